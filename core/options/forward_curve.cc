@@ -1,0 +1,47 @@
+#include "core/options/forward_curve.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kerneltd {
+
+ForwardCurve::ForwardCurve(Quote quote, std::vector<CurvePoint> points)
+    : quote_(quote), points_(std::move(points)) {
+  const bool is_variance = quote_ == Quote::kVolatility;
+  double previous_time = 0;
+  double previous_total = 0;
+  for (const auto& [time, value] : points_) {
+    const double total = (is_variance ? value * value : value) * time;
+    const double forward = (total - previous_total) / (time - previous_time);
+    // Rounding can take a forward variance of exactly zero below it.
+    forwards_.push_back(is_variance ? std::max(forward, 0.0) : forward);
+    previous_time = time;
+    previous_total = total;
+  }
+}
+
+double ForwardCurve::Accrued(double from, double to) const {
+  double total = 0;
+  size_t segment = SegmentAfter(from);
+  for (; segment + 1 < points_.size() && points_[segment].time < to; ++segment) {
+    total += forwards_[segment] * (points_[segment].time - from);
+    from = points_[segment].time;
+  }
+  return total + forwards_[segment] * (to - from);
+}
+
+double ForwardCurve::Forward(double time) const { return forwards_[SegmentAfter(time)]; }
+
+ForwardCurve ForwardCurve::Shifted(double shift) const {
+  std::vector<CurvePoint> points = points_;
+  for (CurvePoint& point : points) point.value += shift;
+  return {quote_, std::move(points)};
+}
+
+size_t ForwardCurve::SegmentAfter(double time) const {
+  const auto last = points_.end() - 1;
+  return std::ranges::upper_bound(points_.begin(), last, time, {}, &CurvePoint::time) -
+         points_.begin();
+}
+
+}  // namespace kerneltd

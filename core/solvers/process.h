@@ -1,0 +1,77 @@
+#ifndef CORE_SOLVERS_PROCESS_H_
+#define CORE_SOLVERS_PROCESS_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// What is known in a batch of states before the noise is drawn.
+struct Observation {
+  // What kernels measure distances in.
+  Columns features;
+  // Which combination of the integer variables each state has. Each level has outputs of its own.
+  std::vector<int> levels;
+  // The best value of ending here, be it by choice or in a terminal state; minus infinity where
+  // the process cannot end.
+  std::vector<double> stop_values;
+  // A column per action: the part of its reward that does not depend on the noise. Minus infinity
+  // where it is not allowed, so in every column for a terminal state.
+  Columns known_rewards;
+};
+
+// What one step does to a batch of states.
+struct Transition {
+  Columns next_states;
+  // The part of the reward that `known_rewards` left out.
+  std::vector<double> drawn_rewards;
+};
+
+// All that the sampling solvers see of a problem. Values are maximised; a cost is negated.
+//
+//   V_t(x)    = max(stop_value(x), max_a [known_reward_a(x) + C_t,a(x)])
+//   C_t,a(x)  = E[drawn_reward + discount_t * V_t+1(next state)]
+//
+// Solvers learn the continuation values C_t as one KernelExpansion over the features, in which
+// action a at level l is output l * action_count + a. At the horizon every state is terminal.
+//
+// Immutable, and so safe to share between threads. Outputs are resized by the callee.
+class Process {
+ public:
+  struct Shape {
+    size_t state_size = 1;
+    // Independent standard normal draws in a step. Zero for a deterministic process.
+    size_t noise_size = 1;
+    size_t feature_count = 1;
+    int level_count = 1;
+    // Actions that go on. A chain with no decisions, or whose only choice is to stop, has one.
+    int action_count = 1;
+    // The number of steps; absent if there is no last one.
+    std::optional<int> horizon;
+  };
+
+  virtual ~Process() = default;
+
+  virtual const Shape& shape() const = 0;
+
+  // From step + 1 back to `step`.
+  virtual double Discount(int step) const = 0;
+
+  // Maps points of the open unit cube, `state_size` columns of them, to states that are spread
+  // over where answers are wanted at `step` and wherever the process has gone by then.
+  virtual void SpreadStates(int step, const Columns& uniforms, Columns& states) const = 0;
+
+  // These two fail, naming the cause and the state, if the problem is not defined there.
+  virtual absl::Status Observe(int step, const Columns& states, Observation& observation) const = 0;
+  // `action` must be allowed in every state.
+  virtual absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
+                               Transition& transition) const = 0;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_PROCESS_H_

@@ -1,0 +1,33 @@
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+
+# Compiles proto files below `ROOT` into a library, with gRPC stubs if `GRPC` is given.
+function(ktd_proto_library name)
+  cmake_parse_arguments(arg "GRPC" "ROOT" "FILES" ${ARGN})
+  set(out ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${out})
+  foreach(file IN LISTS arg_FILES)
+    string(REPLACE ".proto" "" stem ${out}/${file})
+    if(arg_GRPC)
+      set(outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+      set(flags --grpc_out=${out} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    else()
+      set(outputs ${stem}.pb.cc ${stem}.pb.h)
+      set(flags --cpp_out=${out})
+    endif()
+    add_custom_command(OUTPUT ${outputs}
+      COMMAND protobuf::protoc -I${arg_ROOT} ${flags} ${arg_ROOT}/${file}
+      DEPENDS ${arg_ROOT}/${file} VERBATIM)
+    list(APPEND sources ${outputs})
+  endforeach()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
+  target_compile_options(${name} PRIVATE -w -O2)
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf $<$<BOOL:${arg_GRPC}>:gRPC::grpc++>)
+endfunction()
+
+file(GLOB_RECURSE messages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
+ktd_proto_library(kerneltd_messages ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${messages})
+ktd_proto_library(kerneltd_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+  FILES kerneltd/v1/models.proto kerneltd/v1/queries.proto kerneltd/v1/training.proto)
+target_link_libraries(kerneltd_stubs PUBLIC kerneltd_messages)

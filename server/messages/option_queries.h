@@ -1,0 +1,32 @@
+#ifndef SERVER_MESSAGES_OPTION_QUERIES_H_
+#define SERVER_MESSAGES_OPTION_QUERIES_H_
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "core/model.h"
+#include "core/support/executor.h"
+#include "kerneltd/v1/models.pb.h"
+#include "kerneltd/v1/queries.pb.h"
+
+namespace kerneltd {
+
+// These validate a request and fill an empty `response`, whatever transport brought it.
+// `description` is the stored description of `model`. After an error `response` means nothing.
+
+absl::Status AnswerPrice(const v1::Model& description, const Model& model,
+                         const v1::PriceRequest& request, v1::PriceResponse& response);
+
+// Whether AnswerPrice is sure to take only microseconds, so that a network thread may call it.
+bool IsQuickPrice(const Model& model, const v1::PriceRequest& request);
+
+absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
+                                   v1::ExerciseRegionsResponse& response);
+
+// `interruption` is polled from any of the executor's threads; its first error ends the call.
+absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
+                              absl::FunctionRef<absl::Status()> interruption,
+                              v1::PriceChainResponse& response);
+
+}  // namespace kerneltd
+
+#endif  // SERVER_MESSAGES_OPTION_QUERIES_H_

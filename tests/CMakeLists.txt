@@ -1,0 +1,10 @@
+find_package(GTest CONFIG REQUIRED)
+
+if(KTD_BUILD_TESTS)
+  ktd_add_subdirectories(benchmarks)
+else()
+  add_subdirectory(support)
+endif()
+if(KTD_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,2 @@
+find_package(benchmark CONFIG REQUIRED)
+ktd_add_subdirectories()
