@@ -1,6 +1,7 @@
 #ifndef CORE_OPTIONS_FORWARD_CURVE_H_
 #define CORE_OPTIONS_FORWARD_CURVE_H_
 
+#include <cstddef>
 #include <vector>
 
 namespace kerneltd {
