@@ -34,6 +34,8 @@ struct ScatteredCentres {
 struct LatticeCentres {
   std::vector<int> counts;
   double bandwidth = 1;
+  // Whether the sum is divided by the sum of the kernels' values: an average of the weights.
+  bool normalised = false;
 };
 
 // A polynomial in the features: 1, each f_i, then each f_i f_j with i <= j, up to `degree`.

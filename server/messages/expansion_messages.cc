@@ -1,0 +1,135 @@
+#include "server/messages/expansion_messages.h"
+
+#include <variant>
+#include <vector>
+
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+using Message = storage::Expansion;
+
+template <typename T>
+void Write(const std::vector<T>& values, google::protobuf::RepeatedField<T>* field) {
+  field->Add(values.begin(), values.end());
+}
+
+template <typename T>
+std::vector<T> Read(const google::protobuf::RepeatedField<T>& field) {
+  return {field.begin(), field.end()};
+}
+
+void WriteCentres(const ScatteredCentres& centres, Message& message) {
+  Message::Scattered& scattered = *message.mutable_scattered();
+  Write(centres.coordinates, scattered.mutable_coordinates());
+  Write(centres.bandwidths, scattered.mutable_bandwidths());
+  scattered.set_neighbours(centres.neighbours);
+}
+
+void WriteCentres(const LatticeCentres& centres, Message& message) {
+  Message::Lattice& lattice = *message.mutable_lattice();
+  Write(centres.counts, lattice.mutable_counts());
+  lattice.set_bandwidth(centres.bandwidth);
+  lattice.set_normalised(centres.normalised);
+}
+
+void WriteCentres(const PanelCentres& centres, Message& message) {
+  Message::Panels& panels = *message.mutable_panels();
+  for (const Piece& piece : centres.pieces) {
+    panels.add_lows(piece.low);
+    panels.add_panel_counts(piece.panels);
+    panels.add_constants(piece.line.constant);
+    panels.add_slopes(piece.line.slope);
+  }
+  panels.set_trend_constant(centres.trend.constant);
+  panels.set_trend_slope(centres.trend.slope);
+  panels.set_drift(centres.drift);
+  panels.set_bandwidth(centres.bandwidth);
+  panels.set_discount(centres.discount);
+  panels.set_interpolating(centres.interpolating);
+}
+
+absl::StatusOr<PanelCentres> ReadPanels(const Message::Panels& panels) {
+  const int count = panels.lows_size();
+  if (panels.panel_counts_size() != count || panels.constants_size() != count ||
+      panels.slopes_size() != count) {
+    return absl::InvalidArgumentError("an expansion's pieces have fields of unequal lengths");
+  }
+  PanelCentres centres;
+  for (int i = 0; i < count; ++i) {
+    centres.pieces.push_back({.low = panels.lows(i),
+                              .panels = panels.panel_counts(i),
+                              .line = {panels.constants(i), panels.slopes(i)}});
+  }
+  centres.trend = {panels.trend_constant(), panels.trend_slope()};
+  centres.drift = panels.drift();
+  centres.bandwidth = panels.bandwidth();
+  centres.discount = panels.discount();
+  centres.interpolating = panels.interpolating();
+  return centres;
+}
+
+Message::Shape WriteShape(KernelShape shape) {
+  switch (shape) {
+    case KernelShape::kGaussian:
+      return Message::SHAPE_GAUSSIAN;
+    case KernelShape::kLaplace:
+      return Message::SHAPE_LAPLACE;
+    case KernelShape::kMultiquadric:
+      return Message::SHAPE_MULTIQUADRIC;
+  }
+  return Message::SHAPE_UNSPECIFIED;
+}
+
+absl::StatusOr<KernelShape> ReadShape(Message::Shape stored) {
+  for (const KernelShape shape :
+       {KernelShape::kGaussian, KernelShape::kLaplace, KernelShape::kMultiquadric}) {
+    if (WriteShape(shape) == stored) return shape;
+  }
+  return absl::InvalidArgumentError("an expansion has an unknown kernel shape");
+}
+
+}  // namespace
+
+storage::Expansion ToMessage(const KernelExpansion& expansion) {
+  Message message;
+  message.set_feature_count(expansion.feature_count);
+  message.set_output_count(expansion.output_count);
+  message.set_shape(WriteShape(expansion.shape));
+  Write(expansion.metric.matrix, message.mutable_metric_matrix());
+  Write(expansion.metric.offset, message.mutable_metric_offset());
+  std::visit([&](const auto& centres) { WriteCentres(centres, message); }, expansion.centres);
+  Write(expansion.weights, message.mutable_weights());
+  message.set_trend_degree(expansion.trend.degree);
+  Write(expansion.trend.coefficients, message.mutable_trend_coefficients());
+  if (expansion.cap) message.set_cap(*expansion.cap);
+  return message;
+}
+
+absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
+  KernelExpansion expansion;
+  expansion.feature_count = message.feature_count();
+  expansion.output_count = message.output_count();
+  KTD_ASSIGN_OR_RETURN(expansion.shape, ReadShape(message.shape()));
+  expansion.metric = {Read(message.metric_matrix()), Read(message.metric_offset())};
+  if (message.has_scattered()) {
+    const Message::Scattered& scattered = message.scattered();
+    expansion.centres = ScatteredCentres{Read(scattered.coordinates()),
+                                         Read(scattered.bandwidths()), scattered.neighbours()};
+  } else if (message.has_lattice()) {
+    const Message::Lattice& lattice = message.lattice();
+    expansion.centres =
+        LatticeCentres{Read(lattice.counts()), lattice.bandwidth(), lattice.normalised()};
+  } else if (message.has_panels()) {
+    KTD_ASSIGN_OR_RETURN(expansion.centres, ReadPanels(message.panels()));
+  } else {
+    return absl::InvalidArgumentError("an expansion has no known layout of centres");
+  }
+  expansion.weights = Read(message.weights());
+  expansion.trend = {message.trend_degree(), Read(message.trend_coefficients())};
+  if (message.has_cap()) expansion.cap = message.cap();
+  return expansion;
+}
+
+}  // namespace kerneltd
