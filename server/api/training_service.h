@@ -1,0 +1,20 @@
+#ifndef SERVER_API_TRAINING_SERVICE_H_
+#define SERVER_API_TRAINING_SERVICE_H_
+
+#include <memory>
+
+#include "server/jobs/backend.h"
+
+namespace grpc {
+class Service;
+}  // namespace grpc
+
+namespace kerneltd {
+
+// TrainingService, on the callback API: a waiting call holds no thread, and calls that need the
+// database run on the service's own threads. `backend` must outlive it.
+std::unique_ptr<grpc::Service> MakeTrainingService(Backend& backend);
+
+}  // namespace kerneltd
+
+#endif  // SERVER_API_TRAINING_SERVICE_H_
