@@ -6,6 +6,9 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
+#include "core/markov/markov_problem.h"
+#include "core/markov/recorded_problem.h"
+#include "core/markov/state_evaluator.h"
 #include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"
 #include "core/solvers/kernel_model.h"
@@ -13,7 +16,7 @@
 
 namespace kerneltd {
 
-using Problem = std::variant<OptionProblem>;
+using Problem = std::variant<OptionProblem, MarkovProblem, RecordedProblem>;
 
 // Does no training. INVALID_ARGUMENT, naming the field, if the method cannot solve this problem or
 // honour one of the options.
@@ -33,6 +36,8 @@ class Model {
   const KernelModel& kernels() const { return kernels_; }
   // Null unless the problem is an option.
   const OptionPricer* pricer() const { return pricer_.get(); }
+  // Null if the problem is an option.
+  const StateEvaluator* evaluator() const { return evaluator_.get(); }
   // The most memory that it may come to hold.
   size_t bytes() const;
 
@@ -42,6 +47,7 @@ class Model {
   Problem problem_;
   KernelModel kernels_;
   std::unique_ptr<const OptionPricer> pricer_;
+  std::unique_ptr<const StateEvaluator> evaluator_;
 };
 
 }  // namespace kerneltd

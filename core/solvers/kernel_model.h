@@ -8,6 +8,17 @@
 
 namespace kerneltd {
 
+// How one state variable of a formula problem enters the kernels.
+struct StateAxis {
+  // Where the process goes. Continuation values are constant beyond it.
+  Interval range;
+  // Whether each whole number in `range` has outputs of its own. Otherwise it gives a feature.
+  bool levelled = false;
+  // The feature is asinh((x - centre) / scale), or x itself if the scale is zero.
+  double centre = 0;
+  double scale = 0;
+};
+
 // What a solver learns. With its problem it answers every query.
 struct KernelModel {
   // The continuation values (see Process) at each step; a single one for an infinite horizon.
@@ -15,6 +26,10 @@ struct KernelModel {
   // The states that it answers for, from step 0 on; the last box holds for every later step.
   // Empty if it answers everywhere.
   std::vector<Box> regions;
+  // For a formula problem, one per state variable.
+  std::vector<StateAxis> axes;
+  // For a recorded problem: whether its rows gave costs, whose negatives were learned.
+  bool negated = false;
 };
 
 }  // namespace kerneltd

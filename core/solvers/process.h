@@ -12,7 +12,7 @@ namespace kerneltd {
 
 // What is known in a batch of states before the noise is drawn.
 struct Observation {
-  // What kernels measure distances in.
+  // What kernels measure distances in. One column of zeros if the level is the whole state.
   Columns features;
   // Which combination of the integer variables each state has. Each level has outputs of its own.
   std::vector<int> levels;
@@ -52,6 +52,10 @@ class Process {
     int action_count = 1;
     // The number of steps; absent if there is no last one.
     std::optional<int> horizon;
+    // Empty if all the noise is continuous. Otherwise one entry per draw, which is empty for a
+    // continuous one. For a discrete one it holds the probabilities of the stretches of the normal
+    // draw, in ascending order, that each give one outcome: a point in each is an exact rule.
+    std::vector<std::vector<double>> outcome_probabilities;
   };
 
   virtual ~Process() = default;
@@ -63,7 +67,12 @@ class Process {
 
   // Maps points of the open unit cube, `state_size` columns of them, to states that are spread
   // over where answers are wanted at `step` and wherever the process has gone by then.
+  // Every level has its share of them.
   virtual void SpreadStates(int step, const Columns& uniforms, Columns& states) const = 0;
+
+  // Moves each state to `level`, keeping its features, so that one set of points and one
+  // factorisation can serve every level.
+  virtual void MoveToLevel(int /*level*/, Columns& /*states*/) const {}
 
   // These two fail, naming the cause and the state, if the problem is not defined there.
   virtual absl::Status Observe(int step, const Columns& states, Observation& observation) const = 0;

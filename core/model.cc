@@ -1,0 +1,46 @@
+#include "core/model.h"
+
+#include <utility>
+
+#include "core/kernels/expansion_check.h"
+#include "core/options/option_training.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+
+absl::StatusOr<TrainingCost> PlanTraining(const Problem& problem, const SolverOptions& options) {
+  if (const auto* option = std::get_if<OptionProblem>(&problem)) {
+    return PlanTraining(*option, options);
+  }
+  return absl::UnimplementedError("only options can be trained");
+}
+
+absl::StatusOr<Solution> Train(const Problem& problem, const SolverOptions& options,
+                               const TrainingContext& context) {
+  if (const auto* option = std::get_if<OptionProblem>(&problem)) {
+    return Train(*option, options, context);
+  }
+  return absl::UnimplementedError("only options can be trained");
+}
+
+Model::Model(Problem problem, KernelModel kernels)
+    : problem_(std::move(problem)), kernels_(std::move(kernels)) {}
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::Create(Problem problem, KernelModel kernels) {
+  // The pricer and the evaluator refer to the members, so the model has to be in place first.
+  const std::shared_ptr<Model> model(new Model(std::move(problem), std::move(kernels)));
+  if (const auto* option = std::get_if<OptionProblem>(&model->problem_)) {
+    KTD_ASSIGN_OR_RETURN(model->pricer_, OptionPricer::Create(*option, model->kernels_));
+    return model;
+  }
+  return absl::UnimplementedError("only options can be queried");
+}
+
+size_t Model::bytes() const {
+  size_t bytes = sizeof(Model) + (pricer_ ? pricer_->CacheBytes() : 0);
+  for (const KernelExpansion& expansion : kernels_.continuation) bytes += ExpansionBytes(expansion);
+  for (const Box& region : kernels_.regions) bytes += region.size() * sizeof(Interval);
+  return bytes;
+}
+
+}  // namespace kerneltd

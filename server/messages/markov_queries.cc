@@ -1,0 +1,67 @@
+#include "server/messages/markov_queries.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+namespace {
+
+// About what handing a call to another thread would cost.
+constexpr size_t kQuickNanoseconds = 50'000;
+// 128 MiB of doubles. The reply would otherwise outgrow the request by the number of actions.
+constexpr size_t kMaxActionValues = size_t{1} << 24;
+
+std::span<double> Grow(google::protobuf::RepeatedField<double>& field, size_t size) {
+  field.Resize(static_cast<int>(size), 0);
+  return {field.mutable_data(), size};
+}
+
+}  // namespace
+
+absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
+                            const v1::EvaluateRequest& request, v1::EvaluateResponse& response) {
+  const StateEvaluator* evaluator = model.evaluator();
+  if (evaluator == nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("model ", description.name(), " is an option: use Price, not Evaluate"));
+  }
+  const std::span<const double> states(request.states().data(), request.states().size());
+  const size_t state_size = evaluator->state_names().size();
+  if (states.empty()) return MissingField("states", "give at least one row");
+  if (states.size() % state_size != 0) {
+    return InvalidField("the length of states", states.size(), "each row needs ", state_size,
+                        " numbers, one per state variable");
+  }
+  const size_t rows = states.size() / state_size;
+  const size_t action_count = evaluator->action_names().size();
+  const size_t action_values = request.include_action_values() ? rows * action_count : 0;
+  if (action_values > kMaxActionValues) {
+    return InvalidField("the number of action values asked for", action_values,
+                        "a reply holds at most ", kMaxActionValues, ": split the batch");
+  }
+
+  Decisions decisions{.values = Grow(*response.mutable_value(), rows),
+                      .action_values = Grow(*response.mutable_action_values(), action_values)};
+  if (action_count > 0) {
+    response.mutable_action()->Resize(static_cast<int>(rows), 0);
+    decisions.actions = {response.mutable_action()->mutable_data(), rows};
+  }
+  KTD_RETURN_IF_ERROR(evaluator->Evaluate(request.step(), states, decisions));
+
+  response.set_version(description.version());
+  for (const std::string& name : evaluator->action_names()) response.add_action_names(name);
+  if (description.summary().has_error_estimate()) {
+    response.set_error_estimate(description.summary().error_estimate());
+  }
+  return absl::OkStatus();
+}
+
+bool IsQuickEvaluate(const Model& model, const v1::EvaluateRequest& request) {
+  const StateEvaluator* evaluator = model.evaluator();
+  if (evaluator == nullptr) return true;
+  const size_t rows = request.states().size() / evaluator->state_names().size();
+  return rows * evaluator->work_per_state() <= kQuickNanoseconds;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,59 @@
+#include "server/messages/problem_messages.h"
+
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+#include "server/messages/option_messages.h"
+
+namespace kerneltd {
+namespace {
+
+template <typename Message>
+absl::StatusOr<Problem> ParseAnyProblem(const Message& message) {
+  if (message.has_option()) {
+    KTD_ASSIGN_OR_RETURN(OptionProblem option, ParseOptionProblem(message.option()));
+    return option;
+  }
+  if (message.has_markov() || message.has_recorded()) {
+    return absl::UnimplementedError("only options can be trained");
+  }
+  return MissingField("problem", "give one of option, markov and recorded");
+}
+
+}  // namespace
+
+absl::StatusOr<Problem> ParseProblem(const v1::TrainRequest& request) {
+  return ParseAnyProblem(request);
+}
+
+absl::StatusOr<Problem> ParseProblem(const v1::Model& description) {
+  return ParseAnyProblem(description);
+}
+
+void DescribeProblem(const v1::TrainRequest& request, v1::Model& description) {
+  if (request.has_option()) *description.mutable_option() = request.option();
+  if (request.has_markov()) *description.mutable_markov() = request.markov();
+  if (request.has_recorded()) {
+    v1::RecordedProblem& recorded = *description.mutable_recorded();
+    *recorded.mutable_state_names() = request.recorded().state_names();
+    *recorded.mutable_action_names() = request.recorded().action_names();
+    recorded.set_discount(request.recorded().discount());
+  }
+}
+
+void DescribeCoverage(const Model& model, v1::Model& description) {
+  description.clear_exercise_years();
+  description.clear_trained_region();
+  const std::vector<Box>& regions = model.kernels().regions;
+  Box region = regions.empty() ? Box() : regions.front();
+  if (const auto* option = std::get_if<OptionProblem>(&model.problem())) {
+    for (double time : option->contract.exercise_times) description.add_exercise_years(time);
+    if (regions.empty()) region.assign(option->market.assets.size(), {0, kInfinity});
+  }
+  for (const Interval& side : region) {
+    v1::Interval& interval = *description.add_trained_region();
+    interval.set_low(side.low);
+    interval.set_high(side.high);
+  }
+}
+
+}  // namespace kerneltd
