@@ -1,0 +1,9 @@
+add_compile_options(-O0)
+
+add_library(ktd_test_process STATIC process.cc)
+target_include_directories(ktd_test_process PUBLIC ${PROJECT_SOURCE_DIR})
+
+add_library(ktd_test_server STATIC test_client.cc test_server.cc)
+target_link_libraries(ktd_test_server PUBLIC ktd_test_process kerneltd_stubs absl::statusor)
+target_compile_definitions(ktd_test_server
+  PRIVATE KTD_SERVER_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ktd-server")
