@@ -1,0 +1,69 @@
+#include "server/store/postgres_database.h"
+
+#include <libpq-fe.h>
+
+#include <atomic>
+
+#include "core/support/status_macros.h"
+#include "server/store/connection_pool.h"
+#include "server/store/postgres_connection.h"
+
+namespace kerneltd {
+namespace {
+
+// Nine replicas fit PostgreSQL's default of 100 connections.
+constexpr size_t kConnections = 10;
+
+// libpq quotes what it cannot parse, and takes part of a password with a bare '@' or '/' for a
+// host or a database, which it then names in its errors. So it sees only sound URLs.
+bool IsSoundUrl(const std::string& url) {
+  const size_t start = url.find("//") + 2;
+  const size_t last_at = url.rfind('@');
+  if (last_at != std::string::npos && url.find_first_of("@/", start) != last_at) return false;
+  PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
+  const bool parsed = options != nullptr;
+  PQconninfoFree(options);
+  return parsed;
+}
+
+class PostgresDatabase final : public Database {
+ public:
+  PostgresDatabase(const std::string& url, absl::Duration stall_limit)
+      : connections_(kConnections, [this, url, stall_limit] {
+          return PostgresConnection::Open(url, stall_limit, impatient_);
+        }) {}
+
+  absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override {
+    return connections_.With([&](Session& session) { return session.Query(sql, values, on_row); });
+  }
+
+  absl::Status Transact(TransactionBody body) override {
+    return connections_.With([&](Session& session) {
+      KTD_RETURN_IF_ERROR(session.Execute("BEGIN"));
+      absl::Status status = body(session);
+      status.Update(session.Execute(status.ok() ? "COMMIT" : "ROLLBACK"));
+      return status;
+    });
+  }
+
+  bool shared() const override { return true; }
+  void StopWaiting() override { impatient_ = true; }
+
+ private:
+  std::atomic<bool> impatient_ = false;
+  ConnectionPool<PostgresConnection> connections_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> OpenPostgres(const std::string& url,
+                                                       absl::Duration stall_limit) {
+  if (!IsSoundUrl(url)) {
+    return absl::InvalidArgumentError(
+        "store is not a valid PostgreSQL URL: write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+        "with any '@', '/' or '%' within a part as %40, %2F or %25");
+  }
+  return std::make_unique<PostgresDatabase>(url, stall_limit);
+}
+
+}  // namespace kerneltd

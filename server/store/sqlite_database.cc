@@ -1,0 +1,123 @@
+#include "server/store/sqlite_database.h"
+
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <future>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/support/status_macros.h"
+#include "server/store/connection_pool.h"
+#include "server/store/sqlite_connection.h"
+#include "server/threads/thread_pool.h"
+
+namespace kerneltd {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Enough that a few large models being read leave room for small reads.
+constexpr size_t kReaders = 8;
+
+using FileLock = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+absl::Status CannotOpen(const fs::path& directory, const std::error_code& error) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot open the store ", directory.string(), ": ", error.message()));
+}
+
+// The kernel releases the lock when the process ends, however it ends.
+absl::StatusOr<FileLock> LockDirectory(const fs::path& directory) {
+  std::error_code error;
+  if (fs::create_directories(directory, error)) {
+    fs::permissions(directory, fs::perms::owner_all, error);
+  }
+  if (error) return CannotOpen(directory, error);
+  FileLock lock(std::fopen((directory / "lock").c_str(), "ae"), std::fclose);
+  if (lock != nullptr && flock(fileno(lock.get()), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) return CannotOpen(directory, {errno, std::generic_category()});
+  return absl::FailedPreconditionError(
+      absl::StrCat("the store ", directory.string(),
+                   " is in use by another ktd-server; replicas need a postgresql:// store"));
+}
+
+// One thread does all the writing. Transactions that arrive while it waits for the disk share the
+// next commit, so the rate of transactions is not bound by the rate of syncs.
+class SqliteDatabase final : public Database {
+ public:
+  SqliteDatabase(FileLock lock, const std::string& path, std::unique_ptr<SqliteConnection> writer)
+      : lock_(std::move(lock)), writer_(std::move(writer)), readers_(kReaders, [path] {
+          return SqliteConnection::Open(path, SqliteConnection::Access::kRead);
+        }) {}
+
+  absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override {
+    return readers_.With([&](Session& reader) { return reader.Query(sql, values, on_row); });
+  }
+
+  absl::Status Transact(TransactionBody body) override {
+    std::unique_lock lock(mutex_);
+    std::future<absl::Status> result = waiting_.emplace_back(Write{body}).done.get_future();
+    const bool first = waiting_.size() == 1;
+    lock.unlock();
+    if (first) writing_thread_.Post([this] { CommitWaiting(); });
+    return result.get();
+  }
+
+  bool shared() const override { return false; }
+
+ private:
+  struct Write {
+    TransactionBody body;
+    absl::Status status;
+    std::promise<absl::Status> done;
+  };
+
+  void CommitWaiting() {
+    std::vector<Write> batch;
+    {
+      const std::lock_guard lock(mutex_);
+      batch.swap(waiting_);
+    }
+    const absl::Status committed = Commit(batch);
+    if (writer_->InTransaction()) writer_->Execute("ROLLBACK").IgnoreError();
+    // A refusal may rest on a neighbour's write, so it stands only if that write does.
+    for (Write& write : batch) write.done.set_value(committed.ok() ? write.status : committed);
+  }
+
+  absl::Status Commit(std::vector<Write>& batch) {
+    KTD_RETURN_IF_ERROR(writer_->Execute("BEGIN IMMEDIATE"));
+    for (Write& write : batch) {
+      KTD_RETURN_IF_ERROR(writer_->Execute("SAVEPOINT write"));
+      write.status = write.body(*writer_);
+      if (!write.status.ok()) {
+        if (!writer_->InTransaction()) return write.status;
+        KTD_RETURN_IF_ERROR(writer_->Execute("ROLLBACK TO write"));
+      }
+      KTD_RETURN_IF_ERROR(writer_->Execute("RELEASE write"));
+    }
+    return writer_->Execute("COMMIT");
+  }
+
+  const FileLock lock_;
+  const std::unique_ptr<SqliteConnection> writer_;
+  ConnectionPool<SqliteConnection> readers_;
+  std::mutex mutex_;
+  std::vector<Write> waiting_;
+  ThreadPool writing_thread_{{.threads = 1}};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::string& directory) {
+  KTD_ASSIGN_OR_RETURN(FileLock lock, LockDirectory(directory));
+  const std::string path = fs::absolute(directory) / "kerneltd.db";
+  KTD_ASSIGN_OR_RETURN(auto writer, SqliteConnection::Open(path, SqliteConnection::Access::kWrite));
+  return std::make_unique<SqliteDatabase>(std::move(lock), path, std::move(writer));
+}
+
+}  // namespace kerneltd
