@@ -1,17 +1,14 @@
 find_package(hwy CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(Boost REQUIRED)
-set(BLA_VENDOR OpenBLAS)
-find_package(BLAS REQUIRED)
 
 ktd_sources(sources .)
 add_library(kerneltd_core STATIC ${sources})
 target_include_directories(kerneltd_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(kerneltd_core PUBLIC cxx_std_20)
-target_compile_definitions(kerneltd_core PRIVATE EIGEN_USE_BLAS)
 # Nothing reads errno, and setting it keeps square roots out of vector loops.
 target_compile_options(kerneltd_core PRIVATE -fno-math-errno)
 target_link_libraries(kerneltd_core
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::flat_hash_map
          absl::inlined_vector absl::function_ref Threads::Threads
-  PRIVATE hwy::hwy BLAS::BLAS $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE hwy::hwy $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)

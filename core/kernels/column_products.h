@@ -1,0 +1,23 @@
+#ifndef CORE_KERNELS_COLUMN_PRODUCTS_H_
+#define CORE_KERNELS_COLUMN_PRODUCTS_H_
+
+#include <span>
+
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// Matrix products in SIMD, which are safe on any thread. Debian's single-threaded OpenBLAS is not:
+// it gives wrong products when two threads call it at once.
+
+// results[j] = sum_i matrix[j * columns.count() + i] * columns[i], with as many results as `matrix`
+// has rows. Zeros at the ends of its rows cost nothing, so a triangular matrix takes half the time.
+// `columns` has at least one column, and is not `results`.
+void CombineColumns(const Columns& columns, std::span<const double> matrix, Columns& results);
+
+// products[j][i] = left[i] . right[j]. Passing one object as both takes half the time.
+void InnerProducts(const Columns& left, const Columns& right, Columns& products);
+
+}  // namespace kerneltd
+
+#endif  // CORE_KERNELS_COLUMN_PRODUCTS_H_

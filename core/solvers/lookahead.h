@@ -1,0 +1,64 @@
+#ifndef CORE_SOLVERS_LOOKAHEAD_H_
+#define CORE_SOLVERS_LOOKAHEAD_H_
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/kernels/expansion_evaluator.h"
+#include "core/solvers/noise_quadrature.h"
+#include "core/solvers/process.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// What a model says of a batch of states.
+struct Appraisal {
+  Observation observation;
+  // A column per action.
+  Columns continuation;
+  std::vector<double> values;
+  // The best action, or kStop.
+  std::vector<int> choices;
+};
+
+// Values states under a model, now or one step ahead. It keeps buffers, so each thread needs its
+// own. An evaluator is null at the horizon, where nothing continues.
+class Lookahead {
+ public:
+  // `process` must outlive this.
+  explicit Lookahead(const Process& process) : process_(process) {}
+
+  absl::Status Appraise(int step, const Columns& states, const ExpansionEvaluator* continuation,
+                        Appraisal& appraisal) const;
+
+  // The right-hand side of the Bellman equation for C_step,action in each state:
+  //
+  //   E[drawn_reward + discount * V_step+1(next state)],   with V given by `next`.
+  //
+  // `action` must be allowed in every state. Row i takes rule `first_rule` + i. `curvatures`,
+  // unless it is empty, gets how far each expectation is from the value of the noise-free step,
+  // which is large near kinks; zeros if the quadrature is not centred.
+  absl::Status Expect(int step, const Columns& states, int action, const ExpansionEvaluator* next,
+                      const NoiseQuadrature& quadrature, size_t first_rule,
+                      std::span<double> expectations, std::span<double> curvatures = {});
+
+ private:
+  const Process& process_;
+  Columns block_;
+  Columns directions_;
+  Columns repeated_;
+  Columns normals_;
+  Transition transition_;
+  Appraisal next_;
+};
+
+// Copies the listed rows.
+void SelectRows(const Columns& source, std::span<const size_t> rows, Columns& selected);
+// Copies `count` rows from `first` on.
+void SliceRows(const Columns& source, size_t first, size_t count, Columns& slice);
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_LOOKAHEAD_H_
