@@ -14,7 +14,7 @@ struct StateAxis {
   Interval range;
   // Whether each whole number in `range` has outputs of its own. Otherwise it gives a feature.
   bool levelled = false;
-  // The feature is asinh((x - centre) / scale), or x itself if the scale is zero.
+  // The feature is asinh((x - centre) / scale), or x - centre if the scale is zero.
   double centre = 0;
   double scale = 0;
 };
