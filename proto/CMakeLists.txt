@@ -31,3 +31,10 @@ ktd_proto_library(kerneltd_messages ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${mes
 ktd_proto_library(kerneltd_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
   FILES kerneltd/v1/models.proto kerneltd/v1/queries.proto kerneltd/v1/training.proto)
 target_link_libraries(kerneltd_stubs PUBLIC kerneltd_messages)
+
+# gRPC installs no generated code for its standard health service.
+find_path(KTD_GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+ktd_proto_library(kerneltd_health_messages ROOT ${KTD_GRPC_PROTO_DIR}
+  FILES grpc/health/v1/health.proto)
+ktd_proto_library(kerneltd_health GRPC ROOT ${KTD_GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
+target_link_libraries(kerneltd_health PUBLIC kerneltd_health_messages)

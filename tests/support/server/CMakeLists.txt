@@ -7,3 +7,4 @@ add_library(ktd_test_server STATIC test_client.cc test_server.cc)
 target_link_libraries(ktd_test_server PUBLIC ktd_test_process kerneltd_stubs absl::statusor)
 target_compile_definitions(ktd_test_server
   PRIVATE KTD_SERVER_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ktd-server")
+add_dependencies(ktd_test_server ktd-server)

@@ -1,0 +1,98 @@
+#include "server/http/price_text.h"
+
+#include <fmt/compile.h>
+
+#include <array>
+#include <vector>
+
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+namespace {
+
+using Response = v1::PriceResponse;
+
+const std::array<PriceField, 9> kFields = {{
+    {"price", v1::GREEK_UNSPECIFIED, &Response::price},
+    {"continuation", v1::GREEK_UNSPECIFIED, &Response::continuation},
+    {"intrinsic", v1::GREEK_UNSPECIFIED, &Response::intrinsic},
+    {"exercise", v1::GREEK_UNSPECIFIED, nullptr},
+    {"delta", v1::GREEK_DELTA, &Response::delta},
+    {"gamma", v1::GREEK_GAMMA, &Response::gamma},
+    {"theta", v1::GREEK_THETA, &Response::theta_per_year},
+    {"vega", v1::GREEK_VEGA, &Response::vega},
+    {"rho", v1::GREEK_RHO, &Response::rho},
+}};
+
+// A field's numbers, `width` to a row.
+struct Column {
+  absl::string_view name;
+  std::vector<double> values;
+  size_t width = 0;
+};
+
+Column ColumnOf(absl::string_view name, const auto& values, const Response& response) {
+  const size_t width = values.size() / response.price_size();
+  return {name, {values.begin(), values.end()}, width};
+}
+
+Column ColumnOf(const PriceField& field, const Response& response) {
+  return field.values == nullptr ? ColumnOf(field.name, response.exercise(), response)
+                                 : ColumnOf(field.name, (response.*field.values)(), response);
+}
+
+void AppendNumber(double number, std::string& text) {
+  std::array<char, 32> digits;
+  // Adding zero turns a negative zero, which a spreadsheet would show, into zero.
+  text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number + 0.0));
+}
+
+}  // namespace
+
+std::span<const PriceField> PriceFields() { return kFields; }
+
+absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<uint32_t> asset,
+                                        const Response& response) {
+  if (response.price_size() != 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "spot holds ", response.price_size(),
+        " rows, but this route answers one: write decimals with a point, or use /v1/ladder"));
+  }
+  const Column column = ColumnOf(field, response);
+  if (!asset && column.width > 1) {
+    return MissingField("asset", absl::StrCat("each of the ", column.width, " assets has a ",
+                                              field.name, "; add asset=1 for the first"));
+  }
+  const size_t number = asset.value_or(1);
+  if (number < 1 || number > column.width) {
+    return InvalidField("asset", number, "it must be from 1 to ", column.width, " here");
+  }
+  std::string text;
+  AppendNumber(column.values[number - 1], text);
+  return text;
+}
+
+std::string WriteLadder(const v1::PriceRequest& request, const Response& response) {
+  std::vector<Column> columns = {ColumnOf("spot", request.spots(), response)};
+  for (const PriceField& field : kFields) columns.push_back(ColumnOf(field, response));
+
+  std::string text;
+  for (const Column& column : columns) {
+    for (size_t asset = 1; asset <= column.width; ++asset) {
+      absl::StrAppend(&text, column.name, column.width > 1 ? absl::StrCat("_", asset) : "", ",");
+    }
+  }
+  text.back() = '\n';
+  for (int row = 0; row < response.price_size(); ++row) {
+    for (const Column& column : columns) {
+      for (const double value : std::span(column.values).subspan(row * column.width, column.width)) {
+        AppendNumber(value, text);
+        text += ',';
+      }
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,92 @@
+#include "server/http/responses.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include <string>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "kerneltd/v1/training.pb.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr char kJson[] = "application/json";
+
+int HttpStatusOf(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kFailedPrecondition:
+    case absl::StatusCode::kOutOfRange:
+      return 400;
+    case absl::StatusCode::kUnauthenticated:
+      return 401;
+    case absl::StatusCode::kPermissionDenied:
+      return 403;
+    case absl::StatusCode::kNotFound:
+      return 404;
+    case absl::StatusCode::kResourceExhausted:
+      return 429;
+    case absl::StatusCode::kUnimplemented:
+      return 501;
+    case absl::StatusCode::kUnavailable:
+      return 503;
+    case absl::StatusCode::kDeadlineExceeded:
+      return 504;
+    default:
+      return 500;
+  }
+}
+
+// Protobuf 26 renamed this option.
+void PrintZeros(auto& options) {
+  if constexpr (requires { options.always_print_fields_with_no_presence; }) {
+    options.always_print_fields_with_no_presence = true;
+  } else {
+    options.always_print_primitive_fields = true;
+  }
+}
+
+}  // namespace
+
+HttpResponse TextError(const absl::Status& status) {
+  return {HttpStatusOf(status.code()), kPlainText,
+          absl::StrCat(absl::StatusCodeToString(status.code()), ": ", status.message(), "\n")};
+}
+
+HttpResponse JsonError(const absl::Status& status) {
+  v1::ErrorStatus error;
+  error.set_code(status.raw_code());
+  error.set_message(std::string(status.message()));
+  HttpResponse response = JsonResponse(error);
+  response.status = HttpStatusOf(status.code());
+  return response;
+}
+
+HttpResponse JsonResponse(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  PrintZeros(options);
+  HttpResponse response{.content_type = kJson};
+  const auto status = google::protobuf::util::MessageToJsonString(message, &response.body, options);
+  return status.ok() ? response : TextError(absl::InternalError(status.ToString()));
+}
+
+absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message) {
+  // A page from another site cannot send this type without leave, which is never given.
+  if (!absl::StartsWithIgnoreCase(request.content_type, kJson)) {
+    return absl::InvalidArgumentError("a POST needs the header \"Content-Type: application/json\"");
+  }
+  const absl::string_view json = absl::StripPrefix(request.body, "\xEF\xBB\xBF");
+  const auto status =
+      google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message);
+  if (status.ok()) return absl::OkStatus();
+  // The parser quotes raw bytes, which need not be text.
+  return absl::InvalidArgumentError(absl::StrCat("the body is not a ", message.GetTypeName(),
+                                                 " in JSON: ",
+                                                 absl::CHexEscape(std::string(status.message()))));
+}
+
+}  // namespace kerneltd

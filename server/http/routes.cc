@@ -1,0 +1,168 @@
+#include "server/http/routes.h"
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/support/status_macros.h"
+#include "server/http/price_text.h"
+#include "server/http/responses.h"
+#include "server/http/url_queries.h"
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+namespace {
+
+// HTTP carries no deadline of the client's.
+constexpr auto kTimeLimit = std::chrono::seconds(60);
+
+// An admitted request on its way to a reply.
+struct Exchange {
+  const HttpRequest& http;
+  UrlParameters parameters;
+  QueryHandler& queries;
+  std::function<void(absl::StatusOr<HttpResponse>)> finish;
+};
+
+// Hands `request` to the query handler, and replies with `render(request, response)`.
+template <typename Response, typename Request, typename Render>
+absl::Status Ask(Exchange& exchange, Request request, Render render) {
+  KTD_RETURN_IF_ERROR(exchange.parameters.CheckAllTaken());
+  const auto call = std::make_shared<std::pair<Request, Response>>(std::move(request), Response());
+  const auto interruption = [deadline = std::chrono::steady_clock::now() + kTimeLimit] {
+    if (std::chrono::steady_clock::now() < deadline) return absl::OkStatus();
+    return absl::DeadlineExceededError(
+        absl::StrCat("a query over HTTP may take ", kTimeLimit.count(), " seconds"));
+  };
+  const auto finish = [call, render, reply = exchange.finish](const absl::Status& status) {
+    status.ok() ? reply(render(call->first, call->second)) : reply(status);
+  };
+  exchange.queries.Answer(call->first, call->second, {interruption, finish});
+  return absl::OkStatus();
+}
+
+absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
+  v1::PriceRequest request;
+  KTD_RETURN_IF_ERROR(ReadPricePoint(exchange.parameters, request));
+  KTD_ASSIGN_OR_RETURN(const auto asset, exchange.parameters.Index("asset"));
+  if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);
+  const auto render = [&field, asset](const auto&,
+                                      const auto& response) -> absl::StatusOr<HttpResponse> {
+    KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, asset, response));
+    return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
+  };
+  return Ask<v1::PriceResponse>(exchange, std::move(request), render);
+}
+
+absl::Status ServeLadder(Exchange& exchange) {
+  v1::PriceRequest request;
+  KTD_RETURN_IF_ERROR(ReadQuery(exchange.parameters, request));
+  if (request.spots().empty()) return MissingField("spot", "list spots, or give from, to and step");
+  return Ask<v1::PriceResponse>(
+      exchange, std::move(request), [](const auto& asked, const auto& response) {
+        return HttpResponse{.content_type = "text/csv", .body = WriteLadder(asked, response)};
+      });
+}
+
+template <typename Request, typename Response>
+absl::Status ServeJson(Exchange& exchange) {
+  Request request;
+  KTD_RETURN_IF_ERROR(exchange.http.method == "POST" ? ParseJsonBody(exchange.http, request)
+                                                     : ReadQuery(exchange.parameters, request));
+  return Ask<Response>(exchange, std::move(request),
+                       [](const auto&, const auto& response) { return JsonResponse(response); });
+}
+
+std::pair<std::string, absl::string_view> PathAndQuery(const HttpRequest& request) {
+  return absl::StrSplit(request.target, absl::MaxSplits('?', 1));
+}
+
+class Routes final : public HttpHandler {
+ public:
+  Routes(const AccessRules& access, ListenAddress bound, QueryHandler& queries, Metrics& metrics)
+      : access_(access), bound_(std::move(bound)), queries_(queries), metrics_(metrics) {
+    for (const PriceField& field : PriceFields()) {
+      Add(field.name, [&field](Exchange& exchange) { return ServeNumber(field, exchange); });
+    }
+    Add("ladder", ServeLadder);
+    Add("json/price", ServeJson<v1::PriceRequest, v1::PriceResponse>);
+    Add("json/regions", ServeJson<v1::ExerciseRegionsRequest, v1::ExerciseRegionsResponse>);
+    Add("json/evaluate", ServeJson<v1::EvaluateRequest, v1::EvaluateResponse>);
+    Add("json/chain", ServeJson<v1::PriceChainRequest, v1::PriceChainResponse>);
+  }
+
+  bool WantsBody(const HttpRequest& head) const override {
+    const auto route = routes_.find(PathAndQuery(head).first);
+    return head.method == "POST" && route != routes_.end() && Admit(route->second, head).ok();
+  }
+
+  void Handle(const HttpRequest& request, HttpReply reply) override {
+    const std::string path = PathAndQuery(request).first;
+    const auto found = routes_.find(path);
+    if (found == routes_.end()) return reply(OpenPage(path));
+
+    const Route& route = found->second;
+    auto finish = [&route, reply = std::move(reply),
+                   start = CallMeter::Clock::now()](absl::StatusOr<HttpResponse> result) {
+      route.meter.Record(result.status().code(), start);
+      if (result.ok()) return reply(*std::move(result));
+      reply(route.json ? JsonError(result.status()) : TextError(result.status()));
+    };
+    absl::StatusOr<UrlParameters> parameters = Admit(route, request);
+    if (!parameters.ok()) return finish(parameters.status());
+    Exchange exchange{request, *std::move(parameters), queries_, std::move(finish)};
+    if (const absl::Status status = route.serve(exchange); !status.ok()) exchange.finish(status);
+  }
+
+ private:
+  // Returns an error, or else sees to it that the exchange is finished.
+  using Serve = std::function<absl::Status(Exchange&)>;
+  struct Route {
+    Serve serve;
+    bool json;
+    CallMeter& meter;
+  };
+
+  void Add(absl::string_view name, Serve serve) {
+    const std::string path = absl::StrCat("/v1/", name);
+    routes_.emplace(path, Route{std::move(serve), path.starts_with("/v1/json/"),
+                                metrics_.AddMeter("http", path)});
+  }
+
+  // Returns the parameters besides the token.
+  absl::StatusOr<UrlParameters> Admit(const Route& route, const HttpRequest& request) const {
+    KTD_ASSIGN_OR_RETURN(auto parameters, UrlParameters::Parse(PathAndQuery(request).second));
+    const std::optional<std::string> token = parameters.Text("token");
+    KTD_RETURN_IF_ERROR(
+        AuthorizeHttpQuery(access_, bound_, {request.host, request.authorization, token}));
+    const std::string& method = request.method;
+    if (method == "GET" || method == "HEAD" || (method == "POST" && route.json)) return parameters;
+    return InvalidField("the method", method, "this route takes GET", route.json ? " or POST" : "");
+  }
+
+  HttpResponse OpenPage(const std::string& path) const {
+    if (path == "/metrics") return {200, "text/plain; version=0.0.4", metrics_.Render()};
+    if (path == "/healthz") return {200, kPlainText, "ok\n"};
+    const auto write_path = [](std::string* text, const auto& route) { *text += route.first; };
+    return TextError(absl::NotFoundError("no such route; there are /metrics, /healthz, " +
+                                         absl::StrJoin(routes_, ", ", write_path)));
+  }
+
+  const AccessRules& access_;
+  const ListenAddress bound_;
+  QueryHandler& queries_;
+  Metrics& metrics_;
+  std::map<std::string, Route> routes_;
+};
+
+}  // namespace
+
+std::unique_ptr<HttpHandler> MakeRoutes(const AccessRules& access, const ListenAddress& bound,
+                                        QueryHandler& queries, Metrics& metrics) {
+  return std::make_unique<Routes>(access, bound, queries, metrics);
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,126 @@
+#include "server/http/url_queries.h"
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+namespace {
+
+// About as many rows as a spreadsheet has.
+constexpr int kMaxLadderSteps = 1'000'000;
+
+absl::Status ReadModel(UrlParameters& parameters, auto& request) {
+  const std::optional<std::string> model = parameters.Text("model");
+  if (!model) return MissingField("model", "add model=NAME to the URL");
+  request.set_model(*model);
+  KTD_ASSIGN_OR_RETURN(const auto version, parameters.Index("version"));
+  request.set_version(version.value_or(0));
+  return absl::OkStatus();
+}
+
+absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
+  const std::optional<std::string> at = parameters.Text("at");
+  KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
+  if (at && exercise_index) return absl::InvalidArgumentError("give at or exercise_index, not both");
+  if (exercise_index) request.set_exercise_index(*exercise_index);
+  if (!at) return absl::OkStatus();
+  double years = 0;
+  absl::SimpleAtod(*at, &years) ? request.mutable_at()->set_years(years)
+                                : request.mutable_at()->set_date(*at);
+  return absl::OkStatus();
+}
+
+absl::Status ReadGreeks(UrlParameters& parameters, v1::PriceRequest& request) {
+  const std::string names = parameters.Text("greeks").value_or("");
+  for (const absl::string_view name : absl::StrSplit(names, ',', absl::SkipWhitespace())) {
+    const std::string upper = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(name));
+    v1::Greek greek = v1::GREEK_UNSPECIFIED;
+    if (!v1::Greek_Parse("GREEK_" + upper, &greek)) {
+      return InvalidField("greeks", names, "it must list some of delta, gamma, theta, vega, rho");
+    }
+    request.add_greeks(greek);
+  }
+  return absl::OkStatus();
+}
+
+// The power of ten that makes whole numbers of both, if they were typed with few decimals. Counting
+// in those units gives 0.3 where 0.1 + 2 * 0.1 would give 0.30000000000000004.
+double DecimalScale(double first, double second) {
+  const auto is_whole = [](double value, double scale) {
+    return std::round(value * scale) / scale == value;
+  };
+  for (double scale = 1; scale <= 1e9; scale *= 10) {
+    if (is_whole(first, scale) && is_whole(second, scale)) return scale;
+  }
+  return 0;
+}
+
+absl::Status ReadSpotRange(UrlParameters& parameters, v1::PriceRequest& request) {
+  KTD_ASSIGN_OR_RETURN(const auto from, parameters.Number("from"));
+  KTD_ASSIGN_OR_RETURN(const auto to, parameters.Number("to"));
+  KTD_ASSIGN_OR_RETURN(const auto step, parameters.Number("step"));
+  if (!from && !to && !step) return absl::OkStatus();
+  if (!from || !to || !step || !request.spots().empty()) {
+    return absl::InvalidArgumentError("give either spot, or all of from, to and step");
+  }
+  if (*to < *from) return InvalidField("to", *to, "it must be at least from, which is ", *from);
+  if (*step <= 0) return InvalidField("step", *step, "it must be positive");
+  // The margin keeps `to` itself when rounding leaves the quotient just short of a whole number.
+  const double steps = std::floor((*to - *from) / *step + 1e-6);
+  if (steps > kMaxLadderSteps) {
+    return InvalidField("step", *step, "a ladder may have up to ", kMaxLadderSteps, " steps");
+  }
+  const double scale = DecimalScale(*from, *step);
+  for (int rung = 0; rung <= steps; ++rung) {
+    const double spot = *from + rung * *step;
+    request.add_spots(scale > 0 ? std::round(spot * scale) / scale : spot);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request) {
+  KTD_RETURN_IF_ERROR(ReadModel(parameters, request));
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> spots, parameters.Numbers("spot"));
+  request.mutable_spots()->Add(spots.begin(), spots.end());
+  return ReadTime(parameters, request);
+}
+
+absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request) {
+  KTD_RETURN_IF_ERROR(ReadPricePoint(parameters, request));
+  KTD_RETURN_IF_ERROR(ReadSpotRange(parameters, request));
+  return ReadGreeks(parameters, request);
+}
+
+absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& request) {
+  return ReadModel(parameters, request);
+}
+
+absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request) {
+  KTD_RETURN_IF_ERROR(ReadModel(parameters, request));
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> states, parameters.Numbers("state"));
+  request.mutable_states()->Add(states.begin(), states.end());
+  KTD_ASSIGN_OR_RETURN(const auto step, parameters.Index("step"));
+  request.set_step(step.value_or(0));
+  const std::string wanted = parameters.Text("include_action_values").value_or("false");
+  bool include = false;
+  if (!absl::SimpleAtob(wanted, &include)) {
+    return InvalidField("include_action_values", wanted, "it must be true or false");
+  }
+  request.set_include_action_values(include);
+  return absl::OkStatus();
+}
+
+absl::Status ReadQuery(UrlParameters&, v1::PriceChainRequest&) {
+  return absl::InvalidArgumentError("send a chain with POST, as a PriceChainRequest in JSON");
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,157 @@
+#include "server/main/flags.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr int kUsageError = 2;
+
+constexpr char kFooter[] = R"(Tokens come from the two files, or as lists in KTD_FULL_TOKENS and KTD_READ_TOKENS. They are not
+flags, because every user of a machine can see its command lines.
+
+Examples:
+  ktd-server
+  ktd-server --store=/var/lib/kerneltd --http_listen=127.0.0.1:8080
+  ktd-server --listen=0.0.0.0:50051 --full_tokens_file=tokens --tls_cert=cert.pem --tls_key=key.pem
+  KTD_STORE=postgresql://ktd@db/ktd ktd-server --workers=0)";
+
+// As the XDG base directory specification has it. Empty if the user has no home.
+std::string DefaultStore() {
+  const char* data = std::getenv("XDG_DATA_HOME");
+  if (data != nullptr && *data == '/') return absl::StrCat(data, "/kerneltd");
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home == '/' ? absl::StrCat(home, "/.local/share/kerneltd") : "";
+}
+
+Flags Defaults(const Resources& resources) {
+  Flags flags;
+  flags.backend.store = DefaultStore();
+  flags.backend.workers = flags.query_threads = resources.cores;
+  // The last quarter or more is for requests and replies.
+  flags.backend.memory_budget_bytes = resources.memory_bytes / 2;
+  flags.backend.cache_bytes = std::min(flags.backend.cache_bytes, resources.memory_bytes / 4);
+  return flags;
+}
+
+// Adds flags to one section of the help, each with its KTD_* variable.
+class Section {
+ public:
+  Section(CLI::App& app, std::string title) : app_(app), title_(std::move(title)) {}
+
+  CLI::Option* Text(const std::string& name, const char* kind, std::string& value,
+                    const char* help) {
+    return File(app_.add_option(name, value, help))->type_name(kind)->capture_default_str();
+  }
+
+  CLI::Option* Count(const std::string& name, auto& value, const char* help) {
+    return File(app_.add_option(name, value, help))->type_name("N")->capture_default_str();
+  }
+
+  CLI::Option* Size(const std::string& name, uint64_t& bytes, const char* help) {
+    return File(app_.add_option(name, bytes, help))
+        ->type_name("SIZE")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->default_str(absl::StrCat(bytes >> 20, "MiB"));
+  }
+
+  void Time(const std::string& name, absl::Duration& value, const char* help) {
+    const auto parse = [name, &value](const std::string& text) {
+      if (absl::ParseDuration(text, &value)) return;
+      throw CLI::ValidationError(name, text + " is not a time with a unit, as 30s, 15m or 24h are");
+    };
+    File(app_.add_option_function<std::string>(name, parse, help))
+        ->type_name("TIME")
+        ->default_str(absl::FormatDuration(value));
+  }
+
+  void Switch(const std::string& name, bool& value, const char* help) {
+    File(app_.add_flag(name, value, help));
+  }
+
+ private:
+  CLI::Option* File(CLI::Option* option) {
+    const std::string variable = "KTD_" + absl::AsciiStrToUpper(option->get_lnames().front());
+    return option->group(title_)->envname(variable)->take_last();
+  }
+
+  CLI::App& app_;
+  std::string title_;
+};
+
+void Declare(CLI::App& app, Flags& flags) {
+  Section serving(app, "Serving");
+  serving.Text("--listen", "HOST:PORT", flags.listen, "Address for gRPC; port 0 is any free one");
+  serving.Text("--http_listen", "HOST:PORT", flags.http_listen,
+               "Address for metrics and read-only HTTP; off unless given");
+  serving.Count("--query_threads", flags.query_threads, "Cores for long batches and chains")
+      ->check(CLI::Range(1, 1024).description(""));
+  serving.Size("--max_request_bytes", flags.max_request_bytes, "Largest gRPC request")
+      ->check(CLI::Range(uint64_t{1} << 10, (uint64_t{1} << 31) - 1).description(""));
+  serving.Text("--log_level", "LEVEL", flags.log_level, "Least severe lines to log")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+
+  BackendOptions& backend = flags.backend;
+  Section store(app, "Store and training");
+  store.Text("--store", "WHERE", backend.store, "Directory for SQLite, or a postgresql:// URL");
+  store.Size("--cache_bytes", backend.cache_bytes, "Memory for loaded models");
+  store.Count("--workers", backend.workers, "Cores to train on; 0 leaves jobs to other replicas");
+  store.Count("--training_niceness", backend.training_niceness,
+              "How far training gives way to queries, from 0 to 19");
+  store.Size("--memory_budget_bytes", backend.memory_budget_bytes, "Memory for running jobs");
+  store.Count("--max_queued_jobs", backend.max_queued_jobs, "Jobs that may wait");
+  store.Time("--job_expiry", backend.job_expiry, "How long an ended job is kept");
+  store.Time("--lease", backend.lease, "Silence after which a replica's jobs are taken over");
+
+  Section access(app, "Access");
+  access.Text("--tls_cert", "FILE", flags.tls.certificate, "Certificate chain for both ports (PEM)");
+  access.Text("--tls_key", "FILE", flags.tls.key, "Its private key (PEM)");
+  access.Text("--tls_client_ca", "FILE", flags.tls.client_ca,
+              "Require client certificates from this authority (PEM)");
+  access.Text("--full_tokens_file", "FILE", flags.full_tokens_file,
+              "Tokens that may do anything, one a line");
+  access.Text("--read_tokens_file", "FILE", flags.read_tokens_file,
+              "Tokens that may only read and query");
+  access.Switch("--allow_anonymous", flags.allow_anonymous,
+                "Serve beyond loopback with no tokens or client certificates");
+}
+
+int Refuse(const std::string& cause) {
+  std::cerr << "ktd-server: " << cause << "\nRun ktd-server --help for the flags.\n";
+  return kUsageError;
+}
+
+}  // namespace
+
+std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& resources) {
+  Flags flags = Defaults(resources);
+  CLI::App app("Trains, stores and serves kernel TD models over gRPC.", "ktd-server");
+  app.set_version_flag("--version", "ktd-server " KTD_VERSION);
+  app.footer(kFooter);
+  // CLI11's own refusal would print the whole argument, which may hold a token or a password.
+  app.allow_extras();
+  Declare(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answered) {
+    return app.exit(answered);
+  } catch (const CLI::ParseError& error) {
+    return Refuse(error.what());
+  }
+  for (const std::string& extra : app.remaining()) {
+    return Refuse(extra.starts_with("-") ? "unknown flag " + extra.substr(0, extra.find('='))
+                                         : "every argument must be a flag, as in --store=DIRECTORY");
+  }
+  if (flags.backend.store.empty()) return Refuse("give --store, since HOME names no directory");
+  return flags;
+}
+
+}  // namespace kerneltd

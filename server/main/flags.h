@@ -1,0 +1,37 @@
+#ifndef SERVER_MAIN_FLAGS_H_
+#define SERVER_MAIN_FLAGS_H_
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "server/access/tls_identity.h"
+#include "server/jobs/backend_options.h"
+#include "server/main/resources.h"
+
+namespace kerneltd {
+
+// The command line and the KTD_* variables, with the defaults filled in.
+struct Flags {
+  std::string listen = "127.0.0.1:50051";
+  // Empty for no HTTP.
+  std::string http_listen;
+  BackendOptions backend;
+  int query_threads = 1;
+  // A million recorded rows of 15 variables fit.
+  uint64_t max_request_bytes = 256 << 20;
+
+  TlsFiles tls;
+  std::string full_tokens_file;
+  std::string read_tokens_file;
+  bool allow_anonymous = false;
+
+  std::string log_level = "info";
+};
+
+// Returns an exit code instead if it has printed the help, the version or what is wrong.
+std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& resources);
+
+}  // namespace kerneltd
+
+#endif  // SERVER_MAIN_FLAGS_H_

@@ -1,0 +1,82 @@
+#include <malloc.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+#include "absl/synchronization/mutex.h"
+#include "server/main/flags.h"
+#include "server/main/server.h"
+
+namespace kerneltd {
+namespace {
+
+// Docker sends SIGKILL ten seconds after SIGTERM.
+constexpr timespec kShutdownLimit = {.tv_sec = 9};
+
+void TuneProcess() {
+  // Debian builds Abseil with a deadlock detector that slows every gRPC call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // Reuse the memory of large replies, rather than fault it in from the kernel for each one.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  // The usual soft limit allows only about a thousand connections.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // A closed log pipe or a file at its size limit must be an error, not the end of the server.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void StartLogging(const std::string& level) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("ktd-server"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
+  spdlog::set_level(spdlog::level::from_str(level));
+}
+
+int Serve(const Flags& flags) {
+  // Blocked before any thread starts, so that they reach only the threads that wait for them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+
+  absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(flags);
+  if (!server.ok()) {
+    std::cerr << "ktd-server: " << server.status().message() << "\n";
+    return EXIT_FAILURE;
+  }
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+
+  // Leaving early loses nothing that was acknowledged: the store survives a kill at any moment.
+  std::thread([stop_signals] {
+    const bool asked_again = sigtimedwait(&stop_signals, nullptr, &kShutdownLimit) > 0;
+    spdlog::warn("stopped with work in progress, {}", asked_again ? "as asked" : "out of time");
+    std::_Exit(EXIT_FAILURE);
+  }).detach();
+  server->reset();
+  spdlog::info("stopped");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace kerneltd
+
+int main(int argc, char** argv) {
+  const auto parsed = kerneltd::ParseFlags(argc, argv, kerneltd::AvailableResources());
+  if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
+  const auto& flags = std::get<kerneltd::Flags>(parsed);
+  kerneltd::TuneProcess();
+  kerneltd::StartLogging(flags.log_level);
+  return kerneltd::Serve(flags);
+}

@@ -1,0 +1,102 @@
+#include "server/queries/query_handler.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/messages/markov_queries.h"
+#include "server/messages/option_queries.h"
+
+namespace kerneltd {
+namespace {
+
+// Loads mostly wait for the database, so their number does not follow the cores.
+constexpr int kLoadThreads = 4;
+// Let a short batch or chain start while long ones hold every core.
+constexpr int kSpareThreads = 4;
+
+bool IsQuick(const Model& model, const v1::PriceRequest& request) {
+  return IsQuickPrice(model, request);
+}
+bool IsQuick(const Model& model, const v1::EvaluateRequest& request) {
+  return IsQuickEvaluate(model, request);
+}
+// A sampled model searches for its boundaries.
+bool IsQuick(const Model&, const v1::ExerciseRegionsRequest&) { return false; }
+
+absl::Status Compute(const StoredModel& stored, const v1::PriceRequest& request,
+                     v1::PriceResponse& response) {
+  return AnswerPrice(stored.description, *stored.model, request, response);
+}
+absl::Status Compute(const StoredModel& stored, const v1::EvaluateRequest& request,
+                     v1::EvaluateResponse& response) {
+  return AnswerEvaluate(stored.description, *stored.model, request, response);
+}
+absl::Status Compute(const StoredModel& stored, const v1::ExerciseRegionsRequest&,
+                     v1::ExerciseRegionsResponse& response) {
+  return AnswerExerciseRegions(stored.description, *stored.model, response);
+}
+
+// Runs `work`, which finishes the query, on `pool`; unless the pool is overloaded, or the caller
+// has left by the time that a thread is free.
+void Defer(ThreadPool& pool, const Caller& caller, std::function<void(const Caller&)> work) {
+  const auto task = [caller, work = std::move(work)] {
+    const absl::Status interruption = caller.interruption();
+    interruption.ok() ? work(caller) : caller.finish(interruption);
+  };
+  if (pool.TryPost(task, QueryHandler::kMaxWaiting)) return;
+  caller.finish(absl::ResourceExhaustedError(absl::StrCat(
+      QueryHandler::kMaxWaiting, " queries are already waiting on this server; try again later")));
+}
+
+}  // namespace
+
+QueryHandler::QueryHandler(Backend& backend, int cores)
+    : backend_(backend),
+      chains_({.threads = cores, .spare_threads = kSpareThreads}),
+      batches_({.threads = cores, .spare_threads = kSpareThreads}),
+      loads_({.threads = kLoadThreads}) {}
+
+template <typename Request, typename Response>
+void QueryHandler::FindAndAnswer(const Request& request, Response& response, Caller caller) {
+  if (auto stored = backend_.FindModel(request.model(), request.version())) {
+    return AnswerFrom(std::move(stored), request, response, std::move(caller));
+  }
+  Defer(loads_, caller, [this, &request, &response](const Caller& waiting) {
+    auto stored = backend_.LoadModel(request.model(), request.version());
+    if (!stored.ok()) return waiting.finish(stored.status());
+    AnswerFrom(*std::move(stored), request, response, waiting);
+  });
+}
+
+template <typename Request, typename Response>
+void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const Request& request,
+                              Response& response, Caller caller) {
+  if (IsQuick(*stored->model, request)) return caller.finish(Compute(*stored, request, response));
+  Defer(batches_, caller, [stored = std::move(stored), &request, &response](const Caller& waiting) {
+    waiting.finish(Compute(*stored, request, response));
+  });
+}
+
+void QueryHandler::Answer(const v1::PriceRequest& request, v1::PriceResponse& response,
+                          Caller caller) {
+  FindAndAnswer(request, response, std::move(caller));
+}
+
+void QueryHandler::Answer(const v1::ExerciseRegionsRequest& request,
+                          v1::ExerciseRegionsResponse& response, Caller caller) {
+  FindAndAnswer(request, response, std::move(caller));
+}
+
+void QueryHandler::Answer(const v1::EvaluateRequest& request, v1::EvaluateResponse& response,
+                          Caller caller) {
+  FindAndAnswer(request, response, std::move(caller));
+}
+
+void QueryHandler::Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
+                          Caller caller) {
+  Defer(chains_, caller, [this, &request, &response](const Caller& waiting) {
+    waiting.finish(AnswerPriceChain(request, chains_, waiting.interruption, response));
+  });
+}
+
+}  // namespace kerneltd
