@@ -23,6 +23,7 @@ class KernelSum {
             Precision precision = Precision::kDouble);
 
   // A column per output, of which `weights` holds one or more, one after the other.
+  // Requires at least one centre.
   void Sum(const Columns& points, std::span<const double> weights, Columns& sums) const;
 
   // A column per centre: its kernel at each point. `matrix.data()` is a column-major matrix.

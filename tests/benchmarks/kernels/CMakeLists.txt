@@ -1,0 +1,1 @@
+ktd_benchmark(kernels_benchmark kerneltd_core)

@@ -1,0 +1,1 @@
+ktd_test(sampling_test kerneltd_core)
