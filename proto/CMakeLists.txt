@@ -38,3 +38,6 @@ ktd_proto_library(kerneltd_health_messages ROOT ${KTD_GRPC_PROTO_DIR}
   FILES grpc/health/v1/health.proto)
 ktd_proto_library(kerneltd_health GRPC ROOT ${KTD_GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
 target_link_libraries(kerneltd_health PUBLIC kerneltd_health_messages)
+
+add_library(ktd_reflection INTERFACE)
+target_link_libraries(ktd_reflection INTERFACE gRPC::grpc++_reflection)
