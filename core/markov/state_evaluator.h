@@ -26,10 +26,11 @@ class StateEvaluator {
   virtual const std::vector<std::string>& state_names() const = 0;
   virtual const std::vector<std::string>& action_names() const = 0;
 
-  // `states` holds whole rows, one after another. A bad row fails the batch and is named:
-  // OUT_OF_RANGE if it is outside the trained region, and otherwise INVALID_ARGUMENT.
+  // `states` holds whole rows, one after another. A bad row fails the batch and is named,
+  // counting from `first_row`: OUT_OF_RANGE if it is outside the trained region, and otherwise
+  // INVALID_ARGUMENT.
   virtual absl::Status Evaluate(size_t step, std::span<const double> states,
-                                const Decisions& decisions) const = 0;
+                                const Decisions& decisions, size_t first_row = 0) const = 0;
 
   // Roughly how many nanoseconds a state takes.
   virtual size_t work_per_state() const = 0;

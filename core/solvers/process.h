@@ -56,6 +56,10 @@ class Process {
     // continuous one. For a discrete one it holds the probabilities of the stretches of the normal
     // draw, in ascending order, that each give one outcome: a point in each is an exact rule.
     std::vector<std::vector<double>> outcome_probabilities;
+    // Uniforms that SpreadStates needs beyond one for each state variable.
+    size_t extra_spread_size = 0;
+
+    size_t spread_size() const { return state_size + extra_spread_size; }
   };
 
   virtual ~Process() = default;
@@ -65,7 +69,7 @@ class Process {
   // From step + 1 back to `step`.
   virtual double Discount(int step) const = 0;
 
-  // Maps points of the open unit cube, `state_size` columns of them, to states that are spread
+  // Maps points of the open unit cube, `spread_size()` columns of them, to states that are spread
   // over where answers are wanted at `step` and wherever the process has gone by then.
   // Every level has its share of them.
   virtual void SpreadStates(int step, const Columns& uniforms, Columns& states) const = 0;
@@ -73,6 +77,12 @@ class Process {
   // Moves each state to `level`, keeping its features, so that one set of points and one
   // factorisation can serve every level.
   virtual void MoveToLevel(int /*level*/, Columns& /*states*/) const {}
+
+  // A row per state and a column per draw: the direction of the noise that moves the next value
+  // most. No columns if it is not known.
+  virtual void SteepestNoise(int /*step*/, const Columns& states, Columns& directions) const {
+    directions.Resize(0, states.rows());
+  }
 
   // These two fail, naming the cause and the state, if the problem is not defined there.
   virtual absl::Status Observe(int step, const Columns& states, Observation& observation) const = 0;

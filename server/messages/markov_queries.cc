@@ -1,5 +1,8 @@
 #include "server/messages/markov_queries.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
@@ -9,6 +12,8 @@ namespace {
 
 // About what handing a call to another thread would cost.
 constexpr size_t kQuickNanoseconds = 50'000;
+// The work between two looks at the deadline.
+constexpr size_t kSliceNanoseconds = 2'000'000;
 // 128 MiB of doubles. The reply would otherwise outgrow the request by the number of actions.
 constexpr size_t kMaxActionValues = size_t{1} << 24;
 
@@ -17,10 +22,41 @@ std::span<double> Grow(google::protobuf::RepeatedField<double>& field, size_t si
   return {field.mutable_data(), size};
 }
 
+// The part of `all` that belongs to `count` of its `rows` rows, from `first` on.
+template <typename T>
+std::span<T> Slice(std::span<T> all, size_t rows, size_t first, size_t count) {
+  const size_t width = all.size() / rows;
+  return all.subspan(first * width, count * width);
+}
+
+absl::Status EvaluateInSlices(const StateEvaluator& evaluator, size_t step,
+                              std::span<const double> states, const Decisions& decisions,
+                              const Executor& executor,
+                              absl::FunctionRef<absl::Status()> interruption) {
+  const size_t rows = decisions.values.size();
+  const size_t slice_rows = kSliceNanoseconds / evaluator.work_per_state() + 1;
+  std::vector<absl::Status> statuses((rows + slice_rows - 1) / slice_rows);
+  executor.ForEach(statuses.size(), [&](size_t slice) {
+    statuses[slice] = interruption();
+    if (!statuses[slice].ok()) return;
+    const size_t first = slice * slice_rows;
+    const auto part = [&](auto all) {
+      return Slice(all, rows, first, std::min(slice_rows, rows - first));
+    };
+    statuses[slice] = evaluator.Evaluate(
+        step, part(states),
+        {part(decisions.values), part(decisions.actions), part(decisions.action_values)}, first);
+  });
+  for (const absl::Status& status : statuses) KTD_RETURN_IF_ERROR(status);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
-                            const v1::EvaluateRequest& request, v1::EvaluateResponse& response) {
+                            const v1::EvaluateRequest& request, const Executor& executor,
+                            absl::FunctionRef<absl::Status()> interruption,
+                            v1::EvaluateResponse& response) {
   const StateEvaluator* evaluator = model.evaluator();
   if (evaluator == nullptr) {
     return absl::FailedPreconditionError(
@@ -47,7 +83,8 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
     response.mutable_action()->Resize(static_cast<int>(rows), 0);
     decisions.actions = {response.mutable_action()->mutable_data(), rows};
   }
-  KTD_RETURN_IF_ERROR(evaluator->Evaluate(request.step(), states, decisions));
+  KTD_RETURN_IF_ERROR(
+      EvaluateInSlices(*evaluator, request.step(), states, decisions, executor, interruption));
 
   response.set_version(description.version());
   for (const std::string& name : evaluator->action_names()) response.add_action_names(name);
