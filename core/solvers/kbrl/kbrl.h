@@ -1,0 +1,23 @@
+#ifndef CORE_SOLVERS_KBRL_KBRL_H_
+#define CORE_SOLVERS_KBRL_KBRL_H_
+
+#include "absl/status/statusor.h"
+#include "core/solvers/process.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// Kernel-based reinforcement learning (Ormoneit and Sen): value iteration on kernel averages of
+// transitions. Averages cannot overshoot, so it is the method for undiscounted goal tasks.
+
+// Does no training. INVALID_ARGUMENT, naming the field, if it cannot honour one of the options.
+absl::StatusOr<TrainingCost> PlanKbrl(const Process::Shape& shape, const SolverOptions& options);
+
+// Fills the model's `continuation` and the summary, with an error measured on fresh samples. An
+// explicit bandwidth is in the features' own units. Requires options that PlanKbrl accepts.
+absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions& options,
+                                     const TrainingContext& context = {});
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_KBRL_KBRL_H_
