@@ -1,6 +1,7 @@
 #ifndef CORE_KERNELS_PANEL_CENTRES_H_
 #define CORE_KERNELS_PANEL_CENTRES_H_
 
+#include <cmath>
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
@@ -14,6 +15,15 @@ inline constexpr int kPanelNodes = 16;
 struct PriceLine {
   double constant = 0;
   double slope = 0;
+
+  bool is_zero() const { return constant == 0 && slope == 0; }
+  double At(double x) const { return slope == 0 ? constant : constant + slope * std::exp(x); }
+  PriceLine operator+(PriceLine other) const {
+    return {constant + other.constant, slope + other.slope};
+  }
+  PriceLine operator-(PriceLine other) const {
+    return {constant - other.constant, slope - other.slope};
+  }
 };
 
 // A stretch of the axis, from `low` to the next piece's `low`.

@@ -1,6 +1,8 @@
 #ifndef SERVER_MESSAGES_INVALID_FIELD_H_
 #define SERVER_MESSAGES_INVALID_FIELD_H_
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 
@@ -15,6 +17,9 @@ absl::Status InvalidField(absl::string_view field, const absl::AlphaNum& value,
 
 // The refusal of an absent value: "<field> is missing: <advice>".
 absl::Status MissingField(absl::string_view field, absl::string_view advice);
+
+// A user's text as an error shows it: in quotes, escaped, and cut short if it is long.
+std::string Quoted(absl::string_view text);
 
 }  // namespace kerneltd
 

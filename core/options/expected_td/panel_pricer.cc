@@ -1,0 +1,151 @@
+#include "core/options/expected_td/panel_pricer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/kernels/expansion_check.h"
+#include "core/options/expected_td/expected_backup.h"
+#include "core/options/expected_td/expected_td.h"
+#include "core/options/expected_td/price_rows.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// The sweep's error is a smooth function of the market, so it cancels in a difference, and one
+// tiny shift does the work of two large ones. It is upward because volatility may be zero.
+constexpr double kCurveShift = 1e-6;
+
+}  // namespace
+
+struct PanelPricer::ShiftedOption {
+  OptionProblem problem;
+  std::vector<Event> events;
+  absl::StatusOr<std::vector<KernelExpansion>> continuation;
+};
+
+absl::StatusOr<std::unique_ptr<const OptionPricer>> PanelPricer::Create(
+    const OptionProblem& problem, const KernelModel& model) {
+  const auto mismatch = [] {
+    return absl::InvalidArgumentError("the model is not of this option");
+  };
+  if (problem.market.assets.size() != 1) return mismatch();
+  std::vector<Event> events = TimelineOf(problem);
+  if (model.continuation.size() + 1 != events.size()) return mismatch();
+  for (const KernelExpansion& expansion : model.continuation) {
+    const auto* centres = std::get_if<PanelCentres>(&expansion.centres);
+    if (centres == nullptr) return mismatch();
+    KTD_RETURN_IF_ERROR(CheckPanels(*centres, expansion.weights));
+  }
+  return std::make_unique<PanelPricer>(problem, std::move(events), model.continuation);
+}
+
+PanelPricer::PanelPricer(const OptionProblem& problem, std::vector<Event> events,
+                         std::span<const KernelExpansion> continuation)
+    : problem_(problem), events_(std::move(events)), continuation_(continuation) {}
+
+PanelPricer::~PanelPricer() = default;
+
+absl::Status PanelPricer::Price(const SchedulePosition& when, std::span<const double> spots,
+                                const PriceColumns& columns) const {
+  const size_t index = EventAt(when.time);
+  const Event& event = events_[index];
+  // Between events, the stored nodes are too far apart for the shorter step's narrower kernel.
+  std::optional<KernelExpansion> between;
+  if (when.time > event.time + kTimeTolerance) {
+    const Event& next = events_[index + 1];
+    KTD_RETURN_IF_ERROR(ExpectedBackup(problem_.contract.sign())
+                            .Apply(SumOf(ContinuationAfter(index + 1)), next,
+                                   StepBetween(problem_.market, when.time, next.time),
+                                   between.emplace()));
+  }
+  PriceRows(problem_, when, event, SumOf(between ? *between : ContinuationAfter(index)), spots,
+            columns);
+  KTD_RETURN_IF_ERROR(WriteSensitivity(Curve::kVolatility, when, spots, columns, columns.vega));
+  return WriteSensitivity(Curve::kRate, when, spots, columns, columns.rho);
+}
+
+absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& when,
+                                           std::span<const double> spots, const PriceColumns& base,
+                                           std::span<double> results) const {
+  if (results.empty()) return absl::OkStatus();
+  if (std::ranges::all_of(base.exercise, std::identity())) {
+    std::ranges::fill(results, 0);
+    return absl::OkStatus();
+  }
+  LazyShift& lazy = curve == Curve::kVolatility ? shifted_volatility_ : shifted_rate_;
+  std::call_once(lazy.solved, [&] {
+    auto option = std::make_unique<ShiftedOption>();
+    option->problem = problem_;
+    Market& market = option->problem.market;
+    ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
+    shifted = shifted.Shifted(kCurveShift);
+    option->events = TimelineOf(option->problem);
+    option->continuation = SweepBackward(option->problem, option->events);
+    lazy.option = std::move(option);
+  });
+  const ShiftedOption& option = *lazy.option;
+  KTD_RETURN_IF_ERROR(option.continuation.status());
+  KTD_RETURN_IF_ERROR(PanelPricer(option.problem, option.events, *option.continuation)
+                          .Price(when, spots, {.continuation = results}));
+  for (size_t row = 0; row < results.size(); ++row) {
+    results[row] = base.exercise[row] ? 0 : (results[row] - base.continuation[row]) / kCurveShift;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::vector<Interval>>> PanelPricer::ExerciseRegions() const {
+  const Contract& contract = problem_.contract;
+  std::vector<std::vector<Interval>> regions;
+  PanelCoupling coupling;
+  ExerciseRegion region;
+  RegionSearch search = {.sign = contract.sign()};
+  for (const double time : contract.exercise_times) {
+    std::vector<Interval>& spots = regions.emplace_back();
+    const size_t index = EventAt(time);
+    if (!events_[index].may_exercise) continue;
+    const PanelSum continuation = SumOf(ContinuationAfter(index));
+    search.is_convex = events_[index].is_convex;
+    KTD_RETURN_IF_ERROR(
+        FindExerciseRegion(continuation, OutlineOf(continuation), search, coupling, region));
+    for (const auto [low, high] : region) {
+      spots.push_back({contract.strike * std::exp(low), contract.strike * std::exp(high)});
+      search.guess = contract.right == Right::kCall ? low : high;
+    }
+  }
+  return regions;
+}
+
+size_t PanelPricer::CacheBytes() const {
+  size_t model_bytes = events_.size() * sizeof(Event);
+  for (const KernelExpansion& expansion : continuation_) model_bytes += ExpansionBytes(expansion);
+  return 2 * model_bytes;
+}
+
+absl::StatusOr<Quote> PanelPricer::QuoteToday(CostlyGreeks greeks) const {
+  Quote quote;
+  const SchedulePosition today = {.exercisable = problem_.contract.exercise_times.front() == 0};
+  KTD_RETURN_IF_ERROR(Price(today, {&problem_.market.assets[0].spot, 1},
+                            {.price = {&quote.price, 1},
+                             .continuation = {&quote.continuation, 1},
+                             .intrinsic = {&quote.intrinsic, 1},
+                             .exercise = {&quote.exercise, 1},
+                             .delta = {&quote.delta, 1},
+                             .gamma = {&quote.gamma, 1},
+                             .theta = {&quote.theta, 1},
+                             .vega = {&quote.vega, greeks.vega ? size_t{1} : 0},
+                             .rho = {&quote.rho, greeks.rho ? size_t{1} : 0}}));
+  return quote;
+}
+
+size_t PanelPricer::EventAt(double time) const {
+  return std::ranges::upper_bound(events_, time + kTimeTolerance, {}, &Event::time) -
+         events_.begin() - 1;
+}
+
+const KernelExpansion& PanelPricer::ContinuationAfter(size_t event) const {
+  return event < continuation_.size() ? continuation_[event] : WorthlessExpansion();
+}
+
+}  // namespace kerneltd

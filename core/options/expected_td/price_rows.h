@@ -1,0 +1,22 @@
+#ifndef CORE_OPTIONS_EXPECTED_TD_PRICE_ROWS_H_
+#define CORE_OPTIONS_EXPECTED_TD_PRICE_ROWS_H_
+
+#include <span>
+
+#include "core/kernels/panel_sum.h"
+#include "core/options/expected_td/timeline.h"
+#include "core/options/option_pricer.h"
+#include "core/options/option_problem.h"
+
+namespace kerneltd {
+
+// Turns the continuation value at `when`, in strikes, into prices, decisions, delta, gamma and
+// theta. `event` is the last one at or before that time. If `columns.price` is empty, it writes
+// only `columns.continuation`.
+void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
+               const PanelSum& continuation, std::span<const double> spots,
+               const PriceColumns& columns);
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_EXPECTED_TD_PRICE_ROWS_H_

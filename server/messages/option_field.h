@@ -1,0 +1,32 @@
+#ifndef SERVER_MESSAGES_OPTION_FIELD_H_
+#define SERVER_MESSAGES_OPTION_FIELD_H_
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+
+namespace kerneltd {
+
+// The path of a field of an option, such as market.assets[2].spot. It is spelled out only for an
+// error, since a chain has millions of fields. A child must not outlive its parent.
+struct OptionField {
+  absl::string_view name;
+  // Negative unless the field is repeated.
+  int index = -1;
+  const OptionField* parent = nullptr;
+
+  OptionField Child(absl::string_view child, int child_index = -1) const {
+    return {child, child_index, this};
+  }
+
+  std::string Path() const {
+    std::string path =
+        parent == nullptr ? std::string(name) : absl::StrCat(parent->Path(), ".", name);
+    if (index >= 0) absl::StrAppend(&path, "[", index, "]");
+    return path;
+  }
+};
+
+}  // namespace kerneltd
+
+#endif  // SERVER_MESSAGES_OPTION_FIELD_H_

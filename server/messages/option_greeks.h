@@ -1,0 +1,35 @@
+#ifndef SERVER_MESSAGES_OPTION_GREEKS_H_
+#define SERVER_MESSAGES_OPTION_GREEKS_H_
+
+#include "absl/status/statusor.h"
+#include "kerneltd/v1/queries.pb.h"
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+
+// Which Greeks a request asks for.
+class GreekSet {
+ public:
+  static absl::StatusOr<GreekSet> Parse(const google::protobuf::RepeatedField<int>& greeks) {
+    GreekSet set;
+    for (const int greek : greeks) {
+      if (greek == v1::GREEK_UNSPECIFIED || !v1::Greek_IsValid(greek)) {
+        return InvalidField(
+            "an entry of greeks", greek,
+            "must be GREEK_DELTA, GREEK_GAMMA, GREEK_THETA, GREEK_VEGA or GREEK_RHO");
+      }
+      set.bits_ |= 1U << greek;
+    }
+    return set;
+  }
+
+  bool Has(v1::Greek greek) const { return (bits_ & (1U << greek)) != 0; }
+  bool empty() const { return bits_ == 0; }
+
+ private:
+  unsigned bits_ = 0;
+};
+
+}  // namespace kerneltd
+
+#endif  // SERVER_MESSAGES_OPTION_GREEKS_H_

@@ -1,0 +1,239 @@
+#include "server/messages/option_market.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "core/options/correlation.h"
+#include "core/options/expected_td/implied_volatility.h"
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+
+namespace kerneltd {
+namespace {
+
+using CurveMessage = google::protobuf::RepeatedPtrField<v1::CurvePoint>;
+using Quote = ForwardCurve::Quote;
+
+constexpr int kMaxAssets = 50;
+constexpr int kMaxCurvePoints = 10'000;
+constexpr int kMaxDividends = 2'000;
+// Correlations and variances that differ by less are equal but for rounding.
+constexpr double kRounding = 1e-12;
+
+absl::Status TooLong(const OptionField& field, int size, int limit) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(field.Path(), " has ", size, " entries, but the limit is ", limit));
+}
+
+absl::Status CheckRate(double rate, const OptionField& field) {
+  if (std::abs(rate) < 1) return absl::OkStatus();
+  return InvalidField(field.Path(), rate, "must be a decimal between -1 and 1 (0.05 is 5%)");
+}
+
+absl::Status CheckQuote(Quote quote, double value, const OptionField& field) {
+  return quote == Quote::kZeroRate ? CheckRate(value, field) : CheckVolatility(value, field);
+}
+
+absl::Status CheckCurveShape(Quote quote, const std::vector<CurvePoint>& points,
+                             const OptionField& field) {
+  for (size_t index = 1; index < points.size(); ++index) {
+    const auto [time, value] = points[index];
+    const auto [earlier_time, earlier_value] = points[index - 1];
+    if (time - earlier_time <= kTimeTolerance) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(field.Path(), " has two points at ", time, " years, but may have only one"));
+    }
+    if (quote == Quote::kVolatility &&
+        value * value * time < earlier_value * earlier_value * earlier_time - kRounding) {
+      return InvalidField(field.Path(),
+                          absl::StrCat(earlier_value, " at ", earlier_time, " years and ", value,
+                                       " at ", time, " years"),
+                          "the total variance may not fall");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ForwardCurve> ParseCurve(Quote quote, const CurveMessage& message,
+                                        const OptionCalendar& calendar, const OptionField& field) {
+  if (message.size() > kMaxCurvePoints) return TooLong(field, message.size(), kMaxCurvePoints);
+  std::vector<CurvePoint> points;
+  for (int index = 0; index < message.size(); ++index) {
+    const OptionField point = {field.name, index, field.parent};
+    KTD_ASSIGN_OR_RETURN(const double time,
+                         calendar.Years(message[index].time(), point.Child("time")));
+    if (time < 0) {
+      return InvalidField(point.Child("time").Path(), time,
+                          "must not be before the valuation date");
+    }
+    if (!message[index].has_value()) return MissingField(point.Child("value").Path(), "give one");
+    KTD_RETURN_IF_ERROR(CheckQuote(quote, message[index].value(), point.Child("value")));
+    points.push_back({time, message[index].value()});
+  }
+  std::ranges::sort(points, {}, &CurvePoint::time);
+  KTD_RETURN_IF_ERROR(CheckCurveShape(quote, points, field));
+  // Nothing has accrued at time zero, so a point there only matters if it is the only one.
+  if (points.front().time == 0 && points.size() > 1) points.erase(points.begin());
+  if (points.front().time == 0) points.front().time = 1;
+
+  ForwardCurve curve(quote, std::move(points));
+  // The last forward runs on to any expiry, so it is held to the rule of a flat value.
+  const double last = curve.Forward(curve.points().back().time);
+  KTD_RETURN_IF_ERROR(CheckQuote(quote, quote == Quote::kZeroRate ? last : std::sqrt(last),
+                                 field.Child("(last forward)")));
+  return curve;
+}
+
+// `flat` is the field `name` of `parent`, and `curve` the field `name`_curve.
+absl::StatusOr<ForwardCurve> ParseFlatOrCurve(Quote quote, bool has_flat, double flat,
+                                              const CurveMessage& curve,
+                                              const OptionCalendar& calendar,
+                                              const OptionField& parent) {
+  const bool is_rate = quote == Quote::kZeroRate;
+  const OptionField flat_field = parent.Child(is_rate ? "rate" : "volatility");
+  const OptionField curve_field = parent.Child(is_rate ? "rate_curve" : "volatility_curve");
+  if (!has_flat) {
+    if (!curve.empty()) return ParseCurve(quote, curve, calendar, curve_field);
+    return MissingField(flat_field.Path(),
+                        absl::StrCat("give it, even if it is 0, or ", curve_field.name));
+  }
+  if (!curve.empty()) {
+    return InvalidField(flat_field.Path(), flat, curve_field.name, " is given too; give only one");
+  }
+  KTD_RETURN_IF_ERROR(CheckQuote(quote, flat, flat_field));
+  return ForwardCurve(quote, {{1, flat}});
+}
+
+absl::StatusOr<std::vector<Dividend>> ParseDividends(const v1::Asset& message,
+                                                     const OptionCalendar& calendar,
+                                                     const OptionField& asset) {
+  if (message.dividends_size() > kMaxDividends) {
+    return TooLong(asset.Child("dividends"), message.dividends_size(), kMaxDividends);
+  }
+  std::vector<Dividend> listed;
+  for (int index = 0; index < message.dividends_size(); ++index) {
+    const OptionField field = asset.Child("dividends", index);
+    const v1::Dividend& dividend = message.dividends(index);
+    KTD_ASSIGN_OR_RETURN(const double time,
+                         calendar.Years(dividend.ex_time(), field.Child("ex_time")));
+    if (dividend.amount() == 0) continue;
+    KTD_RETURN_IF_ERROR(CheckAmount(dividend.amount(), field.Child("amount")));
+    if (time > 0) listed.push_back({time, dividend.amount()});
+  }
+  std::ranges::stable_sort(listed, {}, &Dividend::time);
+  std::vector<Dividend> merged;
+  for (const Dividend& dividend : listed) {
+    if (!merged.empty() && dividend.time - merged.back().time <= kTimeTolerance) {
+      merged.back().amount += dividend.amount;
+    } else {
+      merged.push_back(dividend);
+    }
+  }
+  return merged;
+}
+
+absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
+                                 const OptionCalendar& calendar, VolatilityIs volatility,
+                                 const OptionField& field) {
+  Asset asset = {.spot = message.spot(),
+                 .dividend_yield = message.dividend_yield(),
+                 .weight = message.has_weight() ? message.weight() : 1.0 / assets};
+  KTD_RETURN_IF_ERROR(CheckAmount(asset.spot, field.Child("spot")));
+  KTD_RETURN_IF_ERROR(CheckRate(asset.dividend_yield, field.Child("dividend_yield")));
+  KTD_RETURN_IF_ERROR(CheckAmount(asset.weight, field.Child("weight")));
+  if (assets == 1 && asset.weight != 1) {
+    return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
+  }
+  if (message.has_volatility() || !message.volatility_curve().empty() ||
+      volatility == VolatilityIs::kRequired) {
+    KTD_ASSIGN_OR_RETURN(
+        asset.variance,
+        ParseFlatOrCurve(Quote::kVolatility, message.has_volatility(), message.volatility(),
+                         message.volatility_curve(), calendar, field));
+  }
+  KTD_ASSIGN_OR_RETURN(asset.dividends, ParseDividends(message, calendar, field));
+  return asset;
+}
+
+absl::Status CheckCorrelationMatrix(const std::vector<double>& matrix, size_t assets) {
+  if (matrix.size() != assets * assets) {
+    return absl::InvalidArgumentError(absl::StrCat("market.correlation_matrix has ", matrix.size(),
+                                                   " entries, but ", assets, " assets need ",
+                                                   assets * assets));
+  }
+  for (size_t index = 0; index < matrix.size(); ++index) {
+    const size_t row = index / assets;
+    const size_t column = index % assets;
+    const double mirror = row == column ? 1 : matrix[column * assets + row];
+    if (!(std::abs(matrix[index]) <= 1 + kRounding &&
+          std::abs(matrix[index] - mirror) <= kRounding)) {
+      return InvalidField(absl::StrCat("market.correlation_matrix[", index, "]"), matrix[index],
+                          "the matrix must be symmetric, from -1 to 1, with 1 on its diagonal");
+    }
+  }
+  if (IsPositiveSemidefinite(matrix, assets)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "market.correlation_matrix has a negative eigenvalue, but must be positive semidefinite");
+}
+
+absl::StatusOr<std::vector<double>> ParseCorrelation(const v1::Market& message) {
+  const size_t assets = message.assets_size();
+  if (!message.correlation_matrix().empty()) {
+    if (message.has_correlation()) {
+      return InvalidField("market.correlation", message.correlation(),
+                          "correlation_matrix is given too; give only one");
+    }
+    std::vector<double> matrix(message.correlation_matrix().begin(),
+                               message.correlation_matrix().end());
+    KTD_RETURN_IF_ERROR(CheckCorrelationMatrix(matrix, assets));
+    return matrix;
+  }
+  if (assets > 1 && !message.has_correlation()) {
+    return MissingField("market.correlation", "give it, even if it is 0, or correlation_matrix");
+  }
+  const double least = -1 / std::max(static_cast<double>(assets) - 1, 1.0);
+  if (!(message.correlation() >= least - kRounding && message.correlation() <= 1)) {
+    return InvalidField("market.correlation", message.correlation(), "every pair of ", assets,
+                        " assets can only share one from ", least, " to 1");
+  }
+  std::vector<double> matrix(assets * assets, message.correlation());
+  for (size_t index = 0; index < assets; ++index) matrix[index * (assets + 1)] = 1;
+  return matrix;
+}
+
+}  // namespace
+
+absl::Status CheckAmount(double amount, const OptionField& field) {
+  if (amount >= kLeastAmount && amount <= kLargestAmount) return absl::OkStatus();
+  return InvalidField(field.Path(), amount, "must be positive, from ", kLeastAmount, " to ",
+                      kLargestAmount);
+}
+
+absl::Status CheckVolatility(double volatility, const OptionField& field) {
+  if (volatility >= 0 && volatility < kMaxVolatility) return absl::OkStatus();
+  return InvalidField(field.Path(), volatility, "must be a decimal from 0 to below ",
+                      kMaxVolatility, " (0.2 is 20%)");
+}
+
+absl::StatusOr<Market> ParseMarket(const v1::Market& message, const OptionCalendar& calendar,
+                                   VolatilityIs volatility) {
+  const OptionField field = {"market"};
+  const int assets = message.assets_size();
+  if (assets == 0) return MissingField("market.assets", "give one, with its spot and volatility");
+  if (assets > kMaxAssets) return TooLong(field.Child("assets"), assets, kMaxAssets);
+  Market market;
+  KTD_ASSIGN_OR_RETURN(market.rate,
+                       ParseFlatOrCurve(Quote::kZeroRate, message.has_rate(), message.rate(),
+                                        message.rate_curve(), calendar, field));
+  for (int index = 0; index < assets; ++index) {
+    KTD_ASSIGN_OR_RETURN(market.assets.emplace_back(),
+                         ParseAsset(message.assets(index), assets, calendar, volatility,
+                                    field.Child("assets", index)));
+  }
+  KTD_ASSIGN_OR_RETURN(market.correlation, ParseCorrelation(message));
+  return market;
+}
+
+}  // namespace kerneltd

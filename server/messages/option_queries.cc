@@ -1,0 +1,157 @@
+#include "server/messages/option_queries.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+#include "server/messages/option_calendar.h"
+#include "server/messages/option_greeks.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr int kMaxSpots = 10'000'000;
+// Its product with any forward factor is finite.
+constexpr double kLargestSpot = 1e100;
+
+absl::Status NotAnOption(const v1::Model& description) {
+  return absl::InvalidArgumentError(absl::StrCat("model is ", Quoted(description.name()),
+                                                 ", but that is not an option; call Evaluate"));
+}
+
+absl::StatusOr<SchedulePosition> ParseWhen(const v1::PriceRequest& request,
+                                           const v1::Market& market, const Contract& contract) {
+  double time = 0;
+  if (request.has_at()) {
+    KTD_ASSIGN_OR_RETURN(const OptionCalendar calendar, OptionCalendar::Create(market));
+    KTD_ASSIGN_OR_RETURN(time, calendar.Years(request.at(), {"at"}));
+  } else if (request.has_exercise_index()) {
+    if (request.exercise_index() >= contract.exercise_times.size()) {
+      return absl::OutOfRangeError(absl::StrCat("exercise_index is ", request.exercise_index(),
+                                                ", but the expiry is at index ",
+                                                contract.exercise_times.size() - 1));
+    }
+    time = contract.exercise_times[request.exercise_index()];
+  } else if (!market.valuation_date().empty()) {
+    return MissingField("at",
+                        absl::StrCat("the model has a valuation date, ", market.valuation_date(),
+                                     ", so give the date to price at"));
+  }
+  return Locate(contract, time);
+}
+
+absl::Status CheckSpots(std::span<const double> spots, size_t assets) {
+  if (spots.size() > kMaxSpots || spots.size() % assets != 0) {
+    return absl::InvalidArgumentError(absl::StrCat("spots has ", spots.size(),
+                                                   " entries, but must have whole rows of ", assets,
+                                                   ", and at most ", kMaxSpots, " entries"));
+  }
+  const auto bad =
+      std::ranges::find_if_not(spots, [](double spot) { return spot > 0 && spot <= kLargestSpot; });
+  if (bad == spots.end()) return absl::OkStatus();
+  const size_t index = bad - spots.begin();
+  return InvalidField(absl::StrCat("spots[", index, "] (row ", index / assets, ")"), *bad,
+                      "must be positive and at most ", kLargestSpot);
+}
+
+// The pricer writes every entry, so they are not cleared first.
+template <typename T>
+std::span<T> Allot(google::protobuf::RepeatedField<T>* field, size_t size) {
+  field->Reserve(static_cast<int>(size));
+  return {field->AddNAlreadyReserved(static_cast<int>(size)), size};
+}
+
+PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceResponse& response) {
+  PriceColumns columns = {.price = Allot(response.mutable_price(), rows),
+                          .continuation = Allot(response.mutable_continuation(), rows),
+                          .intrinsic = Allot(response.mutable_intrinsic(), rows),
+                          .exercise = Allot(response.mutable_exercise(), rows)};
+  if (greeks.Has(v1::GREEK_DELTA)) columns.delta = Allot(response.mutable_delta(), spots);
+  if (greeks.Has(v1::GREEK_GAMMA)) columns.gamma = Allot(response.mutable_gamma(), spots);
+  if (greeks.Has(v1::GREEK_THETA)) columns.theta = Allot(response.mutable_theta_per_year(), rows);
+  if (greeks.Has(v1::GREEK_VEGA)) columns.vega = Allot(response.mutable_vega(), spots);
+  if (greeks.Has(v1::GREEK_RHO)) columns.rho = Allot(response.mutable_rho(), rows);
+  return columns;
+}
+
+// Only an imported file that no training produced can fail this.
+absl::Status CheckFinite(const PriceColumns& columns) {
+  for (const std::span<const double> column : {columns.continuation, columns.delta, columns.gamma,
+                                               columns.theta, columns.vega, columns.rho}) {
+    if (!std::ranges::all_of(column, [](double value) { return std::isfinite(value); })) {
+      return absl::OutOfRangeError("the model has no finite answer at one of these spots");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AnswerPrice(const v1::Model& description, const Model& model,
+                         const v1::PriceRequest& request, v1::PriceResponse& response) {
+  if (model.pricer() == nullptr) return NotAnOption(description);
+  const auto& problem = std::get<OptionProblem>(model.problem());
+  KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
+  std::span<const double> spots(request.spots().data(), request.spots().size());
+  std::vector<double> trained_spots;
+  if (spots.empty()) {
+    for (const Asset& asset : problem.market.assets) trained_spots.push_back(asset.spot);
+    spots = trained_spots;
+  }
+  const size_t assets = problem.market.assets.size();
+  KTD_RETURN_IF_ERROR(CheckSpots(spots, assets));
+  KTD_ASSIGN_OR_RETURN(const SchedulePosition when,
+                       ParseWhen(request, description.option().market(), problem.contract));
+
+  response.set_version(description.version());
+  response.set_years(when.time);
+  response.set_exercisable(when.exercisable);
+  response.set_next_exercise_index(static_cast<uint32_t>(when.next_exercise));
+  response.set_error_estimate(description.summary().error_estimate());
+  const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
+  KTD_RETURN_IF_ERROR(model.pricer()->Price(when, spots, columns));
+  return CheckFinite(columns);
+}
+
+bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
+  constexpr int kFewSpots = 256;
+  // Between exercise times a step is solved again, in time that grows with its kernels.
+  constexpr size_t kFewKernels = 1024;
+  const KernelModel& kernels = model.kernels();
+  const bool is_sampled = !kernels.regions.empty();
+  const auto is_costly = [&](int greek) {
+    return greek == v1::GREEK_VEGA || greek == v1::GREEK_RHO ||
+           (is_sampled && greek == v1::GREEK_THETA);
+  };
+  if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly))
+    return false;
+  if (!request.has_at() || kernels.continuation.empty()) return true;
+  return !is_sampled && kernels.continuation.front().weights.size() <= kFewKernels;
+}
+
+absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
+                                   v1::ExerciseRegionsResponse& response) {
+  if (model.pricer() == nullptr) return NotAnOption(description);
+  const auto& problem = std::get<OptionProblem>(model.problem());
+  if (problem.market.assets.size() > 1) {
+    return InvalidField("model", Quoted(description.name()),
+                        "that is a basket, whose exercise regions are not intervals; call Price");
+  }
+  KTD_ASSIGN_OR_RETURN(const auto regions, model.pricer()->ExerciseRegions());
+  response.set_version(description.version());
+  for (size_t index = 0; index < regions.size(); ++index) {
+    v1::ExerciseRegionsResponse::Region& region = *response.add_regions();
+    region.set_years(problem.contract.exercise_times[index]);
+    for (const auto [low, high] : regions[index]) {
+      v1::Interval& spots = *region.add_spots();
+      spots.set_low(low);
+      spots.set_high(high);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kerneltd
