@@ -1,1 +1,26 @@
 add_compile_options(-O2)
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_library(kerneltd_client STATIC batches.cc client.cc connection.cc)
+target_include_directories(kerneltd_client PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_features(kerneltd_client PUBLIC cxx_std_20)
+target_link_libraries(kerneltd_client
+  PUBLIC kerneltd_messages absl::status absl::statusor absl::time
+  PRIVATE kerneltd_stubs absl::strings absl::str_format)
+
+ktd_sources(csv_sources csv)
+add_library(ktd_csv STATIC ${csv_sources})
+target_include_directories(ktd_csv PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ktd_csv
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time
+  PRIVATE ${CSV_LIBRARY})
+
+ktd_sources(cli_sources cli)
+add_executable(ktd ${cli_sources})
+target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv CLI11::CLI11)
+# Reading the command line takes microseconds; optimising CLI11 takes half a minute.
+set_source_files_properties(cli/command_line.cc PROPERTIES
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")

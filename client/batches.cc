@@ -1,0 +1,84 @@
+#include "client/batches.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Well inside the server's limits, and large enough that the calls' own cost does not show.
+constexpr size_t kNumbersPerCall = 1 << 18;
+constexpr size_t kChainBytesPerCall = 8 << 20;
+constexpr int kChainRowsPerCall = 100'000;
+
+// `send` asks about some whole rows of `numbers`.
+template <typename Response, typename Send>
+absl::StatusOr<Response> JoinBatches(std::span<const double> numbers, size_t width, Send send) {
+  if (width == 0) return absl::InvalidArgumentError("a row must hold at least one number");
+  const size_t batch = std::max<size_t>(kNumbersPerCall / width, 1) * width;
+  KTD_ASSIGN_OR_RETURN(Response joined, send(numbers.first(std::min(batch, numbers.size()))));
+  for (size_t start = batch; start < numbers.size(); start += batch) {
+    const absl::StatusOr<Response> part =
+        send(numbers.subspan(start, std::min(batch, numbers.size() - start)));
+    if (!part.ok()) {
+      return absl::Status(part.status().code(), absl::StrCat("counting from row ", start / width,
+                                                             ": ", part.status().message()));
+    }
+    // Every reply lists the same names, which merging would repeat.
+    if constexpr (std::is_same_v<Response, v1::EvaluateResponse>) joined.clear_action_names();
+    joined.MergeFrom(*part);
+  }
+  return joined;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PriceResponse> PriceInBatches(const Client& client, v1::PriceRequest request,
+                                                 std::span<const double> spots, size_t assets) {
+  return JoinBatches<v1::PriceResponse>(spots, assets, [&](std::span<const double> rows) {
+    request.mutable_spots()->Assign(rows.begin(), rows.end());
+    absl::StatusOr<v1::PriceResponse> response = client.Price(request);
+    if (response.ok()) request.set_version(response->version());
+    return response;
+  });
+}
+
+absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
+                                                       v1::EvaluateRequest request,
+                                                       std::span<const double> states,
+                                                       size_t variables) {
+  return JoinBatches<v1::EvaluateResponse>(states, variables, [&](std::span<const double> rows) {
+    request.mutable_states()->Assign(rows.begin(), rows.end());
+    absl::StatusOr<v1::EvaluateResponse> response = client.Evaluate(request);
+    if (response.ok()) request.set_version(response->version());
+    return response;
+  });
+}
+
+absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
+                                                           v1::PriceChainRequest request) {
+  google::protobuf::RepeatedPtrField<v1::PriceChainRequest::Row> rows;
+  rows.Swap(request.mutable_rows());
+  v1::PriceChainResponse joined;
+  for (auto row = rows.begin(); row != rows.end();) {
+    request.clear_rows();
+    for (size_t bytes = 0; row != rows.end() && bytes < kChainBytesPerCall &&
+                           request.rows_size() < kChainRowsPerCall;
+         ++row) {
+      bytes += row->ByteSizeLong();
+      *request.add_rows() = std::move(*row);
+    }
+    KTD_ASSIGN_OR_RETURN(v1::PriceChainResponse part, client.PriceChain(request));
+    if (joined.rows().empty()) {
+      joined = std::move(part);
+    } else {
+      joined.MergeFrom(part);
+    }
+  }
+  return joined;
+}
+
+}  // namespace kerneltd

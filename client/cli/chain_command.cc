@@ -1,0 +1,122 @@
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "client/batches.h"
+#include "client/cli/chain_file.h"
+#include "client/cli/command.h"
+#include "client/cli/files.h"
+#include "client/cli/option_flags.h"
+#include "client/cli/output.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using Result = v1::PriceChainResponse::Row;
+
+// The output has every row's error. Standard error shows just enough of them to see the pattern.
+constexpr size_t kErrorsShown = 10;
+
+void SetError(const absl::Status& status, Result& result) {
+  result.mutable_error()->set_code(static_cast<int>(status.code()));
+  result.mutable_error()->set_message(std::string(status.message()));
+}
+
+// Returns a result for each row of the file, whether or not it could be read.
+absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const ChainFile& file,
+                                                 v1::PriceChainRequest request) {
+  const CsvTable& table = file.source().table;
+  std::vector<absl::Status> read(table.rows());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    read[row] = file.ReadRow(row, *request.add_rows());
+    if (!read[row].ok()) request.mutable_rows()->RemoveLast();
+  }
+  int priced = request.rows_size();
+  KTD_ASSIGN_OR_RETURN(v1::PriceChainResponse response,
+                       PriceChainInBatches(client, std::move(request)));
+  if (response.rows_size() != priced) return absl::InternalError("the reply has other rows");
+
+  // Moves each result down to its row, from the last, which leaves gaps for the rows not sent.
+  while (response.rows_size() < std::ssize(read)) response.add_rows();
+  for (int row = response.rows_size() - 1; row >= 0; --row) {
+    if (read[row].ok()) response.mutable_rows()->SwapElements(row, --priced);
+    Result& result = *response.mutable_rows(row);
+    if (result.has_error()) {
+      read[row] = AtRow(table, row, {static_cast<absl::StatusCode>(result.error().code()),
+                                     result.error().message()});
+    }
+    if (!read[row].ok()) SetError(read[row], result);
+  }
+  return response;
+}
+
+std::vector<Column> ResultColumns(const v1::PriceChainResponse& response,
+                                  const std::vector<v1::Greek>& greeks) {
+  std::vector<std::string> names = {"price"};
+  for (const v1::Greek greek : greeks) {
+    names.push_back(greek == v1::GREEK_THETA ? "theta_per_year" : ShortName(greek));
+  }
+  names.emplace_back("implied_volatility");
+
+  std::vector<Column> columns;
+  const google::protobuf::Reflection& reflection = *Result::GetReflection();
+  for (const std::string& name : names) {
+    const google::protobuf::FieldDescriptor* field = Result::GetDescriptor()->FindFieldByName(name);
+    Column::Numbers numbers;
+    for (const Result& result : response.rows()) {
+      numbers.push_back(reflection.HasField(result, field) ? reflection.GetDouble(result, field) : NAN);
+    }
+    columns.push_back({name, std::move(numbers)});
+  }
+  Column::Texts errors;
+  for (const Result& result : response.rows()) errors.push_back(result.error().message());
+  columns.push_back({"error", std::move(errors)});
+  return columns;
+}
+
+absl::Status ReportFailedRows(const v1::PriceChainResponse& response) {
+  size_t failed = 0;
+  for (const Result& result : response.rows()) {
+    if (result.has_error() && ++failed <= kErrorsShown) PrintError(result.error().message());
+  }
+  if (failed == 0) return absl::OkStatus();
+  return SomeRowsFailed(absl::StrCat(failed, " of ", response.rows_size(), " rows were not priced"));
+}
+
+absl::Status Chain(const Client& client, const Arguments& arguments) {
+  v1::PriceChainRequest request;
+  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, *request.mutable_market()));
+  const std::vector<v1::Greek> greeks = ChosenGreeks(arguments);
+  for (const v1::Greek greek : greeks) request.add_greeks(greek);
+  KTD_ASSIGN_OR_RETURN(const ChainFile file, ChainFile::Read(arguments.Text("FILE"), arguments));
+  KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse response,
+                       PriceRows(client, file, std::move(request)));
+  KTD_RETURN_IF_ERROR(arguments.Has("--json")
+                          ? PrintJson(response)
+                          : PrintColumns(arguments, ResultColumns(response, greeks), &file.source()));
+  return ReportFailedRows(response);
+}
+
+}  // namespace
+
+Command ChainCommand() {
+  return {
+      .name = "chain",
+      .summary = "Price a CSV of options on one asset, or find their implied volatilities",
+      .flags = std::vector<Flag>{{"FILE", Flag::Type::kText, "The CSV; - is standard input"}} +
+               MarketFlags() + std::vector<Flag>{GreeksFlag(), DecimalFlag(), DateOrderFlag()},
+      .examples = R"(Columns: right, strike, expiry (years or a date), exercise_count or exercise_dates
+(with spaces between), and volatility or market_price. Other columns are copied to the output.
+A bad row gets an error that names its line; the rest are priced, and the exit code is 6.
+
+Examples:
+  ktd chain chain.csv --spot=100 --rate=0.05 > priced.csv
+  ktd chain quotes.csv --spot=100 --rate=5% --valuation_date=today --greeks=all)",
+      .run = Chain,
+  };
+}
+
+}  // namespace kerneltd::cli

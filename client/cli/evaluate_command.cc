@@ -1,0 +1,87 @@
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "client/batches.h"
+#include "client/cli/command.h"
+#include "client/cli/files.h"
+#include "client/cli/output.h"
+#include "client/cli/query_rows.h"
+#include "client/csv/text.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using enum Flag::Type;
+
+std::vector<std::string> StateNames(const v1::Model& model) {
+  std::vector<std::string> names(model.recorded().state_names().begin(),
+                                 model.recorded().state_names().end());
+  for (const v1::StateVariable& variable : model.markov().state()) names.push_back(variable.name());
+  return names;
+}
+
+void AppendActions(const v1::EvaluateResponse& response, std::vector<Column>& columns) {
+  if (response.action().empty()) return;
+  Column::Texts best;
+  for (const int action : response.action()) {
+    best.push_back(action < 0 ? "" : response.action_names().at(action));
+  }
+  columns.push_back({"action", std::move(best)});
+  std::vector<std::string> names;
+  for (const std::string& action : response.action_names()) names.push_back("value_" + action);
+  AppendColumns(names, response.action_values(), columns);
+}
+
+absl::Status Evaluate(const Client& client, const Arguments& arguments) {
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(arguments.Text("MODEL"),
+                                                              arguments.Count("--version").value_or(0)));
+  const std::vector<std::string> names = StateNames(model);
+  if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
+  KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadQueryRows(arguments, "--state", names));
+  if (rows.numbers.empty()) {
+    return absl::InvalidArgumentError("give a file, or --state=" + absl::StrJoin(names, ","));
+  }
+
+  v1::EvaluateRequest request;
+  request.set_model(model.name());
+  request.set_version(model.version());
+  request.set_step(arguments.Count("--step").value_or(0));
+  request.set_include_action_values(arguments.Has("--action_values"));
+  KTD_ASSIGN_OR_RETURN(const v1::EvaluateResponse response,
+                       EvaluateInBatches(client, std::move(request), rows.numbers, names.size()));
+  if (arguments.Has("--json")) return PrintJson(response);
+
+  std::vector<Column> columns;
+  if (!rows.source) AppendColumns(names, rows.numbers, columns);
+  AppendColumns({"value"}, response.value(), columns);
+  AppendActions(response, columns);
+  return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
+}
+
+}  // namespace
+
+Command EvaluateCommand() {
+  return {
+      .name = "evaluate",
+      .summary = "Get values and best actions from a Markov or recorded model",
+      .flags = ModelFlags() +
+               std::vector<Flag>{
+                   {"[FILE]", kText, "A CSV with a column for each state variable; prints CSV"},
+                   {"--state", kNumbers, "Row after row, in the order of the state variables"},
+                   {"--step", kCount, "With a horizon: the step t; default 0"},
+                   {"--action_values", kSwitch, "Also show the value of every action"},
+                   DecimalFlag(),
+               },
+      .examples = R"(The action is empty in a terminal state.
+
+Examples:
+  ktd evaluate car --state=-0.5,0 --state=0.2,0.03 --action_values
+  ktd evaluate car states.csv > values.csv)",
+      .run = Evaluate,
+  };
+}
+
+}  // namespace kerneltd::cli

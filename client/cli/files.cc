@@ -1,0 +1,134 @@
+#include "client/cli/files.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "client/csv/text.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+absl::Status FileError(const char* verb, const std::string& path) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno)));
+}
+
+bool WriteAll(const File& file, std::string_view bytes) {
+  return file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+         std::fflush(file.get()) == 0;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  const File file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose);
+  if (file == nullptr) return FileError("read", path);
+  std::string bytes;
+  std::error_code no_size;
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) bytes.reserve(size);
+  std::array<char, 1 << 16> block;
+  while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) return FileError("read", path);
+  return bytes;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\ufeff";
+  KTD_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+  if (text.find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError(
+        path + " is not UTF-8 text (is it UTF-16, or a workbook?); save it as UTF-8");
+  }
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view bytes) {
+  if (path == "-") {
+    std::cout << bytes;
+    return absl::OkStatus();
+  }
+  std::error_code absent;
+  const std::filesystem::file_status existing = std::filesystem::symlink_status(path, absent);
+  // Renaming would replace a device or a link, and not write to it.
+  if (exists(existing) && !is_regular_file(existing)) {
+    const File file(std::fopen(path.c_str(), "wb"), std::fclose);
+    return WriteAll(file, bytes) ? absl::OkStatus() : FileError("write", path);
+  }
+  const std::string draft = absl::StrCat(path, ".", getpid(), ".part");
+  const File file(std::fopen(draft.c_str(), "wbx"), std::fclose);
+  if (file == nullptr) return FileError("write", path);
+  if (exists(existing)) std::filesystem::permissions(draft, existing.permissions(), absent);
+  if (WriteAll(file, bytes) && fsync(fileno(file.get())) == 0 &&
+      std::rename(draft.c_str(), path.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  absl::Status error = FileError("write", path);
+  std::remove(draft.c_str());
+  return error;
+}
+
+absl::StatusOr<CsvTable> ReadCsvFile(const std::string& path,
+                                     const CsvTable::RequiredColumns& required) {
+  KTD_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  absl::StatusOr<CsvTable> table = CsvTable::Parse(text, required);
+  KTD_RETURN_IF_ERROR(Located(path, table.status()));
+  return table;
+}
+
+Flag DecimalFlag() {
+  return {"--decimal", Flag::Type::kChoice, "The CSV file's decimal mark, if it is in doubt",
+          {{"point", static_cast<int>(DecimalMark::kPoint)},
+           {"comma", static_cast<int>(DecimalMark::kComma)}}};
+}
+
+Flag DateOrderFlag() {
+  return {"--date_order", Flag::Type::kChoice, "How the CSV file means 03/04/2027",
+          {{"dmy", static_cast<int>(DateOrder::kDayFirst)},
+           {"mdy", static_cast<int>(DateOrder::kMonthFirst)}}};
+}
+
+DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
+                              const std::vector<size_t>& columns) {
+  const auto told = arguments.Choice<DecimalMark>("--decimal");
+  return told ? *told : InferDecimalMark(table, columns);
+}
+
+absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
+                                                const std::vector<size_t>& columns,
+                                                DecimalMark mark) {
+  std::vector<double> numbers;
+  numbers.reserve(table.rows() * columns.size());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    KTD_RETURN_IF_ERROR(AtRow(table, row, table.CheckWidth(row)));
+    for (const size_t column : columns) {
+      const absl::StatusOr<double> number = ParseNumber(table.cell(row, column), mark);
+      if (!number.ok()) return AtCell(table, row, column, number.status());
+      numbers.push_back(*number);
+    }
+  }
+  return numbers;
+}
+
+absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status) {
+  return status.ok() ? status : AtRow(table, row, Located(table.header()[column], status));
+}
+
+absl::Status AtRow(const CsvTable& table, size_t row, const absl::Status& status) {
+  return status.ok() ? status : Located(absl::StrCat("line ", table.line(row)), status);
+}
+
+}  // namespace kerneltd::cli

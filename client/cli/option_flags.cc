@@ -1,0 +1,186 @@
+#include "client/cli/option_flags.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/command.h"
+#include "client/cli/output.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using enum Flag::Type;
+
+constexpr int kAllGreeks = -1;
+
+void SetCurve(const std::vector<Point>& points,
+              google::protobuf::RepeatedPtrField<v1::CurvePoint>& curve) {
+  curve.Clear();
+  for (const Point& point : points) {
+    v1::CurvePoint& message = *curve.Add();
+    SetTime(point.time, *message.mutable_time());
+    message.set_value(point.value);
+  }
+}
+
+void SetDividends(v1::Asset& asset, const std::vector<Point>& points) {
+  asset.clear_dividends();
+  for (const Point& point : points) {
+    v1::Dividend& dividend = *asset.add_dividends();
+    SetTime(point.time, *dividend.mutable_ex_time());
+    dividend.set_amount(point.value);
+  }
+}
+
+// Calls `set` with each asset and its value. A single value goes to every asset.
+template <typename T, typename Set>
+absl::Status SetEach(const std::string& flag, const std::vector<T>& values, v1::Market& market,
+                     Set set) {
+  if (values.empty()) return absl::OkStatus();
+  if (values.size() > 1 && std::ssize(values) != market.assets_size()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(flag, ": ", values.size(), " values for ", market.assets_size(),
+                     " asset(s); give one, or one for each spot"));
+  }
+  for (int i = 0; i < market.assets_size(); ++i) {
+    std::invoke(set, *market.mutable_assets(i), values[i % values.size()]);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ApplyAssetFlags(const Arguments& arguments, v1::Market& market) {
+  if (market.assets().empty()) {
+    if (!arguments.Has("--spot")) return absl::InvalidArgumentError("--spot is required");
+    for (size_t i = arguments.List<double>("--spot").size(); i > 0; --i) market.add_assets();
+  }
+  // A flag replaces either form in a request file. Two flags that clash both reach the server.
+  if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
+    for (v1::Asset& asset : *market.mutable_assets()) {
+      asset.clear_volatility();
+      asset.clear_volatility_curve();
+    }
+  }
+  for (const auto& [flag, set] : {std::pair("--spot", &v1::Asset::set_spot),
+                                  std::pair("--volatility", &v1::Asset::set_volatility),
+                                  std::pair("--dividend_yield", &v1::Asset::set_dividend_yield)}) {
+    KTD_RETURN_IF_ERROR(SetEach(flag, arguments.List<double>(flag), market, set));
+  }
+  const auto points_by_asset = [&](const std::string& flag) {
+    const bool join = market.assets_size() == 1 && arguments.Has(flag);
+    return join ? std::vector<std::vector<Point>>{arguments.List<Point>(flag)}
+                : arguments.Lists<Point>(flag);
+  };
+  KTD_RETURN_IF_ERROR(SetEach("--dividends", points_by_asset("--dividends"), market, SetDividends));
+  return SetEach("--volatility_curve", points_by_asset("--volatility_curve"), market,
+                 [](v1::Asset& asset, const std::vector<Point>& points) {
+                   SetCurve(points, *asset.mutable_volatility_curve());
+                 });
+}
+
+void ApplyContractFlags(const Arguments& arguments, v1::Contract& contract) {
+  if (const auto right = arguments.Choice<v1::Right>("--right")) contract.set_right(*right);
+  if (const auto basket = arguments.Choice<v1::Basket>("--basket")) contract.set_basket(*basket);
+  if (const auto strike = arguments.Number("--strike")) contract.set_strike(*strike);
+  if (const auto expiry = arguments.Time("--expiry")) SetTime(*expiry, *contract.mutable_expiry());
+  if (!arguments.Has("--exercise_count") && !arguments.Has("--exercise_dates")) return;
+  contract.set_exercise_count(arguments.Count("--exercise_count").value_or(0));
+  contract.clear_exercise_times();
+  for (const YearsOrDate& time : arguments.List<YearsOrDate>("--exercise_dates")) {
+    SetTime(time, *contract.add_exercise_times());
+  }
+}
+
+}  // namespace
+
+std::vector<Flag> MarketFlags() {
+  return {
+      {"--spot", kNumbers, "Today's price of each asset"},
+      {"--rate", kNumber, "Annual and continuous: 0.05 or 5%"},
+      {"--volatility", kNumbers, "Annual: 0.2 or 20%"},
+      {"--dividend_yield", kNumbers, "Annual and continuous, borrow cost included"},
+      {"--valuation_date", kTime, "2027-01-04, a timestamp, today or now; needed with dates"},
+      {"--dividends", kPoints, "Cash amounts by ex time"},
+      {"--rate_curve", kPoints, "Zero rates, in place of --rate"},
+      {"--volatility_curve", kPoints, "Term volatilities, in place of --volatility"},
+  };
+}
+
+absl::Status ApplyMarketFlags(const Arguments& arguments, v1::Market& market) {
+  if (const auto date = arguments.Time("--valuation_date")) {
+    if (!std::holds_alternative<std::string>(*date)) {
+      return absl::InvalidArgumentError("--valuation_date: expected a date such as 2027-01-04");
+    }
+    market.set_valuation_date(std::get<std::string>(*date));
+  }
+  if (arguments.Has("--rate") || arguments.Has("--rate_curve")) {
+    market.clear_rate();
+    if (const auto rate = arguments.Number("--rate")) market.set_rate(*rate);
+    SetCurve(arguments.List<Point>("--rate_curve"), *market.mutable_rate_curve());
+  }
+  return ApplyAssetFlags(arguments, market);
+}
+
+std::vector<Flag> OptionFlags() {
+  return std::vector<Flag>{
+             {"--right", kChoice, "To sell or to buy", ChoicesOf(v1::Right_descriptor())},
+             {"--strike", kNumber, "The exercise price"},
+             {"--expiry", kTime, "Years, or a date"},
+             {"--exercise_count", kCount, "Equally spaced exercise times; 1 is European"},
+             {"--exercise_dates", kTimes, "Years or dates, in place of --exercise_count"},
+         } +
+         MarketFlags() +
+         std::vector<Flag>{
+             {"--basket", kChoice, "What is struck, with several assets",
+              ChoicesOf(v1::Basket_descriptor())},
+             {"--weight", kNumbers, "Of each asset in the basket"},
+             {"--correlation", kNumbers, "One for every pair, or the whole matrix by rows"},
+             {"--spot_range", kNumber, "How far spots may move today in a sampled model"},
+         };
+}
+
+absl::Status ApplyOptionFlags(const Arguments& arguments, v1::OptionProblem& option) {
+  ApplyContractFlags(arguments, *option.mutable_contract());
+  if (const auto range = arguments.Number("--spot_range")) option.set_spot_range(*range);
+  v1::Market& market = *option.mutable_market();
+  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, market));
+  const std::vector<double> correlation = arguments.List<double>("--correlation");
+  if (correlation.size() == 1) {
+    market.set_correlation(correlation.front());
+    market.clear_correlation_matrix();
+  } else if (correlation.size() > 1) {
+    market.clear_correlation();
+    market.mutable_correlation_matrix()->Assign(correlation.begin(), correlation.end());
+  }
+  return SetEach("--weight", arguments.List<double>("--weight"), market, &v1::Asset::set_weight);
+}
+
+Flag GreeksFlag() {
+  Flag flag{"--greeks", kChoices, "Theta is per year; vega and rho are per 1.00",
+            ChoicesOf(v1::Greek_descriptor())};
+  flag.choices["all"] = kAllGreeks;
+  return flag;
+}
+
+std::vector<v1::Greek> ChosenGreeks(const Arguments& arguments) {
+  const std::vector<int> asked = arguments.List<int>("--greeks");
+  std::vector<v1::Greek> greeks;
+  for (int greek = v1::GREEK_DELTA; greek <= v1::Greek_MAX; ++greek) {
+    if (std::ranges::count(asked, greek) + std::ranges::count(asked, kAllGreeks) > 0) {
+      greeks.push_back(static_cast<v1::Greek>(greek));
+    }
+  }
+  return greeks;
+}
+
+void SetTime(YearsOrDate time, v1::Time& message) {
+  if (const double* years = std::get_if<double>(&time)) {
+    message.set_years(*years);
+  } else {
+    message.set_date(std::get<std::string>(std::move(time)));
+  }
+}
+
+}  // namespace kerneltd::cli

@@ -1,0 +1,135 @@
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "client/batches.h"
+#include "client/cli/command.h"
+#include "client/cli/files.h"
+#include "client/cli/option_flags.h"
+#include "client/cli/output.h"
+#include "client/cli/query_rows.h"
+#include "client/csv/text.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using enum Flag::Type;
+
+// "delta" for one asset, and "delta_1", "delta_2" and so on for several.
+std::vector<std::string> PerAsset(const std::string& name, int assets) {
+  if (assets == 1) return {name};
+  std::vector<std::string> names;
+  for (int asset = 1; asset <= assets; ++asset) names.push_back(absl::StrCat(name, "_", asset));
+  return names;
+}
+
+absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
+                     v1::PriceRequest& request) {
+  if (const auto index = arguments.Count("--exercise_index")) {
+    if (arguments.Has("--at")) {
+      return absl::InvalidArgumentError("give --at or --exercise_index, not both");
+    }
+    request.set_exercise_index(*index);
+  } else if (arguments.Has("--at")) {
+    std::string at = arguments.Text("--at");
+    // A model that counts in timestamps has no use for a plain date.
+    if (at == "today" && market.valuation_date().find(':') != std::string::npos) at = "now";
+    const absl::StatusOr<YearsOrDate> time =
+        ParseTime(at, {.decimal = DecimalMark::kPoint});
+    KTD_RETURN_IF_ERROR(Located("--at", time.status()));
+    SetTime(*time, *request.mutable_at());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Price(const Client& client, const Arguments& arguments) {
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(arguments.Text("MODEL"),
+                                                              arguments.Count("--version").value_or(0)));
+  if (!model.has_option()) return BadValue(model.name(), "is not an option; use ktd evaluate");
+  const v1::Market& market = model.option().market();
+  const int assets = market.assets_size();
+  KTD_ASSIGN_OR_RETURN(QueryRows rows, ReadQueryRows(arguments, "--spot", PerAsset("spot", assets)));
+  if (rows.numbers.empty()) {
+    for (const v1::Asset& asset : market.assets()) rows.numbers.push_back(asset.spot());
+  }
+
+  v1::PriceRequest request;
+  request.set_model(model.name());
+  request.set_version(model.version());
+  for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
+  KTD_RETURN_IF_ERROR(SetWhen(arguments, market, request));
+  KTD_ASSIGN_OR_RETURN(const v1::PriceResponse response,
+                       PriceInBatches(client, std::move(request), rows.numbers, assets));
+  if (arguments.Has("--json")) return PrintJson(response);
+
+  std::vector<Column> columns;
+  if (!rows.source) AppendColumns(PerAsset("spot", assets), rows.numbers, columns);
+  AppendColumns({"price"}, response.price(), columns);
+  AppendColumns({"continuation"}, response.continuation(), columns);
+  AppendColumns({"intrinsic"}, response.intrinsic(), columns);
+  Column::Texts decisions;
+  for (const bool exercise : response.exercise()) decisions.push_back(exercise ? "exercise" : "hold");
+  columns.push_back({"decision", std::move(decisions)});
+  AppendColumns(PerAsset("delta", assets), response.delta(), columns);
+  AppendColumns(PerAsset("gamma", assets), response.gamma(), columns);
+  AppendColumns({"theta_per_year"}, response.theta_per_year(), columns);
+  AppendColumns(PerAsset("vega", assets), response.vega(), columns);
+  AppendColumns({"rho"}, response.rho(), columns);
+  return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
+}
+
+absl::Status Regions(const Client& client, const Arguments& arguments) {
+  KTD_ASSIGN_OR_RETURN(
+      const v1::ExerciseRegionsResponse response,
+      client.GetExerciseRegions(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  if (arguments.Has("--json")) return PrintJson(response);
+  std::vector<double> cells;
+  for (int index = 0; index < response.regions_size(); ++index) {
+    const v1::ExerciseRegionsResponse::Region& region = response.regions(index);
+    const auto add_row = [&](double low, double high) {
+      cells.insert(cells.end(), {static_cast<double>(index), region.years(), low, high});
+    };
+    for (const v1::Interval& spots : region.spots()) add_row(spots.low(), spots.high());
+    if (region.spots().empty()) add_row(NAN, NAN);
+  }
+  std::vector<Column> columns;
+  AppendColumns({"exercise_index", "years", "from_spot", "to_spot"}, cells, columns);
+  return PrintColumns(arguments, columns);
+}
+
+}  // namespace
+
+Command PriceCommand() {
+  return {
+      .name = "price",
+      .summary = "Price a stored option, with the exercise decision and Greeks",
+      .flags = ModelFlags() +
+               std::vector<Flag>{
+                   {"[FILE]", kText, "A CSV with the column spot, or spot_1, spot_2, ...; prints CSV"},
+                   {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
+                   {"--at", kText, "Years, a date, a timestamp, today or now; default: time zero"},
+                   {"--exercise_index", kCount, "At this exercise time, counting from 0"},
+                   GreeksFlag(),
+                   DecimalFlag(),
+               },
+      .examples = R"(Examples:
+  ktd price put --spot=90,100,110 --at=0.5 --greeks=delta,gamma
+  ktd price desk --spot=53.2 --at=today --greeks=all
+  ktd price best --spot=100,100 --spot=95,110
+  ktd price put spots.csv > prices.csv)",
+      .run = Price,
+  };
+}
+
+Command RegionsCommand() {
+  return {.name = "regions",
+          .summary = "Show the spots at which a one-asset option should be exercised",
+          .flags = ModelFlags(),
+          .examples = "A time with no spots has no early exercise.\n\nExample:\n  ktd regions put",
+          .run = Regions};
+}
+
+}  // namespace kerneltd::cli

@@ -1,0 +1,59 @@
+#include "client/cli/query_rows.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/files.h"
+#include "client/csv/text.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::cli {
+namespace {
+
+absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
+                                   const std::vector<std::string>& names) {
+  if (table.rows() == 0) return absl::InvalidArgumentError("there are no rows below the header");
+  std::vector<size_t> columns;
+  for (const std::string& name : names) {
+    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, table.FindColumn(name));
+    // Two variables may differ only in letter case.
+    if (!column || std::ranges::count(columns, *column) > 0) {
+      return BadValue(name, "needs a column of its own, in this letter case");
+    }
+    columns.push_back(*column);
+  }
+  const DecimalMark mark = ChooseDecimalMark(arguments, table, columns);
+  KTD_ASSIGN_OR_RETURN(std::vector<double> numbers, ReadNumbers(table, columns, mark));
+  return QueryRows{std::move(numbers), CsvSource{std::move(table), std::move(columns), mark}};
+}
+
+}  // namespace
+
+std::vector<Flag> ModelFlags() {
+  return {{"MODEL", Flag::Type::kText, "The model's name"},
+          {"--version", Flag::Type::kCount, "Default: the newest"}};
+}
+
+absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
+                                        const std::vector<std::string>& names) {
+  if (!arguments.Has("[FILE]")) {
+    for (const std::vector<double>& list : arguments.Lists<double>(flag)) {
+      if (list.size() % names.size() == 0) continue;
+      return absl::InvalidArgumentError(absl::StrCat(flag, ": got ", list.size(),
+                                                     " number(s), but each row is ",
+                                                     absl::StrJoin(names, ",")));
+    }
+    return QueryRows{.numbers = arguments.List<double>(flag)};
+  }
+  if (arguments.Has(flag)) return absl::InvalidArgumentError("give a file or " + flag + ", not both");
+  CsvTable::RequiredColumns required;
+  for (const std::string& name : names) required.push_back({name});
+  const std::string path = arguments.Text("[FILE]");
+  KTD_ASSIGN_OR_RETURN(CsvTable table, ReadCsvFile(path, required));
+  absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names);
+  KTD_RETURN_IF_ERROR(Located(path, rows.status()));
+  return rows;
+}
+
+}  // namespace kerneltd::cli

@@ -1,0 +1,32 @@
+#ifndef CLIENT_CLI_QUERY_ROWS_H_
+#define CLIENT_CLI_QUERY_ROWS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/arguments.h"
+#include "client/csv/columns.h"
+
+namespace kerneltd::cli {
+
+// The spots or states that a query asks about.
+struct QueryRows {
+  // Row after row.
+  std::vector<double> numbers;
+  // Set if they came from a file.
+  std::optional<CsvSource> source;
+};
+
+// The flags that every query on a stored model has.
+std::vector<Flag> ModelFlags();
+
+// Reads rows of one number for each of `names`: from the columns of "[FILE]" that have those names,
+// or else from `flag`. Empty if neither was given.
+absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
+                                        const std::vector<std::string>& names);
+
+}  // namespace kerneltd::cli
+
+#endif  // CLIENT_CLI_QUERY_ROWS_H_

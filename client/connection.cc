@@ -1,0 +1,116 @@
+#include "client/connection.h"
+
+#include <arpa/inet.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace kerneltd {
+namespace {
+
+// gRPC's own waits, from 1 s to 2 min, would outlast the retries of a call.
+constexpr int kFirstReconnectMilliseconds = 100;
+constexpr int kLongestReconnectMilliseconds = 1000;
+
+bool StaysOnThisMachine(const std::string& address) {
+  const std::string host = address.substr(0, address.rfind(':'));
+  in_addr ipv4;
+  if (inet_pton(AF_INET, host.c_str(), &ipv4) == 1) {
+    return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  return host == "localhost" || host == "[::1]" || absl::StartsWith(address, "unix:");
+}
+
+bool UsesTls(const ConnectionOptions& options) {
+  return options.tls || !options.tls_ca.empty() || !options.tls_client_cert.empty() ||
+         !options.tls_server_name.empty();
+}
+
+absl::Status Check(const ConnectionOptions& options) {
+  if (options.address.empty()) return absl::InvalidArgumentError("address: expected HOST:PORT");
+  if (options.timeout <= absl::ZeroDuration()) {
+    return absl::InvalidArgumentError("timeout: must be positive");
+  }
+  if (options.tls_client_cert.empty() != options.tls_client_key.empty()) {
+    return absl::InvalidArgumentError("give both tls_client_cert and tls_client_key, or neither");
+  }
+  if (options.plaintext && UsesTls(options)) {
+    return absl::InvalidArgumentError("give plaintext or the TLS settings, not both");
+  }
+  // gRPC aborts the process on any other character in a header.
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("token: must be one word of printable ASCII");
+  }
+  if (!options.token.empty() && !UsesTls(options) && !options.plaintext &&
+      !StaysOnThisMachine(options.address)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the token would travel to ", options.address,
+                     " unencrypted; set tls, or set plaintext if the network is trusted"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Connection> Connection::Create(ConnectionOptions options) {
+  if (absl::Status status = Check(options); !status.ok()) return status;
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstReconnectMilliseconds);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectMilliseconds);
+  // Call does the retrying, so gRPC need not keep a copy of each request.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  if (StaysOnThisMachine(options.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
+  const auto credentials = UsesTls(options)
+                               ? grpc::SslCredentials({.pem_root_certs = options.tls_ca,
+                                                       .pem_private_key = options.tls_client_key,
+                                                       .pem_cert_chain = options.tls_client_cert})
+                               : grpc::InsecureChannelCredentials();
+  auto channel = grpc::CreateCustomChannel(options.address, credentials, arguments);
+  return Connection(std::move(options), std::move(channel));
+}
+
+Connection::Connection(ConnectionOptions options, std::shared_ptr<grpc::Channel> channel)
+    : options_(std::move(options)), channel_(std::move(channel)) {}
+
+void Connection::Authorize(grpc::ClientContext& context) const {
+  if (!options_.token.empty()) context.AddMetadata("authorization", "Bearer " + options_.token);
+}
+
+absl::Status Connection::CallOnce(Attempt attempt) const {
+  grpc::ClientContext context;
+  Authorize(context);
+  context.set_deadline(absl::ToChronoTime(absl::Now() + options_.timeout));
+  return FromGrpc(attempt(context));
+}
+
+absl::Status Connection::Call(Attempt attempt) const {
+  absl::Status status = CallOnce(attempt);
+  constexpr absl::Duration kPause = absl::Milliseconds(kFirstReconnectMilliseconds);
+  for (absl::Duration paused; absl::IsUnavailable(status) && paused < options_.retry_for;
+       paused += kPause) {
+    absl::SleepFor(kPause);
+    status = CallOnce(attempt);
+  }
+  return status;
+}
+
+absl::Status Connection::FromGrpc(const grpc::Status& status) const {
+  if (status.ok()) return absl::OkStatus();
+  if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+    return absl::UnavailableError(absl::StrCat("the server at ", options_.address,
+                                               " is unavailable: ", status.error_message()));
+  }
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+}  // namespace kerneltd

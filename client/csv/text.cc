@@ -1,0 +1,75 @@
+#include "client/csv/text.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+namespace kerneltd::cli {
+
+bool RemovePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool RemoveSuffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  while (!text.empty()) {
+    if (absl::ascii_isspace(text.front())) {
+      text.remove_prefix(1);
+    } else if (absl::ascii_isspace(text.back())) {
+      text.remove_suffix(1);
+    } else if (!RemovePrefix(text, kNoBreakSpace) && !RemoveSuffix(text, kNoBreakSpace)) {
+      break;
+    }
+  }
+  return text;
+}
+
+std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+    const std::string_view piece = Trim(text.substr(start, end - start));
+    if (!piece.empty()) pieces.push_back(piece);
+    start = end + 1;
+  }
+  return pieces;
+}
+
+std::string PlainName(std::string_view name) {
+  std::string plain;
+  while (!name.empty()) {
+    if (RemovePrefix(name, "\u00a0") || RemovePrefix(name, "-") || RemovePrefix(name, "_") ||
+        RemovePrefix(name, " ") || RemovePrefix(name, "\r") || RemovePrefix(name, "\n")) {
+      if (!plain.ends_with('_')) plain += '_';
+    } else {
+      plain += absl::ascii_tolower(name.front());
+      name.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
+absl::Status BadValue(std::string_view text, const std::string& complaint) {
+  constexpr size_t kLongestShown = 60;
+  if (text.empty()) return absl::InvalidArgumentError("the value is missing");
+  return absl::InvalidArgumentError(
+      absl::StrCat("'", absl::CHexEscape(std::string(text.substr(0, kLongestShown))),
+                   text.size() > kLongestShown ? "...' " : "' ", complaint));
+}
+
+absl::Status Located(std::string_view place, const absl::Status& status) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(std::string(place), ": ", status.message())};
+}
+
+}  // namespace kerneltd::cli
