@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/kernels/expansion_check.h"
+#include "core/markov/evaluators.h"
 #include "core/options/option_training.h"
 #include "core/support/status_macros.h"
 
@@ -31,9 +32,13 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Create(Problem problem, Kern
   const std::shared_ptr<Model> model(new Model(std::move(problem), std::move(kernels)));
   if (const auto* option = std::get_if<OptionProblem>(&model->problem_)) {
     KTD_ASSIGN_OR_RETURN(model->pricer_, OptionPricer::Create(*option, model->kernels_));
-    return model;
+  } else if (const auto* markov = std::get_if<MarkovProblem>(&model->problem_)) {
+    KTD_ASSIGN_OR_RETURN(model->evaluator_, MakeEvaluator(*markov, model->kernels_));
+  } else {
+    const auto& recorded = std::get<RecordedProblem>(model->problem_);
+    KTD_ASSIGN_OR_RETURN(model->evaluator_, MakeEvaluator(recorded, model->kernels_));
   }
-  return absl::UnimplementedError("only options can be queried");
+  return model;
 }
 
 size_t Model::bytes() const {

@@ -2,6 +2,7 @@
 
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
+#include "server/messages/markov_messages.h"
 #include "server/messages/option_messages.h"
 
 namespace kerneltd {
@@ -13,7 +14,11 @@ absl::StatusOr<Problem> ParseAnyProblem(const Message& message) {
     KTD_ASSIGN_OR_RETURN(OptionProblem option, ParseOptionProblem(message.option()));
     return option;
   }
-  if (message.has_markov() || message.has_recorded()) {
+  if (message.has_markov()) {
+    KTD_ASSIGN_OR_RETURN(MarkovProblem markov, ParseMarkovProblem(message.markov()));
+    return markov;
+  }
+  if (message.has_recorded()) {
     return absl::UnimplementedError("only options can be trained");
   }
   return MissingField("problem", "give one of option, markov and recorded");

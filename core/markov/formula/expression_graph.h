@@ -1,0 +1,61 @@
+#ifndef CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_
+#define CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/markov/formula/operation.h"
+
+namespace kerneltd {
+
+// Names a node of an ExpressionGraph. A node's operands have lower numbers than it has.
+using NodeId = int;
+
+// Formulas as one graph, in which equal subexpressions are one node and constants are folded.
+class ExpressionGraph {
+ public:
+  struct Node {
+    Operation operation = Operation::kConstant;
+    std::array<NodeId, 3> operands = {};
+    // A constant's value, or an input's index.
+    double number = 0;
+    // The union of the tags of the inputs that it reads.
+    uint32_t tags = 0;
+  };
+
+  NodeId Constant(double value);
+  // Inputs: one with a value for each row, and one with the same value in all.
+  NodeId Column(size_t index, uint32_t tags = 0);
+  NodeId Scalar(size_t index, uint32_t tags = 0);
+  NodeId Make(Operation operation, NodeId first, NodeId second = 0, NodeId third = 0);
+
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  size_t size() const { return nodes_.size(); }
+  bool IsConstant(NodeId id) const { return nodes_[id].operation == Operation::kConstant; }
+
+  // For each node, whether any of `outputs` needs it.
+  std::vector<bool> Needed(std::span<const NodeId> outputs) const;
+
+  // Two nodes that sum to `id`. `without` holds the terms that read no input with `tag`.
+  struct Terms {
+    NodeId without = 0;
+    NodeId with = 0;
+  };
+  Terms SplitTerms(NodeId id, uint32_t tag);
+
+ private:
+  NodeId Intern(const Node& node);
+  NodeId ConstantPower(NodeId base, double exponent);
+  Terms SplitNode(NodeId id, uint32_t tag, std::span<const Terms> earlier);
+
+  std::vector<Node> nodes_;
+  absl::flat_hash_map<std::tuple<Operation, std::array<NodeId, 3>, uint64_t>, NodeId> known_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_

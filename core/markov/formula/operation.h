@@ -1,0 +1,57 @@
+#ifndef CORE_MARKOV_FORMULA_OPERATION_H_
+#define CORE_MARKOV_FORMULA_OPERATION_H_
+
+#include <cstdint>
+#include <span>
+
+namespace kerneltd {
+
+// The steps that formulas are made of. A NaN operand gives NaN, except in the branch that kChoose
+// does not take, so that no comparison or minimum can hide one.
+enum class Operation : uint8_t {
+  // No operands.
+  kConstant,
+  kColumn,
+  kScalar,
+  // One.
+  kNegate,
+  kAbs,
+  kFloor,
+  kCeil,
+  kRound,
+  kSign,
+  kSqrt,
+  kExp,
+  kLog,
+  kSin,
+  kCos,
+  kTan,
+  kTanh,
+  kNormalCdf,
+  // Two.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kPower,
+  kMod,
+  kMin,
+  kMax,
+  kLess,
+  kLessOrEqual,
+  kEqual,
+  kNotEqual,
+  // Three: first ? second : third.
+  kChoose,
+};
+
+int OperandCount(Operation operation);
+
+// Applies an operation that has operands to each row. Those it does not have are not read.
+// `results` must not overlap the operands.
+void Apply(Operation operation, const double* first, const double* second, const double* third,
+           std::span<double> results);
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_FORMULA_OPERATION_H_

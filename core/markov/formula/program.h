@@ -1,0 +1,48 @@
+#ifndef CORE_MARKOV_FORMULA_PROGRAM_H_
+#define CORE_MARKOV_FORMULA_PROGRAM_H_
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/markov/formula/expression_graph.h"
+
+namespace kerneltd {
+
+// Computes some nodes of an ExpressionGraph for columns of inputs. It keeps no reference to the
+// graph. Immutable, and safe to share between threads.
+class Program {
+ public:
+  Program() = default;
+  Program(const ExpressionGraph& graph, std::span<const NodeId> outputs);
+
+  // `columns` and `scalars` are indexed as the graph's inputs are. Each of `columns` and `outputs`
+  // points to `rows` numbers, and no output may overlap an input.
+  void Run(std::span<const double* const> columns, std::span<const double> scalars, size_t rows,
+           std::span<double* const> outputs) const;
+
+  size_t size() const { return inputs_.size() + instructions_.size(); }
+
+ private:
+  // A slot holds one node's values for a block of rows. Instructions reuse those of dead nodes.
+  struct Input {
+    Operation operation;
+    double number;
+    int slot;
+  };
+  struct Instruction {
+    Operation operation;
+    std::array<int, 3> operands;
+    int slot;
+  };
+
+  std::vector<Input> inputs_;
+  std::vector<Instruction> instructions_;
+  std::vector<int> output_slots_;
+  int slot_count_ = 0;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_FORMULA_PROGRAM_H_

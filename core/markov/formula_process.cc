@@ -1,0 +1,116 @@
+#include "core/markov/formula_process.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "core/markov/dynamics.h"
+#include "core/markov/markov_programs.h"
+#include "core/markov/markov_spec.h"
+#include "core/markov/state_layout.h"
+
+namespace kerneltd {
+namespace {
+
+// How each variable's samples are shared between the problem's box, the usual box and the reach. In
+// many dimensions the outer ones get less, or every sample would be far out in some variable.
+constexpr std::array kFewDimensionShares = {0.3, 0.45, 0.25};
+constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
+
+}  // namespace
+
+FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes)
+    : problem_(std::move(problem)), survey_(std::move(survey)), axes_(std::move(axes)) {
+  const MarkovPrograms& programs = problem_.programs();
+  for (size_t action = 0; action < programs.actions.size(); ++action) {
+    if (!programs.actions[action].stops) going_on_.push_back(action);
+  }
+  shape_.state_size = axes_.size();
+  shape_.noise_size = programs.noise.size();
+  shape_.feature_count = std::max<size_t>(FeatureAxisCount(axes_), 1);
+  shape_.level_count = static_cast<int>(LevelCount(axes_));
+  shape_.action_count = std::max(static_cast<int>(going_on_.size()), 1);
+  if (problem_.spec().horizon > 0) shape_.horizon = problem_.spec().horizon;
+  const auto discrete = [](const NoiseLaw& law) { return !law.probabilities().empty(); };
+  if (std::ranges::none_of(programs.noise, discrete)) return;
+  for (const NoiseLaw& law : programs.noise) {
+    shape_.outcome_probabilities.push_back(law.probabilities());
+  }
+}
+
+double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
+
+void FormulaProcess::Spread(size_t variable, std::span<const Share> shares,
+                            std::span<const double> uniforms, std::span<double> values) const {
+  const StateAxis& axis = axes_[variable];
+  const bool integer = problem_.spec().state[variable].integer;
+  // Each whole number stands for the unit interval around it.
+  const double margin = integer ? 0.5 : 0;
+  // The mixture's distribution function is linear between the shares' ends.
+  std::vector<double> knots(2 * shares.size());
+  for (size_t i = 0; i < shares.size(); ++i) {
+    knots[shares.size() - 1 - i] = ToFeature(axis, shares[i].side.low - margin);
+    knots[shares.size() + i] = ToFeature(axis, shares[i].side.high + margin);
+  }
+  std::vector<double> below(knots.size());
+  for (size_t i = 0; i < shares.size(); ++i) {
+    const size_t first = shares.size() - 1 - i;
+    const size_t last = shares.size() + i;
+    const double width = knots[last] - knots[first];
+    for (size_t knot = first + 1; knot < knots.size(); ++knot) {
+      const bool within = knot < last && width > 0;
+      below[knot] += shares[i].probability * (within ? (knots[knot] - knots[first]) / width : 1);
+    }
+  }
+  const Interval outer = shares.back().side;
+  for (size_t row = 0; row < uniforms.size(); ++row) {
+    const double share = uniforms[row] * below.back();
+    const size_t knot = std::upper_bound(below.begin() + 1, below.end() - 1, share) - below.begin();
+    const double along = (share - below[knot - 1]) / (below[knot] - below[knot - 1]);
+    const double value = FromFeature(axis, std::lerp(knots[knot - 1], knots[knot], along));
+    values[row] = std::clamp(integer ? std::round(value) : value, outer.low, outer.high);
+  }
+}
+
+void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& states) const {
+  states.Resize(axes_.size(), uniforms.rows());
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    Spread(i, std::array{Share{box[i], 1}}, uniforms[i], states[i]);
+  }
+}
+
+void FormulaProcess::SpreadStates(int step, const Columns& uniforms, Columns& states) const {
+  states.Resize(axes_.size(), uniforms.rows());
+  const auto& [inner, middle, outer] =
+      shape_.feature_count <= 2 ? kFewDimensionShares : kManyDimensionShares;
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    if (axes_[i].levelled) {
+      Spread(i, std::array{Share{axes_[i].range, 1}}, uniforms[i], states[i]);
+      continue;
+    }
+    const std::array shares = {Share{problem_.spec().state[i].box, inner},
+                               Share{BoxAt(survey_.usual, step)[i], middle},
+                               Share{BoxAt(survey_.reach, step)[i], outer}};
+    Spread(i, shares, uniforms[i], states[i]);
+  }
+}
+
+void FormulaProcess::MoveToLevel(int level, Columns& states) const {
+  SetLevel(axes_, level, states);
+}
+
+absl::Status FormulaProcess::Observe(int step, const Columns& states,
+                                     Observation& observation) const {
+  LocateStates(axes_, states, observation);
+  return ObserveRewards(problem_, step, states, Stops::kMerged, observation);
+}
+
+absl::Status FormulaProcess::Advance(int step, const Columns& states, int action,
+                                     const Columns& normals, Transition& transition) const {
+  // If every action stops, the one that solvers see is never allowed, so the batch is empty.
+  const size_t own_action = going_on_.empty() ? 0 : going_on_[action];
+  return TakeStep(problem_, step, states, own_action, normals, transition);
+}
+
+}  // namespace kerneltd

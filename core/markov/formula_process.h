@@ -1,0 +1,54 @@
+#ifndef CORE_MARKOV_FORMULA_PROCESS_H_
+#define CORE_MARKOV_FORMULA_PROCESS_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/markov/markov_problem.h"
+#include "core/markov/survey.h"
+#include "core/solvers/kernel_model.h"
+#include "core/solvers/process.h"
+
+namespace kerneltd {
+
+// A formula problem as the solvers see it.
+class FormulaProcess final : public Process {
+ public:
+  FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes);
+
+  const MarkovProblem& problem() const { return problem_; }
+  const Survey& survey() const { return survey_; }
+  const std::vector<StateAxis>& axes() const { return axes_; }
+
+  // Maps points of the unit cube evenly, in the features, onto `box`.
+  void FillBox(const Box& box, const Columns& uniforms, Columns& states) const;
+
+  const Shape& shape() const override { return shape_; }
+  double Discount(int step) const override;
+  void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
+  void MoveToLevel(int level, Columns& states) const override;
+  absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
+  absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
+                       Transition& transition) const override;
+
+ private:
+  // A part of a mixture of even distributions.
+  struct Share {
+    Interval side;
+    double probability = 0;
+  };
+  // `shares` are nested, the innermost first.
+  void Spread(size_t variable, std::span<const Share> shares, std::span<const double> uniforms,
+              std::span<double> values) const;
+
+  MarkovProblem problem_;
+  Survey survey_;
+  std::vector<StateAxis> axes_;
+  Shape shape_;
+  // The problem's own index of each action that goes on.
+  std::vector<size_t> going_on_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_FORMULA_PROCESS_H_

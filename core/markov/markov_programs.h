@@ -1,0 +1,52 @@
+#ifndef CORE_MARKOV_MARKOV_PROGRAMS_H_
+#define CORE_MARKOV_MARKOV_PROGRAMS_H_
+
+#include <string>
+#include <vector>
+
+#include "core/markov/formula/expression_graph.h"
+#include "core/markov/formula/program.h"
+#include "core/markov/noise_law.h"
+
+namespace kerneltd {
+
+// A formula's place in the request and in the graph.
+struct CompiledFormula {
+  std::string field;
+  NodeId node = 0;
+};
+
+// A problem's formulas, ready to run. Their columns are the state and then the noise; their
+// scalars are the action's value and the step. Rewards and values have the sign to maximise.
+struct MarkovPrograms {
+  struct Action {
+    double value = 0;
+    bool stops = false;
+    CompiledFormula allowed;
+    // The stop value, or the terms of the reward that do not depend on the noise.
+    CompiledFormula known_reward;
+    // Gives those two.
+    Program program;
+  };
+
+  ExpressionGraph graph;
+  std::vector<CompiledFormula> definitions;
+
+  CompiledFormula terminal_when;
+  CompiledFormula terminal_value;
+  // Gives those two.
+  Program ending;
+
+  // In the problem's order. A chain with no decisions has one.
+  std::vector<Action> actions;
+
+  std::vector<NoiseLaw> noise;
+  std::vector<CompiledFormula> next_state;
+  CompiledFormula drawn_reward;
+  // Gives the next state and then the drawn reward.
+  Program step;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_MARKOV_PROGRAMS_H_

@@ -1,0 +1,34 @@
+#ifndef CORE_MARKOV_NOISE_LAW_H_
+#define CORE_MARKOV_NOISE_LAW_H_
+
+#include <span>
+#include <vector>
+
+#include "core/markov/markov_spec.h"
+
+namespace kerneltd {
+
+// A distribution as an increasing function of a standard normal draw. Immutable.
+class NoiseLaw {
+ public:
+  // `distribution` must have passed CheckSpec.
+  explicit NoiseLaw(const Distribution& distribution);
+
+  void FromNormals(std::span<const double> normals, std::span<double> draws) const;
+
+  // Of each outcome, in ascending order. Empty for a continuous law.
+  const std::vector<double>& probabilities() const { return probabilities_; }
+
+ private:
+  void Tabulate(std::vector<std::pair<double, double>> weighted_outcomes);
+
+  Distribution distribution_;
+  std::vector<double> outcomes_;
+  std::vector<double> probabilities_;
+  // The normal draws at which one outcome gives way to the next.
+  std::vector<double> thresholds_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_NOISE_LAW_H_

@@ -1,0 +1,228 @@
+#include "core/markov/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/markov/dynamics.h"
+#include "core/markov/markov_spec.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kPaths = 256;
+// Late steps matter less, so they keep fewer paths, but never fewer than this.
+constexpr size_t kFewestPaths = 16;
+// Without a horizon, the usual box is that of the first 1 / (1 - discount) steps, or this many.
+constexpr int kUsualSteps = 64;
+constexpr int kMaxReachSteps = 4096;
+// Steps discounted below this cannot change a value by as much as the default tolerance.
+constexpr double kNegligibleDiscount = 1e-6;
+// Stronger noise takes a few hundred paths as far as one path in a billion would go.
+constexpr double kReachNoiseFactor = 1.5;
+// How far paths are followed, in widths of the box they start from. A poor policy can drive a
+// process to infinity, and nobody wants answers there.
+constexpr double kUsualWidths = 8;
+constexpr double kUsualWidthsWithHorizon = 1000;
+constexpr double kReachWidths = 1e4;
+// Exploring ends once no side has grown by this share while the number of steps doubled.
+constexpr double kSettledGrowth = 0.05;
+
+struct Expedition {
+  Box start;
+  int steps = 0;
+  double noise_factor = 1;
+  double widths = 0;
+};
+
+class Explorer {
+ public:
+  Explorer(const MarkovProblem& problem, const Expedition& plan, const RandomStream& random)
+      : problem_(problem), spec_(problem.spec()), plan_(plan), random_(random), hull_(plan.start) {
+    for (size_t action = 0; action < std::max<size_t>(spec_.actions.size(), 1); ++action) {
+      if (spec_.actions.empty() || !spec_.actions[action].stops()) going_on_.push_back(action);
+    }
+    Start();
+  }
+
+  // The box of all the states met so far, at each step from 0 on.
+  absl::StatusOr<std::vector<Box>> Run(absl::FunctionRef<absl::Status()> interruption) {
+    std::vector<Box> hulls = {hull_};
+    for (int step = 0; step < plan_.steps && !paths_.empty() && !Settled(hulls); ++step) {
+      KTD_RETURN_IF_ERROR(interruption());
+      KTD_RETURN_IF_ERROR(Step(step));
+      // One step shows the process's own scale, which a narrow box does not.
+      if (step == 0) SetFence();
+      KeepWithinFence(step);
+      hulls.push_back(hull_);
+    }
+    return hulls;
+  }
+
+ private:
+  // Every fourth path starts in a corner, from where the process goes furthest.
+  void Start() {
+    states_.Resize(hull_.size(), kPaths);
+    random_.Substream(0).Uniforms(0, states_);
+    for (size_t i = 0; i < hull_.size(); ++i) {
+      for (size_t path = 0; path < kPaths; ++path) {
+        double& value = states_[i][path];
+        const double share = path % 4 == 0 ? std::round(value) : value;
+        value = std::lerp(hull_[i].low, hull_[i].high, share);
+        if (spec_.state[i].integer) value = std::round(value);
+      }
+    }
+    for (size_t path = 0; path < kPaths; ++path) paths_.push_back(path);
+  }
+
+  // Paths in turn keep to the first action, the last, one of the others, or pick at random. Each
+  // takes the next allowed action after its pick. Paths with none end.
+  std::vector<std::vector<size_t>> RowsByAction(std::span<const double> uniforms) const {
+    const size_t count = going_on_.size();
+    std::vector<std::vector<size_t>> rows(count);
+    for (size_t row = 0; row < paths_.size() && count > 0; ++row) {
+      const size_t path = paths_[row];
+      const size_t any = static_cast<size_t>(uniforms[row] * count);
+      const size_t picks[] = {0, count - 1, path / 5 % count, any, any};
+      for (size_t tried = 0; tried < count; ++tried) {
+        const size_t action = (picks[path % 5] + tried) % count;
+        if (observation_.known_rewards[action][row] == -kInfinity) continue;
+        rows[action].push_back(row);
+        break;
+      }
+    }
+    return rows;
+  }
+
+  absl::Status Step(int step) {
+    KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states_, Stops::kMerged, observation_));
+    const RandomStream random = random_.Substream(step + 1);
+    Columns uniforms(1, paths_.size());
+    random.Uniforms(0, uniforms);
+    const std::vector<std::vector<size_t>> rows = RowsByAction(uniforms[0]);
+    size_t survivors = 0;
+    for (const std::vector<size_t>& taking : rows) survivors += taking.size();
+    Columns next(states_.count(), survivors);
+    std::vector<size_t> paths;
+    for (size_t action = 0; action < rows.size(); ++action) {
+      if (rows[action].empty()) continue;
+      SelectRows(states_, rows[action], selected_);
+      normals_.Resize(spec_.noise.size(), selected_.rows());
+      random.Substream(action).Normals(0, normals_);
+      for (double& normal : std::span(normals_.data(), normals_.count() * normals_.rows())) {
+        normal *= plan_.noise_factor;
+      }
+      KTD_RETURN_IF_ERROR(
+          TakeStep(problem_, step, selected_, going_on_[action], normals_, transition_));
+      for (size_t i = 0; i < next.count(); ++i) {
+        std::ranges::copy(transition_.next_states[i], next[i].begin() + paths.size());
+      }
+      for (size_t row : rows[action]) paths.push_back(paths_[row]);
+    }
+    states_ = std::move(next);
+    paths_ = std::move(paths);
+    return absl::OkStatus();
+  }
+
+  void SetFence() {
+    for (size_t i = 0; i < hull_.size(); ++i) {
+      Interval side = hull_[i];
+      for (double value : states_[i])
+        side = {std::min(side.low, value), std::max(side.high, value)};
+      const double limit = spec_.state[i].integer ? kMaxIntegerSize : kMaxStateSize;
+      // A variable that has yet to move shows no scale at all.
+      const double margin = side.width() > 0 ? plan_.widths * side.width() : limit;
+      fence_.push_back({std::max(side.low - margin, -limit), std::min(side.high + margin, limit)});
+    }
+  }
+
+  void KeepWithinFence(int step) {
+    const double weight = spec_.horizon > 0 ? 1 : std::pow(spec_.discount, step / 2.0);
+    std::vector<size_t> kept;
+    for (size_t row = 0; row < paths_.size(); ++row) {
+      bool inside = true;
+      for (size_t i = 0; i < hull_.size(); ++i) {
+        const double value = std::clamp(states_[i][row], fence_[i].low, fence_[i].high);
+        inside = inside && value == states_[i][row];
+        hull_[i] = {std::min(hull_[i].low, value), std::max(hull_[i].high, value)};
+      }
+      if (inside && (paths_[row] < kFewestPaths || paths_[row] < weight * kPaths)) {
+        paths_[kept.size()] = paths_[row];
+        kept.push_back(row);
+      }
+    }
+    paths_.resize(kept.size());
+    SelectRows(states_, kept, selected_);
+    std::swap(states_, selected_);
+  }
+
+  bool Settled(const std::vector<Box>& hulls) const {
+    // With a horizon, the formulas may change with the step.
+    if (spec_.horizon > 0 || std::ssize(hulls) <= kUsualSteps) return false;
+    return std::ranges::equal(hull_, hulls[hulls.size() / 2], [](Interval now, Interval before) {
+      // A positive variable may be shrinking geometrically, which its width does not show.
+      const bool shrinking = now.low > 0 && now.low < (1 - kSettledGrowth) * before.low;
+      return now.width() <= (1 + kSettledGrowth) * before.width() && !shrinking;
+    });
+  }
+
+  const MarkovProblem& problem_;
+  const MarkovSpec& spec_;
+  const Expedition& plan_;
+  RandomStream random_;
+  std::vector<size_t> going_on_;
+  Box hull_;
+  Box fence_;
+  // The number of the path in each row of `states_`.
+  std::vector<size_t> paths_;
+  Columns states_;
+  Columns selected_;
+  Columns normals_;
+  Observation observation_;
+  Transition transition_;
+};
+
+void Widen(Box& box, const Box& other) {
+  for (size_t i = 0; i < box.size(); ++i) {
+    box[i] = {std::min(box[i].low, other[i].low), std::max(box[i].high, other[i].high)};
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, const RandomStream& random,
+                                     absl::FunctionRef<absl::Status()> interruption) {
+  const MarkovSpec& spec = problem.spec();
+  const auto explore = [&](const Expedition& plan, uint64_t label) {
+    return Explorer(problem, plan, random.Substream(label)).Run(interruption);
+  };
+  Survey survey;
+  if (spec.horizon > 0) {
+    const int steps = static_cast<int>(spec.horizon);
+    KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), steps, 1, kUsualWidthsWithHorizon}, 0));
+    KTD_ASSIGN_OR_RETURN(survey.reach,
+                         explore({spec.box(), steps, kReachNoiseFactor, kReachWidths}, 1));
+    survey.reach.resize(std::max(survey.reach.size(), survey.usual.size()), survey.reach.back());
+    for (size_t step = 0; step < survey.reach.size(); ++step) {
+      Widen(survey.reach[step], BoxAt(survey.usual, step));
+    }
+    return survey;
+  }
+  const auto steps_up_to = [](double steps, int limit) {
+    return static_cast<int>(std::ceil(std::clamp<double>(steps, 1, limit)));
+  };
+  const int usual_steps = steps_up_to(1 / (1 - spec.discount), kUsualSteps);
+  KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), usual_steps, 1, kUsualWidths}, 0));
+  survey.usual = {survey.usual.back()};
+  const int reach_steps = steps_up_to(
+      -std::log(kNegligibleDiscount) / std::abs(std::log(spec.discount)), kMaxReachSteps);
+  KTD_ASSIGN_OR_RETURN(
+      survey.reach,
+      explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
+  survey.reach = {survey.reach.back()};
+  return survey;
+}
+
+}  // namespace kerneltd
