@@ -11,6 +11,7 @@
 
 namespace kerneltd {
 
+class Database;
 class JobQueue;
 class ModelCatalog;
 
@@ -43,6 +44,9 @@ class Backend {
  public:
   // Opens or creates the store and starts the workers. No error holds a password.
   static absl::StatusOr<std::unique_ptr<Backend>> Open(const BackendOptions& options);
+  // The same on a database that is already open, in place of `options.store`.
+  static absl::StatusOr<std::unique_ptr<Backend>> Open(const BackendOptions& options,
+                                                       std::unique_ptr<Database> database);
   // Shuts down. No call into it may be in progress.
   virtual ~Backend() = default;
 
@@ -62,7 +66,7 @@ class Backend {
   virtual BackendStatistics Statistics() const = 0;
 
   // Ends every watch with UNAVAILABLE, and hands running jobs back without costing them an
-  // attempt. Takes at most four seconds, even if the database hangs. Other calls still work, so
+  // attempt. Takes at most five seconds, even if the database hangs. Other calls still work, so
   // call it before shutting the gRPC server down.
   virtual void Shutdown() = 0;
 };

@@ -64,8 +64,8 @@ class Database : public Session {
   // Whether other processes may write to it.
   virtual bool shared() const = 0;
 
-  // From now on, calls fail rather than wait for a server that does not answer.
-  virtual void StopWaiting() {}
+  // Once `grace` has passed, calls fail rather than wait for a server that does not answer.
+  virtual void StopWaitingAfter(absl::Duration /*grace*/) {}
 };
 
 // Opens a directory or a postgresql:// URL, and brings it to the current format. A newer format is

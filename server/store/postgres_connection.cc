@@ -105,6 +105,10 @@ class PostgresRow final : public Row {
   int row_;
 };
 
+bool HasPassed(const PostgresConnection::Deadline& deadline) {
+  return std::chrono::steady_clock::now() > deadline.load();
+}
+
 absl::Status StoreError(absl::StatusCode code, std::string cause) {
   absl::StrReplaceAll({{"\n", " "}}, &cause);
   absl::RemoveExtraAsciiWhitespace(&cause);
@@ -130,14 +134,14 @@ absl::Status ToStatus(const PGresult* result) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<PostgresConnection>> PostgresConnection::Open(
-    const std::string& url, absl::Duration stall_limit, const std::atomic<bool>& impatient) {
-  if (impatient) return absl::UnavailableError("the server is shutting down");
+    const std::string& url, absl::Duration stall_limit, const Deadline& deadline) {
+  if (HasPassed(deadline)) return absl::UnavailableError("the server is shutting down");
   // The URL comes last, so that it may override the others.
   const char* const keys[] = {"connect_timeout", "tcp_user_timeout", "fallback_application_name",
                               "dbname", nullptr};
   const char* const values[] = {"3", "5000", "ktd-server", url.c_str(), nullptr};
   PGconn* raw = PQconnectdbParams(keys, values, /*expand_dbname=*/1);
-  auto connection = std::make_unique<PostgresConnection>(raw, impatient);
+  auto connection = std::make_unique<PostgresConnection>(raw, deadline);
   if (PQstatus(raw) != CONNECTION_OK || PQsetnonblocking(raw, 1) != 0) {
     return connection->ConnectionError();
   }
@@ -148,8 +152,8 @@ absl::StatusOr<std::unique_ptr<PostgresConnection>> PostgresConnection::Open(
   return connection;
 }
 
-PostgresConnection::PostgresConnection(pg_conn* connection, const std::atomic<bool>& impatient)
-    : connection_(connection, PQfinish), impatient_(impatient) {}
+PostgresConnection::PostgresConnection(pg_conn* connection, const Deadline& deadline)
+    : connection_(connection, PQfinish), deadline_(deadline) {}
 
 absl::Status PostgresConnection::Query(absl::string_view sql, SqlValues values,
                                        RowCallback on_row) {
@@ -196,7 +200,7 @@ absl::Status PostgresConnection::AwaitSocket(bool sending) {
   pollfd socket{.fd = PQsocket(connection_.get()), .events = POLLIN};
   if (sending) socket.events |= POLLOUT;
   for (int polls = 1; poll(&socket, 1, kPollMilliseconds) <= 0; ++polls) {
-    if (impatient_ || polls == kSilentPolls) {
+    if (HasPassed(deadline_) || polls == kSilentPolls) {
       return absl::UnavailableError("the store failed: PostgreSQL does not answer");
     }
   }

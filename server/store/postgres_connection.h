@@ -2,6 +2,7 @@
 #define SERVER_STORE_POSTGRES_CONNECTION_H_
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -15,11 +16,14 @@ namespace kerneltd {
 // For one thread at a time. It never waits without a deadline.
 class PostgresConnection final : public Session {
  public:
-  // Every wait ends once `impatient`, which must outlive the connection, is true.
-  static absl::StatusOr<std::unique_ptr<PostgresConnection>> Open(
-      const std::string& url, absl::Duration stall_limit, const std::atomic<bool>& impatient);
+  using Deadline = std::atomic<std::chrono::steady_clock::time_point>;
+
+  // Every wait ends at `deadline`, which may move and must outlive the connection.
+  static absl::StatusOr<std::unique_ptr<PostgresConnection>> Open(const std::string& url,
+                                                                  absl::Duration stall_limit,
+                                                                  const Deadline& deadline);
   // Takes ownership of `connection`.
-  PostgresConnection(pg_conn* connection, const std::atomic<bool>& impatient);
+  PostgresConnection(pg_conn* connection, const Deadline& deadline);
 
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override;
 
@@ -32,7 +36,7 @@ class PostgresConnection final : public Session {
   absl::Status ConnectionError() const;
 
   const std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
-  const std::atomic<bool>& impatient_;
+  const Deadline& deadline_;
   // Set while a reply is outstanding, and for good if one never came.
   bool awaiting_reply_ = false;
   absl::flat_hash_map<std::string, std::string> statement_names_;

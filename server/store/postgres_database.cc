@@ -2,7 +2,7 @@
 
 #include <libpq-fe.h>
 
-#include <atomic>
+#include <chrono>
 
 #include "core/support/status_macros.h"
 #include "server/store/connection_pool.h"
@@ -30,7 +30,7 @@ class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(const std::string& url, absl::Duration stall_limit)
       : connections_(kConnections, [this, url, stall_limit] {
-          return PostgresConnection::Open(url, stall_limit, impatient_);
+          return PostgresConnection::Open(url, stall_limit, deadline_);
         }) {}
 
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override {
@@ -47,10 +47,12 @@ class PostgresDatabase final : public Database {
   }
 
   bool shared() const override { return true; }
-  void StopWaiting() override { impatient_ = true; }
+  void StopWaitingAfter(absl::Duration grace) override {
+    deadline_ = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(grace);
+  }
 
  private:
-  std::atomic<bool> impatient_ = false;
+  PostgresConnection::Deadline deadline_ = std::chrono::steady_clock::time_point::max();
   ConnectionPool<PostgresConnection> connections_;
 };
 

@@ -1,21 +1,20 @@
 #include "server/threads/periodic_task.h"
 
-#include <utility>
-
 namespace kerneltd {
 
-PeriodicTask::PeriodicTask(absl::Duration pause, std::function<void()> task)
-    : thread_([this, pause, task = std::move(task)] {
-        std::unique_lock lock(mutex_);
-        while (!stopping_) {
-          woken_ = false;
-          lock.unlock();
-          task();
-          lock.lock();
-          changed_.wait_for(lock, absl::ToChronoMicroseconds(pause),
-                            [this] { return woken_ || stopping_; });
-        }
-      }) {}
+void PeriodicTask::Start() {
+  thread_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      woken_ = false;
+      lock.unlock();
+      task_();
+      lock.lock();
+      changed_.wait_for(lock, absl::ToChronoMicroseconds(pause_),
+                        [this] { return woken_ || stopping_; });
+    }
+  });
+}
 
 void PeriodicTask::Wake() {
   {

@@ -5,23 +5,29 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "absl/time/time.h"
 
 namespace kerneltd {
 
-// Runs a task on a thread of its own: at once, and then `pause` after each run has ended.
+// Runs a task on a thread of its own: when started, and then `pause` after each run has ended.
 class PeriodicTask {
  public:
-  PeriodicTask(absl::Duration pause, std::function<void()> task);
+  PeriodicTask(absl::Duration pause, std::function<void()> task)
+      : pause_(pause), task_(std::move(task)) {}
   ~PeriodicTask() { Stop(); }
 
+  // Separate from construction, so that the owner is whole before the task first runs.
+  void Start();
   // Cuts the current or the next pause short. Thread-safe.
   void Wake();
   // Waits for a run in progress. No other follows.
   void Stop();
 
  private:
+  const absl::Duration pause_;
+  const std::function<void()> task_;
   std::mutex mutex_;
   std::condition_variable changed_;
   bool woken_ = false;

@@ -1,0 +1,139 @@
+#include "server/jobs/model_catalog.h"
+
+#include <limits>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/support/status_macros.h"
+#include "server/jobs/job_feed.h"
+#include "server/jobs/pager.h"
+#include "server/messages/invalid_field.h"
+#include "server/store/model_cache.h"
+#include "server/store/model_file.h"
+
+namespace kerneltd {
+namespace {
+
+// A zero or a false is what an unset variable sends, so neither may delete anything.
+absl::Status CheckSelection(const v1::DeleteModelRequest& request) {
+  switch (request.which_case()) {
+    case v1::DeleteModelRequest::kVersion:
+      if (request.version() > 0) return absl::OkStatus();
+      return InvalidField("version", 0, "must be the number of the version to delete");
+    case v1::DeleteModelRequest::kKeepNewest:
+      if (request.keep_newest() > 0) return absl::OkStatus();
+      return InvalidField("keep_newest", 0, "must be at least 1; all_versions deletes them all");
+    case v1::DeleteModelRequest::kAllVersions:
+      if (request.all_versions()) return absl::OkStatus();
+      return InvalidField("all_versions", "false", "must be true if it is given");
+    default:
+      return MissingField("which", "give one of version, all_versions and keep_newest");
+  }
+}
+
+struct Deletion {
+  std::vector<uint32_t> versions;
+  JobRecords cancelled;
+};
+
+absl::Status DeleteSelected(Session& transaction, const v1::DeleteModelRequest& request,
+                            Deletion& deletion) {
+  const std::string& name = request.model();
+  KTD_RETURN_IF_ERROR(LockName(transaction, name));
+  uint32_t highest = request.version();
+  if (request.all_versions()) {
+    KTD_ASSIGN_OR_RETURN(deletion.cancelled, CancelJobsOf(transaction, name));
+    highest = std::numeric_limits<uint32_t>::max();
+  } else if (request.has_keep_newest()) {
+    KTD_ASSIGN_OR_RETURN(const auto stored, ReadVersionNumbers(transaction, name));
+    if (stored.empty()) return NoSuchModel(name, 0);
+    if (stored.size() <= request.keep_newest()) return absl::OkStatus();
+    highest = stored[request.keep_newest()];
+  }
+  KTD_ASSIGN_OR_RETURN(deletion.versions,
+                       DeleteVersions(transaction, name, request.version(), highest));
+  if (deletion.versions.empty() && deletion.cancelled.empty()) {
+    return NoSuchModel(name, request.version());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Model> ModelCatalog::Get(const v1::ModelRequest& request) {
+  KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
+  absl::StatusOr<v1::Model> description =
+      ReadDescription(database_, request.model(), request.version());
+  if (description.ok()) cache_.Expect(request.model(), description->version());
+  if (!absl::IsUnavailable(description.status())) return description;
+  // Clients read a description to make sense of their queries, which outlast the database.
+  const ModelCache::Handle loaded = cache_.Find(request.model(), request.version());
+  if (loaded == nullptr) return description;
+  return loaded->description;
+}
+
+absl::StatusOr<v1::ListModelsResponse> ModelCatalog::List(const v1::ListModelsRequest& request) {
+  const std::string& name = request.model();
+  if (!name.empty()) KTD_RETURN_IF_ERROR(CheckModelName(name));
+  KTD_ASSIGN_OR_RETURN(Pager pager,
+                       Pager::Create("models/" + name, request.page_size(), request.page_token()));
+  v1::ListModelsResponse response;
+  const auto add = [&](v1::Model model) {
+    const std::string key = name.empty() ? model.name() : absl::StrCat(model.version());
+    if (pager.Takes(key, model.ByteSizeLong())) *response.add_models() = std::move(model);
+  };
+  const std::string after = pager.cursor();
+  KTD_RETURN_IF_ERROR(name.empty() ? ListNewestVersions(database_, after, pager.rows_to_read(), add)
+                                   : ListVersions(database_, name, pager.numeric_cursor(),
+                                                  pager.rows_to_read(), add));
+  response.set_next_page_token(pager.NextToken());
+  return response;
+}
+
+absl::StatusOr<v1::DeleteModelResponse> ModelCatalog::Delete(
+    const v1::DeleteModelRequest& request) {
+  KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
+  KTD_RETURN_IF_ERROR(CheckSelection(request));
+  Deletion deletion;
+  KTD_RETURN_IF_ERROR(database_.Transact(
+      [&](Session& transaction) { return DeleteSelected(transaction, request, deletion); }));
+  cache_.Changed(request.model());
+  // Their workers stop at the next poll, and cannot publish meanwhile.
+  for (const JobRecord& job : deletion.cancelled) feed_.Announce(JobFeed::Event::kEnded, job);
+  v1::DeleteModelResponse response;
+  response.mutable_deleted_versions()->Add(deletion.versions.begin(), deletion.versions.end());
+  return response;
+}
+
+absl::StatusOr<std::string> ModelCatalog::Export(const v1::ModelRequest& request) {
+  KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
+  KTD_ASSIGN_OR_RETURN(StoredFile file,
+                       ReadModelFile(database_, request.model(), request.version()));
+  const absl::Status whole = CheckModelFile(file.bytes);
+  if (!whole.ok()) return InVersion(request.model(), file.description.version(), whole);
+  return std::move(file.bytes);
+}
+
+absl::StatusOr<v1::Model> ModelCatalog::Import(absl::string_view name, absl::string_view file) {
+  KTD_RETURN_IF_ERROR(CheckModelName(name));
+  absl::StatusOr<StoredModel> decoded = DecodeModelFile(file);
+  if (absl::IsDataLoss(decoded.status())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("data cannot be imported: ", decoded.status().message()));
+  }
+  if (!decoded.ok()) return decoded.status();
+  const auto model = std::make_shared<StoredModel>(*std::move(decoded));
+  v1::Model& description = model->description;
+  description.set_name(std::string(name));
+  KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
+    KTD_ASSIGN_OR_RETURN(const uint32_t version, ReserveVersion(transaction, name));
+    description.set_version(version);
+    return InsertVersion(transaction, description, file);
+  }));
+  cache_.Published(model);
+  return description;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,52 @@
+#ifndef SERVER_JOBS_TRAINING_MONITOR_H_
+#define SERVER_JOBS_TRAINING_MONITOR_H_
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/solvers/training.h"
+#include "kerneltd/v1/solver.pb.h"
+
+namespace kerneltd {
+
+// The clock, the learning curve and the stop button of one training run. Thread-safe.
+class TrainingMonitor {
+ public:
+  static constexpr size_t kMaxCurvePoints = 64;
+
+  // For TrainingContext::report.
+  Directive Report(const Progress& progress, std::optional<double> time_limit_seconds);
+
+  void Cancel() { cancelled_ = true; }
+  bool cancelled() const { return cancelled_; }
+
+  // Since it was made.
+  double seconds() const;
+  v1::Progress latest() const;
+
+  // Sets the time and the learning curve of a finished run, whose last point is the summary's.
+  void Complete(v1::TrainingSummary& summary);
+
+ private:
+  struct Point {
+    Progress progress;
+    double seconds = 0;
+  };
+
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::atomic<bool> cancelled_ = false;
+
+  mutable std::mutex mutex_;
+  Point latest_;
+  // Every `stride_`-th of the reports that brought news. The stride doubles when it is full.
+  std::vector<Point> curve_;
+  uint64_t news_count_ = 0;
+  uint64_t stride_ = 1;
+};
+
+}  // namespace kerneltd
+
+#endif  // SERVER_JOBS_TRAINING_MONITOR_H_
