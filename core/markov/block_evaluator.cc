@@ -9,6 +9,7 @@
 #include "core/markov/number_text.h"
 #include "core/markov/survey.h"
 #include "core/solvers/bellman.h"
+#include "core/solvers/evaluation_cost.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
@@ -16,14 +17,6 @@ namespace kerneltd {
 namespace {
 
 constexpr size_t kBlockRows = 512;
-
-// Nanoseconds a state, to within a small factor.
-size_t KernelWork(const KernelExpansion& expansion, size_t action_count) {
-  const auto* scattered = std::get_if<ScatteredCentres>(&expansion.centres);
-  if (scattered == nullptr) return (size_t{4} << 2 * expansion.feature_count) * (1 + action_count);
-  if (scattered->neighbours > 0) return scattered->neighbours * (100 + action_count);
-  return scattered->bandwidths.size() * (4 + expansion.feature_count + action_count) / 8;
-}
 
 void Transpose(std::span<const double> rows, size_t width, Columns& columns) {
   columns.Resize(width, rows.size() / width);
@@ -77,8 +70,9 @@ BlockEvaluator::BlockEvaluator(Description description, const KernelModel& model
     : description_(std::move(description)),
       model_(model),
       expansions_(model.continuation.begin(), model.continuation.end()),
-      work_per_state_(1 + description_.operations +
-                      KernelWork(model.continuation.front(), description_.action_names.size())) {}
+      work_per_state_(static_cast<size_t>(
+          description_.nanoseconds +
+          EvaluationNanoseconds(model.continuation.front(), description_.action_names.size()))) {}
 
 const ExpansionEvaluator* BlockEvaluator::ExpansionAt(size_t step) const {
   return step < expansions_.size() ? &expansions_[step] : nullptr;

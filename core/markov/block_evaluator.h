@@ -24,8 +24,8 @@ class BlockEvaluator : public StateEvaluator {
     std::vector<std::string> action_names;
     size_t horizon = 0;
     double sign = 1;
-    // The operations that a state takes besides the kernels'.
-    size_t operations = 0;
+    // What a state takes besides the kernels.
+    double nanoseconds = 0;
   };
 
   // INVALID_ARGUMENT unless `model` has sound expansions and regions of these sizes.

@@ -204,6 +204,12 @@ absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Column
                : absl::OkStatus();
 }
 
+double ObservationNanoseconds(const MarkovProblem& problem) {
+  size_t operations = problem.programs().ending.size();
+  for (const auto& action : problem.programs().actions) operations += action.program.size() + 4;
+  return operations / 2.0;
+}
+
 absl::Status TakeStep(const MarkovProblem& problem, int step, const Columns& states, size_t action,
                       const Columns& normals, Transition& transition) {
   const MarkovPrograms& programs = problem.programs();

@@ -25,6 +25,9 @@ enum class Stops {
 absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Columns& states,
                             Stops stops, Observation& observation);
 
+// What ObserveRewards takes for one state, to within a small factor.
+double ObservationNanoseconds(const MarkovProblem& problem);
+
 // `action` counts all the problem's actions. Also fails if an integer variable gets a fraction.
 absl::Status TakeStep(const MarkovProblem& problem, int step, const Columns& states, size_t action,
                       const Columns& normals, Transition& transition);

@@ -91,10 +91,7 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
     description.integer.push_back(variable.integer);
   }
   for (const MarkovAction& action : spec.actions) description.action_names.push_back(action.name);
-  description.operations = problem.programs().ending.size();
-  for (const auto& action : problem.programs().actions) {
-    description.operations += action.program.size();
-  }
+  description.nanoseconds = ObservationNanoseconds(problem);
   if (model.axes.size() != spec.state.size() || !std::ranges::all_of(model.axes, IsSound)) {
     return absl::InvalidArgumentError("the model's axes do not fit its problem");
   }

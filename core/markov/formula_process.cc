@@ -5,10 +5,13 @@
 #include <cmath>
 #include <utility>
 
+#include "core/markov/axis_choice.h"
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/state_layout.h"
+#include "core/solvers/supervisor.h"
+#include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
@@ -20,12 +23,25 @@ constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
 
 }  // namespace
 
+absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& problem,
+                                                      const SolverOptions& options,
+                                                      const TrainingContext& context) {
+  Supervisor supervisor(context);
+  // The survey is the same for every seed, so that versions of a model answer in the same region.
+  KTD_ASSIGN_OR_RETURN(Survey survey,
+                       SurveyProcess(problem, RandomStream(0), [&] { return supervisor.Poll(); }));
+  std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options.bandwidth);
+  return FormulaProcess(problem, std::move(survey), std::move(axes));
+}
+
 FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes)
     : problem_(std::move(problem)), survey_(std::move(survey)), axes_(std::move(axes)) {
   const MarkovPrograms& programs = problem_.programs();
   for (size_t action = 0; action < programs.actions.size(); ++action) {
     if (!programs.actions[action].stops) going_on_.push_back(action);
   }
+  step_nanoseconds_ = ObservationNanoseconds(problem_) + programs.step.size() +
+                      2.0 * (axes_.size() + programs.noise.size());
   shape_.state_size = axes_.size();
   shape_.noise_size = programs.noise.size();
   shape_.feature_count = std::max<size_t>(FeatureAxisCount(axes_), 1);
@@ -98,6 +114,25 @@ void FormulaProcess::SpreadStates(int step, const Columns& uniforms, Columns& st
 
 void FormulaProcess::MoveToLevel(int level, Columns& states) const {
   SetLevel(axes_, level, states);
+}
+
+bool FormulaProcess::FeaturesAreContinuous() const {
+  return std::ranges::equal(axes_, problem_.spec().state,
+                            [](const StateAxis& axis, const StateVariable& state) {
+                              return axis.levelled || !state.integer;
+                            });
+}
+
+void FormulaProcess::StatesAt(const Columns& features, Columns& states) const {
+  if (!FeaturesAreContinuous()) return Process::StatesAt(features, states);
+  states.Resize(axes_.size(), features.rows());
+  SetLevel(axes_, 0, states);
+  size_t feature = 0;
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    if (axes_[i].levelled) continue;
+    std::ranges::transform(features[feature++], states[i].begin(),
+                           [&](double value) { return FromFeature(axes_[i], value); });
+  }
 }
 
 absl::Status FormulaProcess::Observe(int step, const Columns& states,

@@ -8,25 +8,37 @@
 #include "core/markov/survey.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/process.h"
+#include "core/solvers/training.h"
 
 namespace kerneltd {
 
 // A formula problem as the solvers see it.
 class FormulaProcess final : public Process {
  public:
+  // Surveys the problem and chooses its axes. Fails as SurveyProcess does. With a bandwidth among
+  // the options, features keep the state's own units.
+  static absl::StatusOr<FormulaProcess> Create(const MarkovProblem& problem,
+                                               const SolverOptions& options = {},
+                                               const TrainingContext& context = {});
+
   FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes);
 
   const MarkovProblem& problem() const { return problem_; }
   const Survey& survey() const { return survey_; }
   const std::vector<StateAxis>& axes() const { return axes_; }
 
+  // Whether StatesAt works: it cannot if an integer variable is a feature.
+  bool FeaturesAreContinuous() const;
+
   // Maps points of the unit cube evenly, in the features, onto `box`.
   void FillBox(const Box& box, const Columns& uniforms, Columns& states) const;
 
   const Shape& shape() const override { return shape_; }
+  double StepNanoseconds() const override { return step_nanoseconds_; }
   double Discount(int step) const override;
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
   void MoveToLevel(int level, Columns& states) const override;
+  void StatesAt(const Columns& features, Columns& states) const override;
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
   absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
                        Transition& transition) const override;
@@ -45,6 +57,7 @@ class FormulaProcess final : public Process {
   Survey survey_;
   std::vector<StateAxis> axes_;
   Shape shape_;
+  double step_nanoseconds_ = 0;
   // The problem's own index of each action that goes on.
   std::vector<size_t> going_on_;
 };

@@ -66,6 +66,9 @@ class Process {
 
   virtual const Shape& shape() const = 0;
 
+  // What Advance and Observe take together for one state, to within a small factor.
+  virtual double StepNanoseconds() const { return 10.0 * (shape().state_size + 1); }
+
   // From step + 1 back to `step`.
   virtual double Discount(int step) const = 0;
 
@@ -77,6 +80,11 @@ class Process {
   // Moves each state to `level`, keeping its features, so that one set of points and one
   // factorisation can serve every level.
   virtual void MoveToLevel(int /*level*/, Columns& /*states*/) const {}
+
+  // The states at level 0 that have these features. No columns if features do not determine them.
+  virtual void StatesAt(const Columns& features, Columns& states) const {
+    states.Resize(0, features.rows());
+  }
 
   // A row per state and a column per draw: the direction of the noise that moves the next value
   // most. No columns if it is not known.

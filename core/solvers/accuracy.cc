@@ -1,0 +1,254 @@
+#include "core/solvers/accuracy.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/kernels/expansion_check.h"
+#include "core/sampling/sobol_points.h"
+#include "core/solvers/bellman.h"
+#include "core/solvers/expected_backups.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kSpreadStates = 256;
+constexpr size_t kPaths = 128;
+// Paths that share a start, so that their own scatter can be told from the model's error.
+constexpr size_t kPathsPerStart = 8;
+// A prime, so that a path meets every rule in turn.
+constexpr size_t kRules = 37;
+// Rollouts end at this discount or after this many steps, and what is left is extrapolated.
+constexpr double kLastDiscount = 0.02;
+constexpr int kMaxSteps = 4096;
+constexpr double kFewestResidualsPerPath = 12;
+
+enum Purpose { kStates, kQuadrature, kNoise };
+
+// (mean of |x| ^ power) ^ (1 / power), without overflow.
+double PowerMean(std::span<const double> values, double power) {
+  double largest = 0;
+  for (double value : values)
+    largest = std::isnan(value) ? kInfinity : std::max(largest, std::abs(value));
+  if (largest == 0 || largest == kInfinity) return largest;
+  double sum = 0;
+  for (double value : values) sum += std::pow(std::abs(value) / largest, power);
+  return largest * std::pow(sum / values.size(), 1 / power);
+}
+
+// The root mean square over starts of the expected sum. Each start's square is freed of the bias
+// from its paths' scatter, and their mean is raised by its standard error.
+double TypicalSum(std::span<const double> sums, size_t paths_per_start) {
+  const double scale = PowerMean(sums, 2);
+  if (paths_per_start == 1 || scale == 0 || scale == kInfinity) return scale;
+  std::vector<double> squares;
+  for (size_t first = 0; first < sums.size(); first += paths_per_start) {
+    double total = 0;
+    double own_squares = 0;
+    for (double sum : sums.subspan(first, paths_per_start)) {
+      total += sum / scale;
+      own_squares += (sum / scale) * (sum / scale);
+    }
+    squares.push_back((total * total - own_squares) / (paths_per_start * (paths_per_start - 1)));
+  }
+  const double mean = std::reduce(squares.begin(), squares.end()) / squares.size();
+  for (double& square : squares) square -= mean;
+  return scale * std::sqrt(std::max(mean, 0.0) + PowerMean(squares, 2) / std::sqrt(squares.size()));
+}
+
+class Examiner {
+ public:
+  Examiner(const Process& process, std::span<const KernelExpansion> continuation,
+           const AccuracyEffort& effort, const RandomStream& random, Supervisor& supervisor)
+      : process_(process),
+        shape_(process.shape()),
+        evaluators_(continuation.begin(), continuation.end()),
+        effort_(effort),
+        random_(random),
+        quadrature_(shape_, effort.nodes, kRules, random.Substream(kQuadrature)),
+        supervisor_(supervisor) {}
+
+  // Leaves the later steps' residuals out of the error.
+  absl::StatusOr<Accuracy> FirstStep(int step, const Columns& states) {
+    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states, At(step), now_));
+    KTD_RETURN_IF_ERROR(Expect(step, states, AllowedRows(now_.observation), 0, targets_));
+    std::vector<double> residuals(states.rows());
+    Backup(now_.observation, targets_, residuals);
+    for (size_t row = 0; row < residuals.size(); ++row) residuals[row] -= now_.values[row];
+    // The fourth power gives weight to errors that are large in a small part of the region.
+    Accuracy accuracy{.error = PowerMean(residuals, 4),
+                      .value_size = PowerMean(now_.values, 2),
+                      .residual = PowerMean(residuals, 2)};
+    if (quadrature_.exact()) return accuracy;
+
+    Columns again;
+    KTD_RETURN_IF_ERROR(
+        Expect(step, states, ChosenRows(now_.choices, shape_.action_count), 1, again));
+    for (size_t row = 0; row < residuals.size(); ++row) {
+      const int choice = now_.choices[row];
+      residuals[row] = choice == kStop ? 0 : again[choice][row] - targets_[choice][row];
+    }
+    accuracy.quadrature_error = PowerMean(residuals, 2) / std::sqrt(2.0);
+    return accuracy;
+  }
+
+  // Residuals cost a quadrature each, so they are taken at strides that grow with the step.
+  absl::StatusOr<double> LaterSteps(int first_step, const Columns& starts) {
+    const size_t paths_per_start = shape_.noise_size == 0 ? 1 : kPathsPerStart;
+    std::vector<size_t> rows;
+    for (size_t path = 0; path < kPaths; ++path) {
+      paths_.push_back(path);
+      rows.push_back(path / paths_per_start % starts.rows());
+    }
+    SelectRows(starts, rows, states_);
+    const int steps = RolloutSteps(first_step);
+    const double residuals_per_path = std::max(
+        kFewestResidualsPerPath, 1.0 * effort_.path_transitions / (kPaths * quadrature_.size()));
+    const double stride_growth = std::log(steps + 1.0) / residuals_per_path;
+
+    double discount = 1;
+    size_t alive_at_half = kPaths;
+    for (int taken = 0, next_look = 1; taken < steps && !paths_.empty(); ++taken) {
+      const int step = shape_.horizon ? first_step + taken : 0;
+      KTD_RETURN_IF_ERROR(supervisor_.Poll());
+      KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
+      const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
+      if (taken == steps / 2) alive_at_half = paths_.size();
+      if (taken == next_look) {
+        const int stride = std::min(1 + static_cast<int>(taken * stride_growth), steps - taken);
+        next_look += stride;
+        const bool last = next_look == steps && !shape_.horizon;
+        const double span = stride + (last ? RemainingSteps(steps, alive_at_half) : 0);
+        KTD_RETURN_IF_ERROR(AddResiduals(step, taken, chosen, discount * span));
+      }
+      KTD_RETURN_IF_ERROR(Move(step, taken, chosen));
+      discount *= process_.Discount(step);
+    }
+    return TypicalSum(sums_, paths_per_start);
+  }
+
+ private:
+  const ExpansionEvaluator* At(int step) const {
+    if (!shape_.horizon) return evaluators_.data();
+    return step < *shape_.horizon ? &evaluators_[step] : nullptr;
+  }
+
+  absl::Status Expect(int step, const Columns& states, const RowsByAction& rows, size_t first_rule,
+                      Columns& targets) {
+    return ExpectBackups(process_, step, states, rows, At(step + 1), quadrature_, first_rule,
+                         supervisor_, targets);
+  }
+
+  int RolloutSteps(int first_step) const {
+    if (shape_.horizon) return *shape_.horizon - first_step;
+    const double steps = -std::log(kLastDiscount) / std::abs(std::log(process_.Discount(0)));
+    return static_cast<int>(std::clamp<double>(std::ceil(steps), 2, kMaxSteps));
+  }
+
+  // The discounted length of life left, at the rate at which paths ended in the second half.
+  double RemainingSteps(int steps, size_t alive_at_half) const {
+    const double ended = std::max(static_cast<double>(alive_at_half - paths_.size()), 0.5);
+    const double hazard = ended / (alive_at_half * steps / 2.0);
+    const double discount = process_.Discount(0);
+    return discount / (1 - discount + hazard);
+  }
+
+  absl::Status AddResiduals(int step, int taken, const RowsByAction& chosen, double weight) {
+    KTD_RETURN_IF_ERROR(Expect(step, states_, chosen, taken, targets_));
+    for (size_t action = 0; action < chosen.size(); ++action) {
+      for (size_t row : chosen[action]) {
+        sums_[paths_[row]] += weight * (targets_[action][row] - now_.continuation[action][row]);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Takes each path's chosen action, and drops those that stop.
+  absl::Status Move(int step, int taken, const RowsByAction& chosen) {
+    Columns next(states_.count(), paths_.size() - std::ranges::count(now_.choices, kStop));
+    std::vector<size_t> paths;
+    for (int action = 0; action < std::ssize(chosen); ++action) {
+      if (chosen[action].empty()) continue;
+      SelectRows(states_, chosen[action], selected_);
+      normals_.Resize(shape_.noise_size, selected_.rows());
+      random_.Substream(kNoise).Normals(taken * kPaths + paths.size(), normals_);
+      KTD_RETURN_IF_ERROR(process_.Advance(step, selected_, action, normals_, transition_));
+      for (size_t i = 0; i < next.count(); ++i) {
+        std::ranges::copy(transition_.next_states[i], next[i].begin() + paths.size());
+      }
+      for (size_t row : chosen[action]) paths.push_back(paths_[row]);
+    }
+    states_ = std::move(next);
+    paths_ = std::move(paths);
+    return absl::OkStatus();
+  }
+
+  const Process& process_;
+  const Process::Shape& shape_;
+  std::vector<ExpansionEvaluator> evaluators_;
+  AccuracyEffort effort_;
+  RandomStream random_;
+  NoiseQuadrature quadrature_;
+  Supervisor& supervisor_;
+  Appraisal now_;
+  Columns targets_;
+  // The paths still going: their states, and their numbers.
+  Columns states_;
+  std::vector<size_t> paths_;
+  std::vector<double> sums_ = std::vector<double>(kPaths);
+  Columns selected_;
+  Columns normals_;
+  Transition transition_;
+};
+
+}  // namespace
+
+absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
+                                         std::span<const KernelExpansion> continuation, int step,
+                                         const Columns& states, const AccuracyEffort& effort,
+                                         const RandomStream& random, Supervisor& supervisor) {
+  for (const KernelExpansion& expansion : continuation) {
+    if (!CheckExpansion(expansion).ok()) return Accuracy{.error = kInfinity};
+  }
+  Examiner examiner(process, continuation, effort, random, supervisor);
+  KTD_ASSIGN_OR_RETURN(Accuracy accuracy, examiner.FirstStep(step, states));
+  KTD_ASSIGN_OR_RETURN(const double later, examiner.LaterSteps(step, states));
+  accuracy.error += later;
+  return accuracy;
+}
+
+absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
+                                         std::span<const KernelExpansion> continuation,
+                                         const AccuracyEffort& effort, const RandomStream& random,
+                                         Supervisor& supervisor) {
+  Columns uniforms;
+  SobolPoints(process.shape().spread_size(), random.Substream(kStates))
+      .Uniforms(0, kSpreadStates, uniforms);
+  Accuracy worst;
+  for (int step : StepsToMeasure(process.shape())) {
+    Columns states;
+    process.SpreadStates(step, uniforms, states);
+    KTD_ASSIGN_OR_RETURN(
+        const Accuracy accuracy,
+        MeasureAccuracy(process, continuation, step, states, effort, random, supervisor));
+    worst = Worst(worst, accuracy);
+  }
+  return worst;
+}
+
+std::vector<int> StepsToMeasure(const Process::Shape& shape) {
+  const int last = shape.horizon.value_or(1) - 1;
+  std::vector<int> steps = {0, last / 2, last};
+  steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+  return steps;
+}
+
+Accuracy Worst(const Accuracy& first, const Accuracy& second) {
+  return {std::max(first.error, second.error), std::max(first.value_size, second.value_size),
+          std::max(first.residual, second.residual),
+          std::max(first.quadrature_error, second.quadrature_error)};
+}
+
+}  // namespace kerneltd

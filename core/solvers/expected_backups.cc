@@ -1,0 +1,70 @@
+#include "core/solvers/expected_backups.h"
+
+#include <algorithm>
+
+#include "core/solvers/bellman.h"
+#include "core/solvers/evaluation_cost.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+
+RowsByAction AllowedRows(const Observation& observation) {
+  RowsByAction rows(observation.known_rewards.count());
+  for (size_t action = 0; action < rows.size(); ++action) {
+    const std::span<const double> rewards = observation.known_rewards[action];
+    for (size_t row = 0; row < rewards.size(); ++row) {
+      if (rewards[row] > -kInfinity) rows[action].push_back(row);
+    }
+  }
+  return rows;
+}
+
+RowsByAction ChosenRows(std::span<const int> choices, int action_count) {
+  RowsByAction rows(action_count);
+  for (size_t row = 0; row < choices.size(); ++row) {
+    if (choices[row] != kStop) rows[choices[row]].push_back(row);
+  }
+  return rows;
+}
+
+std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseconds) {
+  const size_t size = static_cast<size_t>(Supervisor::kTaskNanoseconds / row_nanoseconds) + 1;
+  std::vector<RowBlock> blocks;
+  for (int action = 0; action < std::ssize(rows); ++action) {
+    const std::span<const size_t> all = rows[action];
+    for (size_t first = 0; first < all.size(); first += size) {
+      blocks.push_back({action, first, all.subspan(first, std::min(size, all.size() - first))});
+    }
+  }
+  return blocks;
+}
+
+double TransitionNanoseconds(const Process& process, const KernelExpansion* next) {
+  const double kernels = next ? EvaluationNanoseconds(*next, process.shape().action_count) : 0;
+  return process.StepNanoseconds() + kernels;
+}
+
+absl::Status ExpectBackups(const Process& process, int step, const Columns& states,
+                           const RowsByAction& rows, const ExpansionEvaluator* next,
+                           const NoiseQuadrature& quadrature, size_t first_rule,
+                           Supervisor& supervisor, Columns& targets) {
+  targets.Resize(rows.size(), states.rows());
+  std::fill_n(targets.data(), rows.size() * states.rows(), 0.0);
+  const double transition = TransitionNanoseconds(process, next ? &next->expansion() : nullptr);
+  const std::vector<RowBlock> blocks = CutIntoTasks(rows, transition * quadrature.size());
+  return supervisor.ForEach(blocks.size(), [&](size_t task) {
+    const RowBlock& block = blocks[task];
+    Columns selected;
+    SelectRows(states, block.rows, selected);
+    std::vector<double> expectations(block.rows.size());
+    KTD_RETURN_IF_ERROR(Lookahead(process).Expect(step, selected, block.action, next, quadrature,
+                                                  first_rule + block.first, expectations));
+    for (size_t i = 0; i < block.rows.size(); ++i) {
+      targets[block.action][block.rows[i]] = expectations[i];
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace kerneltd
