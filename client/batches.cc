@@ -65,8 +65,8 @@ absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
   v1::PriceChainResponse joined;
   for (auto row = rows.begin(); row != rows.end();) {
     request.clear_rows();
-    for (size_t bytes = 0; row != rows.end() && bytes < kChainBytesPerCall &&
-                           request.rows_size() < kChainRowsPerCall;
+    for (size_t bytes = 0;
+         row != rows.end() && bytes < kChainBytesPerCall && request.rows_size() < kChainRowsPerCall;
          ++row) {
       bytes += row->ByteSizeLong();
       *request.add_rows() = std::move(*row);

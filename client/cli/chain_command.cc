@@ -45,8 +45,9 @@ absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const Cha
     if (read[row].ok()) response.mutable_rows()->SwapElements(row, --priced);
     Result& result = *response.mutable_rows(row);
     if (result.has_error()) {
-      read[row] = AtRow(table, row, {static_cast<absl::StatusCode>(result.error().code()),
-                                     result.error().message()});
+      read[row] =
+          AtRow(table, row,
+                {static_cast<absl::StatusCode>(result.error().code()), result.error().message()});
     }
     if (!read[row].ok()) SetError(read[row], result);
   }
@@ -67,7 +68,8 @@ std::vector<Column> ResultColumns(const v1::PriceChainResponse& response,
     const google::protobuf::FieldDescriptor* field = Result::GetDescriptor()->FindFieldByName(name);
     Column::Numbers numbers;
     for (const Result& result : response.rows()) {
-      numbers.push_back(reflection.HasField(result, field) ? reflection.GetDouble(result, field) : NAN);
+      numbers.push_back(reflection.HasField(result, field) ? reflection.GetDouble(result, field)
+                                                           : NAN);
     }
     columns.push_back({name, std::move(numbers)});
   }
@@ -83,7 +85,8 @@ absl::Status ReportFailedRows(const v1::PriceChainResponse& response) {
     if (result.has_error() && ++failed <= kErrorsShown) PrintError(result.error().message());
   }
   if (failed == 0) return absl::OkStatus();
-  return SomeRowsFailed(absl::StrCat(failed, " of ", response.rows_size(), " rows were not priced"));
+  return SomeRowsFailed(
+      absl::StrCat(failed, " of ", response.rows_size(), " rows were not priced"));
 }
 
 absl::Status Chain(const Client& client, const Arguments& arguments) {
@@ -94,9 +97,10 @@ absl::Status Chain(const Client& client, const Arguments& arguments) {
   KTD_ASSIGN_OR_RETURN(const ChainFile file, ChainFile::Read(arguments.Text("FILE"), arguments));
   KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse response,
                        PriceRows(client, file, std::move(request)));
-  KTD_RETURN_IF_ERROR(arguments.Has("--json")
-                          ? PrintJson(response)
-                          : PrintColumns(arguments, ResultColumns(response, greeks), &file.source()));
+  KTD_RETURN_IF_ERROR(
+      arguments.Has("--json")
+          ? PrintJson(response)
+          : PrintColumns(arguments, ResultColumns(response, greeks), &file.source()));
   return ReportFailedRows(response);
 }
 
@@ -108,7 +112,8 @@ Command ChainCommand() {
       .summary = "Price a CSV of options on one asset, or find their implied volatilities",
       .flags = std::vector<Flag>{{"FILE", Flag::Type::kText, "The CSV; - is standard input"}} +
                MarketFlags() + std::vector<Flag>{GreeksFlag(), DecimalFlag(), DateOrderFlag()},
-      .examples = R"(Columns: right, strike, expiry (years or a date), exercise_count or exercise_dates
+      .examples =
+          R"(Columns: right, strike, expiry (years or a date), exercise_count or exercise_dates
 (with spaces between), and volatility or market_price. Other columns are copied to the output.
 A bad row gets an error that names its line; the rest are priced, and the exit code is 6.
 

@@ -42,7 +42,8 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
        {std::pair("right", &file.right_), std::pair("strike", &file.strike_),
         std::pair("expiry", &file.expiry_), std::pair("exercise_count", &file.exercise_count_),
         std::pair("exercise_dates", &file.exercise_dates_),
-        std::pair("volatility", &file.volatility_), std::pair("market_price", &file.market_price_)}) {
+        std::pair("volatility", &file.volatility_),
+        std::pair("market_price", &file.market_price_)}) {
     const absl::StatusOr<std::optional<size_t>> found = source.table.FindColumn(name);
     KTD_RETURN_IF_ERROR(Located(path, found.status()));
     *column = *found;
@@ -73,8 +74,9 @@ absl::Status ChainFile::ReadContract(size_t row, v1::Contract& contract) const {
   SetTime(std::move(expiry), *contract.mutable_expiry());
 
   if (IsFilled(row, exercise_count_) == IsFilled(row, exercise_dates_)) {
-    return AtRow(table, row,
-                 absl::InvalidArgumentError("fill exactly one of exercise_count and exercise_dates"));
+    return AtRow(
+        table, row,
+        absl::InvalidArgumentError("fill exactly one of exercise_count and exercise_dates"));
   }
   if (IsFilled(row, exercise_count_)) {
     KTD_ASSIGN_OR_RETURN(const uint64_t count,
@@ -93,7 +95,8 @@ absl::Status ChainFile::ReadQuote(size_t row, v1::PriceChainRequest::Row& messag
   const CsvTable& table = source_.table;
   if (IsFilled(row, volatility_)) {
     if (IsFilled(row, market_price_)) {
-      return AtRow(table, row, absl::InvalidArgumentError("fill volatility or market_price, not both"));
+      return AtRow(table, row,
+                   absl::InvalidArgumentError("fill volatility or market_price, not both"));
     }
     KTD_ASSIGN_OR_RETURN(const double volatility,
                          ReadCell(table, row, *volatility_, ParseNumber, notation_.decimal));

@@ -74,7 +74,8 @@ absl::StatusOr<std::vector<std::string>> WordsGiven(const Flag& flag, const CLI:
 
 // Lets --exercise-count stand for --exercise_count.
 void ReplaceHyphens(std::string& word) {
-  if (word.starts_with("--")) std::replace(word.begin() + 2, std::ranges::find(word, '='), '-', '_');
+  if (word.starts_with("--"))
+    std::replace(word.begin() + 2, std::ranges::find(word, '='), '-', '_');
 }
 
 }  // namespace
@@ -94,7 +95,7 @@ absl::StatusOr<Invocation> ReadCommandLine(std::vector<std::string> words,
   }
   app.footer(footer);
   // After a command, --version means a model's.
-  app.add_flag("--version", "Print the version of ktd");
+  Declare({"--version", Flag::Type::kSwitch, "Print the version of ktd"}, app);
 
   std::ranges::for_each(words, ReplaceHyphens);
   std::ranges::reverse(words);

@@ -36,8 +36,9 @@ void AppendActions(const v1::EvaluateResponse& response, std::vector<Column>& co
 }
 
 absl::Status Evaluate(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(arguments.Text("MODEL"),
-                                                              arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(
+      const v1::Model model,
+      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
   const std::vector<std::string> names = StateNames(model);
   if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
   KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadQueryRows(arguments, "--state", names));

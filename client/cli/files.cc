@@ -25,7 +25,8 @@ absl::Status FileError(const char* verb, const std::string& path) {
 }
 
 bool WriteAll(const File& file, std::string_view bytes) {
-  return file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+  return file != nullptr &&
+         std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
          std::fflush(file.get()) == 0;
 }
 
@@ -90,13 +91,17 @@ absl::StatusOr<CsvTable> ReadCsvFile(const std::string& path,
 }
 
 Flag DecimalFlag() {
-  return {"--decimal", Flag::Type::kChoice, "The CSV file's decimal mark, if it is in doubt",
+  return {"--decimal",
+          Flag::Type::kChoice,
+          "The CSV file's decimal mark, if it is in doubt",
           {{"point", static_cast<int>(DecimalMark::kPoint)},
            {"comma", static_cast<int>(DecimalMark::kComma)}}};
 }
 
 Flag DateOrderFlag() {
-  return {"--date_order", Flag::Type::kChoice, "How the CSV file means 03/04/2027",
+  return {"--date_order",
+          Flag::Type::kChoice,
+          "How the CSV file means 03/04/2027",
           {{"dmy", static_cast<int>(DateOrder::kDayFirst)},
            {"mdy", static_cast<int>(DateOrder::kMonthFirst)}}};
 }

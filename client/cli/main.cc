@@ -14,7 +14,8 @@
 namespace kerneltd::cli {
 namespace {
 
-constexpr char kFooter[] = R"(A token may also be in KTD_TOKEN. `ktd COMMAND --help` has more examples.
+constexpr char kFooter[] =
+    R"(A token may also be in KTD_TOKEN. `ktd COMMAND --help` has more examples.
 
 Examples:
   ktd train put --right=put --strike=100 --expiry=1 --exercise_count=12 \
@@ -58,7 +59,11 @@ std::vector<Flag> CommonFlags() {
       {"--tls_ca", kText, "PEM file of the authority to trust", {}, "KTD_TLS_CA"},
       {"--tls_client_cert", kText, "PEM file of our certificate", {}, "KTD_TLS_CLIENT_CERT"},
       {"--tls_client_key", kText, "PEM file of its key", {}, "KTD_TLS_CLIENT_KEY"},
-      {"--tls_server_name", kText, "The name in the server's certificate", {}, "KTD_TLS_SERVER_NAME"},
+      {"--tls_server_name",
+       kText,
+       "The name in the server's certificate",
+       {},
+       "KTD_TLS_SERVER_NAME"},
   };
 }
 
@@ -70,10 +75,10 @@ absl::StatusOr<ConnectionOptions> ReadConnectionOptions(const Arguments& argumen
   if (const auto seconds = arguments.Number("--timeout")) options.timeout = absl::Seconds(*seconds);
   // There is no flag for the token itself, which other users would see in the process list.
   if (const char* token = std::getenv("KTD_TOKEN")) options.token = Trim(token);
-  for (const auto& [flag, text] : {std::pair("--token_file", &options.token),
-                                   std::pair("--tls_ca", &options.tls_ca),
-                                   std::pair("--tls_client_cert", &options.tls_client_cert),
-                                   std::pair("--tls_client_key", &options.tls_client_key)}) {
+  for (const auto& [flag, text] :
+       {std::pair("--token_file", &options.token), std::pair("--tls_ca", &options.tls_ca),
+        std::pair("--tls_client_cert", &options.tls_client_cert),
+        std::pair("--tls_client_key", &options.tls_client_key)}) {
     if (!arguments.Has(flag)) continue;
     KTD_ASSIGN_OR_RETURN(const std::string contents, ReadTextFile(arguments.Text(flag)));
     *text = Trim(contents);
@@ -93,7 +98,8 @@ absl::Status Run(std::vector<std::string> words) {
                       .examples = "Example:\n  ktd health --timeout=2",
                       .run = [](const Client& client, const Arguments& arguments) {
                         KTD_RETURN_IF_ERROR(client.CheckHealth());
-                        std::cout << (arguments.Has("--json") ? "{\"status\": \"SERVING\"}\n" : "serving\n");
+                        std::cout << (arguments.Has("--json") ? "{\"status\": \"SERVING\"}\n"
+                                                              : "serving\n");
                         return absl::OkStatus();
                       }});
 

@@ -27,23 +27,25 @@ std::string DescribeProblem(const v1::Model& model) {
 
 absl::Status PrintModel(const Arguments& arguments, const v1::Model& model) {
   if (arguments.Has("--json")) return PrintJson(model);
-  Facts facts = {{"model", model.name()},
-                 {"version", absl::StrCat(model.version())},
-                 {"problem", DescribeProblem(model)},
-                 {"created", FormatTimestamp(model.create_time().seconds())},
-                 {"valuation_date", model.option().market().valuation_date()},
-                 {"exercise_years", absl::StrJoin(model.exercise_years(), " ")},
-                 {"trained_region", absl::StrJoin(model.trained_region(), ", ",
-                                                  [](std::string* out, const v1::Interval& range) {
-                                                    absl::StrAppend(out, range.low(), " to ", range.high());
-                                                  })}};
+  Facts facts = {
+      {"model", model.name()},
+      {"version", absl::StrCat(model.version())},
+      {"problem", DescribeProblem(model)},
+      {"created", FormatTimestamp(model.create_time().seconds())},
+      {"valuation_date", model.option().market().valuation_date()},
+      {"exercise_years", absl::StrJoin(model.exercise_years(), " ")},
+      {"trained_region",
+       absl::StrJoin(model.trained_region(), ", ", [](std::string* out, const v1::Interval& range) {
+         absl::StrAppend(out, range.low(), " to ", range.high());
+       })}};
   AppendSummary(model.summary(), facts);
   return PrintFacts(arguments, facts);
 }
 
 absl::Status Models(const Client& client, const Arguments& arguments) {
   if (const auto version = arguments.Count("--version")) {
-    KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(arguments.Text("[MODEL]"), *version));
+    KTD_ASSIGN_OR_RETURN(const v1::Model model,
+                         client.GetModel(arguments.Text("[MODEL]"), *version));
     return PrintModel(arguments, model);
   }
   v1::ListModelsRequest request;
@@ -58,8 +60,9 @@ absl::Status Models(const Client& client, const Arguments& arguments) {
       ColumnOf("model", models, &v1::Model::name),
       ColumnOf("version", models, &v1::Model::version),
       ColumnOf("problem", models, DescribeProblem),
-      ColumnOf("method", models,
-               [](const v1::Model& model) { return ShortName(model.summary().options().method()); }),
+      ColumnOf(
+          "method", models,
+          [](const v1::Model& model) { return ShortName(model.summary().options().method()); }),
       ColumnOf("price", models,
                [](const v1::Model& model) {
                  return model.summary().has_price() ? model.summary().price() : NAN;
@@ -67,10 +70,13 @@ absl::Status Models(const Client& client, const Arguments& arguments) {
       ColumnOf("error_estimate", models,
                [](const v1::Model& model) {
                  const v1::TrainingSummary& summary = model.summary();
-                 return summary.has_error_estimate() ? absl::StrFormat("%.2g", summary.error_estimate()) : "";
+                 return summary.has_error_estimate()
+                            ? absl::StrFormat("%.2g", summary.error_estimate())
+                            : "";
                }),
-      ColumnOf("created", models,
-               [](const v1::Model& model) { return FormatTimestamp(model.create_time().seconds()); }),
+      ColumnOf(
+          "created", models,
+          [](const v1::Model& model) { return FormatTimestamp(model.create_time().seconds()); }),
   };
   return PrintColumns(arguments, columns);
 }

@@ -41,9 +41,9 @@ absl::Status SetEach(const std::string& flag, const std::vector<T>& values, v1::
                      Set set) {
   if (values.empty()) return absl::OkStatus();
   if (values.size() > 1 && std::ssize(values) != market.assets_size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(flag, ": ", values.size(), " values for ", market.assets_size(),
-                     " asset(s); give one, or one for each spot"));
+    return absl::InvalidArgumentError(absl::StrCat(flag, ": ", values.size(), " values for ",
+                                                   market.assets_size(),
+                                                   " asset(s); give one, or one for each spot"));
   }
   for (int i = 0; i < market.assets_size(); ++i) {
     std::invoke(set, *market.mutable_assets(i), values[i % values.size()]);

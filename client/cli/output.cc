@@ -45,7 +45,7 @@ absl::Status PrintFacts(const Arguments& arguments, const Facts& facts) {
 
 void PrintError(const std::string& message) { std::cerr << "ktd: " + Printable(message) + "\n"; }
 
-void AppendColumns(const std::vector<std::string>& names, std::span<const double> cells,
+void AppendColumns(const std::vector<std::string>& names, absl::Span<const double> cells,
                    std::vector<Column>& columns) {
   if (cells.empty()) return;
   for (size_t column = 0; column < names.size(); ++column) {
@@ -74,7 +74,8 @@ std::map<std::string, int> ChoicesOf(const google::protobuf::EnumDescriptor* typ
 }
 
 std::string FormatTimestamp(int64_t seconds) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(seconds), absl::UTCTimeZone());
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(seconds),
+                          absl::UTCTimeZone());
 }
 
 void AppendSummary(const v1::TrainingSummary& summary, Facts& facts) {

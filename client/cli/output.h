@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "client/cli/arguments.h"
 #include "client/csv/columns.h"
 #include "kerneltd/v1/solver.pb.h"
@@ -31,7 +32,7 @@ absl::Status PrintFacts(const Arguments& arguments, const Facts& facts);
 void PrintError(const std::string& message);
 
 // Splits `cells`, which run row after row, into a column for each of `names`.
-void AppendColumns(const std::vector<std::string>& names, std::span<const double> cells,
+void AppendColumns(const std::vector<std::string>& names, absl::Span<const double> cells,
                    std::vector<Column>& columns);
 
 // Returns "online_td" for METHOD_ONLINE_TD, and nothing for an unspecified or unknown value.

@@ -37,8 +37,7 @@ absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
     std::string at = arguments.Text("--at");
     // A model that counts in timestamps has no use for a plain date.
     if (at == "today" && market.valuation_date().find(':') != std::string::npos) at = "now";
-    const absl::StatusOr<YearsOrDate> time =
-        ParseTime(at, {.decimal = DecimalMark::kPoint});
+    const absl::StatusOr<YearsOrDate> time = ParseTime(at, {.decimal = DecimalMark::kPoint});
     KTD_RETURN_IF_ERROR(Located("--at", time.status()));
     SetTime(*time, *request.mutable_at());
   }
@@ -46,12 +45,14 @@ absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
 }
 
 absl::Status Price(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(arguments.Text("MODEL"),
-                                                              arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(
+      const v1::Model model,
+      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
   if (!model.has_option()) return BadValue(model.name(), "is not an option; use ktd evaluate");
   const v1::Market& market = model.option().market();
   const int assets = market.assets_size();
-  KTD_ASSIGN_OR_RETURN(QueryRows rows, ReadQueryRows(arguments, "--spot", PerAsset("spot", assets)));
+  KTD_ASSIGN_OR_RETURN(QueryRows rows,
+                       ReadQueryRows(arguments, "--spot", PerAsset("spot", assets)));
   if (rows.numbers.empty()) {
     for (const v1::Asset& asset : market.assets()) rows.numbers.push_back(asset.spot());
   }
@@ -71,7 +72,8 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   AppendColumns({"continuation"}, response.continuation(), columns);
   AppendColumns({"intrinsic"}, response.intrinsic(), columns);
   Column::Texts decisions;
-  for (const bool exercise : response.exercise()) decisions.push_back(exercise ? "exercise" : "hold");
+  for (const bool exercise : response.exercise())
+    decisions.push_back(exercise ? "exercise" : "hold");
   columns.push_back({"decision", std::move(decisions)});
   AppendColumns(PerAsset("delta", assets), response.delta(), columns);
   AppendColumns(PerAsset("gamma", assets), response.gamma(), columns);
@@ -106,15 +108,16 @@ Command PriceCommand() {
   return {
       .name = "price",
       .summary = "Price a stored option, with the exercise decision and Greeks",
-      .flags = ModelFlags() +
-               std::vector<Flag>{
-                   {"[FILE]", kText, "A CSV with the column spot, or spot_1, spot_2, ...; prints CSV"},
-                   {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
-                   {"--at", kText, "Years, a date, a timestamp, today or now; default: time zero"},
-                   {"--exercise_index", kCount, "At this exercise time, counting from 0"},
-                   GreeksFlag(),
-                   DecimalFlag(),
-               },
+      .flags =
+          ModelFlags() +
+          std::vector<Flag>{
+              {"[FILE]", kText, "A CSV with the column spot, or spot_1, spot_2, ...; prints CSV"},
+              {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
+              {"--at", kText, "Years, a date, a timestamp, today or now; default: time zero"},
+              {"--exercise_index", kCount, "At this exercise time, counting from 0"},
+              GreeksFlag(),
+              DecimalFlag(),
+          },
       .examples = R"(Examples:
   ktd price put --spot=90,100,110 --at=0.5 --greeks=delta,gamma
   ktd price desk --spot=53.2 --at=today --greeks=all

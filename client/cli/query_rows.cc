@@ -40,13 +40,13 @@ absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::s
   if (!arguments.Has("[FILE]")) {
     for (const std::vector<double>& list : arguments.Lists<double>(flag)) {
       if (list.size() % names.size() == 0) continue;
-      return absl::InvalidArgumentError(absl::StrCat(flag, ": got ", list.size(),
-                                                     " number(s), but each row is ",
-                                                     absl::StrJoin(names, ",")));
+      return absl::InvalidArgumentError(absl::StrCat(
+          flag, ": got ", list.size(), " number(s), but each row is ", absl::StrJoin(names, ",")));
     }
     return QueryRows{.numbers = arguments.List<double>(flag)};
   }
-  if (arguments.Has(flag)) return absl::InvalidArgumentError("give a file or " + flag + ", not both");
+  if (arguments.Has(flag))
+    return absl::InvalidArgumentError("give a file or " + flag + ", not both");
   CsvTable::RequiredColumns required;
   for (const std::string& name : names) required.push_back({name});
   const std::string path = arguments.Text("[FILE]");

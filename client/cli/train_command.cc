@@ -19,7 +19,8 @@ namespace {
 
 using enum Flag::Type;
 
-constexpr char kExamples[] = R"(Flags override the file. Interrupting ktd leaves the job running; see `ktd jobs` and `ktd cancel`.
+constexpr char kExamples[] =
+    R"(Flags override the file. Interrupting ktd leaves the job running; see `ktd jobs` and `ktd cancel`.
 In a basket, give one value for all assets or one for each; repeat --dividends and
 --volatility_curve for each asset, with `none` for an asset that has none.
 
@@ -36,7 +37,8 @@ Examples:
 
 std::vector<Flag> SolverFlags() {
   return {
-      {"--method", kChoice, "Default: the best for the problem", ChoicesOf(v1::Method_descriptor())},
+      {"--method", kChoice, "Default: the best for the problem",
+       ChoicesOf(v1::Method_descriptor())},
       {"--tolerance", kNumber, "The absolute error to aim for"},
       {"--samples", kLargeCount, "Transitions to sample, per date or step"},
       {"--time_limit_seconds", kNumber, "Stop here and keep the best model so far"},
@@ -58,8 +60,9 @@ absl::Status ApplySolverFlags(const Arguments& arguments, v1::SolverOptions& sol
   if (const auto seconds = arguments.Number("--time_limit_seconds")) {
     solver.set_time_limit_seconds(*seconds);
   }
-  for (const auto& [flag, field] : {std::pair("--step_size", &v1::SolverOptions::mutable_step_size),
-                                    std::pair("--bandwidth", &v1::SolverOptions::mutable_bandwidth)}) {
+  for (const auto& [flag, field] :
+       {std::pair("--step_size", &v1::SolverOptions::mutable_step_size),
+        std::pair("--bandwidth", &v1::SolverOptions::mutable_bandwidth)}) {
     const std::vector<double> terms = arguments.List<double>(flag);
     if (terms.empty()) continue;
     if (terms.size() > 2) {
@@ -95,7 +98,8 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
 absl::Status ApplyProblemFlags(const Arguments& arguments, v1::TrainRequest& request) {
   const bool is_option = !request.has_markov() && !request.has_recorded();
   if (const auto discount = arguments.Number("--discount")) {
-    if (is_option) return absl::InvalidArgumentError("--discount needs a Markov or recorded problem");
+    if (is_option)
+      return absl::InvalidArgumentError("--discount needs a Markov or recorded problem");
     if (request.has_markov()) request.mutable_markov()->set_discount(*discount);
     if (request.has_recorded()) request.mutable_recorded()->set_discount(*discount);
   }
@@ -137,16 +141,19 @@ Command TrainCommand() {
   return {
       .name = "train",
       .summary = "Train an option, a Markov problem or recorded transitions",
-      .flags = std::vector<Flag>{
-                   {"MODEL", kText, "The name to store it under; a name in use gains a version"},
-                   {"[FILE]", kText, "A TrainRequest in JSON (- is standard input), or a .csv of transitions"},
-               } + OptionFlags() + SolverFlags() +
-               std::vector<Flag>{
-                   {"--discount", kNumber, "Per step of a Markov or recorded problem"},
-                   DecimalFlag(),
-                   {"--request_id", kText, "The same id and request never train twice"},
-                   {"--no_wait", kSwitch, "Print the queued job and return"},
-               },
+      .flags =
+          std::vector<Flag>{
+              {"MODEL", kText, "The name to store it under; a name in use gains a version"},
+              {"[FILE]", kText,
+               "A TrainRequest in JSON (- is standard input), or a .csv of transitions"},
+          } +
+          OptionFlags() + SolverFlags() +
+          std::vector<Flag>{
+              {"--discount", kNumber, "Per step of a Markov or recorded problem"},
+              DecimalFlag(),
+              {"--request_id", kText, "The same id and request never train twice"},
+              {"--no_wait", kSwitch, "Print the queued job and return"},
+          },
       .examples = kExamples,
       .run = Train,
   };

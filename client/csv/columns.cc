@@ -57,7 +57,9 @@ void AppendText(std::string_view text, std::string& out) {
     guarded.append("'").append(text);
     text = guarded;
   }
-  const auto needs_quotes = [](char c) { return c == ',' || c == ';' || c == '"' || (c < ' ' && c > 0); };
+  const auto needs_quotes = [](char c) {
+    return c == ',' || c == ';' || c == '"' || (c < ' ' && c > 0);
+  };
   if (std::ranges::any_of(text, needs_quotes)) {
     const size_t start = out.size();
     const size_t most = 2 * text.size() + 2;

@@ -34,7 +34,9 @@ HeaderCandidate FindHeader(std::string_view text, const CsvTable::RequiredColumn
       }
       CsvTable::RequiredColumns missing;
       for (const std::vector<std::string>& choices : required) {
-        const auto present = [&](const std::string& name) { return names.contains(PlainName(name)); };
+        const auto present = [&](const std::string& name) {
+          return names.contains(PlainName(name));
+        };
         if (std::ranges::none_of(choices, present)) missing.push_back(choices);
       }
       if (missing.size() >= best.missing.size()) continue;
@@ -46,10 +48,9 @@ HeaderCandidate FindHeader(std::string_view text, const CsvTable::RequiredColumn
 }
 
 absl::Status NoHeader(const HeaderCandidate& nearest) {
-  const std::string names =
-      absl::StrJoin(nearest.missing, "; ", [](std::string* out, const auto& choices) {
-        *out += absl::StrJoin(choices, " or ");
-      });
+  const std::string names = absl::StrJoin(
+      nearest.missing, "; ",
+      [](std::string* out, const auto& choices) { *out += absl::StrJoin(choices, " or "); });
   if (nearest.line == 0) {
     return absl::InvalidArgumentError("found no header line with these columns: " + names);
   }

@@ -86,8 +86,8 @@ std::optional<double> ReadDigits(std::string_view digits, char mark) {
 
 // Returns the last comma or point of `digits`, or zero.
 char LastMark(std::string_view digits) {
-  const auto mark = std::find_if(digits.rbegin(), digits.rend(),
-                                 [](char c) { return c == ',' || c == '.'; });
+  const auto mark =
+      std::find_if(digits.rbegin(), digits.rend(), [](char c) { return c == ',' || c == '.'; });
   return mark == digits.rend() ? '\0' : *mark;
 }
 

@@ -120,7 +120,8 @@ absl::StatusOr<std::string> ParseDate(std::string_view text, DateOrder order) {
     return BadValue(text, "is not a timestamp with a time zone, such as 2027-12-17T16:00:00-05:00");
   }
   if (HasShape(date, "00000000")) date.insert(6, " ").insert(4, " ");
-  std::ranges::replace_if(date, [](char c) { return std::string_view("/-.,").find(c) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(
+      date, [](char c) { return std::string_view("/-.,").find(c) != std::string_view::npos; }, ' ');
   // A space in a format also matches nothing, which would let 2027 pass for a whole date.
   if (SplitAtAny(date, " ").size() != 3) date.clear();
   for (const char* format : {"%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y"}) {
