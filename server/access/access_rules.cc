@@ -1,5 +1,6 @@
 #include "server/access/access_rules.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace kerneltd {
@@ -20,11 +21,13 @@ absl::Status AuthorizeWithoutTokens(const ListenAddress& bound, absl::string_vie
 }
 
 absl::Status AuthorizeUrlToken(const Tokens& tokens, absl::string_view token) {
-  if (tokens.RoleOf(token) == Role::kFull) {
+  const Role role = tokens.RoleOf(absl::StripAsciiWhitespace(token));
+  if (role == Role::kFull) {
     return absl::PermissionDeniedError(
         "a full token may not be sent in a URL, where others can see it: use a read-only one");
   }
-  return tokens.Authorize(absl::StrCat("Bearer ", token), Role::kRead);
+  if (role == Role::kNone) return absl::UnauthenticatedError("the URL's token is not known here");
+  return absl::OkStatus();
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ absl::StatusOr<std::string> Decode(absl::string_view encoded) {
 absl::StatusOr<double> ParseNumber(absl::string_view name, absl::string_view text) {
   double number = 0;
   if (absl::SimpleAtod(text, &number) && std::isfinite(number)) return number;
-  return InvalidField(name, absl::StrCat("\"", text, "\""),
+  return InvalidField(name, Quoted(text),
                       "it must be a finite number with a decimal point, such as 101.5");
 }
 
@@ -70,7 +70,7 @@ absl::StatusOr<std::optional<uint32_t>> UrlParameters::Index(absl::string_view n
   const std::optional<std::string> text = Text(name);
   if (!text) return std::nullopt;
   if (uint32_t index = 0; absl::SimpleAtoi(*text, &index)) return index;
-  return InvalidField(name, absl::StrCat("\"", *text, "\""), "it must be a whole number from 0");
+  return InvalidField(name, Quoted(*text), "it must be a whole number from 0");
 }
 
 absl::StatusOr<std::optional<double>> UrlParameters::Number(absl::string_view name) {

@@ -23,17 +23,25 @@ bool IsQuick(const Model& model, const v1::EvaluateRequest& request) {
 // A sampled model searches for its boundaries.
 bool IsQuick(const Model&, const v1::ExerciseRegionsRequest&) { return false; }
 
-absl::Status Compute(const StoredModel& stored, const v1::PriceRequest& request,
+// What a query is computed with.
+struct Means {
+  const StoredModel& stored;
+  const Executor& executor;
+  const Caller& caller;
+};
+
+absl::Status Compute(const Means& means, const v1::PriceRequest& request,
                      v1::PriceResponse& response) {
-  return AnswerPrice(stored.description, *stored.model, request, response);
+  return AnswerPrice(means.stored.description, *means.stored.model, request, response);
 }
-absl::Status Compute(const StoredModel& stored, const v1::EvaluateRequest& request,
+absl::Status Compute(const Means& means, const v1::EvaluateRequest& request,
                      v1::EvaluateResponse& response) {
-  return AnswerEvaluate(stored.description, *stored.model, request, response);
+  return AnswerEvaluate(means.stored.description, *means.stored.model, request, means.executor,
+                        means.caller.interruption, response);
 }
-absl::Status Compute(const StoredModel& stored, const v1::ExerciseRegionsRequest&,
+absl::Status Compute(const Means& means, const v1::ExerciseRegionsRequest&,
                      v1::ExerciseRegionsResponse& response) {
-  return AnswerExerciseRegions(stored.description, *stored.model, response);
+  return AnswerExerciseRegions(means.stored.description, *means.stored.model, response);
 }
 
 // Runs `work`, which finishes the query, on `pool`; unless the pool is overloaded, or the caller
@@ -71,10 +79,13 @@ void QueryHandler::FindAndAnswer(const Request& request, Response& response, Cal
 template <typename Request, typename Response>
 void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const Request& request,
                               Response& response, Caller caller) {
-  if (IsQuick(*stored->model, request)) return caller.finish(Compute(*stored, request, response));
-  Defer(batches_, caller, [stored = std::move(stored), &request, &response](const Caller& waiting) {
-    waiting.finish(Compute(*stored, request, response));
-  });
+  if (IsQuick(*stored->model, request)) {
+    return caller.finish(Compute({*stored, kSerialExecutor, caller}, request, response));
+  }
+  Defer(batches_, caller,
+        [this, stored = std::move(stored), &request, &response](const Caller& waiting) {
+          waiting.finish(Compute({*stored, batches_, waiting}, request, response));
+        });
 }
 
 void QueryHandler::Answer(const v1::PriceRequest& request, v1::PriceResponse& response,

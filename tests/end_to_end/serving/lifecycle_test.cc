@@ -1,0 +1,140 @@
+#include <array>
+#include <cctype>
+#include <csignal>
+#include <filesystem>
+
+#include "grpc/health/v1/health.grpc.pb.h"
+#include "tests/end_to_end/serving/serving_testing.h"
+
+namespace kerneltd {
+namespace {
+
+namespace health = grpc::health::v1;
+using testing::HasSubstr;
+using testing::Not;
+
+// What a server that must not start writes before it exits.
+std::string Refusal(const std::vector<std::string>& flags,
+                    const std::vector<std::string>& environment = {}) {
+  const ScratchDirectory store;
+  std::vector<std::string> command = {ServerProgram(), "--listen=127.0.0.1:0",
+                                      "--store=" + store.path().string()};
+  command.insert(command.end(), flags.begin(), flags.end());
+  ChildProcess server(command, environment);
+  Eventually(
+      [&] { return !server.running() || server.err().find("listening on") != std::string::npos; });
+  if (server.running()) return "it started";
+  EXPECT_THAT(server.Wait(), testing::AnyOf(1, 2));
+  return server.err();
+}
+
+TEST(StartTest, PrintsItsVersionAndAVariableForEachFlag) {
+  EXPECT_EQ(RunCommand({ServerProgram(), "--version"}).out, "ktd-server " KTD_VERSION "\n");
+  const CommandResult help = RunCommand({ServerProgram(), "--help"});
+  EXPECT_EQ(help.exit_code, 0);
+  const std::string manual = ReadWholeFile("docs/operations.md");
+  int flags = 0;
+  for (size_t at = help.out.find("\n  --listen"); at != std::string::npos; ++flags) {
+    std::string name = help.out.substr(at + 5, help.out.find(' ', at + 5) - at - 5);
+    EXPECT_THAT(manual, HasSubstr("`--" + name + "`"));
+    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    EXPECT_THAT(help.out, HasSubstr("KTD_" + name));
+    at = help.out.find("\n  --", at + 1);
+  }
+  EXPECT_GT(flags, 10);
+}
+
+TEST(StartTest, TakesVariablesAndKeepsItsStoreInTheUsersDataDirectory) {
+  const ScratchDirectory home;
+  ChildProcess server({ServerProgram(), "--workers=1"},
+                      {"KTD_LISTEN=127.0.0.1:0", "KTD_WORKERS=overridden",
+                       "XDG_DATA_HOME=", "KTD_FULL_TOKENS=secret", "KTD_ALLOW_ANONYMOUS=false",
+                       "HOME=" + home.path().string()});
+  ASSERT_TRUE(Eventually([&] { return server.err().find("listening on") != std::string::npos; }))
+      << server.err();
+  EXPECT_FALSE(std::filesystem::is_empty(home.path() / ".local/share/kerneltd"));
+  EXPECT_THAT(server.err(), Not(HasSubstr("allow_anonymous")));
+  server.Signal(SIGINT);
+  EXPECT_EQ(server.Wait(), 0);
+}
+
+TEST(StartTest, NamesABadSetting) {
+  EXPECT_THAT(Refusal({"--listen=50051"}), HasSubstr("--listen is \"50051\""));
+  EXPECT_THAT(Refusal({"--workers=-1"}), HasSubstr("workers"));
+  EXPECT_THAT(Refusal({"--cache_bytes=lots"}), HasSubstr("--cache_bytes"));
+  EXPECT_THAT(Refusal({"--cache_bytes=-1"}), HasSubstr("--cache_bytes"));
+  EXPECT_THAT(Refusal({}, {"KTD_LEASE=10"}), HasSubstr("--lease"));
+  EXPECT_THAT(Refusal({}, {"KTD_ALLOW_ANONYMOUS=never"}), HasSubstr("--allow_anonymous"));
+  EXPECT_THAT(Refusal({"--store=/dev/null/store"}), HasSubstr("/dev/null/store"));
+  EXPECT_THAT(Refusal({"--read_tokens_file=/dev/null"}), HasSubstr("holds no token"));
+}
+
+TEST(StartTest, RepeatsNoSecretFromAMistypedCommand) {
+  for (const char* mistake : {"--full_tokens=hunter2", "hunter2", "--full_tokens_file=hunter2"}) {
+    EXPECT_THAT(Refusal({mistake}),
+                testing::AllOf(HasSubstr("ktd-server: "), Not(HasSubstr("hunter2"))));
+  }
+}
+
+TEST(StartTest, NamesWhatIsWrongWithTls) {
+  const TestCertificate ours;
+  const TestCertificate other;
+  const std::string certificate = "--tls_cert=" + ours.certificate();
+  const std::string key = "--tls_key=" + ours.key();
+  EXPECT_THAT(Refusal({certificate}), HasSubstr("both --tls_cert and --tls_key"));
+  EXPECT_THAT(Refusal({"--tls_client_ca=" + ours.authority()}), HasSubstr("both --tls_cert"));
+  EXPECT_THAT(Refusal({certificate, "--tls_key=" + other.key()}), HasSubstr("not the key of"));
+  EXPECT_THAT(Refusal({"--tls_cert=" + ours.key(), key}), HasSubstr("no PEM certificate"));
+  EXPECT_THAT(Refusal({certificate, key, "--tls_client_ca=/dev/null"}), HasSubstr("empty file"));
+}
+
+TEST(StartTest, SharesNeitherPort) {
+  const TestServer first({.flags = {kHttpFlag}});
+  EXPECT_THAT(Refusal({"--listen=" + first.address()}),
+              HasSubstr("cannot listen on " + first.address()));
+  EXPECT_THAT(Refusal({"--http_listen=" + first.http_address()}),
+              HasSubstr("cannot listen on " + first.http_address()));
+}
+
+TEST(HealthTest, KnowsTheServerAndEachService) {
+  const TestServer server;
+  TestClient client(server.address());
+  EXPECT_TRUE(Must(IsServing(client)));
+  EXPECT_TRUE(Must(IsServing(client, "kerneltd.v1.QueryService")));
+  EXPECT_EQ(IsServing(client, "other").status().code(), absl::StatusCode::kNotFound);
+}
+
+TEST(ShutdownTest, ReportsNotServingEndsWatchesAndFinishesQueries) {
+  TestServer server({.flags = {kHttpFlag}});
+  TestClient client(server.address());
+  MustTrain(client, PutRequest("put"));
+  v1::JobRequest job;
+  job.set_id(Must(client.Call(&v1::TrainingService::Stub::Train, EndlessRequest("long"))).id());
+
+  const std::array contexts = {client.Context(), client.Context(), client.Context()};
+  const auto health_stub = health::Health::NewStub(client.channel());
+  const auto health_watch = health_stub->Watch(contexts[0].get(), {});
+  const auto job_watch = client.training().WatchJob(contexts[1].get(), job);
+  const auto prices = client.queries().PriceStream(contexts[2].get());
+  const auto price_comes = [&] {
+    v1::PriceResponse reply;
+    return prices->Write(ParseText<v1::PriceRequest>("model: 'put'")) && prices->Read(&reply) &&
+           reply.price_size() == 1;
+  };
+  health::HealthCheckResponse health;
+  v1::Job progress;
+  ASSERT_TRUE(health_watch->Read(&health) && job_watch->Read(&progress) && price_comes());
+
+  server.process().Signal(SIGTERM);
+  ASSERT_TRUE(health_watch->Read(&health));
+  EXPECT_EQ(health.status(), health::HealthCheckResponse::NOT_SERVING);
+  while (job_watch->Read(&progress)) {
+  }
+  EXPECT_EQ(job_watch->Finish().error_code(), grpc::UNAVAILABLE);
+  EXPECT_TRUE(price_comes());
+  // The stream and the health watch stay open. Past nine seconds the exit code would be 1.
+  EXPECT_EQ(server.process().Wait(), 0) << server.log();
+}
+
+}  // namespace
+}  // namespace kerneltd

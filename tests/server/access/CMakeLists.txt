@@ -1,0 +1,1 @@
+ktd_test(access_test ktd_access)

@@ -1,0 +1,1 @@
+ktd_test(resources_test ktd_resources ktd_test_process)
