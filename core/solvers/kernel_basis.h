@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "core/kernels/kernel_expansion.h"
 #include "core/sampling/random_stream.h"
+#include "core/solvers/standardisation.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -46,9 +46,8 @@ class KernelBasis {
   Metric metric_;
   ScatteredCentres centres_;
   int trend_degree_;
-  // The trend is in (feature - mean) * inverse_scale, which keeps the equations well conditioned.
-  std::vector<double> means_;
-  std::vector<double> inverse_scales_;
+  // The trend is in standardised features, which keeps the equations well conditioned.
+  Standardisation standardisation_;
 };
 
 }  // namespace kerneltd

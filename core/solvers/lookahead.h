@@ -45,6 +45,10 @@ class Lookahead {
                       std::span<double> expectations, std::span<double> curvatures = {});
 
  private:
+  // Appraise, but for the choices.
+  absl::Status Value(int step, const Columns& states, const ExpansionEvaluator* continuation,
+                     Appraisal& appraisal) const;
+
   const Process& process_;
   Columns block_;
   Columns directions_;

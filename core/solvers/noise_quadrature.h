@@ -43,8 +43,6 @@ class NoiseQuadrature {
   size_t rule_count_ = 1;
   bool exact_ = true;
   bool centred_ = false;
-  // Whether every draw is sampled, so that a rule may be turned.
-  bool isotropic_ = false;
   // Rule after rule.
   Columns normals_;
   std::vector<double> weights_;

@@ -1,0 +1,104 @@
+#include "core/solvers/lookahead.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/solvers/bellman.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Next states are made in batches of about this many numbers, which keeps them in the nearest
+// caches, but of enough rows to spread the cost of each call.
+constexpr size_t kBatchNumbers = 4096;
+constexpr size_t kLeastBatchRows = 256;
+constexpr size_t kMostBatchRows = 1024;
+
+void RepeatRows(const Columns& source, size_t times, Columns& repeated) {
+  repeated.Resize(source.count(), source.rows() * times);
+  double* next = repeated.data();
+  for (size_t i = 0; i < source.count() * source.rows(); ++i) {
+    next = std::fill_n(next, times, source.data()[i]);
+  }
+}
+
+}  // namespace
+
+absl::Status Lookahead::Appraise(int step, const Columns& states,
+                                 const ExpansionEvaluator* continuation,
+                                 Appraisal& appraisal) const {
+  KTD_RETURN_IF_ERROR(Value(step, states, continuation, appraisal));
+  appraisal.choices.resize(states.rows());
+  Backup(appraisal.observation, appraisal.continuation, appraisal.values, appraisal.choices);
+  return absl::OkStatus();
+}
+
+absl::Status Lookahead::Value(int step, const Columns& states,
+                              const ExpansionEvaluator* continuation, Appraisal& appraisal) const {
+  const Process::Shape& shape = process_.shape();
+  Observation& observation = appraisal.observation;
+  KTD_RETURN_IF_ERROR(process_.Observe(step, states, observation));
+  if (continuation == nullptr) {
+    appraisal.continuation.Resize(shape.action_count, states.rows());
+    std::fill_n(appraisal.continuation.data(), shape.action_count * states.rows(), 0.0);
+  } else if (shape.level_count == 1) {
+    continuation->Evaluate(observation.features, appraisal.continuation);
+  } else {
+    continuation->EvaluateLevels(observation.features, observation.levels, shape.action_count,
+                                 appraisal.continuation);
+  }
+  appraisal.values.resize(states.rows());
+  Backup(observation, appraisal.continuation, appraisal.values);
+  return absl::OkStatus();
+}
+
+absl::Status Lookahead::Expect(int step, const Columns& states, int action,
+                               const ExpansionEvaluator* next, const NoiseQuadrature& quadrature,
+                               size_t first_rule, std::span<double> expectations,
+                               std::span<double> curvatures) {
+  const size_t nodes = quadrature.size();
+  const size_t batch_rows =
+      std::clamp(kBatchNumbers / process_.shape().state_size, kLeastBatchRows, kMostBatchRows);
+  const size_t block_rows = (batch_rows + nodes - 1) / nodes;
+  const double discount = process_.Discount(step);
+  for (size_t first = 0; first < states.rows(); first += block_rows) {
+    const size_t rows = std::min(block_rows, states.rows() - first);
+    SliceRows(states, first, rows, block_);
+    process_.SteepestNoise(step, block_, directions_);
+    quadrature.Nodes(first_rule + first, rows, directions_, normals_);
+    RepeatRows(block_, nodes, repeated_);
+    KTD_RETURN_IF_ERROR(process_.Advance(step, repeated_, action, normals_, transition_));
+    KTD_RETURN_IF_ERROR(Value(step + 1, transition_.next_states, next, next_));
+    std::vector<double>& outcomes = next_.values;
+    for (size_t i = 0; i < outcomes.size(); ++i) {
+      outcomes[i] = transition_.drawn_rewards[i] + discount * outcomes[i];
+    }
+    for (size_t row = 0; row < rows; ++row) {
+      const std::span<const double> weights = quadrature.Weights(first_rule + first + row);
+      const double* outcome = &outcomes[row * nodes];
+      const double mean = std::transform_reduce(weights.begin(), weights.end(), outcome, 0.0);
+      expectations[first + row] = mean;
+      if (curvatures.empty()) continue;
+      curvatures[first + row] = quadrature.centred() ? std::abs(mean - outcome[0]) : 0;
+    }
+  }
+  return absl::OkStatus();
+}
+
+void SelectRows(const Columns& source, std::span<const size_t> rows, Columns& selected) {
+  selected.Resize(source.count(), rows.size());
+  for (size_t column = 0; column < source.count(); ++column) {
+    for (size_t i = 0; i < rows.size(); ++i) selected[column][i] = source[column][rows[i]];
+  }
+}
+
+void SliceRows(const Columns& source, size_t first, size_t count, Columns& slice) {
+  slice.Resize(source.count(), count);
+  for (size_t column = 0; column < source.count(); ++column) {
+    std::ranges::copy(source[column].subspan(first, count), slice[column].begin());
+  }
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,200 @@
+#include "core/solvers/noise_quadrature.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "absl/container/inlined_vector.h"
+#include "core/kernels/column_math.h"
+#include "core/sampling/sobol_points.h"
+
+namespace kerneltd {
+namespace {
+
+// Discrete draws are enumerated up to this many joint outcomes: more if that leaves none to sample.
+constexpr size_t kMaxOutcomes = 256;
+constexpr size_t kMaxOutcomesBesideSampling = 8;
+constexpr size_t kLeastSampledNodes = 16;
+
+// The first of several draws is sampled from a normal law this much wider, and reweighted, because
+// the outermost strata cause most of a stratified rule's error.
+constexpr double kWidening = 1.25;
+
+// A single draw is z = kReach * v * (kCentralSlope + (1 - kCentralSlope) * v^2), for v on a grid
+// over (-1, 1). The mass beyond the reach is 1e-10, and the slope puts nodes where the mass is.
+constexpr double kReach = 6.5;
+constexpr double kCentralSlope = 0.4;
+
+// Rule after rule, each of `size` nodes.
+struct Rules {
+  size_t size = 1;
+  Columns normals;
+  std::vector<double> weights;
+};
+
+// The trapezoid rule under a random shift. Its error falls exponentially for a smooth function,
+// and with the square of the spacing at a kink. Shifts a golden ratio apart fill the period evenly.
+Rules TrapezoidRules(size_t nodes, size_t rule_count, const RandomStream& random) {
+  Rules rules{nodes + 1, Columns(1, rule_count * (nodes + 1))};
+  rules.weights.resize(rules.normals.rows());
+  const double spacing = 2 / static_cast<double>(nodes);
+  double shift = UniformFromBits(random.Bits(0));
+  for (size_t rule = 0; rule < rule_count; ++rule) {
+    shift = std::fmod(shift + std::numbers::phi, 1);
+    for (size_t node = 0; node < nodes; ++node) {
+      const double v = (static_cast<double>(node) + shift) * spacing - 1;
+      const double bend = (1 - kCentralSlope) * v * v;
+      const double z = kReach * v * (kCentralSlope + bend);
+      const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+      rules.normals[0][rule * rules.size + 1 + node] = z;
+      rules.weights[rule * rules.size + 1 + node] =
+          density * kReach * (kCentralSlope + 3 * bend) * spacing;
+    }
+  }
+  return rules;
+}
+
+// Consecutive runs of one shifted Sobol sequence, each with its mirror image.
+Rules SobolRules(size_t draws, size_t nodes, size_t rule_count, const RandomStream& random) {
+  const size_t pairs = nodes / 2;
+  Columns points;
+  SobolPoints(draws, random).Normals(0, rule_count * pairs, points);
+  std::vector<double> ratios;
+  for (double& z : points[0]) {
+    ratios.push_back((1 - kWidening * kWidening) * z * z / 2);
+    z *= kWidening;
+  }
+  ExpEach(ratios, ratios);
+  for (double& ratio : ratios) ratio *= kWidening / static_cast<double>(2 * pairs);
+
+  Rules rules{2 * pairs + 1, Columns(draws, rule_count * (2 * pairs + 1))};
+  rules.weights.resize(rules.normals.rows());
+  const auto mirror = [&](std::span<const double> half, double sign, std::span<double> whole) {
+    for (size_t rule = 0; rule < rule_count; ++rule) {
+      const double* from = &half[rule * pairs];
+      double* to = &whole[rule * rules.size + 1];
+      std::copy_n(from, pairs, to);
+      std::transform(from, from + pairs, to + pairs, [sign](double x) { return sign * x; });
+    }
+  };
+  for (size_t draw = 0; draw < draws; ++draw) mirror(points[draw], -1, rules.normals[draw]);
+  mirror(ratios, 1, rules.weights);
+  return rules;
+}
+
+// Each starts with a node at zero that takes the weight left over: a control variate.
+Rules SampledRules(size_t draws, size_t nodes, size_t rule_count, const RandomStream& random) {
+  if (draws == 0) return {1, Columns(0, 1), {1}};
+  Rules rules = draws == 1 ? TrapezoidRules(nodes, rule_count, random)
+                           : SobolRules(draws, nodes, rule_count, random);
+  for (size_t rule = 0; rule < rule_count; ++rule) {
+    double* weights = &rules.weights[rule * rules.size];
+    weights[0] = 1 - std::reduce(weights + 1, weights + rules.size);
+  }
+  return rules;
+}
+
+// Inserts a discrete draw as column `draw`, repeating each rule once for each outcome.
+Rules WithOutcomes(const Rules& rules, size_t draw, const std::vector<double>& probabilities) {
+  const size_t outcomes = probabilities.size();
+  std::vector<double> middles(outcomes);
+  std::partial_sum(probabilities.begin(), probabilities.end(), middles.begin());
+  for (size_t k = 0; k < outcomes; ++k) {
+    middles[k] = std::clamp(middles[k] - probabilities[k] / 2, 0x1p-1000, 1 - 0x1p-53);
+  }
+  NormalQuantileEach(middles, middles);
+
+  Rules product{rules.size * outcomes,
+                Columns(rules.normals.count() + 1, rules.weights.size() * outcomes)};
+  for (size_t row = 0; row < product.normals.rows(); ++row) {
+    const size_t outcome = row / rules.size % outcomes;
+    const size_t source = row / product.size * rules.size + row % rules.size;
+    product.weights.push_back(rules.weights[source] * probabilities[outcome]);
+    product.normals[draw][row] = middles[outcome];
+    for (size_t column = 0; column < rules.normals.count(); ++column) {
+      product.normals[column < draw ? column : column + 1][row] = rules.normals[column][source];
+    }
+  }
+  return product;
+}
+
+// The discrete draws to enumerate, in ascending order.
+std::vector<size_t> EnumeratedDraws(const Process::Shape& shape) {
+  const auto within = [&](size_t limit) {
+    std::vector<size_t> draws;
+    size_t joint = 1;
+    for (size_t draw = 0; draw < shape.outcome_probabilities.size(); ++draw) {
+      const size_t outcomes = shape.outcome_probabilities[draw].size();
+      if (outcomes == 0 || joint * outcomes > limit) continue;
+      joint *= outcomes;
+      draws.push_back(draw);
+    }
+    return draws;
+  };
+  const std::vector<size_t> all = within(kMaxOutcomes);
+  return all.size() == shape.noise_size ? all : within(kMaxOutcomesBesideSampling);
+}
+
+void AddMultiple(double factor, const double* terms, std::span<double> sums) {
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] += factor * terms[i];
+}
+
+}  // namespace
+
+NoiseQuadrature::NoiseQuadrature(const Process::Shape& shape, size_t node_count, size_t rule_count,
+                                 const RandomStream& random) {
+  const std::vector<size_t> enumerated = EnumeratedDraws(shape);
+  size_t nodes = node_count;
+  for (const size_t draw : enumerated) {
+    nodes = std::max(kLeastSampledNodes,
+                     std::bit_ceil(nodes / shape.outcome_probabilities[draw].size()));
+  }
+  exact_ = enumerated.size() == shape.noise_size;
+  centred_ = !exact_ && enumerated.empty();
+  rule_count_ = exact_ ? 1 : rule_count;
+  Rules rules = SampledRules(shape.noise_size - enumerated.size(), nodes, rule_count_, random);
+  for (const size_t draw : enumerated) {
+    rules = WithOutcomes(rules, draw, shape.outcome_probabilities[draw]);
+  }
+  size_ = rules.size;
+  normals_ = std::move(rules.normals);
+  weights_ = std::move(rules.weights);
+}
+
+std::span<const double> NoiseQuadrature::Weights(size_t rule) const {
+  return std::span(weights_).subspan(rule % rule_count_ * size_, size_);
+}
+
+// A rule is turned by the Householder reflection that takes the first axis onto the direction.
+void NoiseQuadrature::Nodes(size_t first_rule, size_t count, const Columns& directions,
+                            Columns& normals) const {
+  const size_t draws = normals_.count();
+  normals.Resize(draws, count * size_);
+  const bool turned = centred_ && draws > 1 && directions.count() > 0;
+  absl::InlinedVector<double, 64> mirror(draws + 1);
+  absl::InlinedVector<double, 520> heights(turned ? size_ : 0);
+  for (size_t row = 0; row < count; ++row) {
+    const size_t source = (first_rule + row) % rule_count_ * size_;
+    double length = 0;
+    for (size_t draw = 0; turned && draw < draws; ++draw) {
+      mirror[draw] = directions[draw][row];
+      length += mirror[draw] * mirror[draw];
+    }
+    length = std::sqrt(length);
+    mirror[0] += std::copysign(length, mirror[0]);
+    const double scale = length > 0 ? 1 / (length * std::abs(mirror[0])) : 0;
+    std::ranges::fill(heights, 0);
+    for (size_t draw = 0; turned && draw < draws; ++draw) {
+      if (mirror[draw] != 0) AddMultiple(mirror[draw], &normals_[draw][source], heights);
+    }
+    for (size_t draw = 0; draw < draws; ++draw) {
+      const std::span<double> nodes = normals[draw].subspan(row * size_, size_);
+      std::copy_n(&normals_[draw][source], size_, nodes.begin());
+      if (turned && mirror[draw] != 0) AddMultiple(-scale * mirror[draw], heights.data(), nodes);
+    }
+  }
+}
+
+}  // namespace kerneltd
