@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/solvers/bellman.h"
+#include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -83,6 +85,29 @@ absl::Status Lookahead::Expect(int step, const Columns& states, int action,
       if (curvatures.empty()) continue;
       curvatures[first + row] = quadrature.centred() ? std::abs(mean - outcome[0]) : 0;
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Lookahead::ExpectWhereAllowed(int step, const Columns& states,
+                                           const Observation& observation, int action,
+                                           const ExpansionEvaluator* next,
+                                           const NoiseQuadrature& quadrature, size_t first_rule,
+                                           std::span<double> expectations,
+                                           std::span<double> curvatures) {
+  std::vector<size_t> rows;
+  for (size_t row = 0; row < states.rows(); ++row) {
+    if (observation.known_rewards[action][row] > -kInfinity) rows.push_back(row);
+  }
+  Columns allowed;
+  SelectRows(states, rows, allowed);
+  Columns results(2, rows.size());
+  KTD_RETURN_IF_ERROR(
+      Expect(step, allowed, action, next, quadrature, first_rule, results[0], results[1]));
+  std::ranges::fill(expectations, std::numeric_limits<double>::quiet_NaN());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    expectations[rows[i]] = results[0][i];
+    if (!curvatures.empty()) curvatures[rows[i]] = results[1][i];
   }
   return absl::OkStatus();
 }

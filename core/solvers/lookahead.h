@@ -44,6 +44,14 @@ class Lookahead {
                       const NoiseQuadrature& quadrature, size_t first_rule,
                       std::span<double> expectations, std::span<double> curvatures = {});
 
+  // The same for any states, of which `observation` was made. Where `action` is not allowed, the
+  // expectation is NaN and the curvature is left as it was.
+  absl::Status ExpectWhereAllowed(int step, const Columns& states, const Observation& observation,
+                                  int action, const ExpansionEvaluator* next,
+                                  const NoiseQuadrature& quadrature, size_t first_rule,
+                                  std::span<double> expectations,
+                                  std::span<double> curvatures = {});
+
  private:
   // Appraise, but for the choices.
   absl::Status Value(int step, const Columns& states, const ExpansionEvaluator* continuation,

@@ -1,0 +1,36 @@
+#ifndef CORE_SOLVERS_STEP_TARGETS_H_
+#define CORE_SOLVERS_STEP_TARGETS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/expansion_evaluator.h"
+#include "core/sampling/random_stream.h"
+#include "core/solvers/pacer.h"
+#include "core/solvers/process.h"
+#include "core/solvers/sweep_size.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// What one step of a backward sweep regresses.
+struct StepTargets {
+  Columns features;
+  // A column per output. NaN where its action is not allowed.
+  Columns targets;
+  // For each row: how much the next step's value bends within reach of it, over all outputs.
+  std::vector<double> curvatures;
+};
+
+// Spreads states over `step` and takes the expected backup of `next` in each, at every level and
+// for every action.
+absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
+                                          const ExpansionEvaluator* next, const SweepSize& size,
+                                          const RandomStream& random, Pacer& pacer);
+
+// `count` states, spread evenly over where answers are wanted at `step`.
+Columns SpreadEvenly(const Process& process, int step, size_t count, const RandomStream& random);
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_STEP_TARGETS_H_

@@ -1,0 +1,131 @@
+#include "core/solvers/stopping_bounds.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "core/solvers/bellman.h"
+#include "core/solvers/lookahead.h"
+#include "core/solvers/noise_quadrature.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kPaths = StoppingBounds::kBatchPaths;
+// Batches that advance together, a step a task. Each holds its own quadrature in memory.
+constexpr size_t kBatchesAtOnce = 32;
+
+double Mean(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+// The standard error of the mean times Student's 97.5% quantile, to second order in 1 / freedom.
+double Margin(std::span<const double> values) {
+  const double mean = Mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  const auto freedom = static_cast<double>(values.size() - 1);
+  const double quantile = 1.96 + 2.372 / freedom + 2.823 / (freedom * freedom);
+  return quantile * std::sqrt(squares / freedom / (freedom + 1));
+}
+
+class Batch {
+ public:
+  Batch(const Process& process, std::span<const double> start, size_t nodes,
+        const RandomStream& random)
+      : process_(process),
+        random_(random),
+        // The rules are independent of the paths, so every step can share them.
+        quadrature_(process.shape(), nodes, kPaths, random.Substream(0)),
+        lookahead_(process),
+        states_(start.size(), kPaths),
+        normals_(process.shape().noise_size, kPaths) {
+    for (size_t i = 0; i < start.size(); ++i) std::ranges::fill(states_[i], start[i]);
+    upper_.fill(-kInfinity);
+  }
+
+  absl::Status Step(int step, const StepEvaluators& model) {
+    if (step == 0) KTD_RETURN_IF_ERROR(process_.Observe(0, states_, now_.observation));
+    std::array<double, kPaths> expected;
+    KTD_RETURN_IF_ERROR(
+        lookahead_.Expect(step, states_, 0, model.at(step + 1), quadrature_, step, expected));
+    // All paths start in one state, so they can pool their rules.
+    if (step == 0) expected.fill(Mean(expected));
+    for (size_t path = 0; path < kPaths; ++path) {
+      hedged_[path] += discount_ * (now_.observation.known_rewards[0][path] + expected[path]);
+    }
+
+    random_.Substream(1 + step).Normals(0, normals_);
+    KTD_RETURN_IF_ERROR(process_.Advance(step, states_, 0, normals_, transition_));
+    std::swap(states_, transition_.next_states);
+    discount_ *= process_.Discount(step);
+    KTD_RETURN_IF_ERROR(lookahead_.Appraise(step + 1, states_, model.at(step + 1), now_));
+    for (size_t path = 0; path < kPaths; ++path) {
+      hedged_[path] -= discount_ * now_.values[path];
+      const double if_stopped = hedged_[path] + discount_ * now_.observation.stop_values[path];
+      upper_[path] = std::max(upper_[path], if_stopped);
+      if (stopped_[path] || now_.choices[path] != kStop) continue;
+      stopped_[path] = true;
+      lower_[path] = if_stopped;
+    }
+    return absl::OkStatus();
+  }
+
+  double lower() const { return Mean(lower_); }
+  double upper() const { return Mean(upper_); }
+
+ private:
+  const Process& process_;
+  RandomStream random_;
+  NoiseQuadrature quadrature_;
+  Lookahead lookahead_;
+  Columns states_;
+  Columns normals_;
+  Transition transition_;
+  Appraisal now_;
+  double discount_ = 1;
+  // The discounted rewards so far, less the martingale.
+  std::array<double, kPaths> hedged_ = {};
+  std::array<double, kPaths> lower_ = {};
+  std::array<double, kPaths> upper_;
+  std::array<bool, kPaths> stopped_ = {};
+};
+
+}  // namespace
+
+StoppingBounds::StoppingBounds(const Process& process, const StepEvaluators& model,
+                               std::vector<double> start, size_t nodes, const RandomStream& random)
+    : process_(process), model_(model), start_(std::move(start)), nodes_(nodes), random_(random) {}
+
+uint64_t StoppingBounds::samples_per_batch() const {
+  return kPaths * nodes_ * *process_.shape().horizon;
+}
+
+absl::Status StoppingBounds::AddBatches(size_t count, Pacer& pacer) {
+  const size_t target = batches() + count;
+  while (batches() < target) {
+    std::vector<std::optional<Batch>> round(std::min(kBatchesAtOnce, target - batches()));
+    for (int step = 0; step < *process_.shape().horizon; ++step) {
+      KTD_RETURN_IF_ERROR(pacer.ForEach(round.size(), [&](size_t i) {
+        if (step == 0) round[i].emplace(process_, start_, nodes_, random_.Substream(batches() + i));
+        pacer.Count(kPaths * nodes_);
+        return round[i]->Step(step, model_);
+      }));
+    }
+    for (const std::optional<Batch>& batch : round) {
+      lower_.push_back(batch->lower());
+      upper_.push_back(batch->upper());
+    }
+  }
+  return absl::OkStatus();
+}
+
+BoundsEstimate StoppingBounds::estimate() const {
+  return {Mean(lower_), Mean(upper_), Margin(lower_), Margin(upper_)};
+}
+
+}  // namespace kerneltd

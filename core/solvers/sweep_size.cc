@@ -1,0 +1,76 @@
+#include "core/solvers/sweep_size.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kLeastStates = 32;
+constexpr size_t kLeastNodes = 16;
+// These keep one regression, which is not interrupted, to some tens of milliseconds.
+constexpr size_t kMostStates = 16384;
+constexpr size_t kMostCentres = 256;
+constexpr size_t kMostNodes = 16384;
+
+// Samples for each output in the first sweep: the fewest that give a useful model.
+constexpr uint64_t kFirstSamplesInOneDimension = 1 << 10;
+constexpr uint64_t kFirstSamples = 1 << 16;
+// Each sweep costs three times all those before it.
+constexpr uint64_t kGrowth = 4;
+
+uint64_t OutputCount(const Process::Shape& shape) {
+  return static_cast<uint64_t>(shape.level_count) * shape.action_count;
+}
+
+}  // namespace
+
+SweepSize SweepSize::For(const Process::Shape& shape, uint64_t samples) {
+  const uint64_t each = samples / OutputCount(shape);
+  SweepSize size;
+  // With nodes and states both growing as the root of the samples, their errors fall together.
+  const auto balanced = static_cast<size_t>(std::sqrt(static_cast<double>(each)) / 4);
+  size.nodes = shape.noise_size == 0
+                   ? 1
+                   : std::clamp(std::bit_floor(std::max(balanced, each / kMostStates)), kLeastNodes,
+                                kMostNodes);
+  size.states = std::clamp(each / size.nodes, kLeastStates, kMostStates);
+  size.centres =
+      std::min(static_cast<size_t>(2 * std::sqrt(static_cast<double>(size.states))), kMostCentres);
+  // A function of one feature is fitted closely enough for single precision's rounding to show.
+  size.precision = shape.noise_size > 1 ? Precision::kSingle : Precision::kDouble;
+  return size;
+}
+
+uint64_t FirstSamples(const Process::Shape& shape, uint64_t limit) {
+  const bool simple = shape.noise_size <= 1 && shape.feature_count == 1;
+  const uint64_t each =
+      simple || shape.noise_size == 0 ? kFirstSamplesInOneDimension : kFirstSamples;
+  return std::min(each * OutputCount(shape), limit);
+}
+
+uint64_t NextSamples(uint64_t samples, uint64_t limit) {
+  // A last sweep only a little larger than the one before it would be wasted.
+  return 2 * kGrowth * samples > limit ? limit : kGrowth * samples;
+}
+
+uint64_t MostSamples(const Process::Shape& shape) {
+  return OutputCount(shape) * kMostStates * (shape.noise_size == 0 ? 1 : kMostNodes);
+}
+
+TrainingCost SweepCost(const Process::Shape& shape, uint64_t samples, double seconds_per_sample) {
+  const SweepSize size = SweepSize::For(shape, samples);
+  const uint64_t outputs = OutputCount(shape);
+  const uint64_t steps = *shape.horizon;
+  const uint64_t terms = size.centres + shape.feature_count * (shape.feature_count + 1);
+  const uint64_t regression = size.states * (2 * terms + 3 * outputs + 6 * shape.state_size);
+  const uint64_t rules = 4 * 128 * size.nodes * shape.noise_size;
+  // The model being made, and the one before it with its evaluators.
+  const uint64_t models = 3 * steps * terms * (outputs + shape.feature_count + 1);
+  const auto transitions = static_cast<double>(steps * outputs * size.states * size.nodes);
+  return {.peak_bytes = sizeof(double) * (regression + rules + models),
+          .core_seconds = transitions * seconds_per_sample};
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,40 @@
+#ifndef CORE_SOLVERS_SWEEP_SIZE_H_
+#define CORE_SOLVERS_SWEEP_SIZE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/kernels/kernel_sum.h"
+#include "core/solvers/process.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// How a backward sweep spends its samples at each step. It regresses on few states whose targets
+// are nearly free of noise, which is far more accurate than many states with one draw each.
+struct SweepSize {
+  // For about `samples` transitions a step, over all outputs.
+  static SweepSize For(const Process::Shape& shape, uint64_t samples);
+
+  size_t states = 0;
+  // For each state and output.
+  size_t nodes = 0;
+  size_t centres = 0;
+  // In which to evaluate the model while sampling.
+  Precision precision = Precision::kDouble;
+};
+
+// Refinement starts with this many samples a step, and goes on from `samples` to the next number.
+// Neither exceeds `limit`.
+uint64_t FirstSamples(const Process::Shape& shape, uint64_t limit);
+uint64_t NextSamples(uint64_t samples, uint64_t limit);
+
+// The most samples a step that a sweep can use.
+uint64_t MostSamples(const Process::Shape& shape);
+
+// What a sweep of `samples` a step costs, if each transition takes `seconds_per_sample`.
+TrainingCost SweepCost(const Process::Shape& shape, uint64_t samples, double seconds_per_sample);
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_SWEEP_SIZE_H_
