@@ -42,7 +42,7 @@ absl::StatusOr<AuditedSweep> SweepAndAudit(const Process& process, const SolverO
   const RandomStream random = RandomStream(options.seed).Substream(samples);
   AuditedSweep sweep;
   KTD_ASSIGN_OR_RETURN(sweep.continuation,
-                       SweepBackward(process, options, size, random.Substream(0), pacer));
+                       RegressBackward(process, options, size, random.Substream(0), pacer));
   KTD_ASSIGN_OR_RETURN(
       sweep.audit, AuditResiduals(process, StepEvaluators(sweep.continuation, size.precision), size,
                                   random.Substream(1), pacer));

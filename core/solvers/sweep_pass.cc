@@ -153,7 +153,7 @@ SolverOptions WithSweepDefaults(SolverOptions options) {
   return options;
 }
 
-absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& process,
+absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& process,
                                                            const SolverOptions& options,
                                                            const SweepSize& size,
                                                            const RandomStream& random,

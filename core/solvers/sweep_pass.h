@@ -22,7 +22,7 @@ SolverOptions WithSweepDefaults(SolverOptions options);
 
 // One backward sweep: the continuation values at each step before the horizon, each regressed on
 // the expected values of the step after it. `options` are from WithSweepDefaults.
-absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& process,
+absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& process,
                                                            const SolverOptions& options,
                                                            const SweepSize& size,
                                                            const RandomStream& random,
