@@ -15,7 +15,8 @@ namespace {
 
 constexpr int kUsageError = 2;
 
-constexpr char kFooter[] = R"(Tokens come from the two files, or as lists in KTD_FULL_TOKENS and KTD_READ_TOKENS. They are not
+constexpr char kFooter[] =
+    R"(Tokens come from the two files, or as lists in KTD_FULL_TOKENS and KTD_READ_TOKENS. They are not
 flags, because every user of a machine can see its command lines.
 
 Examples:
@@ -60,6 +61,8 @@ class Section {
     return File(app_.add_option(name, bytes, help))
         ->type_name("SIZE")
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        // A negative size arrives here as a huge one.
+        ->check(CLI::Range(uint64_t{0}, uint64_t{1} << 60).description(""))
         ->default_str(absl::StrCat(bytes >> 20, "MiB"));
   }
 
@@ -112,7 +115,8 @@ void Declare(CLI::App& app, Flags& flags) {
   store.Time("--lease", backend.lease, "Silence after which a replica's jobs are taken over");
 
   Section access(app, "Access");
-  access.Text("--tls_cert", "FILE", flags.tls.certificate, "Certificate chain for both ports (PEM)");
+  access.Text("--tls_cert", "FILE", flags.tls.certificate,
+              "Certificate chain for both ports (PEM)");
   access.Text("--tls_key", "FILE", flags.tls.key, "Its private key (PEM)");
   access.Text("--tls_client_ca", "FILE", flags.tls.client_ca,
               "Require client certificates from this authority (PEM)");
@@ -147,8 +151,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& reso
     return Refuse(error.what());
   }
   for (const std::string& extra : app.remaining()) {
-    return Refuse(extra.starts_with("-") ? "unknown flag " + extra.substr(0, extra.find('='))
-                                         : "every argument must be a flag, as in --store=DIRECTORY");
+    return Refuse(extra.starts_with("-")
+                      ? "unknown flag " + extra.substr(0, extra.find('='))
+                      : "every argument must be a flag, as in --store=DIRECTORY");
   }
   if (flags.backend.store.empty()) return Refuse("give --store, since HOME names no directory");
   return flags;

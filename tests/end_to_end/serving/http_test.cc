@@ -1,12 +1,8 @@
-#include <arpa/inet.h>
 #include <google/protobuf/util/json_util.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <array>
 
 #include "absl/strings/str_split.h"
 #include "tests/end_to_end/serving/serving_testing.h"
+#include "tests/support/server/loopback_connection.h"
 
 namespace kerneltd {
 namespace {
@@ -17,35 +13,6 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
-
-// A loopback connection, for sending what curl would not.
-class RawConnection {
- public:
-  explicit RawConnection(const std::string& address) {
-    sockaddr_in peer{.sin_family = AF_INET,
-                     .sin_port = htons(std::stoi(address.substr(address.find(':') + 1))),
-                     .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    EXPECT_EQ(connect(socket_, reinterpret_cast<sockaddr*>(&peer), sizeof(peer)), 0);
-  }
-  ~RawConnection() { close(socket_); }
-
-  void Send(const std::string& bytes) const {
-    send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  }
-  // Everything that comes back before the server closes the connection.
-  std::string Exchange(const std::string& bytes) const {
-    Send(bytes);
-    std::string received;
-    std::array<char, 4096> block{};
-    for (ssize_t size = 0; (size = recv(socket_, block.data(), block.size(), 0)) > 0;) {
-      received.append(block.data(), size);
-    }
-    return received;
-  }
-
- private:
-  const int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-};
 
 template <typename Message>
 Message FromJson(const Fetched& fetched) {
@@ -62,8 +29,13 @@ class HttpTest : public testing::Test {
   Fetched Get(const std::string& target, const std::vector<std::string>& arguments = {}) const {
     return Fetch("http://" + server_.http_address() + target, arguments);
   }
+  // Everything that comes back before the server closes the connection.
   std::string Exchange(const std::string& bytes) const {
-    return RawConnection(server_.http_address()).Exchange(bytes);
+    const LoopbackConnection connection(server_.http_address());
+    connection.Send(bytes);
+    std::string received;
+    for (std::string more; !(more = connection.Receive()).empty();) received += more;
+    return received;
   }
 
   TestServer server_{{.flags = {kHttpFlag}}};
@@ -191,9 +163,10 @@ TEST_F(HttpTest, RefusesWhatIsTooLargeOrNotHttp) {
 }
 
 TEST_F(HttpTest, StalledConnectionsHoldUpNeitherRequestsNorShutdown) {
-  std::vector<std::unique_ptr<RawConnection>> stalled;
+  std::vector<std::unique_ptr<LoopbackConnection>> stalled;
   for (int count = 0; count < 50; ++count) {
-    stalled.emplace_back(std::make_unique<RawConnection>(server_.http_address()))->Send("GET /v");
+    stalled.emplace_back(std::make_unique<LoopbackConnection>(server_.http_address()))
+        ->Send("GET /v");
   }
   EXPECT_EQ(Get("/v1/price?model=desk-put", {"--max-time", "10"}).status, 200);
   EXPECT_EQ(server_.Terminate(), 0);

@@ -11,24 +11,11 @@
 #include "kerneltd/v1/models.grpc.pb.h"
 #include "kerneltd/v1/queries.grpc.pb.h"
 #include "kerneltd/v1/training.grpc.pb.h"
+#include "tests/support/server/test_requests.h"
 
 namespace kerneltd {
 
 absl::Status FromGrpc(const grpc::Status& status);
-
-// Fills `message` from Protobuf's text format, or throws.
-void ParseTextInto(const std::string& text, google::protobuf::Message& message);
-template <typename Message>
-Message ParseText(const std::string& text) {
-  Message message;
-  ParseTextInto(text, message);
-  return message;
-}
-
-// A one-year put at a spot of 100, a rate of 5% and a volatility of 20%.
-v1::TrainRequest PutRequest(const std::string& model, double strike = 100, int exercise_count = 12);
-// The same put on so many samples that it runs until it is cancelled.
-v1::TrainRequest EndlessRequest(const std::string& model);
 
 // The generated stubs on a connection of their own. Safe to share between threads.
 class TestClient {
