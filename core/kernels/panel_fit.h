@@ -1,7 +1,6 @@
 #ifndef CORE_KERNELS_PANEL_FIT_H_
 #define CORE_KERNELS_PANEL_FIT_H_
 
-#include <cstddef>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -12,7 +11,7 @@
 namespace kerneltd {
 
 // Past this many equal panels, fitting them one by one takes less time and memory.
-inline constexpr size_t kMaxEqualPanels = 160;
+inline constexpr int kMaxEqualPanels = 160;
 
 // A function's values at the nodes of some runs, in order.
 struct PanelSamples {

@@ -1,25 +1,33 @@
 #ifndef CORE_KERNELS_PANEL_OUTLINE_H_
 #define CORE_KERNELS_PANEL_OUTLINE_H_
 
-#include "absl/container/inlined_vector.h"
+#include <vector>
+
 #include "core/kernels/panel_centres.h"
 #include "core/kernels/panel_sum.h"
 
 namespace kerneltd {
 
+// Lines that differ by less are equal but for rounding, as at a rate or yield of exactly zero.
+inline constexpr double kLineRounding = 2e-12;
+
 // A stretch of log prices on which a function is either `line` or curved.
 struct Zone {
-  double low = 0;
-  double high = 0;
-  bool curved = false;
+  Zone(double low, double high, bool curved, PriceLine line)
+      : low(low), high(high), curved(curved), line(line) {}
+
+  double low;
+  double high;
+  bool curved;
   PriceLine line;
 };
 
 // Ascending zones that tile the axis. The first and last are lines, and no two curved ones touch.
-using Outline = absl::InlinedVector<Zone, 8>;
+using Outline = std::vector<Zone>;
 
-// Where the remainder of `sum` is a line, to about 3e-10 of its scale. Only the rest needs nodes.
-Outline OutlineOf(const PanelSum& sum);
+// Sets `outline` to where the remainder of `sum` is a line, to about 1e-9 of its scale. Only the
+// rest needs nodes.
+void FindOutline(const PanelSum& sum, Outline& outline);
 
 }  // namespace kerneltd
 

@@ -4,9 +4,8 @@
 #include <boost/math/special_functions/legendre.hpp>
 
 namespace kerneltd {
-namespace {
 
-PanelRule MakeRule() {
+PanelRule PanelRule::Make() {
   // Boost lists only the positive half.
   using Gauss = boost::math::quadrature::gauss<double, kPanelNodes>;
   constexpr int kHalf = kPanelNodes / 2;
@@ -23,13 +22,6 @@ PanelRule MakeRule() {
     }
   }
   return rule;
-}
-
-}  // namespace
-
-const PanelRule& PanelRule::Get() {
-  static const PanelRule kRule = MakeRule();
-  return kRule;
 }
 
 }  // namespace kerneltd

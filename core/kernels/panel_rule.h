@@ -2,9 +2,9 @@
 #define CORE_KERNELS_PANEL_RULE_H_
 
 #include <array>
-#include <cstddef>
 
 #include "core/kernels/panel_centres.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -18,7 +18,10 @@ struct PanelRule {
   // For each node, what a value of 1 there adds to the interpolant's Legendre coefficients.
   alignas(64) std::array<PanelValues, kPanelNodes> legendre;
 
-  static const PanelRule& Get();
+  static const PanelRule& Get() {
+    static const PanelRule kRule = Make();
+    return kRule;
+  }
 
   // The Legendre coefficients of the polynomial through kPanelNodes `values`.
   PanelValues Coefficients(const double* values) const {
@@ -30,17 +33,25 @@ struct PanelRule {
     }
     return coefficients;
   }
+
+ private:
+  static PanelRule Make();
 };
 
 // Equal panels, side by side.
 struct PanelRun {
   double low = 0;
-  double width = 0;
-  size_t count = 0;
+  double width = 1;
+  int count = 0;
+  double density = 1 / width;
 
-  size_t node_count() const { return count * kPanelNodes; }
-  double Middle(size_t panel) const { return low + (static_cast<double>(panel) + 0.5) * width; }
-  double Node(size_t index) const {
+  static PanelRun Over(Interval span, int count) {
+    return {span.low, span.width() / count, count, count / span.width()};
+  }
+
+  int node_count() const { return count * kPanelNodes; }
+  double Middle(int panel) const { return low + (panel + 0.5) * width; }
+  double Node(int index) const {
     return Middle(index / kPanelNodes) + 0.5 * width * PanelRule::Get().nodes[index % kPanelNodes];
   }
 };

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <span>
 
-#include "absl/container/inlined_vector.h"
+#include "absl/container/fixed_array.h"
 #include "absl/status/status.h"
 #include "core/kernels/panel_centres.h"
 #include "core/kernels/panel_rule.h"
@@ -48,9 +48,9 @@ class PanelSum {
 
   // The remainder at a point within kMaxLogPrice.
   Jet At(double x) const;
-  // The remainder at each node of `targets`, whose panels span at most kPanelBandwidths. Many
+  // Adds the remainder at each node of `targets`, whose panels span at most kPanelBandwidths. Many
   // times faster than as many calls of At.
-  void AtNodes(const PanelRun& targets, PanelCoupling& coupling, std::span<double> values) const;
+  void AddAtNodes(const PanelRun& targets, PanelCoupling& coupling, std::span<double> values) const;
 
   // The discounted expectation of a line.
   PriceLine Smooth(PriceLine line) const {
@@ -61,27 +61,38 @@ class PanelSum {
   double scale() const { return std::max(1.0, std::abs(centres_.pieces[0].line.constant)); }
 
   const PanelCentres& centres() const { return centres_; }
-  double growth() const { return growth_; }
+  const PanelRule& rule() const { return rule_; }
+  double sharpness() const { return sharpness_; }
+  // log E[exp(drift + bandwidth * Z)].
+  double log_growth() const { return log_growth_; }
+
   // The index of the piece that holds `y`.
   size_t PieceAt(double y) const {
-    const auto& pieces = centres_.pieces;
-    return std::ranges::upper_bound(pieces, y, {}, &Piece::low) - pieces.begin() - 1;
+    const auto low = [](const Located& piece) { return piece.run.low; };
+    return std::ranges::upper_bound(pieces_, y, {}, low) - pieces_.begin() - 1;
   }
-  double High(size_t piece) const {
-    return piece + 1 < centres_.pieces.size() ? centres_.pieces[piece + 1].low : kInfinity;
-  }
-  // These two are for a piece that has panels.
-  PanelRun Run(size_t piece) const {
-    const Piece& found = centres_.pieces[piece];
-    return {found.low, (High(piece) - found.low) / found.panels, found.panels};
-  }
-  const double* Values(size_t piece) const { return values_[piece]; }
+  // Infinite just past the last piece.
+  double Low(size_t piece) const { return pieces_[piece].run.low; }
+  // exp(Low), where a line with a slope begins or ends.
+  double LowPrice(size_t piece) const { return pieces_[piece].low_price; }
+  // A line's run has no panels.
+  const PanelRun& Run(size_t piece) const { return pieces_[piece].run; }
+  const double* Values(size_t piece) const { return pieces_[piece].values; }
 
  private:
+  struct Located {
+    PanelRun run;
+    const double* values;
+
+    double low_price;
+  };
+
   const PanelCentres& centres_;
-  // E[exp(drift + bandwidth * Z)].
+  const PanelRule& rule_ = PanelRule::Get();
+  double sharpness_;
+  double log_growth_;
   double growth_;
-  absl::InlinedVector<const double*, 8> values_;
+  absl::FixedArray<Located, 8> pieces_;
 };
 
 }  // namespace kerneltd

@@ -5,7 +5,6 @@
 
 #include "core/options/expected_td/expected_td.h"
 #include "core/options/expected_td/implied_volatility.h"
-#include "core/options/expected_td/panel_pricer.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_contract.h"
@@ -84,11 +83,8 @@ absl::Status PriceRow(const Chain& chain, const RowRequest& row, const TrainingC
     response.set_exercise(false);
     return absl::OkStatus();
   }
-  std::vector<Event> events = TimelineOf(problem);
-  KTD_ASSIGN_OR_RETURN(const auto continuation, SweepBackward(problem, events, context));
-  const PanelPricer pricer(problem, std::move(events), continuation);
-  KTD_ASSIGN_OR_RETURN(const Quote quote, pricer.QuoteToday({.vega = greeks.Has(v1::GREEK_VEGA),
-                                                             .rho = greeks.Has(v1::GREEK_RHO)}));
+  const CostlyGreeks costly = {greeks.Has(v1::GREEK_VEGA), greeks.Has(v1::GREEK_RHO)};
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, costly, context));
   response.set_price(quote.price);
   response.set_exercise(quote.exercise);
   if (greeks.Has(v1::GREEK_DELTA)) response.set_delta(quote.delta);

@@ -14,8 +14,7 @@ namespace {
 // A smaller margin could be quadrature error. Passing it up does not add up over the steps, since
 // it is taken as soon as it has grown past this.
 constexpr double kUndecidedMargin = 2e-10;
-// Lines that differ by less are equal but for rounding, as at a rate or yield of exactly zero.
-constexpr double kLineRounding = 2e-12;
+
 constexpr double kFinestStep = 1e-12;
 // Bisection alone reaches kFinestStep in fewer.
 constexpr int kMaxIterations = 100;
@@ -33,6 +32,9 @@ class RegionFinder {
         region_(region) {}
 
   absl::Status Search(const Outline& outline) {
+    if (search_.is_convex &&
+        (RulesOutExercise(outline.front()) || RulesOutExercise(outline.back())))
+      return absl::OkStatus();
     for (size_t index = 0; index < outline.size(); ++index) {
       const Zone& zone = outline[index];
       const Interval span = search_.sign > 0 ? Interval{std::max(zone.low, 0.0), zone.high}
@@ -62,9 +64,16 @@ class RegionFinder {
     return {snap(margin.constant), snap(margin.slope)};
   }
 
+  // A convex function lies above its asymptotes, so one that is never below the payoff settles it.
+  bool RulesOutExercise(const Zone& asymptote) const {
+    const PriceLine margin = MarginOf(asymptote);
+    return margin.constant + margin.slope >= 0 &&
+           (search_.sign > 0 ? margin.slope : margin.constant) >= 0;
+  }
+
   Jet MarginAt(double x) const {
-    const Jet jet = continuation_.At(x);
     const double linear = trend_margin_.slope * std::exp(x);
+    const Jet jet = continuation_.At(x);
     return {jet.value + trend_margin_.constant + linear, jet.slope + linear, jet.convexity};
   }
 
@@ -73,7 +82,7 @@ class RegionFinder {
     if (!region_.empty() && region_.back().high >= span.low) {
       region_.back().high = span.high;
     } else {
-      region_.push_back(span);
+      region_.emplace_back(span.low, span.high);
     }
   }
 
@@ -122,9 +131,9 @@ class RegionFinder {
     const double width = kPanelBandwidths * std::min(bandwidth, 1.0);
     PanelSamples panels;
     if (span.width() <= kMaxEqualPanels * width) {
-      const PanelRun run = {span.low, width, static_cast<size_t>(std::ceil(span.width() / width))};
+      const PanelRun run = {span.low, width, static_cast<int>(std::ceil(span.width() / width))};
       panels = {{run}, std::vector<double>(run.node_count())};
-      continuation_.AtNodes(run, coupling_, panels.values);
+      continuation_.AddAtNodes(run, coupling_, panels.values);
     } else {
       KTD_RETURN_IF_ERROR(FitPanels([&](double x) { return continuation_.At(x).value; }, span,
                                     bandwidth, continuation_.scale(), panels));
@@ -133,7 +142,7 @@ class RegionFinder {
     std::vector<Sample> samples = {{span.low, low_margin}};
     samples.reserve(panels.values.size() + 2);
     for (const PanelRun& run : panels.runs) {
-      for (size_t node = 0; node < run.node_count(); ++node, ++value) {
+      for (int node = 0; node < run.node_count(); ++node, ++value) {
         const double x = run.Node(node);
         if (x < span.high) samples.push_back({x, *value + trend_margin_.At(x)});
       }
@@ -174,18 +183,18 @@ class RegionFinder {
     if (!bracket.Contains(x)) x = std::midpoint(bracket.low, bracket.high);
     for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
       const Jet margin = MarginAt(x);
+      const double square = margin.slope * margin.slope;
+      const double bend = 0.5 * margin.value * (margin.convexity + margin.slope);
+      // Halley's step is also short near a turning point, which is no root, so the bend is limited.
+      const bool is_near = std::abs(bend) < 0.5 * square;
+      const double step =
+          margin.value * margin.slope / (square - std::clamp(bend, -square, 0.5 * square));
+      if (is_near && std::abs(step) < last_step && bracket.Contains(x - step)) return x - step;
       ((margin.value < 0) == rising ? bracket.low : bracket.high) = x;
-      const double newton = margin.value / margin.slope;
-      const double bend = 0.5 * newton * (margin.convexity + margin.slope) / margin.slope;
-      // Halley's step is also short near a turning point, which is no root.
-      const bool is_near = std::abs(bend) < 0.5;
-      x -= newton / (1 - std::clamp(bend, -1.0, 0.5));
-      if (!bracket.Contains(x)) {
-        x = std::midpoint(bracket.low, bracket.high);
-        if (bracket.width() < kFinestStep) break;
-      } else if (is_near && std::abs(newton) < last_step) {
-        break;
-      }
+      x -= step;
+      if (bracket.Contains(x)) continue;
+      x = std::midpoint(bracket.low, bracket.high);
+      if (bracket.width() < kFinestStep) break;
     }
     return x;
   }

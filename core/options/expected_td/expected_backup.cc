@@ -13,27 +13,27 @@ namespace {
 // which leaves about 1e-11.
 constexpr double kLastBoundaryStep = 0.08;
 
-// `outline` with the `payoff` line laid over `region`, and `shift` added to its other lines.
-Outline Overlay(const Outline& outline, const ExerciseRegion& region, PriceLine payoff,
-                PriceLine shift) {
-  Outline result;
+// Sets `result` to `outline`, with the `payoff` line laid over `region` and `shift` added to its
+// other lines.
+void Overlay(const Outline& outline, const ExerciseRegion& region, PriceLine payoff,
+             PriceLine shift, Outline& result) {
+  result.clear();
   auto zone = outline.begin();
   double covered = -kInfinity;
   const auto hold_until = [&](double end) {
     while (covered < end) {
       while (zone->high <= covered) ++zone;
       const double high = std::min(zone->high, end);
-      result.push_back({covered, high, zone->curved, zone->line + shift});
+      result.emplace_back(covered, high, zone->curved, zone->line + shift);
       covered = high;
     }
   };
   for (const Interval& span : region) {
     hold_until(span.low);
-    result.push_back({span.low, span.high, false, payoff});
+    result.emplace_back(span.low, span.high, false, payoff);
     covered = span.high;
   }
   hold_until(kInfinity);
-  return result;
 }
 
 }  // namespace
@@ -46,14 +46,16 @@ const KernelExpansion& WorthlessExpansion() {
 absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
                                    const GaussianStep& step, KernelExpansion& before) {
   variance_to_expiry_ += after.centres().bandwidth * after.centres().bandwidth;
-  EventValue value = {.after = after, .outline = OutlineOf(after), .trend = after.trend()};
+  FindOutline(after, outline_);
+  EventValue value = {.after = after, .outline = outline_, .trend = after.trend()};
   region_.clear();
   if (event.may_exercise) {
-    KTD_RETURN_IF_ERROR(Exercise(after, event, step, value.outline, value.trend));
+    KTD_RETURN_IF_ERROR(Exercise(after, event, step, value.trend));
   }
   value.exercised_below = !region_.empty() && region_.front().low == -kInfinity;
   value.exercised_above = !region_.empty() && region_.back().high == kInfinity;
   value.dividend = event.dividend;
+  value.may_ruin = event.may_ruin;
 
   PanelCentres& centres = before.centres.emplace<PanelCentres>();
   centres.drift = step.drift;
@@ -63,15 +65,14 @@ absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
 }
 
 absl::Status ExpectedBackup::Exercise(const PanelSum& after, const Event& event,
-                                      const GaussianStep& step, Outline& outline,
-                                      PriceLine& trend) {
+                                      const GaussianStep& step, PriceLine& trend) {
   const double bandwidth = after.centres().bandwidth;
   const RegionSearch search = {
       .sign = sign_,
       .is_convex = event.is_convex,
       .guess = GuessBoundary(bandwidth),
       .last_step = kLastBoundaryStep * std::min({bandwidth, step.bandwidth, 0.1})};
-  KTD_RETURN_IF_ERROR(FindExerciseRegion(after, outline, search, coupling_, region_));
+  KTD_RETURN_IF_ERROR(FindExerciseRegion(after, outline_, search, coupling_, region_));
   if (region_.empty()) {
     boundary_count_ = 0;
     return absl::OkStatus();
@@ -84,7 +85,8 @@ absl::Status ExpectedBackup::Exercise(const PanelSum& after, const Event& event,
   // The trend is the value at high spots, which keeps the remainder bounded.
   const PriceLine payoff = PayoffLine(sign_);
   const PriceLine new_trend = region_.back().high == kInfinity ? payoff : trend;
-  outline = Overlay(outline, region_, payoff - new_trend, trend - new_trend);
+  Overlay(outline_, region_, payoff - new_trend, trend - new_trend, spare_outline_);
+  outline_.swap(spare_outline_);
   trend = new_trend;
   return absl::OkStatus();
 }

@@ -32,7 +32,10 @@ const KernelExpansion& WorthlessExpansion();
 class ExpectedBackup {
  public:
   // `sign` is Contract::sign().
-  explicit ExpectedBackup(double sign) : sign_(sign) {}
+  explicit ExpectedBackup(double sign) : sign_(sign) {
+    outline_.reserve(kUsualZones);
+    spare_outline_.reserve(kUsualZones);
+  }
 
   // Sets `before`, an empty expansion, to the continuation value one `step` before `event`, from
   // the one just `after` it.
@@ -40,12 +43,16 @@ class ExpectedBackup {
                      KernelExpansion& before);
 
  private:
+  static constexpr size_t kUsualZones = 8;
+
   absl::Status Exercise(const PanelSum& after, const Event& event, const GaussianStep& step,
-                        Outline& outline, PriceLine& trend);
+                        PriceLine& trend);
   double GuessBoundary(double bandwidth) const;
 
   double sign_;
   PanelCoupling coupling_;
+  Outline outline_;
+  Outline spare_outline_;
   ExerciseRegion region_;
   // The latest boundaries, newest first, against the deviation of the log price up to the expiry.
   struct Boundary {

@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "core/kernels/panel_fit.h"
 #include "core/options/expected_td/expected_backup.h"
-#include "core/options/expected_td/panel_pricer.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -19,7 +18,7 @@ constexpr size_t kBytesBetweenReports = size_t{64} << 10;
 
 // In strikes. The first covers the truncated tails, which a path meets once, and the second each
 // step's quadrature. tests/core/expected_td holds them against an independent solver.
-constexpr double kTruncationError = 1e-9;
+constexpr double kTruncationError = 2e-9;
 constexpr double kErrorPerStep = 5e-13;
 
 size_t BytesOf(const KernelExpansion& expansion) {
@@ -40,7 +39,10 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
                                                            std::span<const Event> events,
                                                            const TrainingContext& context) {
   const size_t steps = events.size() - 1;
-  std::vector<KernelExpansion> continuation(steps);
+  std::vector<KernelExpansion> continuation;
+  continuation.reserve(steps);
+  // Given a member, they are not first cleared byte by byte, which would cost 3% of a short sweep.
+  while (continuation.size() < steps) continuation.emplace_back(/*feature_count=*/1);
   ExpectedBackup backup(problem.contract.sign());
   size_t bytes = 0;
   size_t next_report = kBytesBetweenReports;
@@ -63,7 +65,16 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
       return absl::CancelledError("training was cancelled");
     }
   }
+
   return continuation;
+}
+
+absl::StatusOr<Quote> QuoteOnce(const OptionProblem& problem, CostlyGreeks greeks,
+                                const TrainingContext& context) {
+  std::vector<Event> events = TimelineOf(problem, Coverage::kTodaysPrice);
+  KTD_ASSIGN_OR_RETURN(const auto continuation, SweepBackward(problem, events, context));
+  return PanelPricer(problem, Coverage::kTodaysPrice, std::move(events), continuation)
+      .QuoteToday(greeks);
 }
 
 double ExpectedTdError(const OptionProblem& problem) {
@@ -111,7 +122,7 @@ absl::StatusOr<TrainingCost> PlanExpectedTd(const OptionProblem& problem,
 absl::StatusOr<Solution> TrainByExpectedTd(const OptionProblem& problem,
                                            const SolverOptions& options,
                                            const TrainingContext& context) {
-  std::vector<Event> events = TimelineOf(problem);
+  std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
   Solution solution;
   KTD_ASSIGN_OR_RETURN(solution.model.continuation, SweepBackward(problem, events, context));
   TrainingSummary& summary = solution.summary;
@@ -120,7 +131,8 @@ absl::StatusOr<Solution> TrainByExpectedTd(const OptionProblem& problem,
   summary.options.method = Method::kExpectedTd;
   summary.options.kernel = KernelShape::kGaussian;
   summary.options.tolerance = options.tolerance.value_or(summary.error_estimate);
-  const PanelPricer pricer(problem, std::move(events), solution.model.continuation);
+  const PanelPricer pricer(problem, Coverage::kEverySpotAndTime, std::move(events),
+                           solution.model.continuation);
   KTD_ASSIGN_OR_RETURN(const Quote today, pricer.QuoteToday({}));
   summary.price = today.price;
   return solution;

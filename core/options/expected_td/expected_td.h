@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
+#include "core/options/expected_td/panel_pricer.h"
 #include "core/options/expected_td/timeline.h"
 #include "core/options/option_problem.h"
 #include "core/solvers/training.h"
@@ -21,6 +22,10 @@ namespace kerneltd {
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& problem,
                                                            std::span<const Event> events,
                                                            const TrainingContext& context = {});
+
+// Solves and prices today, keeping nothing.
+absl::StatusOr<Quote> QuoteOnce(const OptionProblem& problem, CostlyGreeks greeks,
+                                const TrainingContext& context = {});
 
 // A bound on the error of any price of this option, in money.
 double ExpectedTdError(const OptionProblem& problem);

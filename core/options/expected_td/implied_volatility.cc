@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_format.h"
 #include "core/options/expected_td/expected_td.h"
-#include "core/options/expected_td/panel_pricer.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -26,7 +25,8 @@ struct ValueBounds {
   double forward = 0;
 };
 
-ValueBounds BoundsOf(const OptionProblem& problem, const std::vector<Event>& events) {
+ValueBounds BoundsOf(const OptionProblem& problem) {
+  const std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
   const Contract& contract = problem.contract;
   const Asset& asset = problem.market.assets[0];
   ValueBounds bounds;
@@ -117,8 +117,8 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
                                          const TrainingContext& context) {
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
-  const std::vector<Event> events = TimelineOf(problem);
-  const ValueBounds bounds = BoundsOf(problem, events);
+
+  const ValueBounds bounds = BoundsOf(problem);
   // Within the pricer's error of a bound, a whole range of volatilities fits.
   const double margin = ExpectedTdError(problem);
   const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
@@ -140,9 +140,7 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   double last_move = 0;
   while (trials.size() < kMaxTrials) {
     problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
-    KTD_ASSIGN_OR_RETURN(const auto continuation, SweepBackward(problem, events, context));
-    KTD_ASSIGN_OR_RETURN(const Quote quote,
-                         PanelPricer(problem, events, continuation).QuoteToday({}));
+    KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, context));
     if (quote.continuation == price) break;
     if (volatility == kMaxVolatility && quote.price < price) {
       return BrokenBound(price, "below", quote.price, "the value at a volatility of 500%");

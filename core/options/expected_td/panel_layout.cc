@@ -42,7 +42,7 @@ class Layout {
 
     for (const Zone& zone : value_.outline) {
       if (!zone.curved) {
-        centres_.pieces.push_back({zone.low, 0, zone.line});
+        centres_.pieces.emplace_back(zone.low, 0, zone.line);
       } else if (centres_.interpolating) {
         KTD_RETURN_IF_ERROR(WriteFittedPanels(zone));
       } else if (has_dividend()) {
@@ -50,9 +50,9 @@ class Layout {
       } else {
         const PanelRun run = AddRun({zone.low, zone.high}, width);
         const std::span<double> values = std::span(weights_).last(run.node_count());
-        value_.after.AtNodes(run, coupling, values);
+        value_.after.AddAtNodes(run, coupling, values);
         if (shift_.is_zero()) continue;
-        for (size_t node = 0; node < values.size(); ++node)
+        for (int node = 0; node < run.node_count(); ++node)
           values[node] += shift_.At(run.Node(node));
       }
     }
@@ -69,13 +69,20 @@ class Layout {
       return PriceLine{line.constant - line.slope * dividend, line.slope};
     };
     centres_.trend = undo(value_.trend);
-    const PriceLine at_zero = {value_.outline.front().line.constant + value_.trend.constant, 0};
+    // Below the dividend the value is level. The lowest line runs on if it is level itself.
+    const PriceLine lowest = value_.outline.front().line + value_.trend;
+    const bool has_kink = value_.may_ruin && std::abs(lowest.slope) > kLineRounding;
+    const PriceLine ruined = has_kink ? PriceLine{lowest.constant, 0} : undo(lowest);
     double covered = log_dividend_ + std::exp(kLogShareLikeZero);
-    Outline outline = {{-kInfinity, covered, false, at_zero - centres_.trend}};
+    Outline outline = {{-kInfinity, covered, false, ruined - centres_.trend}};
     for (const Zone& zone : value_.outline) {
       const double high = std::log(std::exp(zone.high) + dividend);
       if (high <= covered) continue;
-      outline.push_back({covered, high, zone.curved, undo(zone.line)});
+      if (zone.low == -kInfinity && !has_kink) {
+        outline.back().high = high;
+      } else {
+        outline.emplace_back(covered, high, zone.curved, undo(zone.line));
+      }
       covered = high;
     }
     value_.outline = std::move(outline);
@@ -87,7 +94,7 @@ class Layout {
     Outline& outline = value_.outline;
     if (outline.size() < 3 || has_dividend()) return;
     const auto filled = [&](const Zone& zone) {
-      return width * static_cast<double>(PanelCount({zone.low, zone.high}, width));
+      return width * PanelCount({zone.low, zone.high}, width);
     };
     if (Zone& top = outline[outline.size() - 2]; top.curved && !value_.exercised_above) {
       outline.back().low = top.high = top.low + filled(top);
@@ -97,17 +104,17 @@ class Layout {
     }
   }
 
-  static size_t PanelCount(Interval span, double width) {
+  static int PanelCount(Interval span, double width) {
     constexpr double kRounding = 1e-9;
-    return 1 + static_cast<int>(span.width() / width * (1 - kRounding));
+    return 1 + static_cast<int>(span.width() * ((1 - kRounding) / width));
   }
 
   // Makes room in the weights for the run's values.
   PanelRun AddRun(Interval span, double widest) {
-    const size_t count = PanelCount(span, widest);
-    centres_.pieces.push_back({span.low, static_cast<uint32_t>(count)});
+    const int count = PanelCount(span, widest);
+    centres_.pieces.emplace_back(span.low, static_cast<uint32_t>(count));
     weights_.resize(weights_.size() + count * kPanelNodes);
-    return {span.low, span.width() / static_cast<double>(count), count};
+    return PanelRun::Over(span, count);
   }
 
   // The share of the spot exp(y) that the dividend leaves. It squeezes features by as much.
@@ -131,7 +138,7 @@ class Layout {
       }
       const PanelRun run = AddRun({low, high}, width);
       const std::span<double> values = std::span(weights_).last(run.node_count());
-      for (size_t node = 0; node < values.size(); ++node) values[node] = CurveAt(run.Node(node));
+      for (int node = 0; node < run.node_count(); ++node) values[node] = CurveAt(run.Node(node));
       low = high;
     }
   }
@@ -141,7 +148,7 @@ class Layout {
     KTD_RETURN_IF_ERROR(FitPanels([&](double y) { return CurveAt(y); }, {zone.low, zone.high},
                                   smoothness_ * ShareLeft(zone.low), value_.after.scale(),
                                   samples));
-    for (const PanelRun& panel : samples.runs) centres_.pieces.push_back({panel.low, 1});
+    for (const PanelRun& panel : samples.runs) centres_.pieces.emplace_back(panel.low, 1);
     weights_.insert(weights_.end(), samples.values.begin(), samples.values.end());
     return absl::OkStatus();
   }

@@ -15,13 +15,14 @@ struct EventValue {
   // The value wherever `outline` is curved.
   const PanelSum& after;
   // Of the value less `trend`.
-  Outline outline;
+  Outline& outline;
   PriceLine trend;
   // Whether the first and last zones are the payoff, rather than where `after` fades into a line.
   bool exercised_below = false;
   bool exercised_above = false;
-  // In strikes.
+  // As in Event.
   double dividend = 0;
+  bool may_ruin = false;
 };
 
 // Writes the value just before the dividend as the pieces, trend and weights of an expansion whose

@@ -31,19 +31,23 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> PanelPricer::Create(
     return absl::InvalidArgumentError("the model is not of this option");
   };
   if (problem.market.assets.size() != 1) return mismatch();
-  std::vector<Event> events = TimelineOf(problem);
+  std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
   if (model.continuation.size() + 1 != events.size()) return mismatch();
   for (const KernelExpansion& expansion : model.continuation) {
     const auto* centres = std::get_if<PanelCentres>(&expansion.centres);
     if (centres == nullptr) return mismatch();
     KTD_RETURN_IF_ERROR(CheckPanels(*centres, expansion.weights));
   }
-  return std::make_unique<PanelPricer>(problem, std::move(events), model.continuation);
+  return std::make_unique<PanelPricer>(problem, Coverage::kEverySpotAndTime, std::move(events),
+                                       model.continuation);
 }
 
-PanelPricer::PanelPricer(const OptionProblem& problem, std::vector<Event> events,
+PanelPricer::PanelPricer(const OptionProblem& problem, Coverage coverage, std::vector<Event> events,
                          std::span<const KernelExpansion> continuation)
-    : problem_(problem), events_(std::move(events)), continuation_(continuation) {}
+    : problem_(problem),
+      coverage_(coverage),
+      events_(std::move(events)),
+      continuation_(continuation) {}
 
 PanelPricer::~PanelPricer() = default;
 
@@ -81,13 +85,13 @@ absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& 
     Market& market = option->problem.market;
     ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
     shifted = shifted.Shifted(kCurveShift);
-    option->events = TimelineOf(option->problem);
+    option->events = TimelineOf(option->problem, coverage_);
     option->continuation = SweepBackward(option->problem, option->events);
     lazy.option = std::move(option);
   });
   const ShiftedOption& option = *lazy.option;
   KTD_RETURN_IF_ERROR(option.continuation.status());
-  KTD_RETURN_IF_ERROR(PanelPricer(option.problem, option.events, *option.continuation)
+  KTD_RETURN_IF_ERROR(PanelPricer(option.problem, coverage_, option.events, *option.continuation)
                           .Price(when, spots, {.continuation = results}));
   for (size_t row = 0; row < results.size(); ++row) {
     results[row] = base.exercise[row] ? 0 : (results[row] - base.continuation[row]) / kCurveShift;
@@ -99,6 +103,7 @@ absl::StatusOr<std::vector<std::vector<Interval>>> PanelPricer::ExerciseRegions(
   const Contract& contract = problem_.contract;
   std::vector<std::vector<Interval>> regions;
   PanelCoupling coupling;
+  Outline outline;
   ExerciseRegion region;
   RegionSearch search = {.sign = contract.sign()};
   for (const double time : contract.exercise_times) {
@@ -107,8 +112,8 @@ absl::StatusOr<std::vector<std::vector<Interval>>> PanelPricer::ExerciseRegions(
     if (!events_[index].may_exercise) continue;
     const PanelSum continuation = SumOf(ContinuationAfter(index));
     search.is_convex = events_[index].is_convex;
-    KTD_RETURN_IF_ERROR(
-        FindExerciseRegion(continuation, OutlineOf(continuation), search, coupling, region));
+    FindOutline(continuation, outline);
+    KTD_RETURN_IF_ERROR(FindExerciseRegion(continuation, outline, search, coupling, region));
     for (const auto [low, high] : region) {
       spots.push_back({contract.strike * std::exp(low), contract.strike * std::exp(high)});
       search.guess = contract.right == Right::kCall ? low : high;

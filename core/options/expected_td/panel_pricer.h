@@ -40,9 +40,9 @@ class PanelPricer : public OptionPricer {
   static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
                                                                     const KernelModel& model);
 
-  // `continuation` is what SweepBackward gave for `problem` and `events`. It and `problem` must
-  // outlive the pricer.
-  PanelPricer(const OptionProblem& problem, std::vector<Event> events,
+  // `events` is the timeline of `problem` for `coverage`, and `continuation` what SweepBackward
+  // gave for it. `problem` and `continuation` must outlive the pricer.
+  PanelPricer(const OptionProblem& problem, Coverage coverage, std::vector<Event> events,
               std::span<const KernelExpansion> continuation);
   ~PanelPricer() override;
 
@@ -71,6 +71,7 @@ class PanelPricer : public OptionPricer {
                                 std::span<double> results) const;
 
   const OptionProblem& problem_;
+  const Coverage coverage_;
   const std::vector<Event> events_;
   const std::span<const KernelExpansion> continuation_;
   mutable LazyShift shifted_volatility_;

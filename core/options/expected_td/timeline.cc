@@ -1,5 +1,6 @@
 #include "core/options/expected_td/timeline.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace kerneltd {
@@ -17,9 +18,25 @@ bool IsWaitingFree(const OptionProblem& problem, double from, double to, bool ha
   return !has_dividend && yield <= 0 && interest >= yield;
 }
 
+// Whether the dividends could use up today's spot, with a chance above about 1e-10. They cannot
+// unless the spot without them falls below their sum.
+bool IsRuinWithinReach(const OptionProblem& problem, const std::vector<Event>& events) {
+  constexpr double kDeviations = 6.5;
+  double paid = 0;
+  double lowest = 0;
+  for (const Event& event : events) {
+    if (event.dividend == 0) continue;
+    const GaussianStep so_far = StepBetween(problem.market, 0, event.time);
+    paid += event.dividend;
+    lowest = std::min(lowest, so_far.drift - kDeviations * so_far.bandwidth);
+  }
+  return paid > 0 &&
+         paid * problem.contract.strike > problem.market.assets[0].spot * std::exp(lowest);
+}
+
 }  // namespace
 
-std::vector<Event> TimelineOf(const OptionProblem& problem) {
+std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage) {
   const Contract& contract = problem.contract;
   const std::vector<Dividend>& dividends = problem.market.assets[0].dividends;
   std::vector<Event> events;
@@ -35,22 +52,27 @@ std::vector<Event> TimelineOf(const OptionProblem& problem) {
         simultaneous += dividend->amount / contract.strike;
       }
     }
-    events.push_back({time, simultaneous, true});
+    events.push_back({.time = time, .dividend = simultaneous, .may_exercise = true});
   }
 
   double next_exercise = contract.expiry();
   bool dividend_by_next_exercise = false;
-  bool dividend_ahead = false;
+  bool ruin_ahead = false;
+  const bool may_ruin =
+      coverage == Coverage::kEverySpotAndTime || IsRuinWithinReach(problem, events);
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     // A put is worth no more at a spot below the dividend than at the dividend: a concave kink.
-    event->is_convex = contract.right == Right::kCall || !dividend_ahead;
+    event->is_convex = contract.right == Right::kCall || !ruin_ahead;
     if (event->may_exercise && event != events.rbegin()) {
       event->may_exercise =
           !IsWaitingFree(problem, event->time, next_exercise, dividend_by_next_exercise);
       next_exercise = event->time;
       dividend_by_next_exercise = false;
     }
-    if (event->dividend > 0) dividend_ahead = dividend_by_next_exercise = true;
+    if (event->dividend > 0) {
+      dividend_by_next_exercise = true;
+      ruin_ahead = event->may_ruin = may_ruin;
+    }
   }
   return events;
 }

@@ -9,6 +9,7 @@
 #include <ql/methods/finitedifferences/stepconditions/fdmstepconditioncomposite.hpp>
 #include <ql/methods/finitedifferences/utilities/fdminnervaluecalculator.hpp>
 #include <ql/pricingengines/vanilla/fdblackscholesvanillaengine.hpp>
+#include <ql/processes/blackscholesprocess.hpp>
 #include <ql/quotes/simplequote.hpp>
 #include <ql/termstructures/volatility/equityfx/blackconstantvol.hpp>
 #include <ql/termstructures/yield/flatforward.hpp>
@@ -20,28 +21,27 @@ namespace kerneltd {
 namespace {
 
 namespace ql = QuantLib;
-using ql::ext::make_shared;
 using ql::ext::shared_ptr;
 
 struct Trade {
   Trade(const FlatOption& option, int days_a_year)
       : day_counter(days_a_year == 360 ? ql::DayCounter(ql::Actual360()) : ql::Actual365Fixed()),
-        payoff(make_shared<ql::PlainVanillaPayoff>(
+        payoff(ql::ext::make_shared<ql::PlainVanillaPayoff>(
             option.right == Right::kCall ? ql::Option::Call : ql::Option::Put, option.strike)) {
     ql::Settings::instance().evaluationDate() = today;
     const auto date = [&](double time) { return today + std::lround(time * days_a_year); };
     const auto flat = [&](double rate) {
       return ql::Handle<ql::YieldTermStructure>(
-          make_shared<ql::FlatForward>(today, rate, day_counter));
+          ql::ext::make_shared<ql::FlatForward>(today, rate, day_counter));
     };
-    process = make_shared<ql::BlackScholesMertonProcess>(
-        ql::Handle<ql::Quote>(make_shared<ql::SimpleQuote>(option.spot)),
+    process = ql::ext::make_shared<ql::BlackScholesMertonProcess>(
+        ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(option.spot)),
         flat(option.dividend_yield), flat(option.rate),
-        ql::Handle<ql::BlackVolTermStructure>(make_shared<ql::BlackConstantVol>(
+        ql::Handle<ql::BlackVolTermStructure>(ql::ext::make_shared<ql::BlackConstantVol>(
             today, ql::NullCalendar(), option.volatility, day_counter)));
     std::vector<ql::Date> exercise_dates;
     for (const double time : option.times) exercise_dates.push_back(date(time));
-    exercise = make_shared<ql::BermudanExercise>(exercise_dates);
+    exercise = ql::ext::make_shared<ql::BermudanExercise>(exercise_dates);
     for (const auto [time, amount] : option.dividends) {
       dividend_dates.push_back(date(time));
       dividend_amounts.push_back(amount);
@@ -63,7 +63,7 @@ double QuantLibPrice(const FlatOption& option, FiniteDifferenceGrid grid, int da
   const Trade trade(option, days_a_year);
   ql::DividendVanillaOption instrument(trade.payoff, trade.exercise, trade.dividend_dates,
                                        trade.dividend_amounts);
-  instrument.setPricingEngine(make_shared<ql::FdBlackScholesVanillaEngine>(
+  instrument.setPricingEngine(ql::ext::make_shared<ql::FdBlackScholesVanillaEngine>(
       trade.process, grid.time_steps, grid.spot_steps, 0, ql::FdmSchemeDesc::ModifiedCraigSneyd()));
   return instrument.NPV();
 }
@@ -73,13 +73,14 @@ std::function<PeerQuote(double)> KeptQuantLibSolver(const FlatOption& option,
   const Trade trade(option, days_a_year);
   const double expiry = option.times.back();
   // The engine's own mesh.
-  const auto mesher = make_shared<ql::FdmMesherComposite>(make_shared<ql::FdmBlackScholesMesher>(
-      grid.spot_steps, trade.process, expiry, option.strike, ql::Null<double>(), ql::Null<double>(),
-      0.0001, 1.5, std::pair(option.strike, 0.1)));
-  const auto payoff = make_shared<ql::FdmLogInnerValue>(trade.payoff, mesher, 0);
+  const auto mesher =
+      ql::ext::make_shared<ql::FdmMesherComposite>(ql::ext::make_shared<ql::FdmBlackScholesMesher>(
+          grid.spot_steps, trade.process, expiry, option.strike, ql::Null<double>(),
+          ql::Null<double>(), 0.0001, 1.5, std::pair(option.strike, 0.1)));
+  const auto payoff = ql::ext::make_shared<ql::FdmLogInnerValue>(trade.payoff, mesher, 0);
   const auto conditions = ql::FdmStepConditionComposite::vanillaComposite(
       {}, trade.exercise, mesher, payoff, trade.today, trade.day_counter);
-  const auto solver = make_shared<ql::FdmBlackScholesSolver>(
+  const auto solver = ql::ext::make_shared<ql::FdmBlackScholesSolver>(
       ql::Handle<ql::GeneralizedBlackScholesProcess>(trade.process), option.strike,
       ql::FdmSolverDesc{
           mesher, {}, conditions, payoff, expiry, static_cast<size_t>(grid.time_steps), 0},
