@@ -1,5 +1,6 @@
 #include "server/api/grpc_server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/channel.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -16,6 +17,7 @@
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "server/api/call_metering.h"
 #include "server/api/model_service.h"
+#include "server/api/open_calls.h"
 #include "server/api/query_service.h"
 #include "server/api/token_guard.h"
 #include "server/api/training_service.h"
@@ -32,6 +34,9 @@ constexpr std::array kServiceNames = {"kerneltd.v1.TrainingService", "kerneltd.v
 constexpr int kKeepaliveMilliseconds = 60'000;
 // gRPC's default drops a client that pings more than once in five minutes.
 constexpr int kMinClientPingMilliseconds = 5'000;
+// How long a stopping server with no calls left gives its last replies to arrive.
+constexpr absl::Duration kQuietTime = absl::Milliseconds(200);
+constexpr int kQuietChecks = 10;
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const TlsIdentity& tls) {
   if (!tls.enabled()) return grpc::InsecureServerCredentials();
@@ -86,6 +91,9 @@ class RunningServer final : public GrpcServer {
     EnableHealthAndReflection();
     grpc::ServerBuilder builder;
     ConfigureTransport(options.max_request_bytes, builder);
+    auto open_calls = std::make_unique<OpenCalls>();
+    open_calls_ = open_calls.get();
+    builder.SetContextAllocator(std::move(open_calls));
     builder.RegisterService(services_.training.get());
     builder.RegisterService(services_.models.get());
     builder.RegisterService(services_.queries.get());
@@ -108,6 +116,7 @@ class RunningServer final : public GrpcServer {
       server_->GetHealthCheckService()->SetServingStatus(name, true);
     }
     keep_awake_ = KeepAwake(*server_);
+    keep_awake_->Start();
     return absl::OkStatus();
   }
 
@@ -115,12 +124,22 @@ class RunningServer final : public GrpcServer {
   void ReportNotServing() override { server_->GetHealthCheckService()->Shutdown(); }
   void Stop(std::chrono::system_clock::time_point deadline) override {
     keep_awake_.reset();
+    // Shutdown also waits for each client to acknowledge it, which an idle C++ or Python client
+    // does not do for many seconds.
+    int quiet_checks = 0;
+    PeriodicTask disconnect_when_quiet(kQuietTime / kQuietChecks, [&] {
+      quiet_checks = open_calls_->count() == 0 ? quiet_checks + 1 : 0;
+      if (quiet_checks > kQuietChecks) grpc_server_cancel_all_calls(server_->c_server());
+    });
+    disconnect_when_quiet.Start();
     server_->Shutdown(deadline);
   }
 
  private:
   ListenAddress address_;
   Services services_;
+  // Owned by the server.
+  const OpenCalls* open_calls_ = nullptr;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<PeriodicTask> keep_awake_;
 };

@@ -78,6 +78,7 @@ TEST_F(TokenTest, EveryMethodChecksItsRole) {
       EXPECT_THAT(CallWithNothing(reader, path), admitted);
     }
   }
+  EXPECT_EQ(CallWithNothing(anonymous, "/kerneltd.v1.QueryService/Other"), grpc::UNIMPLEMENTED);
   EXPECT_TRUE(Must(IsServing(anonymous)));
 }
 
