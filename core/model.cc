@@ -4,6 +4,7 @@
 
 #include "core/kernels/expansion_check.h"
 #include "core/markov/evaluators.h"
+#include "core/markov/markov_training.h"
 #include "core/options/option_training.h"
 #include "core/support/status_macros.h"
 
@@ -13,6 +14,8 @@ absl::StatusOr<TrainingCost> PlanTraining(const Problem& problem, const SolverOp
   if (const auto* option = std::get_if<OptionProblem>(&problem)) {
     return PlanTraining(*option, options);
   }
+  if (const auto* markov = std::get_if<MarkovProblem>(&problem))
+    return PlanTraining(*markov, options);
   return absl::UnimplementedError("only options can be trained");
 }
 
@@ -21,6 +24,8 @@ absl::StatusOr<Solution> Train(const Problem& problem, const SolverOptions& opti
   if (const auto* option = std::get_if<OptionProblem>(&problem)) {
     return Train(*option, options, context);
   }
+  if (const auto* markov = std::get_if<MarkovProblem>(&problem))
+    return Train(*markov, options, context);
   return absl::UnimplementedError("only options can be trained");
 }
 

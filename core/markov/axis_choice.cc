@@ -11,8 +11,8 @@ namespace {
 
 // The most outputs, over all steps, that levels may bring: when they are the whole state, so that
 // each is one number, and when each is a function.
-constexpr double kMaxTableEntries = 1 << 22;
-constexpr double kMaxFunctions = 1 << 16;
+constexpr double kMaxTableEntries = 1 << 23;
+constexpr double kMaxFunctions = 1 << 18;
 // Each level costs a whole solution over the continuous variables.
 constexpr double kMaxLevels[] = {1 << 18, 1 << 10, 1 << 7};
 
@@ -26,8 +26,10 @@ constexpr double kDilutingRatio = 4;
 constexpr size_t kMaxCompressedDimensions = 2;
 
 double LevelLimit(const MarkovSpec& spec, size_t feature_count) {
-  const double outputs_per_level =
-      std::max<double>(spec.actions.size(), 1) * std::max<double>(spec.horizon, 1);
+  // A search for the fixed point holds as much as several steps' outputs would.
+  constexpr double kStepsForNoHorizon = 8;
+  const double outputs_per_level = std::max<double>(spec.actions.size(), 1) *
+                                   (spec.horizon > 0 ? spec.horizon : kStepsForNoHorizon);
   const double outputs = feature_count == 0 ? kMaxTableEntries : kMaxFunctions;
   return std::clamp(outputs / outputs_per_level, 1.0,
                     kMaxLevels[std::min<size_t>(feature_count, 2)]);

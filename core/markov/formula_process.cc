@@ -10,7 +10,7 @@
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/state_layout.h"
-#include "core/solvers/supervisor.h"
+#include "core/solvers/pacer.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -26,10 +26,10 @@ constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
 absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& problem,
                                                       const SolverOptions& options,
                                                       const TrainingContext& context) {
-  Supervisor supervisor(context);
+  Pacer pacer(context, 0);
   // The survey is the same for every seed, so that versions of a model answer in the same region.
   KTD_ASSIGN_OR_RETURN(Survey survey,
-                       SurveyProcess(problem, RandomStream(0), [&] { return supervisor.Poll(); }));
+                       SurveyProcess(problem, RandomStream(0), [&] { return pacer.Check(); }));
   std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options.bandwidth);
   return FormulaProcess(problem, std::move(survey), std::move(axes));
 }

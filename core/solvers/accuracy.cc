@@ -61,14 +61,14 @@ double TypicalSum(std::span<const double> sums, size_t paths_per_start) {
 class Examiner {
  public:
   Examiner(const Process& process, std::span<const KernelExpansion> continuation,
-           const AccuracyEffort& effort, const RandomStream& random, Supervisor& supervisor)
+           const AccuracyEffort& effort, const RandomStream& random, Pacer& pacer)
       : process_(process),
         shape_(process.shape()),
         evaluators_(continuation.begin(), continuation.end()),
         effort_(effort),
         random_(random),
         quadrature_(shape_, effort.nodes, kRules, random.Substream(kQuadrature)),
-        supervisor_(supervisor) {}
+        pacer_(pacer) {}
 
   // Leaves the later steps' residuals out of the error.
   absl::StatusOr<Accuracy> FirstStep(int step, const Columns& states) {
@@ -112,7 +112,7 @@ class Examiner {
     size_t alive_at_half = kPaths;
     for (int taken = 0, next_look = 1; taken < steps && !paths_.empty(); ++taken) {
       const int step = shape_.horizon ? first_step + taken : 0;
-      KTD_RETURN_IF_ERROR(supervisor_.Poll());
+      KTD_RETURN_IF_ERROR(pacer_.Check());
       KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
       if (taken == steps / 2) alive_at_half = paths_.size();
@@ -138,7 +138,7 @@ class Examiner {
   absl::Status Expect(int step, const Columns& states, const RowsByAction& rows, size_t first_rule,
                       Columns& targets) {
     return ExpectBackups(process_, step, states, rows, At(step + 1), quadrature_, first_rule,
-                         supervisor_, targets);
+                         pacer_, targets);
   }
 
   int RolloutSteps(int first_step) const {
@@ -191,7 +191,7 @@ class Examiner {
   AccuracyEffort effort_;
   RandomStream random_;
   NoiseQuadrature quadrature_;
-  Supervisor& supervisor_;
+  Pacer& pacer_;
   Appraisal now_;
   Columns targets_;
   // The paths still going: their states, and their numbers.
@@ -208,11 +208,11 @@ class Examiner {
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation, int step,
                                          const Columns& states, const AccuracyEffort& effort,
-                                         const RandomStream& random, Supervisor& supervisor) {
+                                         const RandomStream& random, Pacer& pacer) {
   for (const KernelExpansion& expansion : continuation) {
     if (!CheckExpansion(expansion).ok()) return Accuracy{.error = kInfinity};
   }
-  Examiner examiner(process, continuation, effort, random, supervisor);
+  Examiner examiner(process, continuation, effort, random, pacer);
   KTD_ASSIGN_OR_RETURN(Accuracy accuracy, examiner.FirstStep(step, states));
   KTD_ASSIGN_OR_RETURN(const double later, examiner.LaterSteps(step, states));
   accuracy.error += later;
@@ -222,7 +222,7 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
-                                         Supervisor& supervisor) {
+                                         Pacer& pacer) {
   Columns uniforms;
   SobolPoints(process.shape().spread_size(), random.Substream(kStates))
       .Uniforms(0, kSpreadStates, uniforms);
@@ -230,9 +230,8 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
   for (int step : StepsToMeasure(process.shape())) {
     Columns states;
     process.SpreadStates(step, uniforms, states);
-    KTD_ASSIGN_OR_RETURN(
-        const Accuracy accuracy,
-        MeasureAccuracy(process, continuation, step, states, effort, random, supervisor));
+    KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
+                                                                  states, effort, random, pacer));
     worst = Worst(worst, accuracy);
   }
   return worst;

@@ -8,8 +8,8 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/sampling/random_stream.h"
+#include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
-#include "core/solvers/supervisor.h"
 
 namespace kerneltd {
 
@@ -41,13 +41,13 @@ struct AccuracyEffort {
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation, int step,
                                          const Columns& states, const AccuracyEffort& effort,
-                                         const RandomStream& random, Supervisor& supervisor);
+                                         const RandomStream& random, Pacer& pacer);
 
 // The same at states that the process spreads. With a horizon, the worst of three steps.
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
-                                         Supervisor& supervisor);
+                                         Pacer& pacer);
 
 // The steps at which to measure: the first and, with a horizon, the middle one and the last.
 std::vector<int> StepsToMeasure(const Process::Shape& shape);

@@ -8,6 +8,12 @@
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
+namespace {
+
+// Short enough to share out a small pass, and long enough to hide the cost of a task.
+constexpr double kTaskNanoseconds = 5e5;
+
+}  // namespace
 
 RowsByAction AllowedRows(const Observation& observation) {
   RowsByAction rows(observation.known_rewards.count());
@@ -29,7 +35,7 @@ RowsByAction ChosenRows(std::span<const int> choices, int action_count) {
 }
 
 std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseconds) {
-  const size_t size = static_cast<size_t>(Supervisor::kTaskNanoseconds / row_nanoseconds) + 1;
+  const size_t size = static_cast<size_t>(kTaskNanoseconds / row_nanoseconds) + 1;
   std::vector<RowBlock> blocks;
   for (int action = 0; action < std::ssize(rows); ++action) {
     const std::span<const size_t> all = rows[action];
@@ -47,13 +53,13 @@ double TransitionNanoseconds(const Process& process, const KernelExpansion* next
 
 absl::Status ExpectBackups(const Process& process, int step, const Columns& states,
                            const RowsByAction& rows, const ExpansionEvaluator* next,
-                           const NoiseQuadrature& quadrature, size_t first_rule,
-                           Supervisor& supervisor, Columns& targets) {
+                           const NoiseQuadrature& quadrature, size_t first_rule, Pacer& pacer,
+                           Columns& targets) {
   targets.Resize(rows.size(), states.rows());
   std::fill_n(targets.data(), rows.size() * states.rows(), 0.0);
   const double transition = TransitionNanoseconds(process, next ? &next->expansion() : nullptr);
   const std::vector<RowBlock> blocks = CutIntoTasks(rows, transition * quadrature.size());
-  return supervisor.ForEach(blocks.size(), [&](size_t task) {
+  return pacer.ForEach(blocks.size(), [&](size_t task) {
     const RowBlock& block = blocks[task];
     Columns selected;
     SelectRows(states, block.rows, selected);

@@ -8,8 +8,8 @@
 #include "absl/status/status.h"
 #include "core/kernels/expansion_evaluator.h"
 #include "core/solvers/noise_quadrature.h"
+#include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
-#include "core/solvers/supervisor.h"
 
 namespace kerneltd {
 
@@ -32,12 +32,12 @@ std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseco
 // Roughly what it takes to make one next state and value it with `next`, which may be null.
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next);
 
-// Lookahead::Expect for each action in its own rows of `states`, on the supervisor's threads.
+// Lookahead::Expect for each action in its own rows of `states`, on the pacer's threads.
 // `targets` gets a column per action, with zeros in the other rows.
 absl::Status ExpectBackups(const Process& process, int step, const Columns& states,
                            const RowsByAction& rows, const ExpansionEvaluator* next,
-                           const NoiseQuadrature& quadrature, size_t first_rule,
-                           Supervisor& supervisor, Columns& targets);
+                           const NoiseQuadrature& quadrature, size_t first_rule, Pacer& pacer,
+                           Columns& targets);
 
 }  // namespace kerneltd
 

@@ -1,0 +1,55 @@
+#ifndef CORE_MARKOV_DICTIONARY_FAMILY_H_
+#define CORE_MARKOV_DICTIONARY_FAMILY_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "core/markov/formula_process.h"
+#include "core/solvers/fixed_point/dictionary.h"
+#include "core/solvers/fixed_point/fixed_point.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// Dictionaries of one kind, of any size, for one process.
+class DictionaryFamily {
+ public:
+  struct Traits {
+    KernelShape shape = KernelShape::kGaussian;
+    size_t fewest_points = 1;
+    size_t first_points = 1;
+    size_t most_points = 1;
+    // What evaluating every action in one state takes at the largest size.
+    double evaluation_nanoseconds = 0;
+    // The memory that solving takes at the largest size.
+    double peak_bytes = 0;
+  };
+
+  // A lattice where one will do, and otherwise a regression. `process` must outlive the result.
+  static std::unique_ptr<DictionaryFamily> For(const FormulaProcess& process,
+                                               const SolverOptions& options);
+
+  // Whether Gaussians on a lattice, or a table, suit the process and the options.
+  static bool LatticeSuits(const FormulaProcess& process, const SolverOptions& options);
+
+  virtual ~DictionaryFamily() = default;
+
+  const Traits& traits() const { return traits_; }
+
+  // A dictionary of about `points` points, shaped by `last`, which is null or was found on the
+  // dictionary that this made last.
+  virtual absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
+                                                           const RandomStream& random,
+                                                           Pacer& pacer) = 0;
+
+ protected:
+  explicit DictionaryFamily(const Traits& traits) : traits_(traits) {}
+
+ private:
+  Traits traits_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_DICTIONARY_FAMILY_H_

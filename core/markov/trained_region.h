@@ -1,0 +1,31 @@
+#ifndef CORE_MARKOV_TRAINED_REGION_H_
+#define CORE_MARKOV_TRAINED_REGION_H_
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/markov/formula_process.h"
+#include "core/solvers/accuracy.h"
+
+namespace kerneltd {
+
+// Where a model of `process` answers, as in a KernelModel.
+std::vector<Box> TrainedRegions(const FormulaProcess& process);
+
+// Values may grow by orders of magnitude beyond the problem's own box, where their errors would
+// hide those inside it, so the two are measured apart.
+struct RegionAccuracy {
+  Accuracy box;
+  // The worse of the box and the whole trained region.
+  Accuracy whole;
+};
+
+absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
+                                              std::span<const KernelExpansion> continuation,
+                                              const AccuracyEffort& effort,
+                                              const RandomStream& random, Pacer& pacer);
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_TRAINED_REGION_H_

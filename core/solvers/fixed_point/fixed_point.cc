@@ -1,0 +1,232 @@
+#include "core/solvers/fixed_point/fixed_point.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "core/solvers/fixed_point/anderson.h"
+#include "core/solvers/fixed_point/collocation.h"
+#include "core/solvers/fixed_point/newton_step.h"
+#include "core/solvers/noise_quadrature.h"
+#include "core/support/interval.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Distinct nodes over all rules. Their common error does not cancel between points.
+constexpr size_t kDistinctNodes = 1 << 15;
+constexpr size_t kFewestRules = 34;
+// A rougher derivative costs more steps, and a finer one costs more than they do.
+constexpr size_t kLocalDerivativeEntriesPerRow = 128;
+constexpr size_t kDenseDerivativeNodes = 16;
+constexpr size_t kFewestDerivativeNodes = 8;
+
+constexpr int kMaxSteps = 60;
+// A table has no error of fit, so policy iteration is sure to end, but a policy may spread slowly.
+constexpr int kMaxTableSteps = 1000;
+// Steps in a row that may fail to lower the residual.
+constexpr int kPatience = 6;
+constexpr size_t kAndersonDepth = 6;
+// The derivative is taken again once this share of the choices has changed.
+constexpr double kPolicyChange = 0.002;
+
+// Without a discount, early policies may never end. They are valued as if life lasted this many
+// steps, and the limit grows whenever the policy has settled.
+constexpr double kFirstLifetime = 128;
+constexpr double kLifetimeGrowth = 16;
+constexpr double kLongestLifetime = 1e9;
+
+size_t EntryCount(const Process::Shape& shape, const Dictionary& dictionary) {
+  return dictionary.states().rows() * shape.level_count * shape.action_count;
+}
+
+NoiseQuadrature MakeRules(const Process::Shape& shape, const Dictionary& dictionary, size_t nodes,
+                          const RandomStream& random) {
+  const size_t states = dictionary.states().rows() * shape.level_count;
+  return {shape, nodes, std::min(states, std::max(kDistinctNodes / nodes, kFewestRules)), random};
+}
+
+NoiseQuadrature DerivativeRules(Process::Shape shape, const Dictionary& dictionary, size_t nodes,
+                                const RandomStream& random) {
+  if (!dictionary.local()) {
+    return MakeRules(shape, dictionary, std::min(nodes, kDenseDerivativeNodes), random);
+  }
+  const size_t corners = dictionary.entries_per_successor();
+  const size_t affordable = std::max(
+      kMaxDerivativeEntries / (EntryCount(shape, dictionary) * corners), kFewestDerivativeNodes);
+  nodes = std::bit_floor(std::min({nodes, kLocalDerivativeEntriesPerRow / corners, affordable}));
+  NoiseQuadrature rules = MakeRules(shape, dictionary, nodes, random);
+  if (rules.size() <= 2 * affordable) return rules;
+  // There are too many outcomes to list, so they are sampled.
+  shape.outcome_probabilities.clear();
+  return MakeRules(shape, dictionary, nodes, random);
+}
+
+std::span<double> Entries(Columns& columns) {
+  return {columns.data(), columns.count() * columns.rows()};
+}
+
+double RootMeanSquare(std::span<const double> values) {
+  return Length(values) / std::sqrt(values.size());
+}
+
+class NewtonSearch {
+ public:
+  NewtonSearch(const Process& process, const Collocation& equation,
+               const FixedPointOptions& options, const RandomStream& random, Pacer& pacer)
+      : process_(process),
+        equation_(equation),
+        dictionary_(equation.dictionary()),
+        options_(options),
+        rules_(MakeRules(process.shape(), dictionary_, options.nodes, random)),
+        derivative_rules_(DerivativeRules(process.shape(), dictionary_, options.nodes, random)),
+        pacer_(pacer),
+        discount_(process.Discount(0)),
+        values_(equation.ValuesOf(options.start)) {}
+
+  absl::StatusOr<FixedPoint> Run() {
+    const bool table = dictionary_.states().rows() == 1;
+    FixedPoint best{.shortfall = kInfinity};
+    double least_residual = kInfinity;
+    int setbacks = 0;
+    for (int step = 0; step < (table ? kMaxTableSteps : kMaxSteps); ++step) {
+      KernelExpansion expansion = dictionary_.Fit(values_);
+      KTD_ASSIGN_OR_RETURN(Columns targets, equation_.Targets(&expansion, rules_));
+      Charge(expansion, rules_.size());
+      Columns residual = targets;
+      std::ranges::transform(Entries(targets), Entries(values_), residual.data(), std::minus());
+      KTD_RETURN_IF_ERROR(FollowPolicy(expansion, targets));
+      KTD_ASSIGN_OR_RETURN(const double distance, TakeStep(residual, setbacks));
+      if (distance <= options_.precision * size_ && Undamped()) {
+        return FixedPoint{{dictionary_.Fit(values_)}, std::move(targets), 0, nanoseconds_};
+      }
+      // Policy iteration's first residuals may rise, so the start sets no record.
+      const double length = Length(Entries(residual));
+      if (length < least_residual || step <= 1) {
+        best = {{std::move(expansion)}, std::move(targets), distance};
+        least_residual = length;
+        setbacks = 0;
+      } else if (!table || !policy_changed_) {
+        ++setbacks;
+      }
+      const bool spent = pacer_.out_of_time() || nanoseconds_ > options_.max_nanoseconds;
+      if (setbacks > kPatience || !std::isfinite(distance) || (spent && step > 1)) break;
+    }
+    best.nanoseconds = nanoseconds_;
+    return best;
+  }
+
+ private:
+  bool Undamped() const { return lifetime_ >= kLongestLifetime || discount_ < 1; }
+
+  void Charge(const KernelExpansion& expansion, size_t nodes) {
+    nanoseconds_ += TransitionNanoseconds(process_, &expansion) * nodes * Entries(values_).size();
+  }
+
+  // Takes the derivative again if the policy has changed, and otherwise lengthens the lifetime.
+  absl::Status FollowPolicy(const KernelExpansion& expansion, Columns& targets) {
+    std::vector<int> choices = equation_.Choices(values_);
+    const size_t changed =
+        choices_.empty() ? choices.size()
+                         : std::transform_reduce(choices.begin(), choices.end(), choices_.begin(),
+                                                 size_t{0}, std::plus(), std::not_equal_to());
+    const bool table = dictionary_.states().rows() == 1;
+    policy_changed_ = changed > (table ? 0 : kPolicyChange * choices.size());
+    // A search from zero has no scales until its first step is taken.
+    if (!policy_changed_ && Undamped() && ++steady_steps_ > (options_.start ? 0 : 1)) {
+      return absl::OkStatus();
+    }
+    anderson_.Restart();
+    SetScales(targets);
+    if (!policy_changed_) {
+      lifetime_ = std::min(lifetime_ * kLifetimeGrowth, kLongestLifetime);
+      return absl::OkStatus();
+    }
+    choices_ = std::move(choices);
+    derivative_.clear();
+    Charge(expansion, 2 * derivative_rules_.size());
+    KTD_ASSIGN_OR_RETURN(derivative_, equation_.Derivative(expansion, derivative_rules_));
+    return absl::OkStatus();
+  }
+
+  void SetScales(Columns& targets) {
+    size_ = options_.value_size > 0 ? options_.value_size : RootMeanSquare(Entries(targets));
+    if (size_ == 0) size_ = 1;
+    scales_.clear();
+    for (double target : Entries(targets)) scales_.push_back(std::max(size_, std::abs(target)));
+  }
+
+  // Returns the step's size, which estimates how far the fixed point was.
+  absl::StatusOr<double> TakeStep(const Columns& residual, int setbacks) {
+    const double damping = discount_ < 1 ? 1 : 1 - 1 / lifetime_;
+    // What is left of the residual is magnified by up to the lifetime.
+    const double reduction = std::clamp(0.01 * (1 - discount_ * damping), 1e-7, 1e-3);
+    KTD_ASSIGN_OR_RETURN(NewtonStep step, SolveForStep({dictionary_, derivative_, scales_, damping},
+                                                       residual, reduction, pacer_));
+    const std::span<double> values = Entries(values_);
+    const std::span<double> change = Entries(step.change);
+    nanoseconds_ += step.nanoseconds;
+    std::ranges::transform(change, scales_, change.begin(), std::divides());
+    const double distance = RootMeanSquare(change) * size_;
+    // Shorter steps break a cycle between policies.
+    if (setbacks > 1 && policy_changed_) {
+      for (double& entry : change) entry /= setbacks;
+    }
+    std::ranges::transform(values, scales_, values.begin(), std::divides());
+    anderson_.Advance(values, change);
+    std::ranges::transform(values, scales_, values.begin(), std::multiplies());
+    return distance;
+  }
+
+  const Process& process_;
+  const Collocation& equation_;
+  const Dictionary& dictionary_;
+  const FixedPointOptions& options_;
+  NoiseQuadrature rules_;
+  NoiseQuadrature derivative_rules_;
+  Pacer& pacer_;
+  double discount_;
+  Columns values_;
+
+  // The policy that `derivative_` was taken under.
+  std::vector<int> choices_;
+  std::vector<DerivativeBlock> derivative_;
+  bool policy_changed_ = true;
+  int steady_steps_ = 0;
+  double lifetime_ = kFirstLifetime;
+  double nanoseconds_ = 0;
+  double size_ = 1;
+  std::vector<double> scales_;
+  // Makes up for the derivative's errors while the policy stays the same.
+  Anderson anderson_{kAndersonDepth};
+};
+
+}  // namespace
+
+absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& dictionary,
+                                          const FixedPointOptions& options,
+                                          const RandomStream& random, Pacer& pacer) {
+  const std::optional<int> horizon = process.shape().horizon;
+  if (!horizon) {
+    KTD_ASSIGN_OR_RETURN(const Collocation equation,
+                         Collocation::Create(process, 0, dictionary, pacer));
+    return NewtonSearch(process, equation, options, random, pacer).Run();
+  }
+  const NoiseQuadrature rules = MakeRules(process.shape(), dictionary, options.nodes, random);
+  FixedPoint result{std::vector<KernelExpansion>(*horizon)};
+  const KernelExpansion* next = nullptr;
+  for (int step = *horizon - 1; step >= 0; --step) {
+    KTD_ASSIGN_OR_RETURN(const Collocation equation,
+                         Collocation::Create(process, step, dictionary, pacer));
+    KTD_ASSIGN_OR_RETURN(result.targets, equation.Targets(next, rules));
+    result.continuation[step] = dictionary.Fit(result.targets);
+    next = &result.continuation[step];
+  }
+  return result;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,50 @@
+#ifndef CORE_SOLVERS_FIXED_POINT_LATTICE_DICTIONARY_H_
+#define CORE_SOLVERS_FIXED_POINT_LATTICE_DICTIONARY_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/solvers/fixed_point/dictionary.h"
+#include "core/solvers/fixed_point/lattice_fit.h"
+#include "core/solvers/process.h"
+#include "core/support/interval.h"
+
+namespace kerneltd {
+
+// A Gaussian at each point of a lattice over a few features. A point feels only the kernels near
+// it, so fitting, evaluating and linearising all cost the same per point however many there are.
+// With no axes it is a table of one value per output.
+class LatticeDictionary final : public Dictionary {
+ public:
+  // `box` holds every feature that the process gives, and `counts` has at least 2 for each side.
+  // The process's features must determine its states.
+  LatticeDictionary(const Process& process, Box box, std::vector<int> counts);
+
+  // Counts whose product is at most `points`, if that allows 4 for each. More go to the axes along
+  // which `coarser`, a fit on such a dictionary or null, is rough.
+  static std::vector<int> ShareOutPoints(size_t points, size_t dimensions,
+                                         const KernelExpansion* coarser);
+
+  const Columns& states() const override { return states_; }
+  const Columns& features() const override { return features_; }
+  absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) override;
+  KernelExpansion Fit(const Columns& values) const override;
+  void Coefficients(const Columns& values, Columns& coefficients) const override;
+  // Interpolates linearly between the corners of each successor's cell.
+  void Linearise(const Successors& successors, SparseRows& rows) const override;
+  size_t entries_per_successor() const override { return size_t{1} << counts_.size(); }
+  bool local() const override { return true; }
+
+ private:
+  Box box_;
+  std::vector<int> counts_;
+  // Spacings per unit of each feature.
+  std::vector<double> densities_;
+  Columns features_;
+  Columns states_;
+  LatticeExtension extension_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_FIXED_POINT_LATTICE_DICTIONARY_H_
