@@ -35,9 +35,12 @@ absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
     request.set_exercise_index(*index);
   } else if (arguments.Has("--at")) {
     std::string at = arguments.Text("--at");
+    if (at.find(',') != std::string::npos) {
+      return Located("--at", BadValue(at, "has a comma; give one time"));
+    }
     // A model that counts in timestamps has no use for a plain date.
     if (at == "today" && market.valuation_date().find(':') != std::string::npos) at = "now";
-    const absl::StatusOr<YearsOrDate> time = ParseTime(at, {.decimal = DecimalMark::kPoint});
+    const absl::StatusOr<YearsOrDate> time = ParseTime(at, {});
     KTD_RETURN_IF_ERROR(Located("--at", time.status()));
     SetTime(*time, *request.mutable_at());
   }
