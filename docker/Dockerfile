@@ -16,9 +16,10 @@ RUN mkdir /out && install --strip build/bin/ktd-server build/bin/ktd /out \
 
 FROM ${BASE}
 COPY --from=build /out/packages /tmp/packages
+# sqlite3 is for backing up a running server's store.
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq --yes --no-install-recommends \
-         ca-certificates < /tmp/packages \
+         ca-certificates sqlite3 < /tmp/packages \
     && apt-get clean && rm -r /var/lib/apt/lists/* /tmp/packages \
     && useradd --uid 10001 --user-group --home-dir /var/lib/kerneltd kerneltd \
     && install -d -o kerneltd -g kerneltd /var/lib/kerneltd

@@ -34,7 +34,7 @@ using Socket = asio::basic_stream_socket<tcp, Strand>;
 // Queries run elsewhere, but parsing a large body takes a thread for seconds.
 constexpr int kThreads = 4;
 constexpr auto kPause = std::chrono::milliseconds(10);
-// To receive a request, with the wait before it, or to send a reply.
+// For each of: waiting for a header, receiving a body and sending a reply.
 constexpr auto kTransferLimit = std::chrono::seconds(30);
 // For the client to read a reply while it is still sending what will not be read.
 constexpr auto kLingerLimit = std::chrono::seconds(2);
@@ -73,7 +73,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
   ~Connection() { --site_.connections; }
 
-  void Start() { asio::dispatch(plain_.get_executor(), [self = shared_from_this()] { self->Greet(); }); }
+  void Start() {
+    asio::dispatch(plain_.get_executor(), [self = shared_from_this()] { self->Greet(); });
+  }
 
  private:
   // One type for every completion, so that each of Asio's operations is compiled once.
@@ -128,6 +130,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (request_ || !parser_->is_header_done()) continue;
       request_ = Head();
       if (parser_->is_done() || !site_.handler.WantsBody(*request_)) break;
+      plain_.expires_after(kTransferLimit);
       if (beast::iequals(parser_->get()[http::field::expect], "100-continue")) {
         head_ = "HTTP/1.1 100 Continue\r\n\r\n";
         return Write(Then(&Connection::Parse));
@@ -250,8 +253,8 @@ class RunningServer final : public HttpServer {
       // Out of file descriptors, most likely, and trying again at once would spin.
       if (error) std::this_thread::sleep_for(kPause);
       if (!error && site_.connections < kMaxConnections) {
- std::make_shared<Connection>(std::move(socket), site_)->Start();
-}
+        std::make_shared<Connection>(std::move(socket), site_)->Start();
+      }
       Accept();
     });
   }

@@ -3,11 +3,12 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
-#include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <iostream>
 #include <thread>
+#include <utility>
 
 #include "absl/synchronization/mutex.h"
 #include "server/main/flags.h"
@@ -41,29 +42,40 @@ void StartLogging(const std::string& level) {
   spdlog::set_level(spdlog::level::from_str(level));
 }
 
-int Serve(const Flags& flags) {
-  // Blocked before any thread starts, so that they reach only the threads that wait for them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+// The future is ready at the first SIGINT or SIGTERM. A further Ctrl-C, or the time limit, then
+// ends the process wherever it is, which the store survives. Call it before any other thread
+// starts.
+std::future<void> WatchForStopSignal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
+  std::promise<void> stop;
+  std::future<void> stopping = stop.get_future();
+  std::thread([signals, stop = std::move(stop), log = spdlog::default_logger()]() mutable {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    log->info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+    stop.set_value();
+    // Supervisors often send SIGTERM twice, to the process and to its group.
+    sigdelset(&signals, SIGTERM);
+    const bool asked_again = sigtimedwait(&signals, nullptr, &kShutdownLimit) > 0;
+    log->warn("stopped with work in progress, {}", asked_again ? "as asked" : "out of time");
+    std::_Exit(EXIT_FAILURE);
+  }).detach();
+  return stopping;
+}
+
+int Serve(const Flags& flags) {
+  const std::future<void> stopping = WatchForStopSignal();
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(flags);
   if (!server.ok()) {
     std::cerr << "ktd-server: " << server.status().message() << "\n";
     return EXIT_FAILURE;
   }
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
-
-  // Leaving early loses nothing that was acknowledged: the store survives a kill at any moment.
-  std::thread([stop_signals] {
-    const bool asked_again = sigtimedwait(&stop_signals, nullptr, &kShutdownLimit) > 0;
-    spdlog::warn("stopped with work in progress, {}", asked_again ? "as asked" : "out of time");
-    std::_Exit(EXIT_FAILURE);
-  }).detach();
+  stopping.wait();
   server->reset();
   spdlog::info("stopped");
   return EXIT_SUCCESS;

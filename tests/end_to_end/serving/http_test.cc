@@ -65,6 +65,28 @@ TEST_F(HttpTest, ALadderIsCsvWithTheSpotsAsTyped) {
                                  StartsWith("0.2,"), StartsWith("0.3,"), ""));
 }
 
+TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
+  v1::TrainRequest request = PutRequest("basket", 100, 2);
+  request.mutable_solver()->set_tolerance(0.1);
+  request.mutable_option()->mutable_contract()->set_basket(v1::BASKET_ARITHMETIC);
+  v1::Market& market = *request.mutable_option()->mutable_market();
+  market.set_correlation(0.3);
+  *market.add_assets() = ParseText<v1::Asset>("spot: 90 volatility: 0.3");
+  MustTrain(client_, request);
+
+  const auto expected =
+      Must(Price(client_, "model: 'basket' spots: [101, 92] greeks: GREEK_DELTA"));
+  const std::string point = "?model=basket&spot=101,92";
+  EXPECT_EQ(std::stod(Get("/v1/price" + point).body), expected.price(0));
+  const std::string second_delta = Get("/v1/delta" + point + "&asset=2").body;
+  EXPECT_EQ(std::stod(second_delta), expected.delta(1));
+  EXPECT_THAT(Get("/v1/delta" + point).body, HasSubstr("asset is missing"));
+  EXPECT_THAT(Get("/v1/ladder" + point + "&greeks=delta").body,
+              AllOf(StartsWith("spot_1,spot_2,price,continuation,intrinsic,exercise,"
+                               "delta_1,delta_2\n101,92,"),
+                    EndsWith("," + second_delta + "\n")));
+}
+
 TEST_F(HttpTest, JsonServesEveryQueryCall) {
   const auto expected = Must(Price(client_, "model: 'desk-put' spots: [90, 110]"));
   const Fetched by_get = Get("/v1/json/price?model=desk-put&spot=90,110");

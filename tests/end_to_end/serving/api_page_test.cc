@@ -23,7 +23,7 @@ std::vector<std::string> Blocks(const std::string& page, const std::string& lang
   return blocks;
 }
 
-TEST(GrpcurlTest, TheWalkThroughPrintsWhatItShowsWithNoProtoFiles) {
+TEST(ApiPageTest, TheWalkThroughPrintsWhatItShowsWithNoProtoFiles) {
   const std::string path = absl::StrCat(
       "PATH=", std::filesystem::absolute("build/tools/bin").string(), ":", std::getenv("PATH"));
   if (RunCommand({"sh", "-c", "command -v grpcurl"}, {path}).exit_code != 0) {
@@ -46,6 +46,24 @@ TEST(GrpcurlTest, TheWalkThroughPrintsWhatItShowsWithNoProtoFiles) {
       EXPECT_THAT(result.out, testing::HasSubstr(std::string(part)));
     }
   }
+}
+
+TEST(ApiPageTest, StubsGeneratedAsItShowsCallTheServer) {
+  const TestServer server;
+  const ScratchDirectory scratch;
+  const std::string generate = absl::StrReplaceAll(
+      Blocks(ReadWholeFile("docs/api.md"), "sh", "protoc").at(0),
+      {{"/usr/share/kerneltd/proto", std::filesystem::absolute("proto").string()}});
+  const std::string call = R"(
+import sys, grpc
+from kerneltd.v1 import models_pb2, models_pb2_grpc
+channel = grpc.insecure_channel(sys.argv[1], [("grpc.enable_http_proxy", 0)])
+print(list(models_pb2_grpc.ModelServiceStub(channel).ListModels(models_pb2.ListModelsRequest()).models))
+)";
+  const CommandResult result = RunCommand(
+      {"bash", "-ec", "cd \"$0\"\n" + generate + "cd stubs && /usr/bin/python3 -c \"$1\" \"$2\"",
+       scratch.path(), call, server.address()});
+  EXPECT_EQ(result.out, "[]\n") << result.err;
 }
 
 }  // namespace
