@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/solvers/accuracy.h"
 #include "core/solvers/pacer.h"
-#include "core/solvers/residual_audit.h"
 #include "core/solvers/sweep_pass.h"
 #include "core/solvers/sweep_size.h"
 #include "core/support/status_macros.h"
@@ -16,7 +16,7 @@ namespace {
 constexpr double kDefaultTolerance = 1e-4;
 // The default samples are a count that takes about this long, so that results are reproducible.
 constexpr double kDefaultSeconds = 10;
-// All the sweeps and their audits, over the last sweep alone.
+// All the sweeps and their measurements, over the last sweep alone.
 constexpr double kRefinementOverhead = 1.7;
 
 // A rough cost of one transition of a formula problem, and of valuing its outcome.
@@ -31,21 +31,20 @@ uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options) 
                   MostSamples(shape));
 }
 
-struct AuditedSweep {
+struct MeasuredSweep {
   std::vector<KernelExpansion> continuation;
-  Audit audit;
+  Accuracy accuracy;
 };
 
-absl::StatusOr<AuditedSweep> SweepAndAudit(const Process& process, const SolverOptions& options,
-                                           uint64_t samples, Pacer& pacer) {
+absl::StatusOr<MeasuredSweep> SweepAndMeasure(const Process& process, const SolverOptions& options,
+                                              uint64_t samples, Pacer& pacer) {
   const SweepSize size = SweepSize::For(process.shape(), samples);
   const RandomStream random = RandomStream(options.seed).Substream(samples);
-  AuditedSweep sweep;
+  MeasuredSweep sweep;
   KTD_ASSIGN_OR_RETURN(sweep.continuation,
                        RegressBackward(process, options, size, random.Substream(0), pacer));
-  KTD_ASSIGN_OR_RETURN(
-      sweep.audit, AuditResiduals(process, StepEvaluators(sweep.continuation, size.precision), size,
-                                  random.Substream(1), pacer));
+  KTD_ASSIGN_OR_RETURN(sweep.accuracy,
+                       MeasureSweep(process, sweep.continuation, size, random.Substream(1), pacer));
   return sweep;
 }
 
@@ -67,19 +66,19 @@ absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const Solv
   TrainingSummary& summary = best.summary;
   summary.options.samples = limit;
   for (uint64_t samples = FirstSamples(shape, limit);; samples = NextSamples(samples, limit)) {
-    absl::StatusOr<AuditedSweep> sweep = SweepAndAudit(process, summary.options, samples, pacer);
+    absl::StatusOr<MeasuredSweep> sweep = SweepAndMeasure(process, summary.options, samples, pacer);
     if (absl::IsAborted(sweep.status())) {
       summary.termination = Termination::kTimeLimit;
       return best;
     }
     KTD_RETURN_IF_ERROR(sweep.status());
     best.model.continuation = std::move(sweep->continuation);
-    summary.error_estimate = sweep->audit.error;
+    summary.error_estimate = sweep->accuracy.error;
     pacer.set_error_estimate(summary.error_estimate);
     pacer.set_optional(true);
     // Samples that were asked for, with no tolerance, are all used.
     if (!options.tolerance && !options.samples) {
-      summary.options.tolerance = kDefaultTolerance * sweep->audit.value_size;
+      summary.options.tolerance = kDefaultTolerance * sweep->accuracy.value_size;
     }
     if (summary.error_estimate <= summary.options.tolerance.value_or(-1)) return best;
     if (samples == limit) {

@@ -29,8 +29,6 @@ absl::Status SortStates(const Process& process, int step, Columns& states, Colum
   return absl::OkStatus();
 }
 
-}  // namespace
-
 Columns SpreadEvenly(const Process& process, int step, size_t count, const RandomStream& random) {
   Columns uniforms;
   SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
@@ -38,6 +36,8 @@ Columns SpreadEvenly(const Process& process, int step, size_t count, const Rando
   process.SpreadStates(step, uniforms, states);
   return states;
 }
+
+}  // namespace
 
 absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
                                           const ExpansionEvaluator* next, const SweepSize& size,

@@ -28,9 +28,6 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
                                           const ExpansionEvaluator* next, const SweepSize& size,
                                           const RandomStream& random, Pacer& pacer);
 
-// `count` states, spread evenly over where answers are wanted at `step`.
-Columns SpreadEvenly(const Process& process, int step, size_t count, const RandomStream& random);
-
 }  // namespace kerneltd
 
 #endif  // CORE_SOLVERS_STEP_TARGETS_H_

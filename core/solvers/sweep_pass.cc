@@ -24,7 +24,8 @@ constexpr double kMostOutputsInAll = 2e6;
 constexpr size_t kMaxRank = 8;
 // The points at which gradients shape the metric.
 constexpr size_t kGradientPoints = 256;
-// With no later step to take a metric from, a fit is repeated under the metric of its own gradients.
+// With no later step to take a metric from, a fit is repeated under the metric of its own
+// gradients.
 constexpr int kFitsAtLastStep = 3;
 // Targets are nearly exact, so the ridge only has to keep weights small enough to sum accurately.
 constexpr double kDoubleRidge = 1e-13;
@@ -139,9 +140,9 @@ absl::Status CheckSweepOptions(const Process::Shape& shape, const SolverOptions&
   const double outputs =
       static_cast<double>(*shape.horizon) * shape.level_count * shape.action_count;
   if (outputs > kMostOutputsInAll) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the horizon times the actions times the combinations of integer values is ", outputs,
-        ", but METHOD_LEAST_SQUARES_TD allows at most ", kMostOutputsInAll));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the horizon times the actions times the combinations of integer values is ",
+                     outputs, ", but METHOD_LEAST_SQUARES_TD allows at most ", kMostOutputsInAll));
   }
   return absl::OkStatus();
 }
@@ -154,10 +155,10 @@ SolverOptions WithSweepDefaults(SolverOptions options) {
 }
 
 absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& process,
-                                                           const SolverOptions& options,
-                                                           const SweepSize& size,
-                                                           const RandomStream& random,
-                                                           Pacer& pacer) {
+                                                             const SolverOptions& options,
+                                                             const SweepSize& size,
+                                                             const RandomStream& random,
+                                                             Pacer& pacer) {
   const Process::Shape& shape = process.shape();
   const double ridge = size.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge;
   std::vector<KernelExpansion> continuation(*shape.horizon);
@@ -173,14 +174,26 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
       const KernelBasis basis = ChooseBasis(sample, guide, options, size, draws.Substream(1));
       KTD_ASSIGN_OR_RETURN(continuation[step], Regress(basis, sample, ridge, pacer));
       if (!CheckExpansion(continuation[step]).ok()) {
-        return absl::FailedPreconditionError(absl::StrCat(
-            "training diverged: the values at step ", step, " are too large to represent"));
+        return absl::FailedPreconditionError(absl::StrCat("training diverged: the values at step ",
+                                                          step, " are too large to represent"));
       }
       guide = &continuation[step];
     }
     next.emplace(continuation[step], size.precision);
   }
   return continuation;
+}
+
+absl::StatusOr<Accuracy> MeasureSweep(const Process& process,
+                                      const std::vector<KernelExpansion>& continuation,
+                                      const SweepSize& size, const RandomStream& random,
+                                      Pacer& pacer) {
+  // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
+  const AccuracyEffort effort = {.nodes = std::clamp<size_t>(2 * size.nodes, 64, 2048)};
+  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy,
+                       MeasureAccuracy(process, continuation, effort, random, pacer));
+  if (std::isfinite(accuracy.error)) return accuracy;
+  return absl::FailedPreconditionError("training diverged: the model's error is not finite");
 }
 
 }  // namespace kerneltd

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/sampling/random_stream.h"
+#include "core/solvers/accuracy.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
 #include "core/solvers/sweep_size.h"
@@ -23,10 +24,16 @@ SolverOptions WithSweepDefaults(SolverOptions options);
 // One backward sweep: the continuation values at each step before the horizon, each regressed on
 // the expected values of the step after it. `options` are from WithSweepDefaults.
 absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& process,
-                                                           const SolverOptions& options,
-                                                           const SweepSize& size,
-                                                           const RandomStream& random,
-                                                           Pacer& pacer);
+                                                             const SolverOptions& options,
+                                                             const SweepSize& size,
+                                                             const RandomStream& random,
+                                                             Pacer& pacer);
+
+// The accuracy of a sweep of `size`, measured on fresh samples for a fraction of its cost.
+absl::StatusOr<Accuracy> MeasureSweep(const Process& process,
+                                      const std::vector<KernelExpansion>& continuation,
+                                      const SweepSize& size, const RandomStream& random,
+                                      Pacer& pacer);
 
 }  // namespace kerneltd
 

@@ -1,22 +1,198 @@
 #include "core/options/sampled/sampled_option.h"
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/options/sampled/option_process.h"
+#include "core/options/sampled/spot_spread.h"
+#include "core/solvers/bounded_sweep.h"
+#include "core/solvers/lookahead.h"
+#include "core/solvers/online/online_td.h"
+#include "core/solvers/sweep_pass.h"
+#include "core/support/status_macros.h"
+
 namespace kerneltd {
 namespace {
-absl::Status NotBuilt() { return absl::UnimplementedError("options cannot be sampled yet"); }
+
+// Half the interval's width, as a share of the strike.
+constexpr double kDefaultTolerance = 1.5e-5;
+// The default samples are a count that takes about this long, so that results are reproducible. A
+// tolerance that was asked for is pursued further.
+constexpr double kDefaultSeconds = 3;
+constexpr double kSecondsForGivenTolerance = 30;
+// However many dates there are, fewer samples on each would make a poor model.
+constexpr uint64_t kLeastDefaultSamples = 1 << 14;
+// Exercise and dividend dates. At 50 assets, this many take a gigabyte.
+constexpr int kMostSteps = 20'000;
+
+// Where the price is put between the bounds. The policy's loss is the smaller part of their gap.
+constexpr double kShareOfGap = 0.25;
+// Online TD's progress when it starts on its bounds, and the least samples a step they may use.
+constexpr double kOnlineShare = 0.8;
+constexpr uint64_t kLeastBoundsSamples = 1 << 16;
+
+// The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
+double SecondsPerSample(const Process::Shape& shape) {
+  const auto assets = static_cast<double>(shape.state_size);
+  const auto features = static_cast<double>(shape.feature_count);
+  return 1e-9 * (20 + 4 * features + 2 * assets + 0.02 * assets * assets);
+}
+
+uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options) {
+  const double seconds = options.tolerance ? kSecondsForGivenTolerance : kDefaultSeconds;
+  const auto affordable = static_cast<uint64_t>(
+      seconds / (kBoundedSweepOverhead * SecondsPerSample(shape) * std::max(*shape.horizon, 1)));
+  return std::min(options.samples.value_or(std::max(affordable, kLeastDefaultSamples)),
+                  MostSamples(shape));
+}
+
+BoundsGoal GoalOf(const OptionProblem& problem, const SolverOptions& options) {
+  BoundsGoal goal{.tolerance = options.tolerance};
+  for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
+  // Samples that were asked for, with no tolerance, are all used.
+  if (!options.tolerance && !options.samples) {
+    goal.tolerance = kDefaultTolerance * problem.contract.strike;
+  }
+  return goal;
+}
+
+// Fills the price and its interval, and moves the model's value at today's spots onto that price by
+// adding a constant to the whole of step 0, which keeps it smooth and leaves its Greeks alone.
+absl::Status AdoptBounds(const OptionProcess& process, const BoundsGoal& goal,
+                         const BoundsEstimate& bounds, Solution& solution) {
+  Columns today(goal.start.size(), 1);
+  std::ranges::copy(goal.start, today.data());
+  KernelExpansion& first = solution.model.continuation[0];
+  const ExpansionEvaluator evaluator(first);
+  Appraisal now;
+  KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, today, &evaluator, now));
+  const double holding = std::lerp(bounds.lower, bounds.upper, kShareOfGap);
+  const double correction = holding - now.continuation[0][0] - now.observation.known_rewards[0][0];
+  if (first.trend.coefficients.empty()) first.trend = {.degree = 0, .coefficients = {0}};
+  first.trend.coefficients[0] += correction;
+
+  const double least = std::max(now.observation.stop_values[0], 0.0);
+  // With no volatility the bounds meet, and only rounding is left.
+  const double rounding = 1e-10 * (process.problem().contract.strike + std::abs(holding));
+  TrainingSummary& summary = solution.summary;
+  summary.price = std::max(holding, least);
+  summary.price_interval = {std::max(std::max(bounds.interval().low, least) - rounding, 0.0),
+                            std::max(bounds.interval().high, least) + rounding};
+  summary.error_estimate =
+      std::max({summary.error_estimate, std::abs(correction), bounds.interval().width() / 2});
+  return absl::OkStatus();
+}
+
+Termination TerminationOf(const BoundsEstimate& bounds, const BoundsGoal& goal, bool out_of_time) {
+  if (bounds.interval().width() <= 2 * goal.tolerance.value_or(-1)) return Termination::kConverged;
+  return out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
+}
+
+absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
+                                             const SolverOptions& options,
+                                             const TrainingContext& context) {
+  BoundsGoal goal = GoalOf(process.problem(), options);
+  goal.samples = SampleLimit(process.shape(), options);
+  Solution solution{.summary = {.options = WithSweepDefaults(options)}};
+  TrainingSummary& summary = solution.summary;
+  summary.options.samples = goal.samples;
+  summary.options.tolerance = goal.tolerance;
+
+  Pacer pacer(context,
+              kBoundedSweepOverhead * static_cast<double>(goal.samples) * *process.shape().horizon);
+  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepWithBounds(process, summary.options, goal, pacer));
+  summary.termination = TerminationOf(best.bounds, goal, pacer.out_of_time());
+  if (pacer.out_of_time()) best.size.nodes = 0;
+  pacer.set_optional(false);
+  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureSweep(process, best.continuation, best.size,
+                                                             RandomStream(options.seed), pacer));
+  summary.error_estimate = accuracy.error;
+  solution.model.continuation = std::move(best.continuation);
+  KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, best.bounds, solution));
+  return solution;
+}
+
+absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverOptions& options,
+                                     const TrainingContext& context) {
+  Progress reached;
+  TrainingContext learning = context;
+  learning.report = [&](Progress progress) {
+    progress.fraction_done *= kOnlineShare;
+    reached = progress;
+    return context.report(progress);
+  };
+  KTD_ASSIGN_OR_RETURN(Solution solution, SolveByOnlineTd(process, options, learning));
+
+  TrainingSummary& summary = solution.summary;
+  BoundsGoal goal = GoalOf(process.problem(), options);
+  // A sample of the bounds costs a fraction of an update.
+  goal.samples = std::max(summary.options.samples.value_or(0), kLeastBoundsSamples);
+  Pacer pacer(context, static_cast<double>(goal.samples) * *process.shape().horizon, reached);
+  KTD_ASSIGN_OR_RETURN(const BoundsEstimate bounds,
+                       BoundModel(process, solution.model.continuation, goal, options.seed, pacer));
+  summary.termination = TerminationOf(
+      bounds, goal, pacer.out_of_time() || summary.termination == Termination::kTimeLimit);
+  summary.options.tolerance = goal.tolerance;
+  KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, bounds, solution));
+  return solution;
+}
+
+// There is nothing to learn.
+Solution ExpiringToday(const OptionProcess& process, const SolverOptions& options) {
+  std::vector<double> spots;
+  for (const Asset& asset : process.problem().market.assets) spots.push_back(asset.spot);
+  const double payoff = process.problem().contract.Payoff(process.features().Level(spots));
+  return {.summary = {
+              .options = options.method == Method::kOnlineTd ? options : WithSweepDefaults(options),
+              .price = payoff,
+              .price_interval = Interval{payoff, payoff}}};
+}
+
 }  // namespace
 
-absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem&, const SolverOptions&) {
-  return NotBuilt();
+absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
+                                                 const SolverOptions& options) {
+  if (options.method == Method::kKbrl) {
+    return absl::InvalidArgumentError(
+        "solver.method is METHOD_KBRL, which is not for options: its averages blur the value at "
+        "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
+  }
+  const Process::Shape shape = ShapeOf(problem);
+  if (options.bandwidth && shape.state_size > 1) {
+    return absl::InvalidArgumentError(
+        "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
+  }
+  if (*shape.horizon > kMostSteps) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the exercise times and dividends fall on ", *shape.horizon,
+                     " different dates, but the limit for a sampled option is ", kMostSteps));
+  }
+  TrainingCost cost;
+  if (options.method == Method::kOnlineTd) {
+    KTD_ASSIGN_OR_RETURN(cost, PlanOnlineTd(shape, options));
+    cost.core_seconds /= kOnlineShare;
+  } else {
+    KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
+    cost = SweepCost(shape, SampleLimit(shape, options),
+                     kBoundedSweepOverhead * SecondsPerSample(shape));
+  }
+  cost.peak_bytes += sizeof(double) * 2 * shape.state_size * shape.state_size * *shape.horizon;
+  return cost;
 }
 
-absl::StatusOr<Solution> TrainBySampling(const OptionProblem&, const SolverOptions&,
-                                         const TrainingContext&) {
-  return NotBuilt();
-}
-
-absl::StatusOr<std::unique_ptr<const OptionPricer>> CreateSampledPricer(const OptionProblem&,
-                                                                        const KernelModel&) {
-  return NotBuilt();
+absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
+                                         const TrainingContext& context) {
+  const OptionProcess process(problem);
+  const auto train = options.method == Method::kOnlineTd ? TrainOnline : TrainByLeastSquares;
+  KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
+                                              ? ExpiringToday(process, options)
+                                              : train(process, options, context));
+  for (const Milestone& milestone : process.milestones()) {
+    solution.model.regions.push_back(SpotSpread(problem, milestone.time).Region());
+  }
+  return solution;
 }
 
 }  // namespace kerneltd

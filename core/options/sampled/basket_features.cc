@@ -1,0 +1,246 @@
+#include "core/options/sampled/basket_features.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/column_math.h"
+#include "core/kernels/column_products.h"
+#include "core/kernels/power_sums.h"
+#include "core/options/sampled/market_step.h"
+#include "core/support/interval.h"
+
+namespace kerneltd {
+namespace {
+
+// Up to this many unlike assets, each one's share is a feature. Beyond, their mean traits are.
+constexpr size_t kMostShares = 10;
+// A price that dividends have taken below this share of one of them is as good as zero.
+constexpr double kNegligibleShare = 0.01;
+
+// Reused, because allocation would cost as much as the arithmetic.
+struct Scratch {
+  Columns floored;
+  Columns sizes;
+  Columns sums;
+  Columns combined;
+};
+
+Scratch& ThreadScratch() {
+  thread_local Scratch scratch;
+  return scratch;
+}
+
+bool Differ(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return most - least > 1e-12;
+}
+
+// Rows of numbers, one per asset, that tell the assets apart. Empty if they are all alike.
+std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& life) {
+  const Market& market = problem.market;
+  const size_t count = market.assets.size();
+  std::vector<double> incomes;
+  std::vector<double> correlations;
+  for (size_t i = 0; i < count; ++i) {
+    const Asset& asset = market.assets[i];
+    double income = asset.dividend_yield * problem.contract.expiry();
+    for (const auto& [time, amount] : asset.dividends) {
+      if (time <= problem.contract.expiry() + kTimeTolerance) income += amount / asset.spot;
+    }
+    incomes.push_back(income);
+    for (size_t j = 0; j < i; ++j) correlations.push_back(market.correlation[i * count + j]);
+  }
+  std::vector<double> traits;
+  if (Differ(life.deviations)) {
+    traits = life.deviations;
+    for (const double deviation : life.deviations) traits.push_back(deviation * deviation);
+  }
+  if (Differ(incomes)) traits.insert(traits.end(), incomes.begin(), incomes.end());
+  if (count > kMostShares || (traits.empty() && !Differ(correlations))) return traits;
+  // The last share follows from the others.
+  traits.assign((count - 1) * count, 0);
+  for (size_t i = 0; i + 1 < count; ++i) traits[i * count + i] = 1;
+  return traits;
+}
+
+void ScaleColumns(const std::vector<double>& scales, std::vector<double>& matrix) {
+  for (size_t i = 0; i < matrix.size(); ++i) matrix[i] *= scales[i % scales.size()];
+}
+
+}  // namespace
+
+BasketFeatures::BasketFeatures(const OptionProblem& problem) {
+  const std::vector<Asset>& assets = problem.market.assets;
+  basket_ = assets.size() == 1 ? Basket::kGeometric : problem.contract.basket;
+  proportional_ = assets.size() > 1 && problem.contract.right == Right::kCall;
+  floors_.assign(assets.size(), -kInfinity);
+  for (size_t i = 0; i < assets.size(); ++i) {
+    weights_.push_back(assets[i].weight);
+    log_weights_.push_back(std::log(assets[i].weight));
+    const std::vector<Dividend>& dividends = assets[i].dividends;
+    if (dividends.empty() || dividends[0].time > problem.contract.expiry() + kTimeTolerance) {
+      continue;
+    }
+    payers_.push_back(i);
+    floors_[i] = std::log(kNegligibleShare * std::min(dividends[0].amount, assets[i].spot));
+  }
+  if (basket_ == Basket::kGeometric) {
+    count_ = assets.size() == 1 ? 1 : 1 + payers_.size();
+    return;
+  }
+  const MarketStep life = MarketStep::Between(problem.market, 0, problem.contract.expiry());
+  traits_ = TraitsOf(problem, life);
+  const bool equally_correlated =
+      std::ranges::count(problem.market.correlation, problem.market.correlation[1]) +
+          assets.size() >=
+      problem.market.correlation.size();
+  if (!IsExtreme() || !equally_correlated) risks_ = life.transposed_factor;
+  if (!IsExtreme()) {
+    ScaleColumns(weights_, risks_);
+    ScaleColumns(weights_, traits_);
+  }
+  count_ =
+      (IsExtreme() ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) + traits_.size() / assets.size();
+}
+
+double BasketFeatures::Level(std::span<const double> spots) const {
+  if (spots.size() == 1) return spots[0];
+  double level = basket_ == Basket::kMinimum ? kInfinity : 0;
+  for (size_t i = 0; i < spots.size(); ++i) {
+    switch (basket_) {
+      case Basket::kArithmetic:
+        level += weights_[i] * spots[i];
+        break;
+      case Basket::kGeometric:
+        level += weights_[i] * std::log(spots[i]);
+        break;
+      case Basket::kMaximum:
+        level = std::max(level, weights_[i] * spots[i]);
+        break;
+      case Basket::kMinimum:
+        level = std::min(level, weights_[i] * spots[i]);
+        break;
+    }
+  }
+  return basket_ == Basket::kGeometric ? std::exp(level) : level;
+}
+
+void BasketFeatures::Compute(const Columns& log_spots, Columns& features,
+                             std::span<double> levels) const {
+  ComputeUnfloored(log_spots, features, levels);
+  if (log_spots.rows() == 0 || std::ranges::none_of(payers_, [&](size_t i) {
+        return std::ranges::min(log_spots[i]) < floors_[i];
+      })) {
+    return;
+  }
+  Columns& floored = ThreadScratch().floored;
+  floored = log_spots;
+  for (const size_t i : payers_) {
+    for (double& log_spot : floored[i]) log_spot = std::max(log_spot, floors_[i]);
+  }
+  std::vector<double> floored_levels(levels.size());
+  ComputeUnfloored(floored, features, floored_levels);
+}
+
+void BasketFeatures::ComputeUnfloored(const Columns& log_spots, Columns& features,
+                                      std::span<double> levels) const {
+  features.Resize(count_, log_spots.rows());
+  if (basket_ == Basket::kGeometric) return Geometric(log_spots, features, levels);
+  return IsExtreme() ? Extreme(log_spots, features, levels)
+                     : Arithmetic(log_spots, features, levels);
+}
+
+void BasketFeatures::Geometric(const Columns& log_spots, Columns& features,
+                               std::span<double> levels) const {
+  Columns& log_levels = ThreadScratch().sums;
+  CombineColumns(log_spots, weights_, log_levels);
+  ExpEach(log_levels[0], levels);
+  std::ranges::copy(proportional_ ? levels : log_levels[0], features[0].begin());
+  for (size_t k = 1; k < count_; ++k) {
+    std::ranges::copy(log_spots[payers_[k - 1]], features[k].begin());
+  }
+}
+
+void BasketFeatures::Arithmetic(const Columns& log_spots, Columns& features,
+                                std::span<double> levels) const {
+  Scratch& scratch = ThreadScratch();
+  Columns& spots = scratch.sizes;
+  spots.Resize(log_spots.count(), log_spots.rows());
+  const size_t size = spots.count() * spots.rows();
+  ExpEach({log_spots.data(), size}, {spots.data(), size});
+  CombineColumns(spots, weights_, scratch.sums);
+  std::ranges::copy(scratch.sums[0], levels.begin());
+  if (proportional_) {
+    std::ranges::copy(levels, features[0].begin());
+  } else {
+    LogEach(levels, features[0]);
+  }
+  DescribeMakeUp(spots, levels, 1, features);
+}
+
+void BasketFeatures::Extreme(const Columns& log_spots, Columns& features,
+                             std::span<double> levels) const {
+  Scratch& scratch = ThreadScratch();
+  const double sign = basket_ == Basket::kMaximum ? 1 : -1;
+  const bool alike = count_ == kPowerCount;
+  PowerSums(log_spots, log_weights_, sign, levels, scratch.sums, alike ? nullptr : &scratch.sizes);
+  for (double& level : levels) level *= sign;
+  for (size_t k = 0; k < kPowerCount; ++k) {
+    const std::span<double> norms = features[k];
+    LogEach(scratch.sums[k], norms);
+    const double root = sign / (2 << k);
+    for (size_t row = 0; row < norms.size(); ++row) norms[row] = levels[row] + root * norms[row];
+    if (proportional_) ExpEach(norms, norms);
+  }
+  ExpEach(levels, levels);
+  if (!alike) DescribeMakeUp(scratch.sizes, scratch.sums[1], kPowerCount, features);
+}
+
+void BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
+                                    size_t first, Columns& features) const {
+  Columns& combined = ThreadScratch().combined;
+  size_t feature = first;
+  if (!risks_.empty()) {
+    CombineColumns(sizes, risks_, combined);
+    const std::span<double> volatility = features[feature++];
+    std::ranges::fill(volatility, 0);
+    for (size_t k = 0; k < combined.count(); ++k) {
+      const std::span<const double> risk = combined[k];
+      for (size_t row = 0; row < risk.size(); ++row) volatility[row] += risk[row] * risk[row];
+    }
+    for (double& variance : volatility) variance = std::sqrt(variance);
+  }
+  CombineColumns(sizes, traits_, combined);
+  std::copy_n(combined.data(), combined.count() * combined.rows(), features[feature].data());
+  // The last norm is the closest smooth stand-in for the level.
+  const std::span<const double> level = features[first - 1];
+  for (size_t k = first; k < count_; ++k) {
+    const std::span<double> values = features[k];
+    for (size_t row = 0; row < values.size(); ++row) {
+      values[row] *= (proportional_ ? level[row] : 1) / totals[row];
+    }
+  }
+}
+
+void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticities) const {
+  const size_t count = weights_.size();
+  elasticities.Resize(count, log_spots.rows());
+  const double sign = basket_ == Basket::kMinimum ? -1 : 1;
+  for (size_t row = 0; row < log_spots.rows(); ++row) {
+    const auto term = [&](size_t i) { return sign * (log_spots[i][row] + log_weights_[i]); };
+    double largest = term(0);
+    for (size_t i = 1; i < count; ++i) largest = std::max(largest, term(i));
+    double total = 0;
+    for (size_t i = 0; i < count; ++i) {
+      if (basket_ == Basket::kGeometric) {
+        elasticities[i][row] = weights_[i];
+      } else {
+        elasticities[i][row] = IsExtreme() ? (term(i) == largest) : std::exp(term(i) - largest);
+        total += elasticities[i][row];
+      }
+    }
+    for (size_t i = 0; total > 0 && i < count; ++i) elasticities[i][row] /= total;
+  }
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,68 @@
+#ifndef CORE_OPTIONS_SAMPLED_BASKET_FEATURES_H_
+#define CORE_OPTIONS_SAMPLED_BASKET_FEATURES_H_
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/options/option_problem.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// The level that is struck, and the few smooth functions of the spots on which an option's value
+// mostly depends:
+//
+//   one asset     its log price
+//   geometric     the level, and the log price of each asset that pays cash dividends
+//   arithmetic    the level, and the volatility of the basket as it is now made up
+//   max and min   the p-norms of the weighted prices, for p from 2 to 32 or from -2 to -32
+//
+// Unlike assets add features that tell which of them dominate. A put's are logarithms. A call's
+// value grows in proportion to the level, and so do a basket call's features.
+//
+// Stored models are functions of these, so they must never change. Immutable.
+class BasketFeatures {
+ public:
+  explicit BasketFeatures(const OptionProblem& problem);
+
+  size_t count() const { return count_; }
+
+  // The level at one row of prices, with no rounding from logarithms.
+  double Level(std::span<const double> spots) const;
+
+  // `log_spots` has a column per asset, and `levels` an entry for each row.
+  void Compute(const Columns& log_spots, Columns& features, std::span<double> levels) const;
+
+  // A column per asset: the derivative of the log level in its log price. Assets that tie for the
+  // maximum or the minimum share it equally.
+  void Elasticities(const Columns& log_spots, Columns& elasticities) const;
+
+ private:
+  void ComputeUnfloored(const Columns& log_spots, Columns& features,
+                        std::span<double> levels) const;
+  void Geometric(const Columns& log_spots, Columns& features, std::span<double> levels) const;
+  void Arithmetic(const Columns& log_spots, Columns& features, std::span<double> levels) const;
+  void Extreme(const Columns& log_spots, Columns& features, std::span<double> levels) const;
+  // Fills the features from `first` on, from each asset's size and the total of those.
+  void DescribeMakeUp(const Columns& sizes, std::span<const double> totals, size_t first,
+                      Columns& features) const;
+  bool IsExtreme() const { return basket_ == Basket::kMaximum || basket_ == Basket::kMinimum; }
+
+  Basket basket_;
+  bool proportional_;
+  size_t count_ = 1;
+  std::vector<double> weights_;
+  std::vector<double> log_weights_;
+  // The assets that pay cash dividends, and the least log price that features see of each asset.
+  std::vector<size_t> payers_;
+  std::vector<double> floors_;
+  // Matrices by rows, over the assets' sizes. The first gives independent sources of risk, and each
+  // row of the second a feature. Either may be empty.
+  std::vector<double> risks_;
+  std::vector<double> traits_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_SAMPLED_BASKET_FEATURES_H_

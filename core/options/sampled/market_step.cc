@@ -1,0 +1,100 @@
+#include "core/options/sampled/market_step.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/column_products.h"
+
+namespace kerneltd {
+namespace {
+
+// An asset with less than this share of its variance left unexplained depends wholly on others.
+constexpr double kLeastOwnVariance = 1e-9;
+
+// The times in (from, to] at which some forward volatility may change, and `to`.
+std::vector<double> SegmentEnds(const Market& market, double from, double to) {
+  std::vector<double> ends = {to};
+  for (const Asset& asset : market.assets) {
+    const std::vector<CurvePoint>& points = asset.variance.points();
+    auto point = std::ranges::upper_bound(points, from, {}, &CurvePoint::time);
+    for (; point != points.end() && point->time < to; ++point) ends.push_back(point->time);
+  }
+  std::ranges::sort(ends);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  return ends;
+}
+
+// correlation_ij times the integral of volatility_i * volatility_j, by rows.
+std::vector<double> Covariance(const Market& market, double from, double to) {
+  const size_t count = market.assets.size();
+  std::vector<double> covariance(count * count);
+  std::vector<double> deviations(count);
+  for (const double end : SegmentEnds(market, from, to)) {
+    for (size_t i = 0; i < count; ++i) {
+      deviations[i] = std::sqrt(market.assets[i].variance.Accrued(from, end));
+    }
+    for (size_t i = 0; i < count; ++i) {
+      for (size_t j = 0; j < count; ++j) {
+        covariance[i * count + j] +=
+            market.correlation[i * count + j] * deviations[i] * deviations[j];
+      }
+    }
+    from = end;
+  }
+  return covariance;
+}
+
+// Cholesky's method for a matrix that may be singular. It does not pivot, so that the factor is
+// continuous in time, and stays diagonal for independent assets.
+std::vector<double> LowerFactor(const std::vector<double>& covariance, size_t count) {
+  std::vector<double> factor(count * count);
+  for (size_t i = 0; i < count; ++i) {
+    double unexplained = covariance[i * count + i];
+    for (size_t j = 0; j < i; ++j) {
+      if (factor[j * count + j] == 0) continue;
+      double rest = covariance[i * count + j];
+      for (size_t k = 0; k < j; ++k) rest -= factor[i * count + k] * factor[j * count + k];
+      // Correlations are valid only to within rounding, which a small pivot would magnify.
+      const double most = std::sqrt(std::max(unexplained, 0.0));
+      const double entry = std::clamp(rest / factor[j * count + j], -most, most);
+      factor[i * count + j] = entry;
+      unexplained -= entry * entry;
+    }
+    if (unexplained > kLeastOwnVariance * covariance[i * count + i]) {
+      factor[i * count + i] = std::sqrt(unexplained);
+    }
+  }
+  return factor;
+}
+
+}  // namespace
+
+MarketStep MarketStep::Between(const Market& market, double from, double to) {
+  const size_t count = market.assets.size();
+  const std::vector<double> covariance = Covariance(market, from, to);
+  const double interest = market.rate.Accrued(from, to);
+  MarketStep step{.factor = LowerFactor(covariance, count), .discount = std::exp(-interest)};
+  for (size_t i = 0; i < count; ++i) {
+    const double variance = covariance[i * count + i];
+    step.drifts.push_back(interest - market.assets[i].dividend_yield * (to - from) - variance / 2);
+    step.deviations.push_back(std::sqrt(variance));
+    for (size_t j = 0; j < count; ++j) step.transposed_factor.push_back(step.factor[j * count + i]);
+  }
+  return step;
+}
+
+void MarketStep::Move(const Columns& log_spots, const Columns& normals, Columns& moved) const {
+  CombineColumns(normals, factor, moved);
+  for (size_t i = 0; i < drifts.size(); ++i) {
+    const std::span<const double> from = log_spots[i];
+    const std::span<double> to = moved[i];
+    const double drift = drifts[i];
+    for (size_t row = 0; row < to.size(); ++row) to[row] += from[row] + drift;
+  }
+}
+
+void MarketStep::PullBack(const Columns& gradients, Columns& directions) const {
+  CombineColumns(gradients, transposed_factor, directions);
+}
+
+}  // namespace kerneltd

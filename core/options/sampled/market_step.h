@@ -1,0 +1,32 @@
+#ifndef CORE_OPTIONS_SAMPLED_MARKET_STEP_H_
+#define CORE_OPTIONS_SAMPLED_MARKET_STEP_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/options/option_problem.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// The joint law of the assets' log prices from one time to another, leaving cash dividends out.
+struct MarketStep {
+  static MarketStep Between(const Market& market, double from, double to);
+
+  // moved = log_spots + drifts + factor * normals. Each has a column per asset.
+  void Move(const Columns& log_spots, const Columns& normals, Columns& moved) const;
+
+  // Turns a gradient in the log prices into one in the normal draws.
+  void PullBack(const Columns& gradients, Columns& directions) const;
+
+  std::vector<double> drifts;
+  std::vector<double> deviations;
+  // By rows and lower triangular. Its product with its transpose is the covariance.
+  std::vector<double> factor;
+  std::vector<double> transposed_factor;
+  double discount = 1;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_SAMPLED_MARKET_STEP_H_

@@ -1,0 +1,96 @@
+#include "core/options/sampled/option_process.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/column_math.h"
+#include "core/options/sampled/spot_spread.h"
+#include "core/support/interval.h"
+
+namespace kerneltd {
+
+Process::Shape ShapeOf(const OptionProblem& problem) {
+  const size_t assets = problem.market.assets.size();
+  return {.state_size = assets,
+          .noise_size = assets,
+          .feature_count = BasketFeatures(problem).count(),
+          .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1,
+          .extra_spread_size = SpotSpread::UniformCount(assets) - assets};
+}
+
+OptionProcess::OptionProcess(const OptionProblem& problem)
+    : problem_(problem),
+      milestones_(MilestonesOf(problem)),
+      features_(problem),
+      shape_(ShapeOf(problem)),
+      hedges_(milestones_.size()) {
+  for (int step = 0; step < *shape_.horizon; ++step) {
+    steps_.push_back(
+        MarketStep::Between(problem.market, milestones_[step].time, milestones_[step + 1].time));
+  }
+  if (shape_.state_size > 1 || problem.contract.right == Right::kPut) return;
+  // A call far in the money is worth the asset, delivered at the best exercise time.
+  for (int step = *shape_.horizon - 1; step >= 0; --step) {
+    const Milestone& next = milestones_[step + 1];
+    const double forgone =
+        problem.market.assets[0].dividend_yield * (next.time - milestones_[step].time);
+    hedges_[step] = std::exp(-forgone) * std::max(hedges_[step + 1], next.exercisable ? 1.0 : 0.0);
+  }
+}
+
+void OptionProcess::SpreadStates(int step, const Columns& uniforms, Columns& states) const {
+  SpotSpread(problem_, milestones_[step].time).Sample(uniforms, states);
+}
+
+absl::Status OptionProcess::Observe(int step, const Columns& states,
+                                    Observation& observation) const {
+  const size_t rows = states.rows();
+  observation.levels.assign(rows, 0);
+  observation.known_rewards.Resize(1, rows);
+  observation.stop_values.resize(rows);
+  const std::span<double> known = observation.known_rewards[0];
+  // These hold the levels at first.
+  const std::span<double> values = observation.stop_values;
+  features_.Compute(states, observation.features, values);
+
+  const Contract& contract = problem_.contract;
+  if (step == *shape_.horizon) {
+    std::ranges::fill(known, -kInfinity);
+    for (double& value : values) value = contract.Payoff(value);
+    return absl::OkStatus();
+  }
+  const double hedge = hedges_[step];
+  const double sign = contract.sign();
+  const double strike = contract.strike;
+  const double least_payoff = milestones_[step].exercisable ? 0 : kInfinity;
+  for (size_t row = 0; row < rows; ++row) {
+    known[row] = hedge * values[row];
+    const double payoff = sign * (values[row] - strike);
+    values[row] = payoff > least_payoff ? payoff : -kInfinity;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OptionProcess::Advance(int step, const Columns& states, int /*action*/,
+                                    const Columns& normals, Transition& transition) const {
+  const MarketStep& law = steps_[step];
+  law.Move(states, normals, transition.next_states);
+  transition.drawn_rewards.assign(states.rows(), 0);
+  if (hedges_[step] > 0) {
+    const double growth = std::exp(law.drifts[0] + law.deviations[0] * law.deviations[0] / 2);
+    const double units = hedges_[step] / growth;
+    ExpEach(transition.next_states[0], transition.drawn_rewards);
+    for (double& reward : transition.drawn_rewards) reward *= -units;
+  }
+  milestones_[step + 1].Pay(transition.next_states);
+  return absl::OkStatus();
+}
+
+void OptionProcess::SteepestNoise(int step, const Columns& states, Columns& directions) const {
+  if (shape_.noise_size == 1) return directions.Resize(0, states.rows());
+  thread_local Columns elasticities;
+  features_.Elasticities(states, elasticities);
+  steps_[step].PullBack(elasticities, directions);
+}
+
+}  // namespace kerneltd

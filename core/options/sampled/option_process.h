@@ -1,0 +1,54 @@
+#ifndef CORE_OPTIONS_SAMPLED_OPTION_PROCESS_H_
+#define CORE_OPTIONS_SAMPLED_OPTION_PROCESS_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/options/option_problem.h"
+#include "core/options/sampled/basket_features.h"
+#include "core/options/sampled/market_step.h"
+#include "core/options/sampled/milestones.h"
+#include "core/solvers/process.h"
+
+namespace kerneltd {
+
+// A Bermudan option as a stopping problem. The state is the assets' log prices, and each step goes
+// from one milestone to the next. It never stops for a payoff of zero before the expiry.
+//
+// A call on one asset has the asset itself as its known reward, which the drawn reward takes back.
+// What is left to learn is bounded, like a put.
+class OptionProcess final : public Process {
+ public:
+  // `problem` must outlive this.
+  explicit OptionProcess(const OptionProblem& problem);
+
+  const Shape& shape() const override { return shape_; }
+  double Discount(int step) const override { return steps_[step].discount; }
+  void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
+  absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
+  absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
+                       Transition& transition) const override;
+  void SteepestNoise(int step, const Columns& states, Columns& directions) const override;
+
+  const OptionProblem& problem() const { return problem_; }
+  // One for each step, and the expiry.
+  const std::vector<Milestone>& milestones() const { return milestones_; }
+  const BasketFeatures& features() const { return features_; }
+  // The known reward at `step` for each unit of the level.
+  double hedge(int step) const { return hedges_[step]; }
+
+ private:
+  const OptionProblem& problem_;
+  std::vector<Milestone> milestones_;
+  BasketFeatures features_;
+  Shape shape_;
+  std::vector<MarketStep> steps_;
+  std::vector<double> hedges_;
+};
+
+// The shape of the option's process, without the cost of building it.
+Process::Shape ShapeOf(const OptionProblem& problem);
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_SAMPLED_OPTION_PROCESS_H_

@@ -1,0 +1,114 @@
+#include "core/options/sampled/spot_spread.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/column_math.h"
+#include "core/kernels/column_products.h"
+#include "core/options/sampled/milestones.h"
+
+namespace kerneltd {
+namespace {
+
+// The region grows by this many standard deviations of each log price.
+constexpr double kRegionDeviations = 3.5;
+// Samples go further, because a fit is worst at the edge of its data.
+constexpr double kSampledDeviations = 4.5;
+constexpr double kOvershoot = 1.1;
+// Even in a narrow region they are this far apart, so that slopes are learned.
+constexpr double kLeastHalfWidth = 0.02;
+// One asset's samples are four times as dense in the middle as at the ends.
+constexpr double kCentralSlope = 0.5;
+// This share of a basket's samples cover the whole region, most of which paths never reach.
+constexpr double kCoveringShare = 0.125;
+// The assets start from one common position in their ranges, and each strays from it by up to
+// this many half-widths: from a parallel move to one in which they are at opposite ends.
+constexpr double kMostStraying = 2;
+
+// A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
+// each asset strays.
+enum Uniform : size_t { kCommon, kCovering, kStraying, kFirstDraw };
+
+double LessDividends(double log_spot, double paid) {
+  if (paid <= 0) return log_spot;
+  return std::log(std::max(std::exp(log_spot) - paid, std::exp(kLogOfZero)));
+}
+
+}  // namespace
+
+SpotSpread::SpotSpread(const OptionProblem& problem, double time)
+    : since_today_(MarketStep::Between(problem.market, 0, time)) {
+  const Market& market = problem.market;
+  for (size_t i = 0; i < market.assets.size(); ++i) {
+    const double drift = since_today_.drifts[i];
+    const double low = std::log1p(-problem.spot_range) + std::min(drift, 0.0);
+    const double high = std::log1p(problem.spot_range) + std::max(drift, 0.0);
+    Reach reach{std::log(market.assets[i].spot) + (low + high) / 2, (high - low) / 2};
+    for (const Dividend& dividend : market.assets[i].dividends) {
+      if (dividend.time > time + kTimeTolerance) break;
+      reach.paid += dividend.amount * std::exp(market.rate.Accrued(dividend.time, time));
+    }
+    reaches_.push_back(reach);
+  }
+}
+
+size_t SpotSpread::UniformCount(size_t assets) { return assets == 1 ? 1 : kFirstDraw + 2 * assets; }
+
+Box SpotSpread::Region() const {
+  Box region;
+  for (size_t i = 0; i < reaches_.size(); ++i) {
+    const auto& [centre, half_width, paid] = reaches_[i];
+    const double reach = half_width + kRegionDeviations * since_today_.deviations[i];
+    region.push_back({LessDividends(centre - reach, paid), centre + reach});
+  }
+  return region;
+}
+
+void SpotSpread::Sample(const Columns& uniforms, Columns& log_spots) const {
+  // Each start's place in its range, from about -1 to 1.
+  Columns positions(reaches_.size(), uniforms.rows());
+  if (reaches_.size() == 1) {
+    log_spots.Resize(1, uniforms.rows());
+    const double reach = kOvershoot * std::max(reaches_[0].half_width, kLeastHalfWidth) +
+                         kSampledDeviations * since_today_.deviations[0];
+    for (size_t row = 0; row < uniforms.rows(); ++row) {
+      const double v = 2 * uniforms[0][row] - 1;
+      positions[0][row] = v * (kCentralSlope + (1 - kCentralSlope) * v * v);
+      log_spots[0][row] = reaches_[0].centre + reach * positions[0][row];
+    }
+  } else {
+    SampleBasket(uniforms, positions, log_spots);
+  }
+  // The lower half pays its dividends in full and the top none, as the region's two ends do.
+  for (size_t i = 0; i < reaches_.size(); ++i) {
+    for (size_t row = 0; reaches_[i].paid > 0 && row < uniforms.rows(); ++row) {
+      const double share = std::min(1 - positions[i][row], 1.0);
+      log_spots[i][row] = LessDividends(log_spots[i][row], share * reaches_[i].paid);
+    }
+  }
+}
+
+void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
+                              Columns& log_spots) const {
+  const size_t count = reaches_.size();
+  Columns normals(count, uniforms.rows());
+  for (size_t i = 0; i < count; ++i) NormalQuantileEach(uniforms[kFirstDraw + i], normals[i]);
+  CombineColumns(normals, since_today_.factor, log_spots);
+  for (size_t i = 0; i < count; ++i) {
+    const double half_width = std::max(reaches_[i].half_width, kLeastHalfWidth);
+    const double whole_width = half_width + kRegionDeviations * since_today_.deviations[i];
+    for (size_t row = 0; row < uniforms.rows(); ++row) {
+      const double common = kOvershoot * (2 * uniforms[kCommon][row] - 1);
+      const double straying = kMostStraying * uniforms[kStraying][row] * uniforms[kStraying][row];
+      const double own = 2 * uniforms[kFirstDraw + count + i][row] - 1;
+      const double position = std::clamp(common + straying * own, -kOvershoot, kOvershoot);
+      const bool covering = uniforms[kCovering][row] < kCoveringShare;
+      positions[i][row] = position;
+      log_spots[i][row] =
+          reaches_[i].centre +
+          (covering ? position * whole_width : position * half_width + log_spots[i][row]);
+    }
+  }
+}
+
+}  // namespace kerneltd

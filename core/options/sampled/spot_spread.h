@@ -1,0 +1,45 @@
+#ifndef CORE_OPTIONS_SAMPLED_SPOT_SPREAD_H_
+#define CORE_OPTIONS_SAMPLED_SPOT_SPREAD_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/options/option_problem.h"
+#include "core/options/sampled/market_step.h"
+#include "core/support/columns.h"
+#include "core/support/interval.h"
+
+namespace kerneltd {
+
+// Where the log prices may be at one time, if they start within `spot_range` of today's.
+class SpotSpread {
+ public:
+  SpotSpread(const OptionProblem& problem, double time);
+
+  // The uniforms that Sample needs for this many assets.
+  static size_t UniformCount(size_t assets);
+
+  // The log prices that a model answers for.
+  Box Region() const;
+
+  // Log prices over the region and a little beyond it, mostly where paths go.
+  void Sample(const Columns& uniforms, Columns& log_spots) const;
+
+ private:
+  // The log prices of one asset that volatility and dividends aside are within reach.
+  struct Reach {
+    double centre = 0;
+    double half_width = 0;
+    // The cash dividends so far, with interest.
+    double paid = 0;
+  };
+
+  void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
+
+  MarketStep since_today_;
+  std::vector<Reach> reaches_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_SAMPLED_SPOT_SPREAD_H_
