@@ -1,0 +1,2 @@
+add_library(ktd_test_baskets STATIC basket_options.cc)
+target_link_libraries(ktd_test_baskets PUBLIC ktd_test_options)
