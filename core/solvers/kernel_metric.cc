@@ -78,8 +78,8 @@ Metric WhiteningMetric(const Columns& features) {
                   whitening.means);
 }
 
-// Each eigenvector of the gradients' mean outer product is stretched by its eigenvalue^(1/4).
-Metric GradientMetric(const Columns& features, const Columns& gradients, size_t max_rank) {
+Metric GradientMetric(const Columns& features, const Columns& gradients, size_t max_rank,
+                      double anisotropy) {
   const Whitening whitening = Whiten(features);
   Columns whitened;
   CombineColumns(gradients, AllOf(whitening.backward), whitened);
@@ -92,8 +92,8 @@ Metric GradientMetric(const Columns& features, const Columns& gradients, size_t 
   const size_t size = system.values.size();
   std::vector<double> shares;
   for (size_t k = 0; k < std::min(size, max_rank); ++k) {
-    shares.push_back(
-        std::sqrt(system.values[k] / energy + kEnergyFloor / static_cast<double>(size)));
+    shares.push_back(std::pow(system.values[k] / energy + kEnergyFloor / static_cast<double>(size),
+                              2 * anisotropy));
   }
   Columns axes;
   CombineColumns(whitening.forward, AllOf(system.vectors), axes);

@@ -12,10 +12,14 @@ namespace kerneltd {
 // Directions in which they do not vary are dropped, but one coordinate always remains.
 Metric WhiteningMetric(const Columns& features);
 
+// Suits functions that depend on several directions. Those of nearly one want twice as much.
+inline constexpr double kUsualAnisotropy = 0.25;
+
 // The same, stretched along the directions in which a function changes and cut to the `max_rank`
 // that matter most. `gradients` has a column per feature, and a row for each of any number of
-// points.
-Metric GradientMetric(const Columns& features, const Columns& gradients, size_t max_rank);
+// points. Each eigenvector of their mean outer product is stretched by eigenvalue^anisotropy.
+Metric GradientMetric(const Columns& features, const Columns& gradients, size_t max_rank,
+                      double anisotropy = kUsualAnisotropy);
 
 }  // namespace kerneltd
 

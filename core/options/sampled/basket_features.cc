@@ -12,7 +12,8 @@
 namespace kerneltd {
 namespace {
 
-// Up to this many unlike assets, each one's share is a feature. Beyond, their mean traits are.
+// In a maximum or minimum of up to this many unlike assets, each one's share is a feature.
+// Otherwise their mean traits are.
 constexpr size_t kMostShares = 10;
 // A price that dividends have taken below this share of one of them is as good as zero.
 constexpr double kNegligibleShare = 0.01;
@@ -36,7 +37,7 @@ bool Differ(const std::vector<double>& values) {
 }
 
 // Rows of numbers, one per asset, that tell the assets apart. Empty if they are all alike.
-std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& life) {
+std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& life, bool extreme) {
   const Market& market = problem.market;
   const size_t count = market.assets.size();
   std::vector<double> incomes;
@@ -56,7 +57,7 @@ std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& lif
     for (const double deviation : life.deviations) traits.push_back(deviation * deviation);
   }
   if (Differ(incomes)) traits.insert(traits.end(), incomes.begin(), incomes.end());
-  if (count > kMostShares || (traits.empty() && !Differ(correlations))) return traits;
+  if (!extreme || count > kMostShares || (traits.empty() && !Differ(correlations))) return traits;
   // The last share follows from the others.
   traits.assign((count - 1) * count, 0);
   for (size_t i = 0; i + 1 < count; ++i) traits[i * count + i] = 1;
@@ -89,7 +90,7 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem) {
     return;
   }
   const MarketStep life = MarketStep::Between(problem.market, 0, problem.contract.expiry());
-  traits_ = TraitsOf(problem, life);
+  traits_ = TraitsOf(problem, life, IsExtreme());
   const bool equally_correlated =
       std::ranges::count(problem.market.correlation, problem.market.correlation[1]) +
           assets.size() >=

@@ -1,0 +1,207 @@
+#include "core/solvers/step_fitter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "core/kernels/expansion_check.h"
+#include "core/solvers/kernel_metric.h"
+#include "core/solvers/kernel_regression.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// More coordinates than this only dilute the centres.
+constexpr size_t kMaxRank = 8;
+// The gradients that shape the metric, and the most outputs that they are taken from.
+constexpr size_t kGradientPoints = 256;
+constexpr size_t kGradientOutputs = 8;
+// Targets are nearly exact, so the ridge only has to keep weights small enough to sum accurately.
+constexpr double kDoubleRidge = 1e-13;
+constexpr double kSingleRidge = 1e-9;
+// Added to each row's relative curvature, so that flat stretches get some centres too.
+constexpr double kLeastImportance = 0.1;
+
+// The last step starts with no metric and no tuning, and is the least smooth.
+constexpr int kTrialsAtLastStep = 6;
+// A trial must cut the squared error to this share, which chance alone seldom does.
+constexpr double kRequiredGain = 0.93;
+enum Change { kSharper, kWider, kOtherTrend, kRounder, kNarrower, kChangeCount };
+constexpr double kAnisotropyStep = 0.15;
+constexpr double kBandwidthStep = 1.6;
+// How far the bandwidth may go from where it starts.
+constexpr double kBandwidthLeeway = 4.5;
+
+// In units of the centres' spacing.
+double FirstBandwidthFactor(KernelShape shape) {
+  if (shape == KernelShape::kGaussian) return 1.2;
+  return shape == KernelShape::kLaplace ? 20 : 2;
+}
+
+// The gradients of `guide` at a spread of the rows, for a spread of its outputs.
+Columns GuideGradients(const KernelExpansion& guide, const Columns& features) {
+  const size_t outputs = std::min<size_t>(guide.output_count, kGradientOutputs);
+  std::vector<size_t> rows(kGradientPoints / outputs);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = i * features.rows() / rows.size();
+  Columns points;
+  SelectRows(features, rows, points);
+  const ExpansionEvaluator evaluator(guide);
+  Columns all(features.count(), outputs * rows.size());
+  Columns gradient;
+  for (size_t k = 0; k < outputs; ++k) {
+    evaluator.Gradient(points, static_cast<int>(k * guide.output_count / outputs), gradient);
+    for (size_t i = 0; i < features.count(); ++i) {
+      std::ranges::copy(gradient[i], &all[i][k * rows.size()]);
+    }
+  }
+  return all;
+}
+
+std::vector<double> Importance(std::vector<double> curvatures) {
+  const double mean =
+      std::reduce(curvatures.begin(), curvatures.end()) / static_cast<double>(curvatures.size());
+  for (double& value : curvatures) value = mean > 0 ? value / mean + kLeastImportance : 1;
+  return curvatures;
+}
+
+// Outputs whose actions are allowed in the same rows share a factorisation.
+absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTargets& sample,
+                                        double ridge, Pacer& pacer) {
+  const Columns& targets = sample.targets;
+  std::map<std::vector<double>, std::vector<size_t>> outputs_by_rows;
+  std::vector<double> allowed(targets.rows());
+  for (size_t output = 0; output < targets.count(); ++output) {
+    std::ranges::transform(targets[output], allowed.begin(),
+                           [](double target) { return std::isnan(target) ? 0 : 1; });
+    outputs_by_rows[allowed].push_back(output);
+  }
+  Columns coefficients(targets.count(), basis.size());
+  Columns group;
+  Columns fitted;
+  for (const auto& [weights, outputs] : outputs_by_rows) {
+    const auto [least, most] = std::ranges::minmax(weights);
+    if (most == 0) continue;
+    KTD_RETURN_IF_ERROR(pacer.Check());
+    group.Resize(outputs.size(), targets.rows());
+    for (size_t k = 0; k < outputs.size(); ++k) {
+      std::ranges::copy(targets[outputs[k]], group[k].begin());
+    }
+    KernelRegression(basis, sample.features, ridge, least > 0 ? std::span<const double>() : weights)
+        .Fit(group, fitted);
+    for (size_t k = 0; k < outputs.size(); ++k) {
+      std::ranges::copy(fitted[k], coefficients[outputs[k]].begin());
+    }
+  }
+  return basis.Expansion(coefficients);
+}
+
+double SquaredError(const ExpansionEvaluator& fit, const StepTargets& sample) {
+  Columns values;
+  fit.Evaluate(sample.features, values);
+  double sum = 0;
+  for (size_t i = 0; i < values.count() * values.rows(); ++i) {
+    const double error = values.data()[i] - sample.targets.data()[i];
+    if (!std::isnan(error)) sum += error * error;
+  }
+  return sum;
+}
+
+}  // namespace
+
+StepFitter::StepFitter(const SolverOptions& options, const SweepSize& size)
+    : options_(options),
+      size_(size),
+      tuning_{.anisotropy = kUsualAnisotropy,
+              .bandwidth_factor = FirstBandwidthFactor(*options.kernel)} {}
+
+absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
+                                                const KernelExpansion* later,
+                                                const RandomStream& random, Pacer& pacer) {
+  const size_t feature_count = sample.features.count();
+  KTD_ASSIGN_OR_RETURN(Candidate best, Try(tuning_, sample, later, random, pacer));
+  if (later == nullptr && feature_count > 1) {
+    KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, pacer));
+  }
+  const int trials = later == nullptr ? kTrialsAtLastStep : rest_-- > 0 ? 0 : 1;
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::optional<Tuning> tuning = NextTrial(feature_count);
+    if (!tuning) break;
+    KTD_ASSIGN_OR_RETURN(
+        Candidate rival,
+        Try(*tuning, sample, later != nullptr ? later : &best.expansion, random, pacer));
+    if (rival.squared_error < kRequiredGain * best.squared_error) {
+      tuning_ = *tuning;
+      failures_ = 0;
+      best = std::move(rival);
+    } else {
+      ++change_;
+      ++failures_;
+    }
+  }
+  return std::move(best.expansion);
+}
+
+std::optional<StepFitter::Tuning> StepFitter::NextTrial(size_t feature_count) {
+  const double first_factor = FirstBandwidthFactor(*options_.kernel);
+  for (; failures_ < kChangeCount; ++change_, ++failures_) {
+    Tuning trial = tuning_;
+    const int change = change_ % kChangeCount;
+    bool applies = !options_.bandwidth;
+    if (change == kSharper || change == kRounder) {
+      trial.anisotropy += change == kSharper ? kAnisotropyStep : -kAnisotropyStep;
+      applies &= feature_count > 1 && trial.anisotropy > 0 && trial.anisotropy < 1;
+    } else if (change == kWider || change == kNarrower) {
+      trial.bandwidth_factor *= change == kWider ? kBandwidthStep : 1 / kBandwidthStep;
+      applies &=
+          std::abs(std::log(trial.bandwidth_factor / first_factor)) < std::log(kBandwidthLeeway);
+    } else {
+      trial.trend_degree = 3 - trial.trend_degree;
+      applies = TrendTermCount(2, feature_count) <= size_.centres / 2;
+    }
+    if (applies) return trial;
+  }
+  failures_ = 0;
+  rest_ = next_rest_;
+  next_rest_ *= 2;
+  return std::nullopt;
+}
+
+absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
+                                                      const StepTargets& sample,
+                                                      const KernelExpansion* guide,
+                                                      const RandomStream& random,
+                                                      Pacer& pacer) const {
+  const Columns& features = sample.features;
+  BasisOptions options{.shape = *options_.kernel,
+                       .centre_count = size_.centres,
+                       .bandwidth_factor = tuning.bandwidth_factor,
+                       .trend_degree = tuning.trend_degree};
+  Metric metric;
+  if (options_.bandwidth) {
+    options.bandwidth = options_.bandwidth->initial;
+  } else if (guide != nullptr && features.count() > 1) {
+    metric =
+        GradientMetric(features, GuideGradients(*guide, features), kMaxRank, tuning.anisotropy);
+  } else {
+    metric = WhiteningMetric(features);
+  }
+  const KernelBasis basis(features, std::move(metric), options, random,
+                          Importance(sample.curvatures));
+  const double ridge = size_.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge;
+  Candidate candidate;
+  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, ridge, pacer));
+  if (!CheckExpansion(candidate.expansion).ok()) {
+    return absl::FailedPreconditionError(
+        "training diverged: the values are too large to represent");
+  }
+  candidate.squared_error =
+      SquaredError(ExpansionEvaluator(candidate.expansion, size_.precision), sample);
+  return candidate;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,57 @@
+#ifndef CORE_SOLVERS_STEP_FITTER_H_
+#define CORE_SOLVERS_STEP_FITTER_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/sampling/random_stream.h"
+#include "core/solvers/pacer.h"
+#include "core/solvers/step_targets.h"
+#include "core/solvers/sweep_size.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// Fits the steps of one backward sweep in turn. Neighbouring steps want similar bases, so it tunes
+// the basis as it goes: now and then it tries one change, and keeps it if the fit is closer.
+class StepFitter {
+ public:
+  // `options` have a kernel, and outlive this.
+  StepFitter(const SolverOptions& options, const SweepSize& size);
+
+  // `later` is the fit of the step after this one, or null at the last step.
+  absl::StatusOr<KernelExpansion> Fit(const StepTargets& sample, const KernelExpansion* later,
+                                      const RandomStream& random, Pacer& pacer);
+
+ private:
+  struct Tuning {
+    double anisotropy = 0;
+    double bandwidth_factor = 0;
+    int trend_degree = 1;
+  };
+  struct Candidate {
+    KernelExpansion expansion;
+    double squared_error = 0;
+  };
+
+  // The tuning under the next change that applies. Absent if a whole round of them has failed.
+  std::optional<Tuning> NextTrial(size_t feature_count);
+  absl::StatusOr<Candidate> Try(const Tuning& tuning, const StepTargets& sample,
+                                const KernelExpansion* guide, const RandomStream& random,
+                                Pacer& pacer) const;
+
+  const SolverOptions& options_;
+  SweepSize size_;
+  Tuning tuning_;
+  int change_ = 0;
+  int failures_ = 0;
+  // Steps to go before trials resume, and how many the next pause will last.
+  int rest_ = 0;
+  int next_rest_ = 2;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_STEP_FITTER_H_
