@@ -13,7 +13,8 @@
 namespace kerneltd {
 namespace {
 
-// Discrete draws are enumerated up to this many joint outcomes: more if that leaves none to sample.
+// Discrete draws are enumerated up to this many joint outcomes, or as many as the nodes allow: more
+// if that leaves no draw to sample.
 constexpr size_t kMaxOutcomes = 256;
 constexpr size_t kMaxOutcomesBesideSampling = 8;
 constexpr size_t kLeastSampledNodes = 16;
@@ -121,7 +122,7 @@ Rules WithOutcomes(const Rules& rules, size_t draw, const std::vector<double>& p
 }
 
 // The discrete draws to enumerate, in ascending order.
-std::vector<size_t> EnumeratedDraws(const Process::Shape& shape) {
+std::vector<size_t> EnumeratedDraws(const Process::Shape& shape, size_t node_count) {
   const auto within = [&](size_t limit) {
     std::vector<size_t> draws;
     size_t joint = 1;
@@ -133,8 +134,9 @@ std::vector<size_t> EnumeratedDraws(const Process::Shape& shape) {
     }
     return draws;
   };
-  const std::vector<size_t> all = within(kMaxOutcomes);
-  return all.size() == shape.noise_size ? all : within(kMaxOutcomesBesideSampling);
+  const std::vector<size_t> all = within(std::max(kMaxOutcomes, node_count));
+  if (all.size() == shape.noise_size) return all;
+  return within(std::max(kMaxOutcomesBesideSampling, node_count / kLeastSampledNodes));
 }
 
 void AddMultiple(double factor, const double* terms, std::span<double> sums) {
@@ -145,7 +147,7 @@ void AddMultiple(double factor, const double* terms, std::span<double> sums) {
 
 NoiseQuadrature::NoiseQuadrature(const Process::Shape& shape, size_t node_count, size_t rule_count,
                                  const RandomStream& random) {
-  const std::vector<size_t> enumerated = EnumeratedDraws(shape);
+  const std::vector<size_t> enumerated = EnumeratedDraws(shape, node_count);
   size_t nodes = node_count;
   for (const size_t draw : enumerated) {
     nodes = std::max(kLeastSampledNodes,
