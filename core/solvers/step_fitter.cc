@@ -23,7 +23,7 @@ constexpr size_t kGradientPoints = 256;
 constexpr size_t kGradientOutputs = 8;
 // Targets are nearly exact, so the ridge only has to keep weights small enough to sum accurately.
 constexpr double kDoubleRidge = 1e-13;
-constexpr double kSingleRidge = 1e-9;
+constexpr double kSingleRidge = 1e-11;
 // Added to each row's relative curvature, so that flat stretches get some centres too.
 constexpr double kLeastImportance = 0.1;
 
@@ -131,13 +131,13 @@ absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
   for (int trial = 0; trial < trials; ++trial) {
     const std::optional<Tuning> tuning = NextTrial(feature_count);
     if (!tuning) break;
-    KTD_ASSIGN_OR_RETURN(
-        Candidate rival,
-        Try(*tuning, sample, later != nullptr ? later : &best.expansion, random, pacer));
-    if (rival.squared_error < kRequiredGain * best.squared_error) {
+    absl::StatusOr<Candidate> rival =
+        Try(*tuning, sample, later != nullptr ? later : &best.expansion, random, pacer);
+    KTD_RETURN_IF_ERROR(rival.status());
+    if (rival->squared_error < kRequiredGain * best.squared_error) {
       tuning_ = *tuning;
       failures_ = 0;
-      best = std::move(rival);
+      best = *std::move(rival);
     } else {
       ++change_;
       ++failures_;
