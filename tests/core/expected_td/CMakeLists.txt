@@ -1,0 +1,1 @@
+ktd_test(expected_td_test ktd_test_quantlib)
