@@ -5,6 +5,7 @@
 namespace kerneltd {
 namespace {
 
+constexpr double kInstantSeconds = 0.005;
 // Someone waits at a prompt for a short job, and looks away for a medium one.
 constexpr double kShortSeconds = 0.5;
 constexpr double kMediumSeconds = 30;
@@ -15,6 +16,7 @@ constexpr int kMaxAwaitingStorage = 32;
 }  // namespace
 
 JobLength LengthOf(double seconds) {
+  if (seconds < kInstantSeconds) return JobLength::kInstant;
   if (seconds < kShortSeconds) return JobLength::kShort;
   return seconds < kMediumSeconds ? JobLength::kMedium : JobLength::kLong;
 }
@@ -23,15 +25,21 @@ void Admission::Hold(const JobDemand& job, bool training) {
   ++held_;
   bytes_ += job.peak_bytes;
   holds_suspect_ |= job.suspect;
-  if (!training) return;
-  ++training_;
-  shortest_ = std::min(shortest_, job.length);
-  longest_ = std::max(longest_, job.length);
+  if (!training) {
+    ++awaiting_storage_;
+  } else if (job.length == JobLength::kInstant) {
+    ++instant_;
+  } else {
+    ++slots_taken_;
+    shortest_ = std::min(shortest_, job.length);
+    longest_ = std::max(longest_, job.length);
+  }
 }
 
 bool Admission::HasSlot(JobLength length) const {
-  if (workers_ == 0 || holds_suspect_ || held_ - training_ >= kMaxAwaitingStorage) return false;
-  return training_ < workers_ || (training_ < workers_ + kSpareSlots && length < shortest_);
+  if (workers_ == 0 || holds_suspect_ || awaiting_storage_ >= kMaxAwaitingStorage) return false;
+  if (length == JobLength::kInstant) return instant_ < kMaxInstantJobs;
+  return slots_taken_ < workers_ || (slots_taken_ < workers_ + kSpareSlots && length < shortest_);
 }
 
 bool Admission::Offer(const JobDemand& job) {

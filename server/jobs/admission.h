@@ -9,6 +9,10 @@ namespace kerneltd {
 
 // Threads beyond the workers, so that a shorter job need not wait for longer ones to end.
 inline constexpr int kSpareSlots = 2;
+// An instant job takes less time than the commit that claims it, so this many are claimed at once.
+// They take no slot, and share one more thread with any that are idle.
+inline constexpr int kMaxInstantJobs = 16;
+inline constexpr int kSpareThreads = kSpareSlots + 1;
 
 JobLength LengthOf(double seconds);
 
@@ -33,10 +37,12 @@ class Admission {
   int workers_;
   uint64_t memory_budget_;
   int held_ = 0;
-  int training_ = 0;
+  int awaiting_storage_ = 0;
+  int instant_ = 0;
+  int slots_taken_ = 0;
   uint64_t bytes_ = 0;
   JobLength shortest_ = JobLength::kLong;
-  JobLength longest_ = JobLength::kShort;
+  JobLength longest_ = JobLength::kInstant;
   bool holds_suspect_ = false;
   bool older_job_waits_ = false;
 };

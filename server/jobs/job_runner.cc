@@ -11,9 +11,7 @@ namespace kerneltd {
 namespace {
 
 // Outcomes that are recorded at once can share a commit.
-constexpr int kRecorderThreads = 4;
-// Candidates beyond our own slots, for when other replicas claim the oldest first.
-constexpr int kExtraCandidates = 8;
+constexpr int kRecorderThreads = 8;
 constexpr std::chrono::milliseconds kRetryPause(200);
 // A model that a working store refuses this often will not fit later either.
 constexpr int kMaxRefusals = 3;
@@ -43,7 +41,7 @@ JobRunner::JobRunner(const BackendOptions& options, absl::Duration poll, Databas
       dispatcher_(poll, [this] { Dispatch(); }),
       recorders_({.threads = kRecorderThreads}),
       trainers_({.threads = options.workers,
-                 .spare_threads = kSpareSlots,
+                 .spare_threads = kSpareThreads,
                  .niceness = options.training_niceness}) {
   dispatcher_.Start();
 }
@@ -51,8 +49,9 @@ JobRunner::JobRunner(const BackendOptions& options, absl::Duration poll, Databas
 // After an error the next poll tries again, and a claim that was made after all lapses.
 void JobRunner::Dispatch() {
   const Admission before = CurrentAdmission();
-  if (!before.HasSlot(JobLength::kShort)) return;
-  const auto queued = PeekQueue(database_, options_.workers + kSpareSlots + kExtraCandidates);
+  if (!before.HasSlot(JobLength::kInstant) && !before.HasSlot(JobLength::kShort)) return;
+  // More than we can take, since other replicas may claim the oldest first.
+  const auto queued = PeekQueue(database_, options_.workers + kMaxInstantJobs);
   if (!queued.ok()) return;
   Admission trial = before;
   if (std::ranges::none_of(*queued, [&](const auto& job) { return trial.Offer(job.demand); })) {
@@ -80,7 +79,8 @@ Admission JobRunner::CurrentAdmission() const {
   for (const auto& [attempt, run] : runs_) {
     // A job that outlasts its estimate must not keep the slot for shorter ones.
     JobDemand demand = run->demand;
-    demand.length = std::max(demand.length, LengthOf(run->monitor.seconds()));
+    const JobLength so_far = LengthOf(run->monitor.seconds());
+    if (so_far > JobLength::kShort) demand.length = std::max(demand.length, so_far);
     admission.Hold(demand, run->training);
   }
   return admission;
@@ -103,6 +103,7 @@ void JobRunner::Train(const std::shared_ptr<Run>& run) {
   do {
     request = ReadRequest(database_, run->claim.attempt.job_id);
   } while (absl::IsUnavailable(request.status()) && PauseBeforeRetry());
+  run->monitor.StartClock();
   const auto result = std::make_shared<Result>(
       request.ok() ? TrainJob(*std::move(request), run->claim.job.version(),
                               options_.memory_budget_bytes, trainers_, run->monitor)

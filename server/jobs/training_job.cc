@@ -55,9 +55,10 @@ absl::StatusOr<Plan> MakePlan(const v1::TrainRequest& request, uint64_t memory_b
 
 absl::StatusOr<JobDemand> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes) {
   KTD_ASSIGN_OR_RETURN(const Plan plan, MakePlan(request, memory_budget_bytes));
-  const double seconds =
-      std::min(plan.cost.core_seconds, plan.time_limit_seconds.value_or(kInfinity));
-  return JobDemand{.length = LengthOf(seconds),
+  // However low the time limit, a large job needs a moment to make a whole model.
+  const JobLength limit =
+      std::max(LengthOf(plan.time_limit_seconds.value_or(kInfinity)), JobLength::kShort);
+  return JobDemand{.length = std::min(LengthOf(plan.cost.core_seconds), limit),
                    .peak_bytes = static_cast<int64_t>(plan.cost.peak_bytes)};
 }
 

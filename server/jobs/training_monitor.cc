@@ -24,7 +24,7 @@ Directive TrainingMonitor::Report(const Progress& progress,
 }
 
 double TrainingMonitor::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return std::chrono::duration<double>(Clock::now() - start_.load()).count();
 }
 
 v1::Progress TrainingMonitor::latest() const {

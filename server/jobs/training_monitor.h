@@ -17,13 +17,15 @@ class TrainingMonitor {
  public:
   static constexpr size_t kMaxCurvePoints = 64;
 
+  // Starts the time again, which otherwise runs from construction.
+  void StartClock() { start_ = Clock::now(); }
+
   // For TrainingContext::report.
   Directive Report(const Progress& progress, std::optional<double> time_limit_seconds);
 
   void Cancel() { cancelled_ = true; }
   bool cancelled() const { return cancelled_; }
 
-  // Since it was made.
   double seconds() const;
   v1::Progress latest() const;
 
@@ -31,12 +33,14 @@ class TrainingMonitor {
   void Complete(v1::TrainingSummary& summary);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Point {
     Progress progress;
     double seconds = 0;
   };
 
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::atomic<Clock::time_point> start_ = Clock::now();
   std::atomic<bool> cancelled_ = false;
 
   mutable std::mutex mutex_;

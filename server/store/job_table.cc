@@ -154,8 +154,9 @@ absl::StatusOr<std::vector<QueuedJob>> PeekQueue(Session& session, int64_t count
   };
   std::vector<QueuedJob> jobs;
   KTD_RETURN_IF_ERROR(session.Query(
-      absl::StrCat(oldest(JobLength::kShort), " UNION ALL ", oldest(JobLength::kMedium),
-                   " UNION ALL ", oldest(JobLength::kLong), " ORDER BY id"),
+      absl::StrCat(oldest(JobLength::kInstant), " UNION ALL ", oldest(JobLength::kShort),
+                   " UNION ALL ", oldest(JobLength::kMedium), " UNION ALL ",
+                   oldest(JobLength::kLong), " ORDER BY id"),
       {count}, [&](const Row& row) {
         jobs.push_back({{row.Integer(0), row.Integer(4)},
                         {.length = static_cast<JobLength>(row.Integer(1)),

@@ -27,7 +27,7 @@ namespace kerneltd {
 inline constexpr int64_t kMaxStrikes = 3;
 
 // Stored as these numbers.
-enum class JobLength { kShort = 0, kMedium = 1, kLong = 2 };
+enum class JobLength { kInstant = 0, kShort = 1, kMedium = 2, kLong = 3 };
 
 // What the scheduler knows of a job.
 struct JobDemand {

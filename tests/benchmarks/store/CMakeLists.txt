@@ -1,0 +1,1 @@
+ktd_benchmark(store_benchmark ktd_test_server ktd_test_store absl::synchronization)

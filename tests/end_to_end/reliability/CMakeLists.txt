@@ -1,0 +1,1 @@
+ktd_test(reliability_test ktd_test_server ktd_test_postgres)

@@ -1,0 +1,1 @@
+ktd_test(jobs_test ktd_test_store)

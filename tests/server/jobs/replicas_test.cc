@@ -1,0 +1,125 @@
+#include <future>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "tests/support/postgres/test_postgres.h"
+#include "tests/support/server/test_requests.h"
+#include "tests/support/status_testing.h"
+#include "tests/support/store/test_backend.h"
+
+namespace kerneltd {
+namespace {
+
+using absl::StatusCode;
+
+class ReplicasTest : public testing::Test {
+ protected:
+  const std::string url_ = SharedPostgres().NewDatabase();
+};
+
+int64_t Attempts(TestBackend& backend) {
+  return Must(backend.database().QueryInteger("SELECT max(attempt) FROM ktd_jobs")).value();
+}
+
+uint32_t Newest(TestBackend& backend) {
+  return Must(backend->LoadModel("put", 0))->description.version();
+}
+
+TEST_F(ReplicasTest, AQueryOnlyReplicaAcceptsWatchesAndCancels) {
+  TestBackend front(url_, {.workers = 0});
+  TestBackend trainer(url_);
+  for (uint32_t version = 1; version <= 5; ++version) {
+    front.Train(PutRequest("put"));
+    EXPECT_EQ(Newest(front), version);
+  }
+  const v1::Job job = front.Submit(EndlessRequest("long"));
+  EXPECT_TRUE(Eventually([&] { return front.Get(job).progress().samples() > 0; }));
+  front.Cancel(job);
+  EXPECT_TRUE(Eventually([&] { return trainer->Statistics().jobs_running == 0; }));
+  EXPECT_EQ(front->Statistics().jobs_succeeded, 0);
+}
+
+TEST_F(ReplicasTest, NewAndDeletedVersionsShowEverywhere) {
+  TestBackend writer(url_);
+  TestBackend reader(url_, {.workers = 0});
+  writer.Train(PutRequest("put"));
+  EXPECT_EQ(Newest(reader), 1);
+  writer.Train(PutRequest("put"));
+  EXPECT_TRUE(reader->LoadModel("put", 2).ok());
+  writer.Train(PutRequest("put"));
+  EXPECT_TRUE(Eventually([&] { return Newest(reader) == 3; }));
+  Must(writer.Delete("put", "version: 3"));
+  EXPECT_TRUE(Eventually([&] { return Newest(reader) == 2; }));
+  Must(writer.Delete("put", "version: 1"));
+  EXPECT_TRUE(Eventually([&] { return reader->FindModel("put", 1) == nullptr; }));
+  EXPECT_NE(reader->FindModel("put", 2), nullptr);
+}
+
+TEST_F(ReplicasTest, ReplicasShareTheQueueAndRunEachJobOnce) {
+  TestBackend replicas[] = {TestBackend(url_, {.workers = 2}), TestBackend(url_, {.workers = 2})};
+  std::vector<std::jthread> clients;
+  for (int client = 0; client < 6; ++client) {
+    clients.emplace_back([&, client] {
+      for (int job = 0; job < 15; ++job) {
+        v1::TrainRequest request = PutRequest("put");
+        // Pairs of clients send the same requests, each to its own replica.
+        request.set_request_id(std::to_string(client / 2 * 100 + job));
+        replicas[client % 2].Train(request);
+      }
+    });
+  }
+  clients.clear();
+  EXPECT_EQ(replicas[0].Versions("put").size(), 45);
+  EXPECT_EQ(replicas[0].Versions("put").front(), 45);
+  EXPECT_EQ(Attempts(replicas[0]), 1);
+}
+
+TEST_F(ReplicasTest, AReplicaThatComesBackCannotPublishOverTheOneThatTookOver) {
+  const BackendOptions options = {.lease = absl::Seconds(1)};
+  TestBackend stalled(url_, options);
+  // It is cut off just as it begins to publish, and never learns that it has lost the job.
+  const auto cut_off = std::make_shared<std::atomic<bool>>(false);
+  std::promise<void> resume;
+  stalled.database().SetHook([cut_off, resumed = resume.get_future().share()](const auto& sql) {
+    if (absl::StartsWith(sql, "UPDATE ktd_names SET newest")) {
+      *cut_off = true;
+      resumed.wait();
+    }
+    const bool is_poll = absl::StrContains(sql, "{ids}") || absl::StrContains(sql, "lease_end");
+    return *cut_off && is_poll ? absl::UnavailableError("cut off") : absl::OkStatus();
+  });
+  const v1::Job job = stalled.Submit(PutRequest("put"));
+  EXPECT_TRUE(Eventually([&] { return cut_off->load(); }));
+
+  TestBackend healthy(url_, options);
+  const v1::Job ended = healthy.Wait(job);
+  resume.set_value();
+  EXPECT_EQ(ended.state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_TRUE(Eventually([&] { return stalled->Statistics().jobs_running == 0; }));
+  EXPECT_EQ(stalled->Statistics().jobs_succeeded, 0);
+  EXPECT_EQ(healthy.Get(job).DebugString(), ended.DebugString());
+  EXPECT_EQ(Must(stalled->LoadModel("put", 0))->description.summary().training_seconds(),
+            ended.summary().training_seconds());
+}
+
+TEST_F(ReplicasTest, AHealthyJobOutlivesManyLeasesAndADatabaseOutage) {
+  const BackendOptions options = {.lease = absl::Milliseconds(800)};
+  TestBackend first(url_, options);
+  TestBackend second(url_, options);
+  v1::TrainRequest request = EndlessRequest("put");
+  request.mutable_solver()->set_time_limit_seconds(3);
+  const v1::Job job = first.Submit(request);
+  ASSERT_TRUE(Eventually([&] { return second.Get(job).progress().seconds() > 2.4; }));
+
+  // The job finishes, and its lease lapses, while there is no database.
+  SharedPostgres().Stop();
+  EXPECT_THAT(first.jobs().Submit(request), FailsWith(StatusCode::kUnavailable, "store failed"));
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  SharedPostgres().Start();
+  EXPECT_EQ(second.Wait(job).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_EQ(Attempts(first), 1);
+  EXPECT_EQ(second.Train(PutRequest("put")).version(), 2);
+}
+
+}  // namespace
+}  // namespace kerneltd

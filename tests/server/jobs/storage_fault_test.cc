@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "absl/strings/match.h"
+#include "tests/support/server/test_requests.h"
+#include "tests/support/status_testing.h"
+#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_store.h"
+
+namespace kerneltd {
+namespace {
+
+using absl::StatusCode;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+absl::Status Injected() { return absl::UnavailableError("injected"); }
+
+// Counts each kind of operation, and fails one occurrence of one kind. Background polls make the
+// order of operations vary from run to run, but not this way of numbering them.
+struct OneFault {
+  absl::Status operator()(const std::string& attempted) {
+    const std::lock_guard lock(mutex);
+    return ++counts[attempted] == occurrence && attempted == operation ? Injected()
+                                                                       : absl::OkStatus();
+  }
+
+  std::string operation;
+  int occurrence = 0;
+  std::mutex mutex;
+  std::map<std::string, int> counts;
+};
+
+// As a client would: a call that meets the fault says so, and works when it is made again.
+template <typename Call>
+auto Retrying(Call call) {
+  auto result = call();
+  if (result.status() != Injected()) return result;
+  return call();
+}
+
+void TrainCopyAndDelete(TestBackend& backend, const std::string& name) {
+  v1::TrainRequest request = PutRequest(name, 100, 2);
+  request.set_request_id(name);
+  const v1::Job job = Must(Retrying([&] { return backend.jobs().Submit(request); }));
+  EXPECT_EQ(job.version(), 1);
+  EXPECT_EQ(Must(Retrying([&] { return backend.Watch(job.id()); })).back().state(),
+            v1::JOB_STATE_SUCCEEDED);
+  Must(Retrying([&] { return backend->LoadModel(name, 0); }));
+  const std::string file =
+      Must(Retrying([&] { return backend.models().Export(NameVersion(name)); }));
+  const uint32_t copy =
+      Must(Retrying([&] { return backend.models().Import(name, file); })).version();
+  EXPECT_EQ(Must(Retrying([&] { return backend->LoadModel(name, 0); }))->description.version(),
+            copy);
+  Must(Retrying([&] { return backend.Delete(name, "keep_newest: 1"); }));
+  EXPECT_THAT(Retrying([&] { return backend->LoadModel(name, 1); }),
+              FailsWith(StatusCode::kNotFound, ""));
+  backend.database().SetHook(nullptr);
+  EXPECT_THAT(backend.Versions(name), ElementsAre(copy));
+  EXPECT_TRUE(Must(backend.models().Export(NameVersion(name))) == file);
+}
+
+class StorageFaultTest : public TestOnBothStores {};
+KTD_RUN_ON_BOTH_STORES(StorageFaultTest);
+
+TEST_P(StorageFaultTest, AnyOneOperationMayFail) {
+  // More than any one operation occurs in the scenario, background polls aside.
+  constexpr int kMostOccurrences = 8;
+  TestBackend backend(location(), {.lease = absl::Seconds(1)});
+  const auto run = [&](const std::shared_ptr<OneFault>& fault, const std::string& name) {
+    backend.database().SetHook(
+        [fault](const std::string& operation) { return (*fault)(operation); });
+    TrainCopyAndDelete(backend, name);
+    const std::lock_guard lock(fault->mutex);
+    return fault->counts;
+  };
+  int runs = 0;
+  for (const auto& [operation, count] : run(std::make_shared<OneFault>(), "clean")) {
+    for (int occurrence = 1; occurrence <= std::min(count, kMostOccurrences); ++occurrence) {
+      SCOPED_TRACE(testing::Message() << "occurrence " << occurrence << " of " << operation);
+      const auto fault = std::make_shared<OneFault>();
+      fault->operation = operation;
+      fault->occurrence = occurrence;
+      run(fault, "m" + std::to_string(++runs));
+    }
+  }
+  EXPECT_GT(runs, 40);
+  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT count(*) FROM ktd_jobs")), runs + 1);
+  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT count(*) FROM ktd_chunks")), runs + 1);
+}
+
+TEST_P(StorageFaultTest, LoadedModelsAnswerWithoutADatabase) {
+  TestBackend backend(location(), {.lease = absl::Seconds(1)});
+  backend.Train(PutRequest("put"));
+  backend.database().SetHook([](const std::string&) { return Injected(); });
+  EXPECT_TRUE(Eventually([&] { return !backend->Statistics().store_reachable; }));
+  EXPECT_NE(backend->FindModel("put", 0), nullptr);
+  EXPECT_TRUE(backend.models().Get(NameVersion("put")).ok());
+  EXPECT_EQ(backend.jobs().Submit(PutRequest("put")).status(), Injected());
+  backend.database().SetHook(nullptr);
+  EXPECT_TRUE(Eventually([&] { return backend->Statistics().store_reachable; }));
+  EXPECT_EQ(backend.Train(PutRequest("put")).version(), 2);
+}
+
+TEST_P(StorageFaultTest, AModelThatCannotBeStoredFailsItsJob) {
+  TestBackend backend(location());
+  backend.database().SetHook([](const std::string& operation) {
+    return absl::StartsWith(operation, "INSERT INTO ktd_chunks") ? Injected() : absl::OkStatus();
+  });
+  EXPECT_EQ(backend.Wait(backend.Submit(PutRequest("put"))).error().message(), "injected");
+  EXPECT_THAT(backend->LoadModel("put", 0), FailsWith(StatusCode::kNotFound, ""));
+}
+
+TEST_P(StorageFaultTest, ADamagedRequestFailsOnlyItsJob) {
+  v1::Job damaged;
+  {
+    TestBackend backend(location(), {.workers = 0});
+    damaged = backend.Submit(PutRequest("put"));
+    Must(backend.database().Transact([](Session& transaction) {
+      return transaction.Execute("UPDATE ktd_requests SET request = substr(request, 2)");
+    }));
+  }
+  TestBackend backend(location());
+  EXPECT_EQ(backend.Wait(damaged).error().code(), static_cast<int>(StatusCode::kDataLoss));
+  EXPECT_EQ(backend.Train(PutRequest("put")).version(), 2);
+}
+
+TEST(FullSqlite, RefusesClearlyKeepsServingAndRecoversAfterADelete) {
+  const ScratchDirectory store;
+  TestBackend backend(store.path());
+  backend.Train(PutRequest("large", 100, 500));
+  const std::string file = Must(backend.models().Export(NameVersion("large")));
+  Must(backend.database().Transact([](Session& transaction) {
+    const int64_t pages = Must(transaction.QueryInteger("PRAGMA page_count")).value();
+    return transaction.Execute("PRAGMA max_page_count = " + std::to_string(pages + 10));
+  }));
+  EXPECT_THAT(backend.models().Import("copy", file),
+              FailsWith(StatusCode::kResourceExhausted, "disk is full"));
+  EXPECT_THAT(backend.Wait(backend.Submit(PutRequest("copy", 100, 500))).error().message(),
+              HasSubstr("disk is full"));
+  EXPECT_TRUE(backend->LoadModel("large", 0).ok());
+  Must(backend.Delete("large", "all_versions: true"));
+  EXPECT_TRUE(backend.models().Import("copy", file).ok());
+}
+
+}  // namespace
+}  // namespace kerneltd

@@ -1,0 +1,1 @@
+ktd_test(store_test ktd_test_store)

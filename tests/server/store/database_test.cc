@@ -1,0 +1,158 @@
+#include "server/store/database.h"
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+#include <vector>
+
+#include "core/support/status_macros.h"
+#include "tests/support/status_testing.h"
+#include "tests/support/store/test_store.h"
+
+namespace kerneltd {
+namespace {
+
+using absl::StatusCode;
+using testing::HasSubstr;
+using testing::Not;
+
+absl::StatusOr<std::unique_ptr<Database>> Open(const std::string& location) {
+  return OpenDatabase(location, absl::Seconds(30));
+}
+
+absl::Status Write(Database& database, absl::string_view sql, SqlValues values = {}) {
+  return database.Transact([&](Session& transaction) { return transaction.Execute(sql, values); });
+}
+
+class DatabaseTest : public TestOnBothStores {};
+KTD_RUN_ON_BOTH_STORES(DatabaseTest);
+
+TEST_P(DatabaseTest, KeepsEveryByteAndTheWholeRangeOfIntegers) {
+  const auto database = Must(Open(location()));
+  std::string bytes;
+  for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
+  for (const auto& [id, blob] : {std::pair(INT64_MIN, bytes), {INT64_MAX, ""}}) {
+    Must(Write(*database, "INSERT INTO ktd_requests (request, job_id) VALUES ($2, $1)",
+               {id, Blob{blob}}));
+    std::pair<int64_t, std::string> read;
+    Must(database->Query(
+        "SELECT job_id, request FROM ktd_requests WHERE job_id = $1", {id},
+        [&](const Row& row) { read = {row.Integer(0), std::string(row.Bytes(1))}; }));
+    EXPECT_EQ(read, std::pair(id, blob));
+  }
+}
+
+TEST_P(DatabaseTest, AFailedTransactionUndoesItsOwnWritesOnly) {
+  const auto database = Must(Open(location()));
+  std::vector<std::jthread> writers;
+  for (int64_t writer = 0; writer < 8; ++writer) {
+    writers.emplace_back([&, writer] {
+      for (int64_t id = writer * 20; id < (writer + 1) * 20; ++id) {
+        const absl::Status status = database->Transact([&](Session& transaction) {
+          KTD_RETURN_IF_ERROR(
+              transaction.Execute("INSERT INTO ktd_requests VALUES ($1, $2)", {id, Blob{"x"}}));
+          return id % 2 == 0 ? absl::OkStatus() : absl::AbortedError("odd");
+        });
+        EXPECT_EQ(status.code(), id % 2 == 0 ? StatusCode::kOk : StatusCode::kAborted);
+      }
+    });
+  }
+  writers.clear();
+  EXPECT_EQ(Must(database->QueryInteger("SELECT count(*) FROM ktd_requests")), 80);
+  EXPECT_EQ(Must(database->QueryInteger("SELECT max(job_id % 2) FROM ktd_requests")), 0);
+}
+
+TEST_P(DatabaseTest, RefusesANewerFormatAndLeavesItAlone) {
+  Must(Write(*Must(Open(location())), "UPDATE ktd_store SET format = 99"));
+  const std::string file = location() + "/kerneltd.db";
+  const auto contents = [&] {
+    if (GetParam() == Engine::kSqlite) return ReadWholeFile(file);
+    return RunCommand({PostgresProgram("psql"), location(), "-c", "SELECT xmin, * FROM ktd_store"})
+        .out;
+  };
+  const std::string before = contents();
+  EXPECT_THAT(Open(location()), FailsWith(StatusCode::kFailedPrecondition, "format 99"));
+  EXPECT_FALSE(before.empty());
+  EXPECT_TRUE(contents() == before);
+}
+
+TEST_P(DatabaseTest, ConcurrentFirstStartsMigrateOnce) {
+  std::atomic<int> opened = 0;
+  std::vector<std::jthread> servers;
+  for (int server = 0; server < 6; ++server) {
+    servers.emplace_back([&] {
+      const auto database = Open(location());
+      if (database.ok()) {
+        ++opened;
+      } else {
+        EXPECT_THAT(database, FailsWith(StatusCode::kFailedPrecondition, "in use"));
+      }
+    });
+  }
+  servers.clear();
+  EXPECT_GE(opened, GetParam() == Engine::kPostgres ? 6 : 1);
+  EXPECT_EQ(Must(Must(Open(location()))->QueryInteger("SELECT count(*) FROM ktd_store")), 1);
+}
+
+TEST(Sqlite, IsForOneServerAndOneUser) {
+  const ScratchDirectory scratch;
+  const std::string store = scratch.path() / "new" / "store";
+  auto first = Must(Open(store));
+  EXPECT_EQ(std::filesystem::status(store).permissions(), std::filesystem::perms::owner_all);
+  EXPECT_THAT(Open(store), FailsWith(StatusCode::kFailedPrecondition, "in use by another"));
+  first = nullptr;
+  EXPECT_TRUE(Open(store).ok());
+}
+
+TEST(Sqlite, NamesWhatIsWrongWithItsDirectory) {
+  const ScratchDirectory scratch;
+  const std::string file = scratch.Write("kerneltd.db", std::string(5000, 'x'));
+  EXPECT_THAT(Open(file), FailsWith(StatusCode::kFailedPrecondition, "cannot open the store"));
+  EXPECT_THAT(Open(scratch.path()), FailsWith(StatusCode::kDataLoss, "not a database"));
+  EXPECT_EQ(ReadWholeFile(file), std::string(5000, 'x'));
+}
+
+TEST(Postgres, NoErrorShowsAPassword) {
+  const ScratchDirectory no_server;
+  const std::string host = "host=" + no_server.path().string();
+  for (const std::string& location :
+       {"postgresql://u:sesame@/db?" + host, "postgresql://u:sesame%zz@/db?" + host,
+        "postgresql://u:open@sesame@/db?" + host, "postgresql://u:sesame/sesame@/db?" + host,
+        "postgresql:///db?" + host + "&password=open&sesame", "postgresql://u:sesame@[/db?" + host,
+        "postgre://u:sesame@/db?" + host, "postgresql:u:sesame@db?" + host,
+        host + " password=sesame"}) {
+    const absl::Status status = Open(location).status();
+    EXPECT_FALSE(status.ok()) << location;
+    EXPECT_THAT(status.ToString(), Not(HasSubstr("sesame")));
+  }
+}
+
+TEST(Postgres, ReconnectsAfterARestartWithNoFailedCall) {
+  const auto database = Must(Open(SharedPostgres().NewDatabase()));
+  SharedPostgres().Stop();
+  SharedPostgres().Start();
+  EXPECT_EQ(Must(database->QueryInteger("SELECT format FROM ktd_store")), 1);
+}
+
+TEST(Postgres, GivesUpOnAFrozenServerWhenAsked) {
+  const auto database = Must(Open(SharedPostgres().NewDatabase()));
+  SharedPostgres().Pause();
+  database->StopWaitingAfter(absl::Milliseconds(50));
+  EXPECT_THAT(database->QueryInteger("SELECT 1"), FailsWith(StatusCode::kUnavailable, ""));
+  SharedPostgres().Resume();
+}
+
+TEST(Postgres, AStalledTransactionLosesItsLocksAndItsWrites) {
+  const std::string url = SharedPostgres().NewDatabase();
+  const auto healthy = Must(Open(url));
+  const auto stalled = Must(OpenDatabase(url, absl::Milliseconds(500)));
+  const absl::Status status = stalled->Transact([&](Session& transaction) {
+    KTD_RETURN_IF_ERROR(transaction.Execute("UPDATE ktd_store SET revision = revision + 1"));
+    return Write(*healthy, "UPDATE ktd_store SET revision = revision + 10");
+  });
+  EXPECT_EQ(status.code(), StatusCode::kUnavailable);
+  EXPECT_EQ(Must(healthy->QueryInteger("SELECT revision FROM ktd_store")), 10);
+}
+
+}  // namespace
+}  // namespace kerneltd

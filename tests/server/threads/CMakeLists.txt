@@ -1,0 +1,1 @@
+ktd_test(threads_test ktd_threads)

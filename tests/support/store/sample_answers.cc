@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/support/status_macros.h"
+#include "server/messages/markov_queries.h"
+#include "server/messages/option_queries.h"
+#include "tests/support/store/sample_models.h"
+
+namespace kerneltd {
+namespace {
+
+// The upgrade test holds recorded answers to these queries, so they must not change.
+constexpr double kPositions[] = {0.15, 0.5, 0.9};
+
+void Append(const google::protobuf::RepeatedField<double>& values, std::vector<double>& answers) {
+  answers.insert(answers.end(), values.begin(), values.end());
+}
+
+absl::Status AddPrices(const StoredModel& stored, std::vector<double>& answers) {
+  const v1::Model& description = stored.description;
+  v1::PriceRequest request;
+  request.add_greeks(v1::GREEK_DELTA);
+  request.add_greeks(v1::GREEK_GAMMA);
+  for (const double position : kPositions) {
+    for (const v1::Asset& asset : description.option().market().assets()) {
+      request.add_spots(asset.spot() * (0.9 + 0.2 * position));
+    }
+  }
+  const auto& times = description.exercise_years();
+  for (const double time : {0.0, times[0], times[times.size() / 2], *times.rbegin() * 0.9}) {
+    request.mutable_at()->set_years(time);
+    v1::PriceResponse response;
+    KTD_RETURN_IF_ERROR(AnswerPrice(description, *stored.model, request, response));
+    Append(response.price(), answers);
+    Append(response.delta(), answers);
+    Append(response.gamma(), answers);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddValues(const StoredModel& stored, std::vector<double>& answers) {
+  const v1::Model& description = stored.description;
+  const v1::MarkovProblem& markov = description.markov();
+  v1::EvaluateRequest request;
+  for (const double position : kPositions) {
+    for (int axis = 0; axis < description.trained_region_size(); ++axis) {
+      const v1::Interval& side = description.trained_region(axis);
+      const double state = std::lerp(side.low(), side.high(), position);
+      const bool whole = axis < markov.state_size() && markov.state(axis).integer();
+      request.add_states(whole ? std::round(state) : state);
+    }
+  }
+  for (const uint32_t step : std::set{0U, markov.horizon() / 2, markov.horizon()}) {
+    request.set_step(step);
+    v1::EvaluateResponse response;
+    KTD_RETURN_IF_ERROR(AnswerEvaluate(
+        description, *stored.model, request, kSerialExecutor, [] { return absl::OkStatus(); },
+        response));
+    Append(response.value(), answers);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<double>> SampleAnswers(const StoredModel& stored) {
+  std::vector<double> answers;
+  KTD_RETURN_IF_ERROR(stored.description.has_option() ? AddPrices(stored, answers)
+                                                      : AddValues(stored, answers));
+  return answers;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,91 @@
+#include "tests/support/store/sample_models.h"
+
+#include <cmath>
+#include <string>
+
+#include "tests/support/server/test_requests.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr char kPut[] = R"(
+    option {
+      contract { right: RIGHT_PUT strike: 100 expiry { years: 1 } exercise_count: 3 }
+      market { rate: 0.05 assets { spot: 100 volatility: 0.2 } }
+    })";
+
+constexpr char kCallWithDividend[] = R"(
+    option {
+      contract {
+        right: RIGHT_CALL strike: 95 expiry { date: "2027-12-17" }
+        exercise_times { date: "2027-03-12" } exercise_times { date: "2027-06-11" }
+      }
+      market {
+        valuation_date: "2027-01-04"
+        rate_curve { time { years: 0.5 } value: 0.03 } rate_curve { time { years: 1 } value: 0.04 }
+        assets { spot: 100 volatility: 0.25 dividends { ex_time { date: "2027-06-14" } amount: 4 } }
+      }
+    })";
+
+constexpr char kBasket[] = R"(
+    option {
+      contract {
+        right: RIGHT_PUT strike: 100 expiry { years: 1 } exercise_count: 2 basket: BASKET_ARITHMETIC
+      }
+      market {
+        rate: 0.05 correlation: 0.3
+        assets { spot: 100 volatility: 0.2 } assets { spot: 100 volatility: 0.3 }
+      }
+    })";
+
+constexpr char kChain[] = R"(
+    markov {
+      state { name: "x" next: "0.7 * x + 0.3 * z" min: -1 max: 1 }
+      noise { name: "z" normal {} }
+      cost: "x ^ 2" discount: 0.8
+    })";
+
+constexpr char kSwing[] = R"(
+    markov {
+      state { name: "x" next: "0.7 * x + 0.3 * z" min: -1 max: 1 }
+      state { name: "rights" next: "rights - action" min: 0 max: 2 integer: true }
+      noise { name: "z" normal {} }
+      actions { name: "wait" } actions { name: "take" allowed_when: "rights > 0" }
+      reward: "action * x" discount: 1 horizon: 3
+    })";
+
+v1::TrainRequest Request(const std::string& name, const std::string& problem,
+                         const std::string& solver = "") {
+  return ParseText<v1::TrainRequest>("model: '" + name + "' solver {" + solver + "}" + problem);
+}
+
+v1::TrainRequest Recorded(const std::string& name, const std::string& solver) {
+  v1::TrainRequest request = Request(
+      name, "recorded { state_names: 'x' action_names: ['left', 'right'] discount: 0.8 }", solver);
+  v1::RecordedProblem& rows = *request.mutable_recorded();
+  for (int row = 0; row < 300; ++row) {
+    const double state = std::sin(row);
+    rows.add_states(state);
+    rows.add_actions(row % 2);
+    rows.add_next_states(0.7 * state + (row % 2 == 0 ? -0.2 : 0.2));
+    rows.add_costs(state * state);
+  }
+  return request;
+}
+
+}  // namespace
+
+std::vector<v1::TrainRequest> SampleRequests() {
+  return {Request("put", kPut),
+          Request("call-with-dividend", kCallWithDividend),
+          Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
+          Request("basket", kBasket, "samples: 2000"),
+          Request("chain", kChain, "samples: 2000"),
+          Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
+          Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
+          Request("swing", kSwing, "samples: 2000"),
+          Recorded("recorded", ""),
+          Recorded("recorded-kbrl", "method: METHOD_KBRL")};
+}
+
+}  // namespace kerneltd
