@@ -19,6 +19,7 @@ namespace {
 
 // By the number of features.
 constexpr size_t kFirstLatticePoints[] = {1, 48, 16 * 16};
+constexpr double kFreeLatticeValues[] = {1, 512, 1024};
 constexpr size_t kMostLatticePoints[] = {1, 1 << 15, 1 << 18};
 // The values at one step, which a search holds dozens of copies of, and the weights at all steps.
 constexpr double kMaxValues = 1 << 20;
@@ -26,8 +27,8 @@ constexpr double kMaxWeights = 1 << 23;
 constexpr double kBytesPerValue = 400;
 
 // A larger factorisation would hold off a cancellation for more than 50 ms.
-constexpr size_t kMostCentres = 512;
-constexpr size_t kMostRegressionPoints = 8192;
+constexpr size_t kMostCentres = 448;
+constexpr size_t kMostRegressionPoints = 4096;
 // The entries of the derivative, which is dense, and of the design matrices.
 constexpr double kMaxDenseEntries = 1 << 24;
 
@@ -53,6 +54,10 @@ class LatticeFamily final : public DictionaryFamily {
         process_, box_, LatticeDictionary::ShareOutPoints(points, box_.size(), coarser));
   }
 
+  double EvaluationNanoseconds(size_t /*points*/) const override {
+    return LatticeNanoseconds(box_.size(), process_.shape().action_count);
+  }
+
  private:
   static Traits TraitsFor(const FormulaProcess& process) {
     const Process::Shape& shape = process.shape();
@@ -71,8 +76,8 @@ class LatticeFamily final : public DictionaryFamily {
         12 * std::min(2.0 * kMaxDerivativeEntries, 256 * outputs * most);
     return {.fewest_points = fewest,
             .first_points = std::min(kFirstLatticePoints[dimensions], most),
+            .free_points = static_cast<size_t>(kFreeLatticeValues[dimensions] / outputs / steps),
             .most_points = most,
-            .evaluation_nanoseconds = LatticeNanoseconds(dimensions, shape.action_count),
             .peak_bytes = model_bytes + derivative_bytes + kBytesPerValue * outputs * most};
   }
 
@@ -100,10 +105,7 @@ class RegressionFamily final : public DictionaryFamily {
     LocateStates(process_.axes(), states, observation);
 
     tuning_.options.centre_count = CentreCount(points, shape.feature_count);
-    tuning_.options.trend_degree = 2 * TrendTermCount(2, shape.feature_count) <= points / 2 &&
-                                           TrendTermCount(2, shape.feature_count) <= kMostCentres
-                                       ? 2
-                                       : 1;
+    tuning_.options.trend_degree = TrendDegree(points, shape.feature_count);
     if (last != nullptr) {
       KTD_ASSIGN_OR_RETURN(tuning_, TuneBasis(tuning_, features_, last->targets,
                                               last->continuation.front(), random, pacer));
@@ -116,10 +118,22 @@ class RegressionFamily final : public DictionaryFamily {
         KernelBasis(features_, tuning_.metric, tuning_.options, random), tuning_.ridge);
   }
 
+  double EvaluationNanoseconds(size_t points) const override {
+    const size_t dimensions = process_.shape().feature_count;
+    return ScatteredNanoseconds(CentreCount(points, dimensions), dimensions,
+                                process_.shape().action_count) +
+           TrendTermCount(TrendDegree(points, dimensions), dimensions) *
+               process_.shape().action_count / 2.0;
+  }
+
  private:
+  static int TrendDegree(size_t points, size_t dimensions) {
+    return TrendTermCount(2, dimensions) <= std::min(points / 3, kMostCentres) ? 2 : 1;
+  }
+
   // Scattered points need to outnumber the kernels by more in more dimensions.
   static size_t CentreCount(size_t points, size_t dimensions) {
-    return std::clamp<size_t>(points / (dimensions <= 2 ? 4 : 12), 2, kMostCentres);
+    return std::clamp<size_t>(points / (dimensions <= 2 ? 4 : 9), 2, kMostCentres);
   }
 
   static Traits TraitsFor(const Process::Shape& shape, const SolverOptions& options) {
@@ -136,9 +150,10 @@ class RegressionFamily final : public DictionaryFamily {
     return {.shape = options.kernel.value_or(KernelShape::kMultiquadric),
             .fewest_points = fewest,
             .first_points = std::clamp(first, fewest, std::max(most, fewest)),
+            .free_points = static_cast<size_t>(2 * first / OutputCount(shape)),
             .most_points = std::max(most, fewest),
-            .evaluation_nanoseconds =
-                ScatteredNanoseconds(CentreCount(most, dimensions), dimensions, shape.action_count),
+            .point_growth = 2,
+            .kept_noise = static_cast<double>(CentreCount(most, dimensions)) / most,
             .peak_bytes = 48 * entries(most) + kBytesPerValue * OutputCount(shape) * most};
   }
 

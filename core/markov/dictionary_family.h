@@ -19,9 +19,14 @@ class DictionaryFamily {
     KernelShape shape = KernelShape::kGaussian;
     size_t fewest_points = 1;
     size_t first_points = 1;
+    // Up to here, solving takes no longer than measuring the result does.
+    size_t free_points = 1;
     size_t most_points = 1;
-    // What evaluating every action in one state takes at the largest size.
-    double evaluation_nanoseconds = 0;
+    // The most by which the points grow in a round.
+    size_t point_growth = 4;
+    // The share of the variance of the targets' quadrature errors that a fit keeps.
+    double kept_noise = 1;
+
     // The memory that solving takes at the largest size.
     double peak_bytes = 0;
   };
@@ -36,6 +41,9 @@ class DictionaryFamily {
   virtual ~DictionaryFamily() = default;
 
   const Traits& traits() const { return traits_; }
+
+  // What evaluating every action in one state takes, to within a small factor.
+  virtual double EvaluationNanoseconds(size_t points) const = 0;
 
   // A dictionary of about `points` points, shaped by `last`, which is null or was found on the
   // dictionary that this made last.

@@ -35,7 +35,7 @@ class Batch {
  public:
   Batch(const MarkovProblem& problem, int step, const Columns& states)
       : spec_(problem.spec()), programs_(problem.programs()), rows_(states.rows()) {
-    scalars_[1] = step;
+    scalars_[kStepScalar] = step;
     AddColumns(states);
   }
 
@@ -47,7 +47,7 @@ class Batch {
 
   void Choose(std::optional<size_t> action) {
     action_ = action;
-    scalars_[0] = action ? programs_.actions[*action].value : 0;
+    scalars_[kActionScalar] = action ? programs_.actions[*action].value : 0;
   }
 
   void Run(const Program& program, std::span<double* const> outputs) const {
@@ -73,7 +73,7 @@ class Batch {
           i < state_size ? spec_.state[i].name : spec_.noise[i - state_size].name;
       absl::StrAppend(&text, i > 0 ? ", " : "", name, " = ", NumberText(columns_[i][row]));
     }
-    if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", scalars_[1]);
+    if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", scalars_[kStepScalar]);
     if (action_ && !spec_.actions.empty()) {
       absl::StrAppend(&text, " and the action is ", spec_.actions[*action_].name);
     }

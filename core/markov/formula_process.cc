@@ -9,6 +9,7 @@
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/noise_outcomes.h"
 #include "core/markov/state_layout.h"
 #include "core/solvers/pacer.h"
 #include "core/support/status_macros.h"
@@ -48,11 +49,7 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
   shape_.level_count = static_cast<int>(LevelCount(axes_));
   shape_.action_count = std::max(static_cast<int>(going_on_.size()), 1);
   if (problem_.spec().horizon > 0) shape_.horizon = problem_.spec().horizon;
-  const auto discrete = [](const NoiseLaw& law) { return !law.probabilities().empty(); };
-  if (std::ranges::none_of(programs.noise, discrete)) return;
-  for (const NoiseLaw& law : programs.noise) {
-    shape_.outcome_probabilities.push_back(law.probabilities());
-  }
+  shape_.outcome_probabilities = OutcomeProbabilities(problem_, axes_);
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }

@@ -59,8 +59,8 @@ class Compiler {
       scope_[noise.name] = graph_.Column(column++, kNoise);
       programs_.noise.emplace_back(noise.distribution);
     }
-    if (!spec_.actions.empty()) scope_["action"] = graph_.Scalar(0, kAction);
-    if (spec_.horizon > 0) scope_["t"] = graph_.Scalar(1);
+    if (!spec_.actions.empty()) scope_["action"] = graph_.Scalar(kActionScalar, kAction);
+    if (spec_.horizon > 0) scope_["t"] = graph_.Scalar(kStepScalar);
   }
 
   absl::Status CompileStep() {

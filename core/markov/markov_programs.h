@@ -10,6 +10,9 @@
 
 namespace kerneltd {
 
+inline constexpr size_t kActionScalar = 0;
+inline constexpr size_t kStepScalar = 1;
+
 // A formula's place in the request and in the graph.
 struct CompiledFormula {
   std::string field;

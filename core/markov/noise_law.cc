@@ -61,6 +61,14 @@ void NoiseLaw::Tabulate(std::vector<std::pair<double, double>> weighted_outcomes
   NormalQuantileEach(thresholds_, thresholds_);
 }
 
+double NoiseLaw::ContinuousCdf(double value) const {
+  if (const auto* normal = std::get_if<NormalNoise>(&distribution_)) {
+    return std::erfc((normal->mean - value) / (normal->standard_deviation * std::sqrt(2.0))) / 2;
+  }
+  const auto [min, max] = std::get<UniformNoise>(distribution_);
+  return std::clamp((value - min) / (max - min), 0.0, 1.0);
+}
+
 void NoiseLaw::FromNormals(std::span<const double> normals, std::span<double> draws) const {
   if (const auto* normal = std::get_if<NormalNoise>(&distribution_)) {
     const NormalNoise law = *normal;

@@ -16,6 +16,9 @@ class NoiseLaw {
 
   void FromNormals(std::span<const double> normals, std::span<double> draws) const;
 
+  // The chance of a draw below `value`. Only for a continuous law.
+  double ContinuousCdf(double value) const;
+
   // Of each outcome, in ascending order. Empty for a continuous law.
   const std::vector<double>& probabilities() const { return probabilities_; }
 

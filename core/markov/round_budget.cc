@@ -1,0 +1,131 @@
+#include "core/markov/round_budget.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/solvers/noise_quadrature.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr double kDefaultNanoseconds = 1e10;
+// How often a transition is valued in a usual round.
+constexpr double kPassesWithoutHorizon = 3;
+constexpr double kPassesWithHorizon = 1.1;
+// Measuring a round's error takes about as many quadratures as this many more points would.
+constexpr double kMeasuringPoints = 1000;
+
+constexpr size_t kFewestNodes = 8;
+constexpr size_t kFirstNodes = 32;
+// Larger rules, or slower ones at one state, would hold off a cancellation for too long.
+constexpr size_t kMaxDrawsInARule = 1 << 15;
+constexpr double kMaxRuleNanoseconds = 1e7;
+// A round that is not this much larger than the last is not worth running.
+constexpr double kLeastGrowth = 1.4;
+
+}  // namespace
+
+RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
+                         std::optional<uint64_t> samples)
+    : process_(process),
+      family_(family),
+      least_{family.traits().fewest_points, kFewestNodes},
+      by_default_(!samples) {
+  most_.points = family.traits().most_points;
+  const double transition = process.StepNanoseconds() + family.EvaluationNanoseconds(most_.points);
+  const size_t nodes = std::min(kMaxDrawsInARule / std::max<size_t>(process.shape().noise_size, 1),
+                                static_cast<size_t>(kMaxRuleNanoseconds / transition));
+  most_.nodes = std::max(std::bit_floor(nodes), kFewestNodes);
+  const auto affordable =
+      static_cast<uint64_t>(kDefaultNanoseconds / SampleNanoseconds(least_.points));
+  limit_ = samples.value_or(std::max(affordable, fewest_samples()));
+  remaining_ = static_cast<double>(limit_);
+}
+
+uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samples(least_)); }
+
+double RoundBudget::Samples(Resolution size) const {
+  const Process::Shape& shape = process_.shape();
+  const size_t rule = NoiseQuadrature(shape, size.nodes, 1, RandomStream(0)).size();
+  return static_cast<double>(size.points) * rule * shape.level_count * shape.action_count;
+}
+
+double RoundBudget::SampleNanoseconds(size_t points) const {
+  const std::optional<int> horizon = process_.shape().horizon;
+  return (process_.StepNanoseconds() + family_.EvaluationNanoseconds(points)) *
+         (horizon ? kPassesWithHorizon * *horizon : kPassesWithoutHorizon);
+}
+
+double RoundBudget::Charge(Resolution size) const {
+  if (!by_default_) return Samples(size);
+  const Process::Shape& shape = process_.shape();
+  const double measuring = kMeasuringPoints / size.points / shape.level_count /
+                           shape.horizon.value_or(shape.action_count);
+  return Samples(size) * (1 + measuring) * SampleNanoseconds(size.points) /
+         SampleNanoseconds(least_.points);
+}
+
+double RoundBudget::MostSeconds() const {
+  return std::min(remaining_, 2 * Charge(most_)) *
+         SampleNanoseconds(by_default_ ? least_.points : most_.points) / 1e9;
+}
+
+double RoundBudget::SearchNanoseconds() const {
+  // A few hard steps must not end a search that a small budget would otherwise cover.
+  return std::max(2 * remaining_ * SampleNanoseconds(by_default_ ? least_.points : most_.points),
+                  kDefaultNanoseconds / 5);
+}
+
+Resolution RoundBudget::Shrink(Resolution wanted, Resolution least, double room) const {
+  Resolution size = {std::min(wanted.points, most_.points), std::min(wanted.nodes, most_.nodes)};
+  while (Charge(size) > room) {
+    // Whichever has grown more gives way.
+    if (size.nodes > least.nodes && size.nodes * least.points >= size.points * least.nodes) {
+      size.nodes /= 2;
+    } else if (size.points > least.points) {
+      size.points = std::max(size.points * 7 / 8, least.points);
+    } else {
+      break;
+    }
+  }
+  return size;
+}
+
+Resolution RoundBudget::First() const {
+  // A first model should come early, in case there is a time limit, and leave room for a better
+  // one.
+  const double room = remaining_ / (by_default_ ? 8 : 1);
+  const size_t nodes = process_.shape().noise_size > 2 ? 2 * kFirstNodes : kFirstNodes;
+  return Shrink({family_.traits().first_points, nodes}, least_, room);
+}
+
+Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess) const {
+  // Fresh residuals hold the quadrature's error twice, from the fit and from the measuring. What is
+  // left is for want of kernels.
+  const double noise = accuracy.quadrature_error * std::sqrt(1 + family_.traits().kept_noise);
+  const double misfit = std::sqrt(std::max(std::pow(accuracy.residual, 2) - noise * noise, 0.0));
+  const size_t growth = excess > 3 ? 4 : 2;
+  const bool lacks_points =
+      size.points < most_.points && (misfit >= noise || size.nodes == most_.nodes);
+  const bool lacks_nodes = noise > misfit / (lacks_points ? growth : 16);
+  const size_t spare_growth = size.points < family_.traits().free_points ? 2 : 1;
+  return {
+      size.points * (lacks_points ? std::min(growth, family_.traits().point_growth) : spare_growth),
+      size.nodes * (lacks_nodes ? growth : 1)};
+}
+
+std::optional<Resolution> RoundBudget::Next(Resolution size, double nanoseconds,
+                                            const Accuracy& accuracy, double excess) {
+  const double usual = Charge(size);
+  const double charge =
+      by_default_ ? std::max(usual, nanoseconds / SampleNanoseconds(least_.points)) : usual;
+  remaining_ -= charge;
+  // A longer search than usual is taken to be half as far over next time, from a better start.
+  const double room = remaining_ * 2 * usual / (usual + charge);
+  const Resolution next = Shrink(Wanted(size, accuracy, excess), size, room);
+  if (Charge(next) > room || Samples(next) < kLeastGrowth * Samples(size)) return std::nullopt;
+  return next;
+}
+
+}  // namespace kerneltd

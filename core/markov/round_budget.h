@@ -1,0 +1,66 @@
+#ifndef CORE_MARKOV_ROUND_BUDGET_H_
+#define CORE_MARKOV_ROUND_BUDGET_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "core/markov/dictionary_family.h"
+#include "core/solvers/accuracy.h"
+#include "core/solvers/process.h"
+
+namespace kerneltd {
+
+// The size of one round of least-squares TD.
+struct Resolution {
+  size_t points = 1;
+  // In each quadrature rule: a power of two.
+  size_t nodes = 1;
+};
+
+// Sizes the rounds so that together they keep to a number of samples: transitions from the points,
+// at each step. The default number is worth about ten seconds, and rounds that are slower than it
+// assumes use it up the sooner. Work is estimated, never timed, so results are reproducible.
+class RoundBudget {
+ public:
+  // Both references must outlive this.
+  RoundBudget(const Process& process, const DictionaryFamily& family,
+              std::optional<uint64_t> samples);
+
+  uint64_t limit() const { return limit_; }
+  uint64_t fewest_samples() const;
+  double Samples(Resolution size) const;
+
+  // What all the rounds take if none converges.
+  double MostSeconds() const;
+  // What the search in the next round may take.
+  double SearchNanoseconds() const;
+
+  // Requires a limit of at least fewest_samples().
+  Resolution First() const;
+
+  // Charges a round whose search took `nanoseconds`, and whose error was `excess` times the
+  // tolerance. Returns the next one's size, unless there is no room for a larger one.
+  std::optional<Resolution> Next(Resolution size, double nanoseconds, const Accuracy& accuracy,
+                                 double excess);
+
+ private:
+  double SampleNanoseconds(size_t points) const;
+  // What a round whose search is of the usual length takes from the budget.
+  double Charge(Resolution size) const;
+  Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess) const;
+  // The largest size from `least` up to `wanted` whose charge is within `room`, or else `least`.
+  Resolution Shrink(Resolution wanted, Resolution least, double room) const;
+
+  const Process& process_;
+  const DictionaryFamily& family_;
+  Resolution least_;
+  Resolution most_;
+  bool by_default_;
+  uint64_t limit_;
+  double remaining_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_ROUND_BUDGET_H_
