@@ -24,3 +24,17 @@ target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv CLI11::CLI11)
 # Reading the command line takes microseconds; optimising CLI11 takes half a minute.
 set_source_files_properties(cli/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")
+
+# Tests and benchmarks use the Python package as pip installs it, from build/python.
+if(KTD_BUILD_TESTS OR KTD_BUILD_BENCHMARKS)
+  set(KTD_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has grpcio, protobuf and NumPy")
+  file(GLOB python_sources CONFIGURE_DEPENDS
+    python/*.py python/*.toml python/kerneltd/*.py ${PROJECT_SOURCE_DIR}/proto/kerneltd/v1/*)
+  set(site ${PROJECT_BINARY_DIR}/python)
+  add_custom_command(OUTPUT ${site}/kerneltd/api.binpb
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${site} ${CMAKE_CURRENT_SOURCE_DIR}/python/build
+    COMMAND ${KTD_PYTHON} -m pip install --quiet --no-index --no-deps --no-build-isolation
+            --root-user-action=ignore --target=${site} ${CMAKE_CURRENT_SOURCE_DIR}/python
+    DEPENDS ${python_sources} VERBATIM)
+  add_custom_target(ktd_python ALL DEPENDS ${site}/kerneltd/api.binpb)
+endif()

@@ -1,0 +1,39 @@
+"""Client of the KernelTD pricing and stochastic control service.
+
+    client = kerneltd.Client("127.0.0.1:50051")
+    put = client.train_option("put", right="put", strike=100, expiry=1, exercise_count=12,
+                              spot=100, rate=0.05, volatility=0.2)
+    put.price([90, 100, 110]).price
+"""
+
+from importlib.metadata import version as _version
+
+from ._client import Client
+from ._connection import Tls
+from ._errors import Error, InvalidArgument, NotFound, OutOfRange, Unavailable
+from ._job import Job
+from ._model import Model
+from ._problems import Problem, Solver, option, recorded
+from ._results import ChainPrices, Evaluation, ExerciseRegions, Prices
+
+__version__ = _version("kerneltd")
+
+__all__ = [
+    "ChainPrices",
+    "Client",
+    "Error",
+    "Evaluation",
+    "ExerciseRegions",
+    "InvalidArgument",
+    "Job",
+    "Model",
+    "NotFound",
+    "OutOfRange",
+    "Prices",
+    "Problem",
+    "Solver",
+    "Tls",
+    "Unavailable",
+    "option",
+    "recorded",
+]

@@ -1,0 +1,105 @@
+"""Turns a table of options into PriceChain calls, and the replies into columns."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ._api import GREEK_FIELDS, Message, new
+from ._connection import Connection
+from ._errors import InvalidArgument
+from ._results import ChainPrices
+from ._tables import Table, column, is_missing, row_labels
+from ._times import time_fields
+
+# Well inside the server's limits, however many dates each row has.
+ROWS_PER_CALL = 20_000
+_DATES_PER_CALL = 500_000
+
+_REQUIRED = ("right", "strike", "expiry")
+_OPTIONAL = ("exercise_count", "exercise_dates", "volatility", "market_price")
+_RIGHTS = {"put": 1, "p": 1, "call": 2, "c": 2}
+
+
+def _rows(chain: Table) -> Iterator[tuple[Any, ...]]:
+    """Yields the cells of each row, with None for those that are missing."""
+    given = {name: column(chain, name) for name in _REQUIRED}
+    given |= {name: chain.get(name) for name in _OPTIONAL}
+    lists = {
+        name: [None if is_missing(cell) else cell for cell in cells]
+        for name, cells in given.items()
+        if hasattr(cells, "__len__") and not isinstance(cells, str)
+    }
+    lengths = {name: len(cells) for name, cells in lists.items()}
+    if len(set(lengths.values())) > 1:
+        raise InvalidArgument(f"the columns differ in length: {lengths}")
+    count = max(lengths.values(), default=1)
+    return zip(*(lists[name] if name in lists else [given[name]] * count for name in given))
+
+
+def _time(cell: Any) -> dict[str, Any]:
+    # A column that mixes years and dates comes from read_csv as text.
+    is_years = isinstance(cell, str) and re.fullmatch(r"\d*\.?\d+", cell)
+    return time_fields(float(cell) if is_years else cell)
+
+
+def _add_row(request: Message, cells: tuple[Any, ...]) -> int:
+    """Returns how many dates the row has. A row that raises is not added."""
+    right, strike, expiry, count, dates, volatility, market_price = cells
+    if None in (right, strike, expiry):
+        raise InvalidArgument("right, strike and expiry are required")
+    code = _RIGHTS.get(str(right).strip().lower())
+    if code is None:
+        raise InvalidArgument(f"right: {right!r} is not put, call, P or C")
+    if volatility is not None and market_price is not None:
+        raise InvalidArgument("give volatility or market_price, not both")
+    contract: dict[str, Any] = {"right": code, "strike": float(strike), "expiry": _time(expiry)}
+    if count is not None:
+        # A column with gaps holds its whole numbers as floats.
+        if not float(count).is_integer() or not 0 <= float(count) < 2**32:
+            raise InvalidArgument(f"exercise_count: {count!r} is not a whole number")
+        contract["exercise_count"] = int(count)
+    if isinstance(dates, str):
+        dates = re.findall(r"[^\s,;|]+", dates)
+    elif not hasattr(dates, "__len__"):
+        dates = [] if dates is None else [dates]
+    contract["exercise_times"] = [_time(date) for date in dates]
+    request.rows.add(
+        contract=contract,
+        volatility=None if volatility is None else float(volatility),
+        market_price=None if market_price is None else float(market_price),
+    )
+    return len(dates)
+
+
+def price_chain(
+    connection: Connection, chain: Table, market: dict[str, Any], greeks: list[str]
+) -> ChainPrices:
+    request = new("PriceChainRequest", market=market, greeks=greeks)
+    errors: list[str] = []
+    results: list[Message] = []
+    dates = 0
+    for cells in _rows(chain):
+        if len(request.rows) >= ROWS_PER_CALL or dates >= _DATES_PER_CALL:
+            results += connection.call("PriceChain", request).rows
+            request.ClearField("rows")
+            dates = 0
+        try:
+            dates += _add_row(request, cells)
+            errors.append("")
+        except (TypeError, ValueError) as error:
+            errors.append(str(error))
+    if request.rows:
+        results += connection.call("PriceChain", request).rows
+
+    sent = [row for row, error in enumerate(errors) if not error]
+    for row, result in zip(sent, results, strict=True):
+        if result.HasField("error"):
+            errors[row] = result.error.message
+    columns: dict[str, Any] = {"exercise": np.zeros(len(errors), dtype=bool)}
+    columns["exercise"][sent] = [result.exercise for result in results]
+    for name in ("price", "implied_volatility", *(GREEK_FIELDS[greek] for greek in greeks)):
+        columns[name] = np.full(len(errors), np.nan)
+        columns[name][sent] = [getattr(r, name) if r.HasField(name) else np.nan for r in results]
+    return ChainPrices(row_labels(chain), errors, **columns)

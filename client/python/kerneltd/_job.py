@@ -1,0 +1,109 @@
+"""Training jobs."""
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ._api import Message, new, to_dict
+from ._connection import RETRY_PAUSE_SECONDS, Connection
+from ._errors import CODE_NAMES, Error, error_for
+from ._model import Model
+
+# Long enough for a server to restart, or for another replica to take its jobs over.
+_LONGEST_OUTAGE_SECONDS = 60
+_BAR_WIDTH = 30
+
+
+class Job:
+    """A training job, as the server last described it."""
+
+    def __init__(self, connection: Connection, message: Message) -> None:
+        self._connection = connection
+        self._message = message
+        self.id: str = message.id
+        self.model: str = message.model
+        self.version: int = message.version
+
+    def __repr__(self) -> str:
+        return f"<kerneltd.Job {self.id} for {self.model!r} version {self.version}: {self.state}>"
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The API's Job message in its JSON form."""
+        return to_dict(self._message)
+
+    @property
+    def state(self) -> str:
+        """One of "queued", "running", "succeeded", "failed" and "cancelled"."""
+        states = self._message.DESCRIPTOR.fields_by_name["state"].enum_type.values_by_number
+        return str(states[self._message.state].name).removeprefix("JOB_STATE_").lower()
+
+    def refresh(self) -> "Job":
+        self._message = self._connection.call("GetJob", new("JobRequest", id=self.id))
+        return self
+
+    def cancel(self) -> "Job":
+        """A job that has ended stays as it is."""
+        self._message = self._connection.call("CancelJob", new("JobRequest", id=self.id))
+        return self
+
+    def wait(self, *, timeout: float | None = None, progress: bool | None = None) -> Model:
+        """Returns the trained model, or raises the error that ended the job.
+
+        Outlasts a restart of the server. A timeout or an interrupt leaves the job running. The
+        progress bar shows by default in a terminal or a notebook.
+        """
+        if progress is None:
+            progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        bar = ""
+        try:
+            for self._message in self._updates(math.inf if timeout is None else timeout):
+                if progress:
+                    bar = self._bar().ljust(len(bar))
+                    print("\r" + bar, end="", file=sys.stderr, flush=True)
+        finally:
+            if bar:
+                print(file=sys.stderr)
+        if self.state == "failed":
+            raise error_for(CODE_NAMES[self._message.error.code], self._message.error.message)
+        if self.state == "cancelled":
+            raise Error(f"job {self.id} was cancelled", "CANCELLED")
+        request = new("ModelRequest", model=self.model, version=self.version)
+        return Model(self._connection, self._connection.call("GetModel", request))
+
+    def _updates(self, timeout: float) -> Iterator[Message]:
+        """The caller keeps each update, and the last is of a job that has ended."""
+        request = new("JobRequest", id=self.id)
+        deadline = time.monotonic() + timeout
+        give_up = time.monotonic() + _LONGEST_OUTAGE_SECONDS
+        while self.state in ("queued", "running"):
+            left = deadline - time.monotonic()
+            if left <= 0:
+                message = f"job {self.id} is still {self.state} after {timeout} s"
+                raise Error(message, "DEADLINE_EXCEEDED")
+            # Watching in spells notices a server that has gone silent.
+            watch = self._connection.stream("WatchJob", request, min(left, _LONGEST_OUTAGE_SECONDS))
+            answered = False
+            try:
+                with contextlib.closing(watch):
+                    for update in watch:
+                        answered = True
+                        yield update
+            except Error as error:
+                if answered:
+                    give_up = time.monotonic() + _LONGEST_OUTAGE_SECONDS
+                interrupted = error.code in ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED")
+                if not interrupted or time.monotonic() > give_up:
+                    raise
+                time.sleep(RETRY_PAUSE_SECONDS)
+
+    def _bar(self) -> str:
+        progress = self._message.progress
+        done = 1 if self.state == "succeeded" else progress.fraction_done
+        bar = f"{self.model} [{'#' * int(done * _BAR_WIDTH):{_BAR_WIDTH}}] {done:4.0%} {self.state}"
+        if progress.HasField("error_estimate"):
+            bar += f", error {progress.error_estimate:.2g}"
+        return bar

@@ -1,0 +1,197 @@
+"""Queries on one stored version of a model."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._api import GREEK_FIELDS, Message, greek_values, new, to_dict
+from ._connection import Connection
+from ._errors import Error, InvalidArgument, error_for
+from ._results import Evaluation, ExerciseRegions, Prices
+from ._tables import Floats, Table, as_rows, row_labels
+from ._times import Time, time_fields
+
+# Well inside the server's limits, and large enough that the calls' own cost does not show.
+NUMBERS_PER_CALL = 1 << 16
+
+_DOUBLE = np.dtype("<f8")
+_BOOL = np.dtype(np.bool_)
+
+
+def _join(replies: Sequence[Message], field: str, dtype: Any, shape: tuple[int, ...]) -> Any:
+    """Returns a column of the replies as one writable array, or as a scalar if `shape` is ()."""
+    if not shape:
+        return np.frombuffer(getattr(replies[0], field), dtype)[0]
+    data = bytearray().join([getattr(reply, field) for reply in replies])
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+def _error_estimate(reply: Message) -> float | None:
+    return float(reply.error_estimate) if reply.HasField("error_estimate") else None
+
+
+class Model:
+    """One version of a stored model, from Client.model or from training. Thread-safe.
+
+    It keeps answering from that version when a newer one is trained.
+    """
+
+    def __init__(self, connection: Connection, description: Message) -> None:
+        self._connection = connection
+        self._description = description
+        self.name: str = description.name
+        self.version: int = description.version
+        self._market = description.option.market
+        assets = len(self._market.assets)
+        self._spot_names = [f"spot_{i + 1}" for i in range(assets)] if assets > 1 else ["spot"]
+        self.state_names: list[str] = [
+            *(variable.name for variable in description.markov.state),
+            *description.recorded.state_names,
+        ]
+
+    def __repr__(self) -> str:
+        return f"<kerneltd.Model {self.name!r} version {self.version}>"
+
+    @functools.cached_property
+    def description(self) -> dict[str, Any]:
+        """The API's Model message in its JSON form: the problem, the summary and so on."""
+        return to_dict(self._description)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """How training went: `price`, `price_interval`, `error_estimate` and so on."""
+        return dict(self.description.get("summary", {}))
+
+    @property
+    def exercise_years(self) -> Floats:
+        return np.array(self._description.exercise_years)
+
+    @property
+    def trained_region(self) -> Floats:
+        """The lowest and highest value answered at time zero, a row for each variable or asset."""
+        return np.array([(range_.low, range_.high) for range_ in self._description.trained_region])
+
+    def price(
+        self,
+        spots: ArrayLike | Table | None = None,
+        *,
+        at: Time | None = None,
+        exercise_index: int | None = None,
+        greeks: str | Iterable[str] = (),
+    ) -> Prices:
+        """Prices an option, by default at the spots it was trained at.
+
+        `spots` may have any shape; for a basket its last axis runs over the assets. A table needs
+        the column `spot`, or `spot_1`, `spot_2` and so on. `at` is years, a date, "today" or
+        "now", and is required if the model has a valuation date. `greeks` holds any of "delta",
+        "gamma", "theta", "vega" and "rho", or is "all".
+        """
+        if self.state_names:
+            raise InvalidArgument(f"{self.name!r} is not an option; use evaluate")
+        if spots is None:
+            trained = [asset.spot for asset in self._market.assets]
+            spots = trained if len(trained) > 1 else trained[0]
+        request = new("PriceRequest", model=self.name, version=self.version)
+        if at is not None:
+            if exercise_index is not None:
+                raise InvalidArgument("give at or exercise_index, not both")
+            # A model that counts in timestamps has no use for a plain date.
+            timed = isinstance(at, str) and at == "today" and ":" in self._market.valuation_date
+            request.MergeFrom(new("PriceRequest", at=time_fields("now" if timed else at)))
+        elif exercise_index is not None:
+            request.exercise_index = exercise_index
+        names = greek_values(greeks)
+        if names:
+            request.MergeFrom(new("PriceRequest", greeks=names))
+
+        rows, shape = as_rows(spots, self._spot_names)
+        replies = self._ask("Price", request, "spots", rows)
+        first = replies[0]
+        # With no spots, the server answers for those that the model was trained at.
+        replies = replies if len(rows) else []
+        prices = Prices(
+            first.version,
+            first.years,
+            first.exercisable,
+            first.next_exercise_index,
+            _error_estimate(first),
+            row_labels(spots),
+            _join(replies, "price", _DOUBLE, shape),
+            _join(replies, "continuation", _DOUBLE, shape),
+            _join(replies, "intrinsic", _DOUBLE, shape),
+            _join(replies, "exercise", _BOOL, shape),
+        )
+        for name in names:
+            field = GREEK_FIELDS[name]
+            per_asset = rows.shape[1] > 1 and field in ("delta", "gamma", "vega")
+            greek_shape = (*shape, rows.shape[1]) if per_asset else shape
+            setattr(prices, field, _join(replies, field, _DOUBLE, greek_shape))
+        return prices
+
+    def evaluate(
+        self, states: ArrayLike | Table, *, step: int = 0, action_values: bool = False
+    ) -> Evaluation:
+        """Returns values and best actions from a Markov or recorded model.
+
+        With several state variables, the last axis of `states` runs over them. A table needs a
+        column for each, by name.
+        """
+        if not self.state_names:
+            raise InvalidArgument(f"{self.name!r} is an option; use price")
+        request = new(
+            "EvaluateRequest",
+            model=self.name,
+            version=self.version,
+            step=step,
+            include_action_values=action_values,
+        )
+        rows, shape = as_rows(states, self.state_names)
+        replies = self._ask("Evaluate", request, "states", rows)
+        names = list(replies[0].action_names)
+        actions = [np.fromiter(reply.action, np.int32, len(reply.action)) for reply in replies]
+        return Evaluation(
+            self.version,
+            _error_estimate(replies[0]),
+            row_labels(states),
+            _join(replies, "value", _DOUBLE, shape),
+            names,
+            np.concatenate(actions).reshape(shape)[()] if names else None,
+            _join(replies, "action_values", _DOUBLE, (*shape, len(names)))
+            if names and action_values
+            else None,
+        )
+
+    def exercise_regions(self) -> ExerciseRegions:
+        """Returns the spots at which a one-asset option should be exercised."""
+        request = new("ExerciseRegionsRequest", model=self.name, version=self.version)
+        rows = [
+            (region.years, *ends)
+            for region in self._connection.call("GetExerciseRegions", request).regions
+            for ends in [(spots.low, spots.high) for spots in region.spots] or [(np.nan, np.nan)]
+        ]
+        return ExerciseRegions(*np.array(rows).reshape(-1, 3).T)
+
+    def export(self) -> bytes:
+        """Returns a model file, for Client.import_model."""
+        request = new("ModelRequest", model=self.name, version=self.version)
+        chunks = self._connection.retry(
+            lambda: [chunk.data for chunk in self._connection.stream("ExportModel", request)]
+        )
+        return b"".join(chunks)
+
+    def _ask(self, method: str, request: Message, field: str, rows: Floats) -> list[Message]:
+        """Sends `rows` as the request's `field`, in as many calls as they need and at least one."""
+        replies = []
+        batch = max(NUMBERS_PER_CALL // rows.shape[1], 1)
+        for start in range(0, len(rows) or 1, batch):
+            setattr(request, field, rows[start:start + batch].tobytes())
+            try:
+                replies.append(self._connection.call(method, request))
+            except Error as error:
+                if start == 0:
+                    raise
+                raise error_for(error.code, f"counting from row {start}: {error.message}") from None
+        return replies

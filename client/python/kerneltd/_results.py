@@ -1,0 +1,120 @@
+"""What queries return: arrays in the order and shape of the input."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._tables import Floats
+
+
+def _frame(columns: dict[str, Any], labels: Any) -> Any:
+    import pandas
+
+    flat = {name: np.ravel(cells) for name, cells in columns.items() if cells is not None}
+    return pandas.DataFrame(flat, index=labels)
+
+
+def _fields(result: Any, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in names}
+
+
+_GREEKS = ("delta", "gamma", "theta_per_year", "vega", "rho")
+
+
+@dataclasses.dataclass(eq=False)
+class Prices:
+    """One spot in gives scalars out. A Greek that was not asked for is None.
+
+    For a basket, delta, gamma and vega have a last axis that runs over the assets.
+    """
+
+    version: int
+    # The time priced, and whether it is an exercise time.
+    years: float
+    exercisable: bool
+    next_exercise_index: int
+    error_estimate: float | None
+    _labels: Any = dataclasses.field(repr=False)
+    price: Floats
+    continuation: Floats
+    intrinsic: Floats
+    exercise: NDArray[np.bool_]
+    delta: Floats | None = None
+    gamma: Floats | None = None
+    theta_per_year: Floats | None = None
+    vega: Floats | None = None
+    rho: Floats | None = None
+
+    def to_frame(self) -> Any:
+        """Returns a DataFrame, with the index of the spots if they had one."""
+        columns = _fields(self, ("price", "continuation", "intrinsic", "exercise"))
+        for name, greek in _fields(self, _GREEKS).items():
+            if np.ndim(greek) > np.ndim(self.price):
+                columns |= {f"{name}_{i + 1}": greek[..., i] for i in range(greek.shape[-1])}
+            else:
+                columns[name] = greek
+        return _frame(columns, self._labels)
+
+
+@dataclasses.dataclass(eq=False)
+class Evaluation:
+    """Values and best actions of a Markov or recorded model."""
+
+    version: int
+    error_estimate: float | None
+    _labels: Any = dataclasses.field(repr=False)
+    value: Floats
+    action_names: list[str]
+    # Indexes into `action_names`, or -1 in a terminal state. None if there are no actions.
+    action: NDArray[np.int32] | None
+    # The last axis runs over the actions. None unless asked for.
+    action_values: Floats | None
+
+    def to_frame(self) -> Any:
+        """Returns a DataFrame with actions by name, and the index of the states if they had one."""
+        columns: dict[str, Any] = {"value": self.value}
+        if self.action is not None:
+            columns["action"] = np.array([*self.action_names, None])[np.ravel(self.action)]
+        if self.action_values is not None:
+            for i, name in enumerate(self.action_names):
+                columns["value_" + name] = self.action_values[..., i]
+        return _frame(columns, self._labels)
+
+
+@dataclasses.dataclass(eq=False)
+class ChainPrices:
+    """A row that failed has NaN for its numbers and the cause in `error`; the rest have ""."""
+
+    _labels: Any = dataclasses.field(repr=False)
+    error: list[str]
+    price: Floats
+    exercise: NDArray[np.bool_]
+    implied_volatility: Floats
+    delta: Floats | None = None
+    gamma: Floats | None = None
+    theta_per_year: Floats | None = None
+    vega: Floats | None = None
+    rho: Floats | None = None
+
+    def to_frame(self) -> Any:
+        """Returns a DataFrame, with the index of the chain if it had one."""
+        columns = _fields(self, ("price", "exercise", *_GREEKS, "implied_volatility"))
+        return _frame(columns | {"error": np.array(self.error, dtype=object)}, self._labels)
+
+
+@dataclasses.dataclass(eq=False)
+class ExerciseRegions:
+    """Exercise at `years[i]` if the spot is between `low[i]` and `high[i]`.
+
+    A time appears once for each such interval, or once with NaN if exercise is never best.
+    """
+
+    years: Floats
+    low: Floats
+    high: Floats
+
+    def to_frame(self) -> Any:
+        return _frame(_fields(self, ("years", "low", "high")), None)

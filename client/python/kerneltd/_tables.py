@@ -1,0 +1,65 @@
+"""Reads arrays, Series, DataFrames and dicts of columns without importing pandas."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InvalidArgument
+
+# A DataFrame, or a dict of columns of equal length.
+Table = Any
+Floats = NDArray[np.float64]
+
+
+def is_table(values: Any) -> bool:
+    return isinstance(values, dict) or hasattr(values, "columns")
+
+
+def row_labels(values: Any) -> Any:
+    """Returns the index of a DataFrame or Series, or None."""
+    return values.index if hasattr(values, "iloc") else None
+
+
+def column(table: Table, name: str) -> Any:
+    if name not in table:
+        raise InvalidArgument(f"there is no column {name!r} among {list(table)}")
+    return table[name]
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is None, empty text, NaN, NaT or pandas' NA."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    if isinstance(cell, (float, np.floating, np.datetime64)):
+        return bool(cell != cell)
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def floats(values: Any, name: str) -> Floats:
+    try:
+        return np.asarray(values, dtype="<f8")
+    except (TypeError, ValueError) as error:
+        raise InvalidArgument(f"{name}: {error}") from None
+
+
+def stack_columns(table: Table, names: Sequence[str]) -> Floats:
+    columns = [floats(column(table, name), name) for name in names]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def as_rows(values: Any, names: Sequence[str]) -> tuple[Floats, tuple[int, ...]]:
+    """Returns a matrix with a column for each of `names`, and the shape of one result per row.
+
+    With several names, an array's last axis runs over them. With one, every element is a row.
+    """
+    if is_table(values):
+        array = stack_columns(values, names)
+    else:
+        array = floats(values, ", ".join(names))
+        if len(names) == 1:
+            array = array[..., np.newaxis]
+    if array.shape[-1:] != (len(names),):
+        raise InvalidArgument(f"each row must be {list(names)}, but the shape is {array.shape}")
+    return array.reshape(-1, len(names)), array.shape[:-1]

@@ -1,0 +1,48 @@
+"""Python's, NumPy's and pandas' times as the API's."""
+
+import datetime
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._errors import InvalidArgument
+
+Date = str | datetime.date | np.datetime64
+# Years from the valuation date, or a date.
+Time = float | Date
+# Values by time: a dict, a Series or pairs.
+Points = Mapping[Any, float] | Iterable[tuple[Time, float]]
+
+
+def date_text(date: Date) -> str:
+    """Midnight with no time zone is a plain date, since pandas holds dates that way."""
+    if isinstance(date, np.datetime64):
+        date = date.astype("datetime64[us]").item()
+    if isinstance(date, str):
+        if date == "now":
+            return datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
+        return datetime.date.today().isoformat() if date == "today" else date
+    if not isinstance(date, datetime.date) or date != date:
+        raise InvalidArgument(f"{date!r} is not a date")
+    if isinstance(date, datetime.datetime) and date.tzinfo is None:
+        if date.time() != datetime.time():
+            raise InvalidArgument(f"{date} has a time of day, so it needs a time zone")
+        return date.date().isoformat()
+    return date.isoformat()
+
+
+def time_fields(time: Any) -> dict[str, Any]:
+    """Returns the fields of a Time message."""
+    # NumPy counts a timedelta64 as a number, which here would be taken for years.
+    if isinstance(time, (float, int, numbers.Real)) and not isinstance(time, np.timedelta64):
+        return {"years": float(time)}
+    return {"date": date_text(time)}
+
+
+def point_fields(points: Any, time_field: str, value_field: str) -> list[dict[str, Any]]:
+    if points is None:
+        return []
+    pairs = points.items() if hasattr(points, "items") else points
+    return [{time_field: time_fields(time), value_field: float(value)} for time, value in pairs]

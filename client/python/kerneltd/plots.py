@@ -1,0 +1,179 @@
+"""Plots of stored models. Needs Matplotlib: install kerneltd[plots].
+
+Each function draws on `ax`, or on a new figure, and returns the axes.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, pyplot
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from ._errors import InvalidArgument
+from ._model import Model
+from ._tables import Floats
+from ._times import Time
+
+Axes = Any
+
+_CURVE_POINTS = 400
+_SURFACE_POINTS = 160
+
+
+def _plain(text: str) -> str:
+    """Keeps Matplotlib from reading a user's name as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def _axes(ax: Axes | None, model: Model, xlabel: str, ylabel: str) -> Axes:
+    if ax is None:
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.set(title=_plain(model.name), xlabel=_plain(xlabel), ylabel=_plain(ylabel))
+    return ax
+
+
+def _assets(model: Model) -> list[dict[str, float]]:
+    return list(model.description.get("option", {}).get("market", {}).get("assets", []))
+
+
+def value(
+    model: Model, spots: ArrayLike | None = None, *, at: Time = 0.0, ax: Axes | None = None
+) -> Axes:
+    """Draws a one-asset option's value against the spot, with its payoff."""
+    assets = _assets(model)
+    if len(assets) != 1:
+        raise InvalidArgument(f"{model.name!r} is not an option on one asset; use value_surface")
+    if spots is None:
+        ends = sorted([assets[0]["spot"], model.description["option"]["contract"]["strike"]])
+        low, high = np.clip([0.6 * ends[0], 1.4 * ends[1]], *model.trained_region[0])
+        spots = np.linspace(low, high, _CURVE_POINTS)
+    prices = model.price(spots, at=at)
+    ax = _axes(ax, model, "spot", f"value at {prices.years:.3g} years")
+    ax.plot(spots, prices.price, label="value")
+    ax.plot(spots, prices.intrinsic, "--", color="grey", label="payoff")
+    if prices.exercise.any():
+        ax.fill_between(spots, prices.price, where=prices.exercise, alpha=0.2, label="exercise")
+    ax.legend()
+    return ax
+
+
+def exercise_boundary(model: Model, *, ax: Axes | None = None) -> Axes:
+    """Draws the spots at which a one-asset option should be exercised, over time."""
+    regions = model.exercise_regions()
+    ax = _axes(ax, model, "years", "spot")
+    strike = model.description["option"]["contract"]["strike"]
+    ax.axhline(strike, linestyle="--", color="grey", label="strike")
+    years = np.tile(regions.years, 2)
+    ends = np.concatenate([regions.low, regions.high])
+    inner = np.isfinite(ends) & (ends > 0)
+    ax.plot(years[inner], ends[inner], "o", markersize=4, color="C0", label="boundary")
+    # Regions run on to zero or infinity, so the boundary alone sets the view.
+    ax.margins(y=0.3)
+    view = ax.get_ylim()
+    low, high = np.clip([regions.low, regions.high], *view)
+    ax.vlines(regions.years, low, high, color="C0", alpha=0.4, label="exercise")
+    ax.set(ylim=view, xlim=(0, None))
+    ax.legend()
+    return ax
+
+
+def _plane(
+    model: Model, fixed: Mapping[str, float] | None
+) -> tuple[list[str], list[Floats], dict[str, Any]]:
+    """Returns the two free variables, their values, and a table of states on that grid."""
+    names = model.state_names or [f"spot_{i + 1}" for i in range(len(_assets(model)))]
+    table: dict[str, Any] = dict(fixed or {})
+    free = [name for name in names if name not in table]
+    if len(free) != 2 or not set(table) <= set(names):
+        raise InvalidArgument(f"fixed must leave exactly two of {names} free")
+    variables = model.description.get("markov", {}).get("state", [])
+    grids = []
+    for name in free:
+        low, high = model.trained_region[names.index(name)]
+        variable = variables[names.index(name)] if variables else {}
+        low, high = variable.get("min", low), variable.get("max", high)
+        if variable.get("integer"):
+            grids.append(np.unique(np.linspace(np.ceil(low), np.floor(high), 1000).round()))
+        else:
+            grids.append(np.linspace(low, high, _SURFACE_POINTS))
+    return free, grids, table | dict(zip(free, np.meshgrid(*grids)))
+
+
+def value_surface(
+    model: Model,
+    *,
+    step: int = 0,
+    at: Time = 0.0,
+    fixed: Mapping[str, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draws the value over two state variables at `step`, or over two spots of a basket at `at`.
+
+    `fixed` gives the other variables their values, by name; a basket's are spot_1, spot_2, ...
+    """
+    names, grids, table = _plane(model, fixed)
+    if model.state_names:
+        values = model.evaluate(table, step=step).value
+    else:
+        values = model.price(table, at=at).price
+    ax = _axes(ax, model, *names)
+    mesh = ax.pcolormesh(*grids, values, shading="nearest", rasterized=True)
+    ax.figure.colorbar(mesh, ax=ax, label="value")
+    return ax
+
+
+def policy(
+    model: Model,
+    *,
+    step: int = 0,
+    at: Time | None = None,
+    fixed: Mapping[str, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draws the best action on the plane of `value_surface`. Terminal states are blank.
+
+    For a basket it draws the exercise decision, by default at the first exercise time.
+    """
+    names, grids, table = _plane(model, fixed)
+    actions: Any
+    labels: Sequence[str]
+    if model.state_names:
+        evaluation = model.evaluate(table, step=step)
+        actions, labels = evaluation.action, evaluation.action_names
+    else:
+        prices = model.price(table, at=model.exercise_years[0] if at is None else at)
+        actions, labels = prices.exercise.astype(int), ["hold", "exercise"]
+    if not labels:
+        raise InvalidArgument(f"{model.name!r} has no actions")
+    colours = colormaps["viridis" if len(labels) > 8 else "Set2"]
+    shades = colours(np.linspace(0, 1, len(labels)) if len(labels) > 8 else range(len(labels)))
+    ax = _axes(ax, model, *names)
+    ax.pcolormesh(
+        *grids,
+        np.ma.masked_less(actions, 0),
+        cmap=ListedColormap(shades),
+        vmin=-0.5,
+        vmax=len(labels) - 0.5,
+        shading="nearest",
+        rasterized=True,
+    )
+    ax.legend([Patch(color=shade) for shade in shades], [_plain(label) for label in labels])
+    return ax
+
+
+def learning_curve(
+    model: Model, *, of: str = "error_estimate", label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draws "error_estimate" or "episode_steps" against the samples used."""
+    curve = model.summary.get("learning_curve", [])
+    points = [(int(point.get("samples", 0)), point[of]) for point in curve if of in point]
+    if not points:
+        raise InvalidArgument(f"the training of {model.name!r} recorded no {of}")
+    ax = _axes(ax, model, "samples", of.replace("_", " "))
+    ax.loglog(*zip(*points), marker=".", label=label)
+    if label:
+        ax.legend()
+    return ax

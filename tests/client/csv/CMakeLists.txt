@@ -1,0 +1,1 @@
+ktd_test(csv_test ktd_csv)

@@ -1,0 +1,152 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "client/csv/columns.h"
+#include "client/csv/csv_table.h"
+#include "client/csv/numbers.h"
+#include "client/csv/times.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd::cli {
+namespace {
+
+using ::testing::ElementsAre;
+using enum DecimalMark;
+
+auto Refused(const char* text) { return FailsWith(absl::StatusCode::kInvalidArgument, text); }
+
+absl::StatusOr<CsvTable> Parse(const std::string& text) {
+  return CsvTable::Parse(text, {{"strike"}, {"market_price", "volatility"}});
+}
+
+TEST(CsvTable, FindsTheHeaderWhateverTheDelimiter) {
+  for (const std::string text : {
+           "strike,market_price\n90,2\n",
+           "Puts, \"near\" the strike\r\n\r\n Strike ; Market Price ;;\r\n;;;\r\n90;2;;\r\n",
+           "sep=|\rSTRIKE|market-price\r\"90\"|\u00a02\rSTRIKE|market-price",
+           "\tstrike\tmarket_price\n\t90\t2",
+       }) {
+    const CsvTable table = Must(Parse(text));
+    ASSERT_EQ(table.rows(), 1) << text;
+    EXPECT_EQ(table.cell(0, *Must(table.FindColumn("strike"))), "90") << text;
+    EXPECT_EQ(table.cell(0, *Must(table.FindColumn("market_price"))), "2") << text;
+  }
+}
+
+TEST(CsvTable, CountsLinesAsAnEditorDoes) {
+  const CsvTable table =
+      Must(Parse("title\r\nstrike,volatility\r\n\r\n1,\"a\r\nb\"\r\n2,2\n\n3,3"));
+  EXPECT_THAT((std::vector{table.line(0), table.line(1), table.line(2)}), ElementsAre(4, 6, 8));
+}
+
+TEST(CsvTable, NamesWhatIsWrong) {
+  EXPECT_THAT(Parse("x\nstrike,vol\n"),
+              Refused("line 2: the header lacks these columns: market_price or volatility"));
+  EXPECT_THAT(Parse(""), Refused("no header"));
+  EXPECT_THAT(Parse("strike,volatility\n1,\"open\n2,3\n4,\"b\"\n"), Refused("line 2: a quote"));
+  EXPECT_THAT(Must(Parse("strike,volatility\n1,0,2\n")).CheckWidth(0), Refused("3 cells"));
+  EXPECT_THAT(Must(Parse("Strike,STRIKE,volatility")).FindColumn("strike"), Refused("two columns"));
+}
+
+TEST(Numbers, ReadsWhatIsNotInDoubt) {
+  const std::pair<const char*, double> cases[] = {
+      {"0.2", 0.2},           {"0,2", 0.2},          {"20%", 0.2},           {"12,3 %", 0.123},
+      {"2E-1", 0.2},          {"+.5", 0.5},          {"\u22121", -1},        {"(0.25)", -0.25},
+      {"$1,234.5", 1234.5},   {"1.234,5 €", 1234.5}, {"1 234,5", 1234.5},    {"1'234.5", 1234.5},
+      {"1,234,567", 1234567}, {"0,125", 0.125},      {"1234,567", 1234.567}, {"-$3", -3}};
+  for (const auto& [text, value] : cases)
+    EXPECT_EQ(Must(ParseNumber(text, kUnknown)), value) << text;
+  for (const char* text : {"nan", "inf", "1e999", "--1", "1.2.3", "1,23.4", "12 34", "0x10", "%"}) {
+    EXPECT_THAT(ParseNumber(text, kUnknown), Refused("not a number")) << text;
+  }
+}
+
+TEST(Numbers, NeverGuessesAtThousands) {
+  EXPECT_THAT(ParseNumber("1,234", kLikelyPoint), Refused("ambiguous"));
+  EXPECT_THAT(ParseNumber("1.234", kLikelyComma), Refused("ambiguous"));
+  EXPECT_THAT(ParseNumber("1.234", kUnknown), Refused("ambiguous"));
+  EXPECT_EQ(Must(ParseNumber("1.234", kLikelyPoint)), 1.234);
+  EXPECT_EQ(Must(ParseNumber("1,234", kLikelyComma)), 1.234);
+  EXPECT_EQ(Must(ParseNumber("1,234", kPoint)), 1234);
+  EXPECT_EQ(Must(ParseNumber("1.234", kComma)), 1234);
+  EXPECT_THAT(ParseNumber("0.2", kComma), Refused("not a number"));
+
+  const size_t columns[] = {0, 1};
+  const auto infer = [&](const char* text) { return InferDecimalMark(Must(Parse(text)), columns); };
+  EXPECT_EQ(infer("strike;volatility\n1.250;0,2"), kLikelyComma);
+  EXPECT_EQ(infer("strike;volatility\n1.250;0.2"), kLikelyPoint);
+  EXPECT_EQ(infer("strike;volatility\n1.250;20%"), kUnknown);
+  EXPECT_EQ(infer("strike,volatility\n1.250,20%"), kLikelyPoint);
+}
+
+TEST(Times, ReadsDatesAsSpreadsheetsWriteThem) {
+  for (const char* text :
+       {"2027-12-17", "2027/12/17", "17/12/2027", "12/17/2027", "17.12.2027", "17-Dec-2027",
+        "17-Dec-27", "December 17, 2027", "20271217", "2027-12-17 00:00:00", "12/17/2027 0:00"}) {
+    EXPECT_EQ(Must(ParseTime(text, {})), YearsOrDate("2027-12-17")) << text;
+  }
+  EXPECT_EQ(Must(ParseTime("2027-12-17 16:00:00Z", {})), YearsOrDate("2027-12-17T16:00:00Z"));
+  EXPECT_THAT(ParseTime("2027-12-17 16:00:00", {}), Refused("time zone"));
+  EXPECT_THAT(ParseTime("30/02/2027", {}), Refused("not a date"));
+  EXPECT_THAT(ParseTime("Dec 2027", {}), Refused("not a date"));
+  EXPECT_THAT(ParseTime("46738", {}), Refused("too many years"));
+}
+
+TEST(Times, NeverGuessesAtTheOrderOfADate) {
+  EXPECT_THAT(ParseDate("03/04/2027", DateOrder::kUnknown), Refused("ambiguous"));
+  EXPECT_THAT(ParseDate("17/12/27", DateOrder::kUnknown), Refused("ambiguous"));
+  EXPECT_EQ(Must(ParseDate("03/04/2027", DateOrder::kDayFirst)), "2027-04-03");
+  EXPECT_EQ(Must(ParseDate("3/4/27", DateOrder::kMonthFirst)), "2027-03-04");
+  EXPECT_THAT(ParseDate("17/12/2027", DateOrder::kMonthFirst), Refused("not a date"));
+}
+
+TEST(Times, SplitsLists) {
+  const auto halves = ElementsAre(YearsOrDate(0.5), YearsOrDate(1.5));
+  EXPECT_THAT(Must(ParseTimes("0.5,1.5", {kLikelyPoint})), halves);
+  EXPECT_THAT(Must(ParseTimes("0,5 1,5", {kLikelyComma})), halves);
+  EXPECT_THAT(Must(ParseTimes("0.5; 1.5", {kUnknown})), halves);
+  EXPECT_THAT(ParseTimes("1,5", {kUnknown}), Refused("one time or two"));
+  const auto dates = ElementsAre(YearsOrDate("2027-06-18"), YearsOrDate("2027-12-17"));
+  EXPECT_THAT(Must(ParseTimes("2027-06-18, 2027-12-17", {kLikelyComma})), dates);
+  EXPECT_THAT(Must(ParseTimes("Jun 18, 2027|17 Dec 2027", {})), dates);
+}
+
+TEST(WriteCsv, KeepsFormulasAsText) {
+  const CsvSource source{
+      Must(Parse("strike;volatility;=note;price\n-1;0,2;@SUM(A1);+A1")), {0, 1}, kLikelyComma};
+  const Column results[] = {{"price", Column::Numbers{NAN}}, {"error", Column::Texts{"-a,\"b\""}}};
+  std::ostringstream out;
+  WriteCsv(&source, results, out);
+  EXPECT_EQ(out.str(),
+            "strike,volatility,'=note,input_price,price,error\n"
+            "-1,0.2,'@SUM(A1),'+A1,,\"'-a,\"\"b\"\"\"\n");
+}
+
+TEST(WriteCsv, IsReadBackExactly) {
+  std::mt19937_64 random(7);
+  Column::Numbers numbers;
+  Column::Texts texts;
+  for (int row = 0; row < 500; ++row) {
+    numbers.push_back(std::ldexp(std::normal_distribution()(random), row - 250));
+    std::string& text = texts.emplace_back("a");
+    for (int i = 0; i < 6; ++i) text += ",;\"\n\t b|"[random() % 8];
+    text += 'z';
+  }
+  const Column columns[] = {{"strike", numbers}, {"volatility", texts}};
+  std::ostringstream out;
+  WriteCsv(nullptr, columns, out);
+  const CsvTable table = Must(Parse(out.str()));
+  ASSERT_EQ(table.rows(), numbers.size());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    EXPECT_EQ(Must(ParseNumber(table.cell(row, 0), kLikelyPoint)), numbers[row]);
+    EXPECT_EQ(table.cell(row, 1), texts[row]);
+  }
+}
+
+}  // namespace
+}  // namespace kerneltd::cli

@@ -1,0 +1,1 @@
+ktd_test(client_test kerneltd_client ktd_test_server)

@@ -1,0 +1,182 @@
+import csv
+import datetime
+import json
+import math
+import os
+import pty
+import random
+import re
+import subprocess
+from statistics import NormalDist
+
+import pytest
+from support import BUILD, PUT, PUT_PRICE, ROOT, flags, running_server
+
+ENDLESS = [*flags(PUT), "--method=online_td", "--samples=1e9", "--no_wait", "--json"]
+
+
+def table(result):
+    return list(csv.DictReader(result.stdout.splitlines()))
+
+
+def european_put(spot, strike, rate, volatility, years):
+    deviation = volatility * math.sqrt(years)
+    d = (math.log(spot / strike) + rate * years) / deviation - deviation / 2
+    cdf = NormalDist().cdf
+    return strike * math.exp(-rate * years) * cdf(-d) - spot * cdf(-d - deviation)
+
+
+@pytest.fixture(scope="module")
+def put(ktd):
+    return ktd("train", "put", *flags(PUT))
+
+
+def test_trains_and_prices(ktd, put, tmp_path):
+    assert re.search(r"price +10\.47952", put.stdout) and put.stderr == ""
+    lines = ktd("price", "put", "--spot=80,100", "--exercise-index", "0").stdout.splitlines()
+    assert lines[0].split() == ["spot", "price", "continuation", "intrinsic", "decision"]
+    assert [line.split()[-1] for line in lines[1:]] == ["exercise", "hold"]
+
+    reply = json.loads(ktd("--json", "price", "put", "--greeks=all").stdout)
+    assert reply["price"] == pytest.approx([PUT_PRICE], abs=1e-6)
+    (tmp_path / "spots.csv").write_text("book;Spot\nA;100,0\n")
+    [row] = table(ktd("price", "put", tmp_path / "spots.csv", "--greeks=all"))
+    assert row["book"] == "A"
+    for name in ("price", "delta", "gamma", "theta_per_year", "vega", "rho"):
+        assert float(row[name]) == reply[name][0]
+
+    regions = table(ktd("regions", "put", "--csv"))
+    assert len(regions) == 10 and float(regions[-1]["to_spot"]) == pytest.approx(110)
+
+
+def test_flags_override_a_request_file(ktd):
+    market = {"rate_curve": [{"time": {"years": 1}, "value": 0.01}], "assets": [{"spot": 1}]}
+    contract = {"right": "RIGHT_PUT", "strike": 110, "expiry": {"years": 1}, "exercise_count": 10}
+    request = json.dumps({"model": "piped", "option": {"contract": contract, "market": market}})
+    result = ktd("train", "-", "--spot=100", "--rate=10%", "--volatility=.2", "--json",
+                 input=request)
+    assert json.loads(result.stdout)["summary"]["price"] == pytest.approx(PUT_PRICE, abs=1e-6)
+
+
+def test_dates_curves_and_today(ktd):
+    today = datetime.date.today()
+    expiry = today + datetime.timedelta(days=365)
+    ktd("train", "desk", "--right=put", "--strike=100", f"--valuation_date={today}",
+        f"--expiry={expiry}", f"--exercise_dates={expiry}", "--spot=100",
+        f"--rate_curve=0.5:1%,{expiry}:5%", "--volatility_curve=0.5:0.1,1:0.2")
+    [row] = table(ktd("price", "desk", "--at", "today", "--csv"))
+    assert float(row["price"]) == pytest.approx(european_put(100, 100, 0.05, 0.2, 1), abs=1e-6)
+
+    ktd("train", "timed", *flags(PUT), "--valuation_date=now", "--dividends=0.25:1",
+        "--dividends=0.75:2")
+    assert float(table(ktd("price", "timed", "--at=today", "--csv"))[0]["price"]) > PUT_PRICE + 0.5
+    model = json.loads(ktd("models", "timed", "--version=0", "--json").stdout)
+    [asset] = model["option"]["market"]["assets"]
+    assert [cash["amount"] for cash in asset["dividends"]] == [1, 2]
+
+
+def test_a_geometric_basket_is_one_asset_in_disguise(ktd):
+    terms = PUT | {"spot": "100,100", "basket": "geometric", "correlation": "1,1,1,1"}
+    ktd("train", "pair", *flags(terms), "--tolerance=0.02")
+    rows = table(ktd("price", "pair", "--spot=100,100", "--spot=98,98", "--greeks=delta", "--csv"))
+    assert float(rows[0]["price"]) == pytest.approx(PUT_PRICE, abs=0.03)
+    assert float(rows[1]["delta_2"]) < 0
+    assert "spot_1,spot_2" in ktd("price", "pair", "--spot=1,2,3", check=False).stderr
+
+
+def test_evaluates_a_markov_problem(ktd, tmp_path):
+    ktd("train", "ar1", ROOT / "examples/ar1.json")
+    (tmp_path / "states.csv").write_text("X\n-2\n0\n")
+    for where in ("--state=-2,0", tmp_path / "states.csv"):
+        values = [float(row["value"]) for row in table(ktd("evaluate", "ar1", where, "--csv"))]
+        assert values == pytest.approx([13 / 0.424, 9 / 0.424], rel=1e-3)
+
+
+def test_learns_from_a_file_of_transitions(ktd, tmp_path):
+    # Selling pays the price and ends the process; waiting costs 1, so it is never worth it.
+    draws = random.Random(1)
+    lines = ["Log", "Price;Action;Reward;Next Price;Terminal"]
+    for price in (draws.uniform(1, 2) for _ in range(500)):
+        lines += [f"{price};Sell;{price};{price};TRUE", f"{price};wait;-1;{price};FALSE"]
+    path = tmp_path / "log.csv"
+    path.write_text("\n".join(lines).replace(".", ","))
+    ktd("train", "log", path, "--discount=0.9")
+    [row] = table(ktd("evaluate", "log", "--state=1.5", "--action_values", "--csv"))
+    assert row["action"] == "Sell"
+    assert float(row["value"]) == pytest.approx(1.5, abs=0.02)
+    assert float(row["value_wait"]) == pytest.approx(0.35, abs=0.02)
+
+    path.write_text("x,cost,next_x\n1,2,3\n1,two,3\n")
+    assert "line 3: cost: 'two'" in ktd("train", "bad", path, "--discount=0.9", check=False).stderr
+    path.write_text("x,y,cost,next_x,next_z\n1,2,3,4,5\n")
+    assert "next_z" in ktd("train", "bad", path, "--discount=0.9", check=False).stderr
+
+
+def test_manages_models(ktd, put, tmp_path):
+    file = tmp_path / "put.ktd"
+    ktd("export", "put", file)
+    saved = file.read_bytes()
+    assert ktd("export", "absent", file, check=False).returncode == 3
+    assert file.read_bytes() == saved and os.listdir(tmp_path) == ["put.ktd"]
+
+    for _ in range(3):
+        ktd("import", "copy", file)
+    assert ktd("price", "copy", "--version=2").stdout == ktd("price", "put").stdout
+    assert len(table(ktd("models", "copy", "--limit=2", "--csv"))) == 2
+    assert ktd("delete", "copy", check=False).returncode == 2
+    ktd("delete", "copy", "--keep_newest=1")
+    assert [row["version"] for row in table(ktd("models", "copy", "--csv"))] == ["3"]
+    ktd("delete", "copy", "--all_versions")
+    assert "copy" not in ktd("models").stdout
+
+
+def test_follows_and_cancels_a_job(ktd, server):
+    job = json.loads(ktd("train", "endless", *ENDLESS).stdout)["id"]
+    assert [row["job"] for row in table(ktd("jobs", "--model=endless", "--csv"))] == [job]
+    screen, terminal = pty.openpty()
+    command = [BUILD / "bin/ktd", "wait", job, "--address", server.address]
+    with subprocess.Popen(command, stderr=terminal) as waiting:
+        os.close(terminal)
+        bar = os.read(screen, 1000)
+        ktd("cancel", job)
+    os.close(screen)
+    assert re.search(rb"\[[# ]{30}\] +\d+%", bar) and waiting.returncode == 1
+    assert "cancelled" in ktd("jobs", job).stdout
+
+
+@pytest.mark.parametrize(
+    "words, code, cause",
+    [
+        (["train", "x", *flags(PUT | {"volatility": 20})], 2, "volatility"),
+        (["train", "x", *flags(PUT | {"strike": "90,95"})], 2, "--strike: '90,95' has a comma"),
+        (["train", "x", *flags(PUT | {"rate": "nan"})], 2, "--rate: 'nan' is not a number"),
+        (["train", "x", *flags(PUT | {"right": "both"})], 2, "call, put"),
+        (["train", "x", *flags(PUT), "--strike=1"], 2, "--strike"),
+        (["train", "x", *flags(PUT), "--discount=0.9"], 2, "--discount"),
+        (["train", "x", "absent.json"], 2, "cannot read absent.json"),
+        (["price", "put", "--at=0.5", "--exercise_index=1"], 2, "not both"),
+        (["price", "put", "--at=0,500"], 2, "--at"),
+        (["price", "put", "--sopt=1"], 2, "--sopt"),
+        (["price", "absent"], 3, "absent"),
+        (["evaluate", "put", "--state=1"], 2, "use ktd price"),
+        ([], 2, "give a command"),
+    ],
+)
+def test_fails_with_the_cause(ktd, put, words, code, cause):
+    result = ktd(*words, check=False)
+    assert (result.returncode, result.stdout) == (code, "") and cause in result.stderr
+
+
+def test_health(ktd):
+    with running_server() as other:
+        assert ktd("health", "--address", other.address).stdout == "serving\n"
+    result = ktd("health", "--address", other.address, check=False)
+    assert result.returncode == 4 and other.address in result.stderr
+
+
+def test_help_and_version(ktd):
+    assert re.fullmatch(r"ktd \d+\.\d+\.\d+\n", ktd("--version").stdout)
+    commands = re.findall(r"^  (\w+)  ", ktd("--help").stdout.split("Subcommands:")[1], re.M)
+    assert len(commands) == 13
+    for command in commands:
+        assert f"\n  ktd {command}" in ktd(command, "--help").stdout

@@ -1,0 +1,160 @@
+import concurrent.futures
+import datetime
+import io
+
+import kerneltd
+import numpy as np
+import pandas as pd
+import pytest
+from support import PUT, PUT_PRICE, ROOT, running_server
+
+ENDLESS = kerneltd.Solver(method="online_td", samples=10**9)
+
+
+@pytest.fixture(scope="module")
+def put(client):
+    return client.train_option("put", **PUT)
+
+
+def test_results_have_the_shape_and_order_of_the_spots(put):
+    assert isinstance(put.price().price, float)
+    assert put.price(100).price == pytest.approx(PUT_PRICE, abs=1e-6)
+    grid = np.array([[120, 80, 100], [90, 110, 95]]).T
+    prices = put.price(grid, at=0.5, greeks="all")
+    assert prices.vega.shape == prices.exercise.shape == (3, 2)
+    assert prices.price[2, 1] == pytest.approx(put.price(95, at=0.5).price, abs=1e-7)
+    assert (prices.exercise == (prices.price == prices.intrinsic)).all() and prices.exercisable
+    prices.price *= 100
+    assert put.price([]).price.shape == (0,)
+
+    book = pd.DataFrame({"spot": [120.0, 100.0]}, index=["z", "a"])
+    for spots in (book, book["spot"]):
+        frame = put.price(spots, greeks=["delta"]).to_frame()
+        assert list(frame.index) == ["z", "a"] and list(frame)[-1] == "delta"
+        assert frame.loc["a", "price"] == pytest.approx(PUT_PRICE, abs=1e-6)
+
+
+def test_a_large_batch_is_answered_by_one_version(client):
+    first = client.train_option("versions", **PUT)
+    client.train_option("versions", **PUT | {"strike": 50})
+    spots = np.tile([100.0, 1.0], 300_001)
+    prices = first.price(spots)
+    assert prices.version == 1 and client.model("versions").version == 2
+    np.testing.assert_allclose(prices.price[::2], PUT_PRICE, atol=1e-6)
+    spots[-1] = np.nan
+    with pytest.raises(kerneltd.InvalidArgument, match="counting from row"):
+        first.price(spots)
+
+
+def test_takes_every_kind_of_date(client):
+    desk = client.train_option(
+        "desk", right="put", strike=np.int64(100), spot=np.float32(100), volatility=0.2,
+        valuation_date=datetime.date(2027, 1, 4), expiry=np.datetime64("2028-01-04"),
+        exercise_dates=pd.date_range("2027-03-18", periods=3, freq="73D"),
+        rate_curve=pd.Series([0.04, 0.05], index=[0.5, 1]), dividends={"2027-06-21": 1.5},
+    )
+    np.testing.assert_allclose(desk.exercise_years, [0.2, 0.4, 0.6, 1])
+    for at in (0.2, "2027-03-18", pd.Timestamp("2027-03-18"), datetime.datetime(2027, 3, 18)):
+        assert desk.price(at=at).price == desk.price(exercise_index=0).price
+    for at in (datetime.datetime(2027, 3, 18, 16), pd.NaT, np.timedelta64(1, "D")):
+        with pytest.raises(kerneltd.InvalidArgument, match="time zone|not a date"):
+            desk.price(at=at)
+
+    noon = pd.Timestamp("2027-01-04 12:00", tz="America/New_York")
+    timed = client.train_option("timed", **PUT, valuation_date=noon)
+    assert timed.price(at=noon.tz_convert("Asia/Tokyo")).years == 0
+
+
+def test_a_basket_has_a_delta_for_each_asset(client):
+    terms = PUT | dict(spot=[100, 100], basket="geometric", correlation=np.ones((2, 2)))
+    pair = client.train_option("pair", **terms, solver=kerneltd.Solver(tolerance=0.02))
+    assert pair.price().price == pytest.approx(PUT_PRICE, abs=0.03)
+    prices = pair.price([[100, 100], [99, 99], [98, 98]], greeks="delta")
+    assert prices.delta.shape == (3, 2) and list(prices.to_frame())[-2:] == ["delta_1", "delta_2"]
+    with pytest.raises(kerneltd.InvalidArgument, match="shape"):
+        pair.price([100, 100, 100, 100])
+
+
+def test_prices_a_chain(client, monkeypatch):
+    monkeypatch.setattr(kerneltd._chain, "ROWS_PER_CALL", 2)
+    text = """id,right,strike,expiry,exercise_count,exercise_dates,volatility,market_price
+e,P,110,1,10,,0.2,
+d,both,110,1,10,,0.2,
+c,put,110,2028-01-04,,0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9,,10.479520123
+b,put,110,1,10,,20,
+a,put,110,1,10,,0.2,
+"""
+    chain = pd.read_csv(io.StringIO(text), index_col="id")
+    market = dict(spot=100, rate=0.1, valuation_date="2027-01-04")
+    frame = client.price_chain(chain, **market, greeks="theta").to_frame()
+    assert list(frame.index) == list("edcba") and frame.loc["a", "theta_per_year"] > -10
+    np.testing.assert_allclose(frame["price"], [PUT_PRICE, np.nan] * 2 + [PUT_PRICE], atol=1e-6)
+    assert frame.loc["c", "implied_volatility"] == pytest.approx(0.2, abs=1e-7)
+    assert "right" in frame.loc["d", "error"] and "volatility" in frame.loc["b", "error"]
+
+    ladder = dict(right="put", strike=np.array([100, 110]), expiry=1, exercise_count=10)
+    prices = client.price_chain(ladder, **market, volatility=0.2)
+    assert prices.price[1] == pytest.approx(PUT_PRICE, abs=1e-6) and prices.error == ["", ""]
+
+
+def test_evaluates_markov_and_recorded_models(client):
+    ar1 = client.train("ar1", ROOT / "examples/ar1.json")
+    result = ar1.evaluate([-2, 0])
+    np.testing.assert_allclose(result.value, [13 / 0.424, 9 / 0.424], rtol=1e-3)
+    assert result.action is None and list(result.to_frame()) == ["value"]
+
+    # Selling pays the price and ends the process; waiting costs 1, so it is never worth it.
+    price = np.random.default_rng(1).uniform(1, 2, 1000)
+    sell = np.arange(1000) % 2 == 1
+    log = pd.DataFrame({"price": price, "next_price": price, "reward": np.where(sell, price, -1),
+                        "action": np.where(sell, "sell", "wait"), "terminal": sell})
+    model = client.train("log", kerneltd.recorded(log, discount=0.9))
+    frame = model.evaluate(pd.DataFrame({"price": [1.5]}, index=[7]), action_values=True).to_frame()
+    assert frame.loc[7, "action"] == "sell"
+    np.testing.assert_allclose(frame.loc[[7], ["value", "value_wait"]], [[1.5, 0.35]], atol=0.02)
+
+
+def test_manages_models(client, put):
+    for _ in range(3):
+        copy = client.import_model("copy", put.export())
+    assert copy.price().price == put.price().price
+    assert sorted(client.delete_model("copy", keep_newest=1)) == [1, 2]
+    assert [model.version for model in client.models("copy")] == [3]
+    assert put.exercise_regions().high[-1] == pytest.approx(110)
+
+
+def test_errors_carry_the_servers_message(client):
+    with pytest.raises(ValueError, match="volatility.*20"):
+        client.train_option("bad", **PUT | {"volatility": 20})
+    with pytest.raises(kerneltd.NotFound, match="absent"):
+        client.model("absent")
+    with pytest.raises(kerneltd.InvalidArgument, match="horizen"):
+        client.train("bad", {"markov": {"horizen": 3}})
+
+
+def test_jobs(client, capsys):
+    problem = kerneltd.option(**PUT)
+    job = client.submit("endless", problem, solver=ENDLESS, request_id="once")
+    assert client.submit("endless", problem, solver=ENDLESS, request_id="once").id == job.id
+    with pytest.raises(kerneltd.Error, match="is still"):
+        job.wait(timeout=0.3, progress=True)
+    assert "endless [" in capsys.readouterr().err
+    client.job(job.id).cancel()
+    with pytest.raises(kerneltd.Error, match="cancelled"):
+        job.wait()
+    assert [found.id for found in client.jobs("endless", "cancelled")] == [job.id]
+
+
+def test_calls_outlast_a_restart(tmp_path):
+    with concurrent.futures.ThreadPoolExecutor() as threads:
+        with running_server(store=tmp_path) as first:
+            client = kerneltd.Client(first.address, retry_for=30)
+            job = client.submit("endless", kerneltd.option(**PUT), solver=ENDLESS)
+            waiting = threads.submit(job.wait)
+        with pytest.raises(kerneltd.Unavailable, match=first.address):
+            kerneltd.Client(first.address, retry_for=0).model("put")
+        submitting = threads.submit(client.submit, "put", kerneltd.option(**PUT))
+        with running_server(listen=first.address, store=tmp_path):
+            client.job(job.id).cancel()
+            assert waiting.exception().code == "CANCELLED"
+            assert submitting.result().wait().version == 1
