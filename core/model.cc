@@ -5,28 +5,19 @@
 #include "core/kernels/expansion_check.h"
 #include "core/markov/evaluators.h"
 #include "core/markov/markov_training.h"
+#include "core/markov/recorded_training.h"
 #include "core/options/option_training.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
 
 absl::StatusOr<TrainingCost> PlanTraining(const Problem& problem, const SolverOptions& options) {
-  if (const auto* option = std::get_if<OptionProblem>(&problem)) {
-    return PlanTraining(*option, options);
-  }
-  if (const auto* markov = std::get_if<MarkovProblem>(&problem))
-    return PlanTraining(*markov, options);
-  return absl::UnimplementedError("only options can be trained");
+  return std::visit([&](const auto& own) { return PlanTraining(own, options); }, problem);
 }
 
 absl::StatusOr<Solution> Train(const Problem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
-  if (const auto* option = std::get_if<OptionProblem>(&problem)) {
-    return Train(*option, options, context);
-  }
-  if (const auto* markov = std::get_if<MarkovProblem>(&problem))
-    return Train(*markov, options, context);
-  return absl::UnimplementedError("only options can be trained");
+  return std::visit([&](const auto& own) { return Train(own, options, context); }, problem);
 }
 
 Model::Model(Problem problem, KernelModel kernels)

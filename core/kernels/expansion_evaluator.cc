@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/kernels/column_products.h"
 #include "core/kernels/lattice_stencils.h"
 #include "core/kernels/neighbour_search.h"
 
@@ -32,8 +33,7 @@ void AddScaled(double scale, std::span<const double> from, std::span<double> to)
   for (size_t row = 0; row < to.size(); ++row) to[row] += scale * from[row];
 }
 
-void AddTrend(const Trend& trend, int output, const Columns& features, std::span<double> sums) {
-  if (trend.coefficients.empty()) return;
+void AddTrend(const Trend& trend, size_t output, const Columns& features, std::span<double> sums) {
   const size_t count = features.count();
   const double* coefficient = &trend.coefficients[output * TrendTermCount(trend.degree, count)];
   const double constant = *coefficient++;
@@ -51,7 +51,17 @@ void AddTrend(const Trend& trend, int output, const Columns& features, std::span
   }
 }
 
-void SumLattice(const LatticeCentres& lattice, std::span<const double> weights, Scratch& scratch) {
+// In each row, the first of the outputs that are wanted.
+struct FirstOutputs {
+  size_t operator[](size_t row) const { return levels.empty() ? first : levels[row] * count; }
+
+  size_t first = 0;
+  size_t count = 0;
+  std::span<const int> levels;
+};
+
+void SumLattice(const KernelExpansion& expansion, const FirstOutputs& wanted, Scratch& scratch) {
+  const auto& lattice = std::get<LatticeCentres>(expansion.centres);
   if (lattice.normalised) {
     // An average goes on level beyond the last node.
     for (size_t axis = 0; axis < lattice.counts.size(); ++axis) {
@@ -61,29 +71,43 @@ void SumLattice(const LatticeCentres& lattice, std::span<const double> weights, 
   }
   scratch.stencils.Place(lattice.counts, scratch.coordinates, {&lattice.bandwidth, 1});
   if (lattice.normalised) scratch.stencils.Normalise();
-  const size_t nodes = weights.size() / scratch.sums.count();
-  for (size_t output = 0; output < scratch.sums.count(); ++output) {
+  const size_t nodes = expansion.weights.size() / expansion.output_count;
+  for (size_t output = 0; output < wanted.count; ++output) {
     for (size_t row = 0; row < scratch.sums.rows(); ++row) {
-      scratch.sums[output][row] = scratch.stencils.Dot(row, &weights[output * nodes]);
+      scratch.sums[output][row] =
+          scratch.stencils.Dot(row, &expansion.weights[(wanted[row] + output) * nodes]);
     }
   }
 }
 
 void AverageNeighbours(const KernelExpansion& expansion, const NeighbourSearch& search,
-                       std::span<const double> weights, Scratch& scratch) {
+                       const FirstOutputs& wanted, Scratch& scratch) {
   const auto& centres = std::get<ScatteredCentres>(expansion.centres);
   const Neighbours& found = scratch.neighbours;
   search.Find(scratch.coordinates, centres.neighbours, scratch.neighbours);
   AveragingWeights(expansion.shape, centres.bandwidths, found, scratch.averaging_weights);
-  for (size_t output = 0; output < scratch.sums.count(); ++output) {
-    const double* values = &weights[output * centres.bandwidths.size()];
+  for (size_t output = 0; output < wanted.count; ++output) {
     for (size_t row = 0; row < scratch.sums.rows(); ++row) {
+      const double* values = &expansion.weights[(wanted[row] + output) * centres.bandwidths.size()];
       double sum = 0;
       for (size_t i = row * found.per_point; i < (row + 1) * found.per_point; ++i) {
         sum += scratch.averaging_weights[i] * values[found.indices[i]];
       }
       scratch.sums[output][row] = sum;
     }
+  }
+}
+
+// Unless the trend is a constant, every row wants the same outputs.
+void AddTrends(const Trend& trend, const FirstOutputs& wanted, Scratch& scratch) {
+  for (size_t output = 0; output < wanted.count && !trend.coefficients.empty(); ++output) {
+    const std::span<double> sums = scratch.sums[output];
+    if (wanted.levels.empty()) {
+      AddTrend(trend, wanted.first + output, scratch.features, sums);
+      continue;
+    }
+    for (size_t row = 0; row < sums.size(); ++row)
+      sums[row] += trend.coefficients[wanted[row] + output];
   }
 }
 
@@ -106,9 +130,14 @@ void ExpansionEvaluator::Evaluate(const Columns& features, Columns& outputs) con
 
 void ExpansionEvaluator::Evaluate(const Columns& features, int first, int count,
                                   Columns& outputs) const {
+  EvaluateInChunks(features, first, {}, count, outputs);
+}
+
+void ExpansionEvaluator::EvaluateInChunks(const Columns& features, size_t first,
+                                          std::span<const int> levels, size_t count,
+                                          Columns& outputs) const {
   const KernelExpansion& expansion = *expansion_;
   const size_t centres = expansion.weights.size() / expansion.output_count;
-  const auto weights = std::span(expansion.weights).subspan(first * centres, count * centres);
   Scratch& scratch = ThreadScratch();
   outputs.Resize(count, features.rows());
   for (size_t row = 0; row < features.rows(); row += kChunkRows) {
@@ -119,17 +148,19 @@ void ExpansionEvaluator::Evaluate(const Columns& features, int first, int count,
     }
     ApplyMetric(expansion.metric, scratch.features, scratch.coordinates);
     scratch.sums.Resize(count, rows);
+    const FirstOutputs wanted{first, count, levels.empty() ? levels : levels.subspan(row)};
     if (sum_) {
+      const auto weights = std::span(expansion.weights).subspan(first * centres, count * centres);
       sum_->Sum(scratch.coordinates, weights, scratch.sums);
     } else if (search_) {
-      AverageNeighbours(expansion, *search_, weights, scratch);
-    } else if (const auto* lattice = std::get_if<LatticeCentres>(&expansion.centres)) {
-      SumLattice(*lattice, weights, scratch);
+      AverageNeighbours(expansion, *search_, wanted, scratch);
+    } else if (centres > 0) {
+      SumLattice(expansion, wanted, scratch);
     } else {
       std::fill_n(scratch.sums.data(), count * rows, 0.0);
     }
-    for (int output = 0; output < count; ++output) {
-      AddTrend(expansion.trend, first + output, scratch.features, scratch.sums[output]);
+    AddTrends(expansion.trend, wanted, scratch);
+    for (size_t output = 0; output < count; ++output) {
       std::ranges::copy(scratch.sums[output], &outputs[output][row]);
     }
   }
@@ -138,6 +169,10 @@ void ExpansionEvaluator::Evaluate(const Columns& features, int first, int count,
 void ExpansionEvaluator::EvaluateLevels(const Columns& features, std::span<const int> levels,
                                         int count, Columns& outputs) const {
   if (expansion_->output_count == count) return Evaluate(features, outputs);
+  if (!sum_ && expansion_->trend.degree == 0) {
+    return EvaluateInChunks(features, 0, levels, count, outputs);
+  }
+  // A SIMD sum takes one set of weights for all its rows, so the levels go one at a time.
   outputs.Resize(count, features.rows());
   std::vector<size_t> order(features.rows());
   for (size_t row = 0; row < order.size(); ++row) order[row] = row;
@@ -169,12 +204,10 @@ void ApplyMetric(const Metric& metric, const Columns& features, Columns& coordin
     std::copy_n(features.data(), count * features.rows(), coordinates.data());
     return;
   }
+  CombineColumns(features, metric.matrix, coordinates);
   for (size_t axis = 0; axis < coordinates.count(); ++axis) {
-    std::ranges::fill(coordinates[axis], metric.offset[axis]);
-    for (size_t i = 0; i < count; ++i) {
-      const double entry = metric.matrix[axis * count + i];
-      if (entry != 0) AddScaled(entry, features[i], coordinates[axis]);
-    }
+    const double offset = metric.offset[axis];
+    for (double& coordinate : coordinates[axis]) coordinate += offset;
   }
 }
 

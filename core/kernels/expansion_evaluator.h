@@ -41,6 +41,10 @@ class ExpansionEvaluator {
   void Hessian(const Columns& features, int output, Columns& hessian) const;
 
  private:
+  // The outputs from `first` on, or from each row's level if `levels` is not empty.
+  void EvaluateInChunks(const Columns& features, size_t first, std::span<const int> levels,
+                        size_t count, Columns& outputs) const;
+
   const KernelExpansion* expansion_;
   // For plain sums over scattered centres.
   std::optional<KernelSum> sum_;

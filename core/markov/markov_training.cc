@@ -56,8 +56,8 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
         "solver.method is METHOD_EXPECTED_TD, but that is only for options on one asset");
   }
   const Solver solver = ChooseSolver(process, options);
-  if (solver == Solver::kOnlineTd) return absl::UnimplementedError("PlanOnlineTd");
-  if (solver == Solver::kKbrl) return absl::UnimplementedError("PlanKbrl");
+  if (solver == Solver::kOnlineTd) return PlanOnlineTd(process.shape(), options);
+  if (solver == Solver::kKbrl) return PlanKbrl(process.shape(), options);
   if (solver == Solver::kBackwardSweep) return PlanBackwardSweep(process.shape(), options);
   return PlanRefinement(process, options);
 }
@@ -65,8 +65,8 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,
                                const TrainingContext& context) {
   const Solver solver = ChooseSolver(process, options);
-  if (solver == Solver::kOnlineTd) return absl::UnimplementedError("SolveByOnlineTd");
-  if (solver == Solver::kKbrl) return absl::UnimplementedError("SolveByKbrl");
+  if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context);
+  if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context);
   if (solver == Solver::kBackwardSweep) return SolveByBackwardSweep(process, options, context);
   return SolveByRefinement(process, options, context);
 }

@@ -4,12 +4,14 @@
 #include "server/messages/invalid_field.h"
 #include "server/messages/markov_messages.h"
 #include "server/messages/option_messages.h"
+#include "server/messages/recorded_messages.h"
 
 namespace kerneltd {
 namespace {
 
 template <typename Message>
-absl::StatusOr<Problem> ParseAnyProblem(const Message& message) {
+absl::StatusOr<Problem> ParseAnyProblem(const Message& message,
+                                        decltype(ParseRecordedProblem) parse_recorded) {
   if (message.has_option()) {
     KTD_ASSIGN_OR_RETURN(OptionProblem option, ParseOptionProblem(message.option()));
     return option;
@@ -19,7 +21,8 @@ absl::StatusOr<Problem> ParseAnyProblem(const Message& message) {
     return markov;
   }
   if (message.has_recorded()) {
-    return absl::UnimplementedError("only options can be trained");
+    KTD_ASSIGN_OR_RETURN(RecordedProblem recorded, parse_recorded(message.recorded()));
+    return recorded;
   }
   return MissingField("problem", "give one of option, markov and recorded");
 }
@@ -27,11 +30,11 @@ absl::StatusOr<Problem> ParseAnyProblem(const Message& message) {
 }  // namespace
 
 absl::StatusOr<Problem> ParseProblem(const v1::TrainRequest& request) {
-  return ParseAnyProblem(request);
+  return ParseAnyProblem(request, ParseRecordedProblem);
 }
 
 absl::StatusOr<Problem> ParseProblem(const v1::Model& description) {
-  return ParseAnyProblem(description);
+  return ParseAnyProblem(description, ParseRecordedDescription);
 }
 
 void DescribeProblem(const v1::TrainRequest& request, v1::Model& description) {

@@ -16,8 +16,6 @@
 namespace kerneltd {
 namespace {
 
-absl::Status NoOnlineTd() { return absl::UnimplementedError("METHOD_ONLINE_TD is not built yet"); }
-
 // Half the interval's width, as a share of the strike.
 constexpr double kDefaultTolerance = 1.5e-5;
 // The default samples are a count that takes about this long, so that results are reproducible. A
@@ -125,7 +123,7 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
     reached = progress;
     return context.report(progress);
   };
-  KTD_ASSIGN_OR_RETURN(Solution solution, absl::StatusOr<Solution>(NoOnlineTd()));
+  KTD_ASSIGN_OR_RETURN(Solution solution, SolveByOnlineTd(process, options, learning));
 
   TrainingSummary& summary = solution.summary;
   BoundsGoal goal = GoalOf(process.problem(), options);
@@ -173,7 +171,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
   }
   TrainingCost cost;
   if (options.method == Method::kOnlineTd) {
-    KTD_ASSIGN_OR_RETURN(cost, absl::StatusOr<TrainingCost>(NoOnlineTd()));
+    KTD_ASSIGN_OR_RETURN(cost, PlanOnlineTd(shape, options));
     cost.core_seconds /= kOnlineShare;
   } else {
     KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));

@@ -13,6 +13,9 @@ namespace kerneltd {
 // Does no training. INVALID_ARGUMENT, naming the field, if it cannot honour one of the options.
 absl::StatusOr<TrainingCost> PlanKbrl(const Process::Shape& shape, const SolverOptions& options);
 
+// The part of PlanKbrl that holds for recorded transitions too.
+absl::Status CheckKbrlOptions(const SolverOptions& options);
+
 // Fills the model's `continuation` and the summary, with an error measured on fresh samples. An
 // explicit bandwidth is in the features' own units. Requires options that PlanKbrl accepts.
 absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions& options,

@@ -79,6 +79,7 @@ double Naive(const KernelExpansion& expansion, const std::vector<double>& f, int
     mass += kernel;
   }
   if (nearest || (lattice != nullptr && lattice->normalised)) sum /= mass;
+  if (expansion.trend.degree == 0) return sum + expansion.trend.coefficients[output];
   const double* coefficient = &expansion.trend.coefficients[output * 10];
   for (const double term : {1.0, f[0], f[1], f[2], f[0] * f[0], f[0] * f[1], f[0] * f[2],
                             f[1] * f[1], f[1] * f[2], f[2] * f[2]}) {
@@ -120,6 +121,10 @@ TEST_P(ExpansionTest, EveryLayoutAndShapeFollowsTheDefinition) {
   ExpectValues(Scattered(kLaplace, 4), 1e-12);
   ExpectValues(Lattice(false), 1e-8);
   ExpectValues(Lattice(true), 1e-8);
+  for (KernelExpansion expansion : {Lattice(false), Scattered(kGaussian, 4)}) {
+    expansion.trend = {0, Draws(4, 6)};
+    ExpectValues(expansion, 1e-8);
+  }
 }
 
 TEST_P(ExpansionTest, DerivativesMatchDifferencesOfTheDefinition) {

@@ -1,0 +1,167 @@
+#include "core/markov/recorded_cells.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/kernels/column_products.h"
+#include "core/kernels/expansion_evaluator.h"
+#include "core/solvers/feature_space.h"
+#include "core/solvers/lookahead.h"
+#include "core/solvers/standardisation.h"
+#include "core/solvers/symmetric_matrix.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Few enough that the slowest searches still report in time.
+constexpr size_t kRowsPerBatch = 256;
+constexpr size_t kMostSlopeRows = 1 << 14;
+// In rows, on the standardised Gram matrix: it shrinks a slope that few rows support.
+constexpr double kSlopeRidge = 1;
+// In units. A straight line is not trusted to carry a row farther.
+constexpr double kLongestMove = 0.5;
+
+Metric FitSlope(const RecordedRows& recorded, const std::vector<size_t>& rows) {
+  const size_t size = recorded.states.count();
+  Metric slope{std::vector<double>(size * size), std::vector<double>(size)};
+  std::vector<size_t> sample;
+  const size_t stride = rows.size() / kMostSlopeRows + 1;
+  for (size_t i = 0; i < rows.size(); i += stride) {
+    if (!recorded.terminal[rows[i]]) sample.push_back(rows[i]);
+  }
+  if (sample.empty()) return slope;
+  Columns states;
+  Columns next_states;
+  SelectRows(recorded.states, sample, states);
+  SelectRows(recorded.next_states, sample, next_states);
+  const Standardisation standardisation = Standardisation::Of(states);
+  states = standardisation.Apply(states);
+  Columns gram;
+  Columns sides;
+  InnerProducts(states, states, gram);
+  InnerProducts(states, next_states, sides);
+  for (size_t i = 0; i < size; ++i) gram[i][i] += kSlopeRidge;
+  CholeskySolve(CholeskyFactor(std::move(gram)).value(), sides);
+  for (size_t next = 0; next < size; ++next) {
+    for (size_t i = 0; i < size; ++i) {
+      slope.matrix[next * size + i] = sides[next][i] * standardisation.inverse_scales[i];
+    }
+  }
+  return slope;
+}
+
+}  // namespace
+
+RecordedCells::RecordedCells(const RecordedRows& rows, int action_count,
+                             const std::vector<double>& units)
+    : rows_(rows),
+      units_(units),
+      metric_(AxisMetric(Box(units.size()), units)),
+      actions_(action_count) {
+  for (size_t row = 0; row < rows.size(); ++row) actions_[rows.actions[row]].rows.push_back(row);
+  for (Action& action : actions_) action.slope = FitSlope(rows, action.rows);
+}
+
+absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& averager,
+                                                            Pacer& pacer) const {
+  std::vector<uint32_t> nearest(rows_.size());
+  const size_t batches = (rows_.size() + kRowsPerBatch - 1) / kRowsPerBatch;
+  KTD_RETURN_IF_ERROR(pacer.ForEach(batches, [&](size_t batch) {
+    const size_t first = batch * kRowsPerBatch;
+    Columns states;
+    SliceRows(rows_.states, first, std::min(kRowsPerBatch, rows_.size() - first), states);
+    std::ranges::copy(averager.Nearest(states), &nearest[first]);
+    return absl::OkStatus();
+  }));
+  return nearest;
+}
+
+absl::StatusOr<FiniteProblem> RecordedCells::Pool(const Averager& averager,
+                                                  const std::vector<uint32_t>& nearest,
+                                                  size_t fewest_rows, double discount,
+                                                  Pacer& pacer) {
+  const int action_count = static_cast<int>(actions_.size());
+  FiniteProblem problem(averager.size(), action_count, discount);
+  for (int action = 0; action < action_count; ++action) {
+    KTD_RETURN_IF_ERROR(PoolAction(action, averager, nearest, fewest_rows, pacer, problem));
+  }
+  return problem;
+}
+
+absl::Status RecordedCells::PoolAction(int action, const Averager& averager,
+                                       const std::vector<uint32_t>& nearest, size_t fewest_rows,
+                                       Pacer& pacer, FiniteProblem& problem) {
+  Action& own = actions_[action];
+  std::vector<std::vector<uint32_t>> cells(averager.size());
+  for (const size_t row : own.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
+  std::vector<size_t> rows;
+  std::vector<size_t> row_centres;
+  for (size_t centre = 0; centre < cells.size(); ++centre) {
+    if (cells[centre].size() >= fewest_rows) {
+      rows.insert(rows.end(), cells[centre].begin(), cells[centre].end());
+    } else {
+      AppendNearestRows(own, averager.features(), centre, fewest_rows, rows);
+    }
+    row_centres.resize(rows.size(), centre);
+    if (centre % kRowsPerBatch == 0) KTD_RETURN_IF_ERROR(pacer.Check());
+  }
+  const Columns moved = MovedNextStates(own, rows, averager.features(), row_centres);
+  Columns batch;
+  Links links;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (i % kRowsPerBatch == 0) {
+      SliceRows(moved, i, std::min(kRowsPerBatch, rows.size() - i), batch);
+      averager.Link(batch, links);
+      KTD_RETURN_IF_ERROR(pacer.Check());
+    }
+    if (rows_.terminal[rows[i]]) {
+      problem.AddEndingDraw(rows_.rewards[rows[i]]);
+    } else {
+      problem.AddDraw(rows_.rewards[rows[i]], links, i % kRowsPerBatch);
+    }
+    if (i + 1 == rows.size() || row_centres[i + 1] != row_centres[i]) {
+      problem.Close(row_centres[i], action);
+    }
+  }
+  pacer.Count(own.rows.size());
+  return absl::OkStatus();
+}
+
+void RecordedCells::AppendNearestRows(Action& action, const Columns& centres, size_t centre,
+                                      size_t count, std::vector<size_t>& rows) {
+  Columns states;
+  Columns points;
+  if (!action.search) {
+    SelectRows(rows_.states, action.rows, states);
+    ApplyMetric(metric_, states, points);
+    action.search.emplace(points);
+  }
+  SliceRows(centres, centre, 1, states);
+  ApplyMetric(metric_, states, points);
+  Neighbours found;
+  action.search->Find(points, count, found);
+  for (const uint32_t index : found.indices) rows.push_back(action.rows[index]);
+}
+
+Columns RecordedCells::MovedNextStates(const Action& action, const std::vector<size_t>& rows,
+                                       const Columns& centres,
+                                       const std::vector<size_t>& row_centres) const {
+  Columns moves(centres.count(), rows.size());
+  for (size_t axis = 0; axis < centres.count(); ++axis) {
+    const double longest = kLongestMove * units_[axis];
+    for (size_t i = 0; i < rows.size(); ++i) {
+      moves[axis][i] = std::clamp(centres[axis][row_centres[i]] - rows_.states[axis][rows[i]],
+                                  -longest, longest);
+    }
+  }
+  Columns moved;
+  ApplyMetric(action.slope, moves, moved);
+  for (size_t axis = 0; axis < centres.count(); ++axis) {
+    for (size_t i = 0; i < rows.size(); ++i) moved[axis][i] += rows_.next_states[axis][rows[i]];
+  }
+  return moved;
+}
+
+}  // namespace kerneltd

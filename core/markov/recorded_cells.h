@@ -1,0 +1,63 @@
+#ifndef CORE_MARKOV_RECORDED_CELLS_H_
+#define CORE_MARKOV_RECORDED_CELLS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/kernels/neighbour_search.h"
+#include "core/markov/recorded_rows.h"
+#include "core/solvers/kbrl/averager.h"
+#include "core/solvers/kbrl/finite_problem.h"
+#include "core/solvers/pacer.h"
+
+namespace kerneltd {
+
+// Pools recorded rows into cells, one for each centre and action, so that the finite problem grows
+// with the centres and not with the rows.
+//
+// A row from x to y stands for one from its cell's centre c to y + B (c - x), where B is the slope
+// of the next state on the state over all the action's rows. Without that, where in the cell the
+// rows happen to lie would outweigh the difference between two actions.
+class RecordedCells {
+ public:
+  // `rows` must outlive this. `units` gives the length of 1 in each state variable.
+  RecordedCells(const RecordedRows& rows, int action_count, const std::vector<double>& units);
+
+  // Each row's nearest centre.
+  absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
+
+  // A cell with fewer than `fewest_rows` of its own takes the action's nearest rows instead.
+  absl::StatusOr<FiniteProblem> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
+                                     size_t fewest_rows, double discount, Pacer& pacer);
+
+ private:
+  struct Action {
+    std::vector<size_t> rows;
+    // B, with no offset.
+    Metric slope;
+    // Over `rows`, built when a cell first needs it.
+    std::optional<NeighbourSearch> search;
+  };
+
+  absl::Status PoolAction(int action, const Averager& averager,
+                          const std::vector<uint32_t>& nearest, size_t fewest_rows, Pacer& pacer,
+                          FiniteProblem& problem);
+  void AppendNearestRows(Action& action, const Columns& centres, size_t centre, size_t count,
+                         std::vector<size_t>& rows);
+  // The next states of `rows`, each moved with its state to its entry of `row_centres`.
+  Columns MovedNextStates(const Action& action, const std::vector<size_t>& rows,
+                          const Columns& centres, const std::vector<size_t>& row_centres) const;
+
+  const RecordedRows& rows_;
+  std::vector<double> units_;
+  Metric metric_;
+  std::vector<Action> actions_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_RECORDED_CELLS_H_

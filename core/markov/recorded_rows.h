@@ -1,0 +1,32 @@
+#ifndef CORE_MARKOV_RECORDED_ROWS_H_
+#define CORE_MARKOV_RECORDED_ROWS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+inline constexpr size_t kMaxRecordedRows = 10'000'000;
+
+// Observed transitions. Every member has an entry for each, and there is at least one for each
+// action.
+struct RecordedRows {
+  size_t size() const { return rewards.size(); }
+
+  Columns states;
+  Columns next_states;
+  std::vector<uint32_t> actions;
+  // To be maximised.
+  std::vector<double> rewards;
+  // Whether the process ended in the next state.
+  std::vector<bool> terminal;
+  // Whether `rewards` are the negatives of costs.
+  bool negated = false;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_RECORDED_ROWS_H_

@@ -1,0 +1,18 @@
+#ifndef CORE_MARKOV_RECORDED_TRAINING_H_
+#define CORE_MARKOV_RECORDED_TRAINING_H_
+
+#include "absl/status/statusor.h"
+#include "core/markov/recorded_problem.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// KBRL on observed transitions. These have the contracts of their namesakes in core/model.h.
+absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
+                                          const SolverOptions& options);
+absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,
+                               const TrainingContext& context = {});
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_RECORDED_TRAINING_H_

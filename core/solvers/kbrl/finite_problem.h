@@ -1,0 +1,86 @@
+#ifndef CORE_SOLVERS_KBRL_FINITE_PROBLEM_H_
+#define CORE_SOLVERS_KBRL_FINITE_PROBLEM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/sampling/random_stream.h"
+#include "core/solvers/kbrl/averager.h"
+#include "core/solvers/pacer.h"
+
+namespace kerneltd {
+
+// The decision process on finitely many states that kernel averages turn transitions into.
+class FiniteProblem {
+ public:
+  FiniteProblem(size_t state_count, int action_count, double discount);
+
+  void AllowStopping(size_t state, double value) { stop_values_[state] = value; }
+
+  // An action in a state is described by its draws, and then closed. A draw that goes on leads to
+  // the centres of `links` at `point`, counted from `first_state`.
+  void AddEndingDraw(double reward);
+  void AddDraw(double reward, const Links& links, size_t point, size_t first_state = 0);
+  // An action is not allowed in the states where it is never closed.
+  void Close(size_t state, int action, double known_reward = 0);
+
+  // Improves `values`, which has one per state, by value iteration. Returns whether they settled.
+  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values) const;
+
+  // The values that another set of as many draws might have given: each choice's mean is moved by a
+  // normal draw with its standard error. `values` is the solution.
+  absl::StatusOr<std::vector<double>> SolveResampled(Pacer& pacer, std::vector<double> values,
+                                                     const RandomStream& random);
+
+  // What follows each known reward, given `values`, laid out as an expansion's weights with the
+  // states in levels of `centres`. NaN where the action is not allowed.
+  std::vector<double> Continuations(const std::vector<double>& values, size_t centres) const;
+
+ private:
+  struct Link {
+    uint32_t state;
+    // Times the discount.
+    float probability;
+  };
+  // A link to the state itself is left out and solved for, which saves most of the sweeps where
+  // steps are short.
+  struct Choice {
+    size_t first_link = 0;
+    size_t end_link = 0;
+    double known_reward = -kInfinity;
+    double drawn_reward = 0;
+    // 1 / (1 - discount * the probability of staying).
+    double stay_length = 1;
+    double draws = 0;
+    double reward_deviation = 0;
+  };
+
+  double Onward(const Choice& choice, const std::vector<double>& values) const;
+  double StandardError(const Choice& choice, double value, const std::vector<double>& values) const;
+  absl::StatusOr<bool> Iterate(Pacer& pacer, double tolerance, std::vector<double>& values) const;
+  void Sweep(bool backward, std::vector<double>& values) const;
+
+  std::vector<double> stop_values_;
+  size_t action_count_;
+  double discount_;
+  // State after state.
+  std::vector<Choice> choices_;
+  std::vector<Link> links_;
+
+  // Of the choice being described.
+  size_t draws_ = 0;
+  size_t ending_draws_ = 0;
+  double reward_sum_ = 0;
+  double reward_squares_ = 0;
+  std::vector<double> weights_;
+  std::vector<uint32_t> reached_;
+};
+
+// The failure of an undiscounted problem whose values do not settle.
+absl::Status NeverEnds();
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_KBRL_FINITE_PROBLEM_H_

@@ -1,0 +1,119 @@
+#include "core/solvers/online/td_learner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/solvers/bellman.h"
+#include "core/solvers/sample_ladder.h"
+
+namespace kerneltd {
+namespace {
+
+// Blending the iterate into the average touches every weight, so it waits for an update per this
+// many weights. The iterate takes far longer than that to move.
+constexpr size_t kWeightsPerUpdate = 8;
+// No undiscounted process that is worth learning lasts longer.
+constexpr double kLongestLife = 1e6;
+// Kernels overshoot a little near a jump, but never by this factor.
+constexpr double kDivergenceFactor = 100;
+
+double LargestFinite(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) {
+    largest = std::max(largest, value == -kInfinity ? 0 : std::abs(value));
+  }
+  return largest;
+}
+
+}  // namespace
+
+TdLearner::TdLearner(std::unique_ptr<GrowingSum> sum, int action_count, double discount,
+                     const Schedule& schedule)
+    : sum_(std::move(sum)),
+      discount_(discount),
+      schedule_(schedule),
+      action_values_(action_count) {}
+
+template <typename NextValue>
+void TdLearner::Learn(const TransitionBatch& batch, double self_discount, NextValue next_value) {
+  bandwidths_.resize(sum_->exact_bandwidths() ? batch.rows() : 1);
+  for (size_t row = 0; row < bandwidths_.size(); ++row) {
+    bandwidths_[row] = At(schedule_.bandwidth, updates_ + row + 1);
+  }
+  sum_->Begin(batch, bandwidths_);
+  const double inverse_patience = 1 / schedule_.patience;
+  largest_read_ = 0;
+  for (size_t row = 0; row < batch.rows(); ++row) {
+    ++updates_;
+    const double target = batch.transition.drawn_rewards[row] + discount_ * next_value(row);
+    const auto [value, visits] = sum_->Read(row);
+    // In this order a NaN is kept.
+    largest_read_ = std::max(std::abs(value), largest_read_);
+    double difference = target - value - constant_;
+    if (schedule_.centred) {
+      // A constant returns `self_discount` of itself to the target, so kernels alone would learn it
+      // that much more slowly. Here it gets the mean difference, with weights k, in one move.
+      const double share = 2 / (static_cast<double>(updates_) + 1);
+      constant_ += difference * (share / (1 - self_discount));
+      difference *= 1 - share;
+    }
+    // Remark 2.4 divides the step by the density. (1 + visits / patience) ^ -3/4 does it softly.
+    const double crowding = 1 + std::max(visits, 0.0) * inverse_patience;
+    const double step = schedule_.step_size ? At(*schedule_.step_size, updates_)
+                                            : 1 / std::sqrt(crowding * std::sqrt(crowding));
+    sum_->Add(row, step * difference);
+  }
+  sum_->End();
+  if ((updates_ - blended_updates_) * kWeightsPerUpdate >= sum_->iterate().weights.size()) {
+    BlendIterate();
+  }
+}
+
+void TdLearner::Bootstrap(const TransitionBatch& batch, std::span<int> choices) {
+  const Observation& next = batch.next;
+  const std::span known(next.known_rewards.data(), action_values_.size() * batch.rows());
+  const double reward = LargestFinite(known) + LargestFinite(batch.transition.drawn_rewards);
+  const double life = std::min(1 / (1 - discount_), kLongestLife);
+  largest_sound_ = std::max(largest_sound_, LargestFinite(next.stop_values) + life * reward);
+  Learn(batch, discount_, [&](size_t row) {
+    sum_->ReadNext(row, action_values_);
+    double best = -kInfinity;
+    int choice = kStop;
+    for (size_t action = 0; action < action_values_.size(); ++action) {
+      const double value = next.known_rewards[action][row] + action_values_[action];
+      choice = value > best ? static_cast<int>(action) : choice;
+      best = std::max(value, best);
+    }
+    choices[row] = choice;
+    return std::max(best + constant_, next.stop_values[row]);
+  });
+}
+
+void TdLearner::Fit(const TransitionBatch& batch, std::span<const double> next_values) {
+  largest_sound_ = std::max(
+      largest_sound_, LargestFinite(batch.transition.drawn_rewards) + LargestFinite(next_values));
+  Learn(batch, 0, [&](size_t row) { return next_values[row]; });
+}
+
+bool TdLearner::Diverged() const { return !(largest_read_ <= kDivergenceFactor * largest_sound_); }
+
+// Iterate k has weight k, which forgets the start and keeps most of the averaging.
+void TdLearner::BlendIterate() {
+  const double before = static_cast<double>(std::exchange(blended_updates_, updates_)) / updates_;
+  sum_->Blend(1 - before * before);
+}
+
+KernelExpansion TdLearner::Result() {
+  if (updates_ == 0) {
+    return {.feature_count = sum_->iterate().feature_count,
+            .output_count = sum_->iterate().output_count};
+  }
+  if (schedule_.step_size) return sum_->iterate();
+  BlendIterate();
+  KernelExpansion average = sum_->Average();
+  average.trend.coefficients.assign(average.output_count, constant_);
+  return average;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,189 @@
+#include "core/solvers/online/transition_sampler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/kernels/column_math.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// The share of a path's moves that take any allowed action instead of the best.
+constexpr double kExploration = 0.1;
+// A path starts afresh at the rate of the discount, so that paths weigh states as values do, but
+// at least this often, so that a poor policy cannot keep it in a corner.
+constexpr double kLeastRestartRate = 1.0 / 256;
+// With a horizon, paths start this many steps before the one being learned. Starting all at step 0
+// would take time in the square of the horizon.
+constexpr int kLeadSteps = 8;
+
+enum Purpose { kShift, kNoise, kActions, kRestarts };
+
+// Replaces `to` by its first `kept` rows, followed by all those of `more`.
+void KeepAndAppend(size_t kept, const Columns& more, Columns& to) {
+  Columns joined(more.count(), kept + more.rows());
+  for (size_t column = 0; column < more.count(); ++column) {
+    if (kept > 0) std::copy_n(to[column].begin(), kept, joined[column].begin());
+    std::ranges::copy(more[column], joined[column].begin() + kept);
+  }
+  to = std::move(joined);
+}
+
+}  // namespace
+
+TransitionSampler::TransitionSampler(const Process& process, int step, const FeatureSpace& space,
+                                     const FeatureSpace* next_space, Sampling sampling,
+                                     const RandomStream& random)
+    : process_(process),
+      step_(step),
+      space_(space),
+      next_space_(next_space),
+      sampling_(sampling),
+      random_(random),
+      sobol_(process.shape().spread_size() +
+                 (sampling == Sampling::kRegion ? process.shape().noise_size : 0),
+             random.Substream(kShift)) {}
+
+absl::Status TransitionSampler::Draw(size_t state_count, Learn learn) {
+  return sampling_ == Sampling::kRegion ? DrawFromRegion(state_count, learn)
+                                        : DrawFromPaths(state_count, learn);
+}
+
+std::optional<double> TransitionSampler::TakeEpisodeSteps() {
+  if (ended_paths_ == 0) return std::nullopt;
+  return static_cast<double>(std::exchange(ended_steps_, 0)) / std::exchange(ended_paths_, 0);
+}
+
+absl::Status TransitionSampler::DrawFromRegion(size_t state_count, Learn learn) {
+  const Process::Shape& shape = process_.shape();
+  sobol_.Uniforms(points_used_, state_count, uniforms_);
+  points_used_ += state_count;
+  normals_.Resize(shape.noise_size, state_count);
+  for (size_t draw = 0; draw < shape.noise_size; ++draw) {
+    NormalQuantileEach(uniforms_[shape.spread_size() + draw], normals_[draw]);
+  }
+  // Dropping the last columns leaves the others in place.
+  uniforms_.Resize(shape.spread_size(), state_count);
+  process_.SpreadStates(step_, uniforms_, states_);
+  KTD_RETURN_IF_ERROR(process_.Observe(step_, states_, now_));
+  const RowsByAction allowed = AllowedRows(now_);
+  for (int action = 0; action < shape.action_count; ++action) {
+    if (allowed[action].empty()) continue;
+    KTD_RETURN_IF_ERROR(Step(step_, action, allowed[action]));
+    learn(batch_, choices_);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TransitionSampler::DrawFromPaths(size_t state_count, Learn learn) {
+  if (!process_.shape().horizon) {
+    StartPaths(step_, state_count);
+    return MovePaths(step_, learn);
+  }
+  paths_.clear();
+  const int first_step = std::max(step_ - kLeadSteps, 0);
+  StartPaths(first_step, state_count);
+  for (int step = first_step; step < step_ && !paths_.empty(); ++step) {
+    KTD_RETURN_IF_ERROR(MovePaths(step, [](const TransitionBatch&, std::span<int>) {}));
+  }
+  // The paths that ended on the way leave room for states that no path has reached.
+  StartPaths(step_, state_count);
+  return MovePaths(step_, learn);
+}
+
+void TransitionSampler::StartPaths(int step, size_t count) {
+  const size_t kept = std::min(paths_.size(), count);
+  selected_states_.Resize(process_.shape().state_size, 0);
+  if (kept < count) {
+    sobol_.Uniforms(points_used_, count - kept, uniforms_);
+    points_used_ += count - kept;
+    process_.SpreadStates(step, uniforms_, selected_states_);
+  }
+  KeepAndAppend(kept, selected_states_, states_);
+  paths_.resize(count);
+}
+
+RowsByAction TransitionSampler::ChooseActions() const {
+  const int action_count = process_.shape().action_count;
+  if (action_count == 1) return AllowedRows(now_);
+  Columns draws(2, paths_.size());
+  random_.Substream(kActions).Uniforms(moves_made_, draws);
+  RowsByAction rows(action_count);
+  std::vector<int> allowed;
+  for (size_t row = 0; row < paths_.size(); ++row) {
+    int action = paths_[row].preferred_action;
+    if (action == kStop || draws[0][row] < kExploration) {
+      allowed.clear();
+      for (int other = 0; other < action_count; ++other) {
+        if (now_.known_rewards[other][row] > -kInfinity) allowed.push_back(other);
+      }
+      if (allowed.empty()) continue;
+      action = allowed[static_cast<size_t>(draws[1][row] * allowed.size())];
+    }
+    rows[action].push_back(row);
+  }
+  return rows;
+}
+
+absl::Status TransitionSampler::MovePaths(int step, Learn learn) {
+  const Process::Shape& shape = process_.shape();
+  KTD_RETURN_IF_ERROR(process_.Observe(step, states_, now_));
+  const RowsByAction chosen = ChooseActions();
+  normals_.Resize(shape.noise_size, paths_.size());
+  random_.Substream(kNoise).Normals(moves_made_, normals_);
+  Columns restarts(1, paths_.size());
+  random_.Substream(kRestarts).Uniforms(moves_made_, restarts);
+  moves_made_ += paths_.size();
+  const double restart_rate =
+      shape.horizon ? 0 : std::max(1 - process_.Discount(0), kLeastRestartRate);
+
+  Columns moved(shape.state_size, paths_.size());
+  std::vector<Path> going_on;
+  for (int action = 0; action < shape.action_count; ++action) {
+    const std::vector<size_t>& rows = chosen[action];
+    if (rows.empty()) continue;
+    KTD_RETURN_IF_ERROR(Step(step, action, rows));
+    learn(batch_, choices_);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const int length = paths_[rows[i]].length + 1;
+      if (IsTerminal(batch_.next, i) || restarts[0][rows[i]] < restart_rate) {
+        ++ended_paths_;
+        ended_steps_ += length;
+        continue;
+      }
+      for (size_t column = 0; column < moved.count(); ++column) {
+        moved[column][going_on.size()] = batch_.transition.next_states[column][i];
+      }
+      going_on.push_back({choices_[i], length});
+    }
+  }
+  SliceRows(moved, 0, going_on.size(), states_);
+  paths_ = std::move(going_on);
+  return absl::OkStatus();
+}
+
+absl::Status TransitionSampler::Step(int step, int action, std::span<const size_t> rows) {
+  const bool all = rows.size() == states_.rows();
+  if (!all) {
+    SelectRows(states_, rows, selected_states_);
+    SelectRows(normals_, rows, selected_normals_);
+  }
+  KTD_RETURN_IF_ERROR(process_.Advance(step, all ? states_ : selected_states_, action,
+                                       all ? normals_ : selected_normals_, batch_.transition));
+  const int next_step = process_.shape().horizon ? step + 1 : 0;
+  KTD_RETURN_IF_ERROR(process_.Observe(next_step, batch_.transition.next_states, batch_.next));
+  SelectRows(now_.features, rows, batch_.features);
+  space_.Clamp(batch_.features);
+  if (next_space_ != nullptr) next_space_->Clamp(batch_.next.features);
+  const int action_count = process_.shape().action_count;
+  batch_.outputs.resize(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    batch_.outputs[i] = now_.levels[rows[i]] * action_count + action;
+  }
+  choices_.assign(rows.size(), kStop);
+  return absl::OkStatus();
+}
+
+}  // namespace kerneltd

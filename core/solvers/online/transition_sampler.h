@@ -1,0 +1,86 @@
+#ifndef CORE_SOLVERS_ONLINE_TRANSITION_SAMPLER_H_
+#define CORE_SOLVERS_ONLINE_TRANSITION_SAMPLER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "core/sampling/random_stream.h"
+#include "core/sampling/sobol_points.h"
+#include "core/solvers/bellman.h"
+#include "core/solvers/expected_backups.h"
+#include "core/solvers/feature_space.h"
+#include "core/solvers/online/transition_batch.h"
+#include "core/solvers/process.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// Draws the transitions of one step that online TD learns from.
+//
+// Over the region, each state is a fresh Sobol point and takes every allowed action with the same
+// noise. Along paths, each state takes one action and the next state takes its place.
+class TransitionSampler {
+ public:
+  // Learns from a batch. It may set each row's `choices` to the best action in its next state,
+  // which paths then mostly take.
+  using Learn = absl::FunctionRef<void(const TransitionBatch& batch, std::span<int> choices)>;
+
+  // Features are clamped to `space`, and next features to `next_space` unless it is null. All three
+  // must outlive this.
+  TransitionSampler(const Process& process, int step, const FeatureSpace& space,
+                    const FeatureSpace* next_space, Sampling sampling, const RandomStream& random);
+
+  // Takes `state_count` states one step on, in a batch for each action.
+  absl::Status Draw(size_t state_count, Learn learn);
+
+  // The mean length of the paths that ended since the last call. Absent if none did.
+  std::optional<double> TakeEpisodeSteps();
+
+ private:
+  struct Path {
+    int preferred_action = kStop;
+    int length = 0;
+  };
+
+  absl::Status DrawFromRegion(size_t state_count, Learn learn);
+  absl::Status DrawFromPaths(size_t state_count, Learn learn);
+  // Tops the paths up to `count`, with new ones that start at `step`.
+  void StartPaths(int step, size_t count);
+  absl::Status MovePaths(int step, Learn learn);
+  RowsByAction ChooseActions() const;
+  // Fills `batch_` from these rows of `states_`, `now_` and `normals_`.
+  absl::Status Step(int step, int action, std::span<const size_t> rows);
+
+  const Process& process_;
+  int step_;
+  const FeatureSpace& space_;
+  const FeatureSpace* next_space_;
+  Sampling sampling_;
+  RandomStream random_;
+  SobolPoints sobol_;
+  uint64_t points_used_ = 0;
+  uint64_t moves_made_ = 0;
+
+  Columns states_;
+  // One for each of `states_`, along paths.
+  std::vector<Path> paths_;
+  uint64_t ended_paths_ = 0;
+  uint64_t ended_steps_ = 0;
+
+  Columns uniforms_;
+  Columns normals_;
+  Columns selected_states_;
+  Columns selected_normals_;
+  Observation now_;
+  TransitionBatch batch_;
+  std::vector<int> choices_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_ONLINE_TRANSITION_SAMPLER_H_

@@ -1,0 +1,80 @@
+#include "core/solvers/sample_ladder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "core/solvers/accuracy.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// The earlier runs add a third to the work in search of a tolerance, and a fifteenth otherwise.
+constexpr uint64_t kSearchingGrowth = 4;
+constexpr uint64_t kFallbackGrowth = 16;
+// Apart from every stream that the runs draw from.
+constexpr uint64_t kMeasuringStream = uint64_t{1} << 40;
+
+std::vector<uint64_t> Rungs(uint64_t fewest, uint64_t most, uint64_t growth) {
+  std::vector<uint64_t> rungs = {most};
+  while (rungs.back() / growth >= fewest) rungs.push_back(rungs.back() / growth);
+  std::ranges::reverse(rungs);
+  return rungs;
+}
+
+// The estimate cannot fall below its own quadrature's error, which must keep up with the samples.
+AccuracyEffort EffortFor(uint64_t samples) {
+  AccuracyEffort effort;
+  while (effort.nodes < 1024 && effort.nodes * effort.nodes * 16 < samples) effort.nodes *= 2;
+  return effort;
+}
+
+}  // namespace
+
+absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions& options,
+                                     const Ladder& ladder, const TrainingContext& context,
+                                     LadderRun run) {
+  const bool searching = options.tolerance || !options.samples;
+  const std::vector<uint64_t> rungs =
+      Rungs(ladder.fewest_samples, options.samples.value_or(ladder.default_samples),
+            searching ? kSearchingGrowth : kFallbackGrowth);
+  const double total = std::accumulate(rungs.begin(), rungs.end(), 0.0);
+  const RandomStream random = RandomStream(options.seed).Substream(kMeasuringStream);
+  Pacer pacer(context, total * process.shape().horizon.value_or(1));
+  Solution solution{.summary = {.options = options}};
+  TrainingSummary& summary = solution.summary;
+
+  const auto climb = [&](uint64_t samples) -> absl::Status {
+    KTD_ASSIGN_OR_RETURN(std::vector<KernelExpansion> continuation, run(samples, pacer));
+    KTD_ASSIGN_OR_RETURN(const Accuracy accuracy,
+                         MeasureAccuracy(process, continuation, EffortFor(samples), random, pacer));
+    if (!std::isfinite(accuracy.error)) {
+      return absl::FailedPreconditionError("training diverged: the values are not finite");
+    }
+    solution.model.continuation = std::move(continuation);
+    summary.error_estimate = accuracy.error;
+    pacer.set_error_estimate(accuracy.error);
+    summary.options.samples = samples;
+    summary.options.tolerance = options.tolerance.value_or(kDefaultTolerance * accuracy.value_size);
+    summary.termination = accuracy.error <= *summary.options.tolerance ? Termination::kConverged
+                                                                       : Termination::kSamplesUsed;
+    return absl::OkStatus();
+  };
+
+  for (const uint64_t samples : rungs) {
+    const absl::Status status = climb(samples);
+    if (absl::IsAborted(status)) {
+      summary.termination = Termination::kTimeLimit;
+      break;
+    }
+    KTD_RETURN_IF_ERROR(status);
+    if (searching && summary.termination == Termination::kConverged) break;
+    pacer.set_optional(true);
+  }
+  return solution;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,45 @@
+#ifndef CORE_SOLVERS_SAMPLE_LADDER_H_
+#define CORE_SOLVERS_SAMPLE_LADDER_H_
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/solvers/pacer.h"
+#include "core/solvers/process.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// As a share of the size of the values.
+inline constexpr double kDefaultTolerance = 1e-4;
+
+inline double At(const PowerLaw& law, uint64_t iteration) {
+  return law.initial * std::pow(static_cast<double>(iteration), -law.decay);
+}
+
+// Learns a model from scratch with this many samples, per step if there is a horizon, and counts
+// them on the pacer.
+using LadderRun =
+    absl::FunctionRef<absl::StatusOr<std::vector<KernelExpansion>>(uint64_t samples, Pacer& pacer)>;
+
+struct Ladder {
+  // The least that is worth a run.
+  uint64_t fewest_samples = 1;
+  // The most, unless the options say otherwise.
+  uint64_t default_samples = 1;
+};
+
+// Runs with ever more samples and measures each model, until its error is within the tolerance, the
+// samples are used or the time is up. If the options give samples and no tolerance, all are used,
+// and the smaller runs only leave something to fall back on. `options` go into the summary.
+absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions& options,
+                                     const Ladder& ladder, const TrainingContext& context,
+                                     LadderRun run);
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_SAMPLE_LADDER_H_
