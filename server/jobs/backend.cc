@@ -17,6 +17,8 @@ namespace {
 constexpr absl::Duration kPoll = absl::Milliseconds(40);
 // Alone on a store, we hear of every change at once. Polls only pick up after a failure.
 constexpr absl::Duration kUnsharedPoll = absl::Milliseconds(500);
+// A stalled replica's locks are gone well before its default leases lapse.
+constexpr absl::Duration kStallLimit = absl::Seconds(5);
 constexpr absl::Duration kShutdownGrace = absl::Seconds(2);
 
 constexpr int kMaxWorkers = 1024;
@@ -125,8 +127,7 @@ class RunningBackend final : public Backend {
 
 absl::StatusOr<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
   KTD_RETURN_IF_ERROR(CheckOptions(options));
-  // A stalled replica's locks are gone by the time that its leases lapse.
-  KTD_ASSIGN_OR_RETURN(auto database, OpenDatabase(options.store, options.lease / 2));
+  KTD_ASSIGN_OR_RETURN(auto database, OpenDatabase(options.store, kStallLimit));
   return Open(options, std::move(database));
 }
 

@@ -58,7 +58,7 @@ absl::Status Housekeeper::KeepLeases() {
   if (now - in_touch_since_ > lease / 3) {
     KTD_RETURN_IF_ERROR(RecoverLostJobs(database_, feed_, /*all=*/false));
   }
-  KTD_ASSIGN_OR_RETURN(queued_jobs_, CountJobs(database_, v1::JOB_STATE_QUEUED));
+  KTD_ASSIGN_OR_RETURN(queued_jobs_, CountQueuedJobs(database_));
   return absl::OkStatus();
 }
 

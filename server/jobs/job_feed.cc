@@ -13,7 +13,7 @@
 namespace kerneltd {
 namespace {
 
-// Several for each job of a full queue. Each is one row of every poll.
+// Several for each job of a full queue.
 constexpr size_t kMaxObservers = 50'000;
 constexpr size_t kMaxLoggedErrorBytes = 500;
 
@@ -103,14 +103,22 @@ void JobFeed::Close() {
   subscriptions_.clear();
 }
 
-std::vector<int64_t> JobFeed::ObservedJobs() {
+std::vector<int64_t> JobFeed::NextObservedJobs(size_t limit) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(subscriptions_,
-                [](const auto& entry) { return entry.second.observer->abandoned(); });
   std::vector<int64_t> ids;
-  for (const auto& entry : subscriptions_) {
-    if (ids.empty() || ids.back() != entry.first) ids.push_back(entry.first);
+  auto entry = subscriptions_.lower_bound(next_to_poll_);
+  while (entry != subscriptions_.end()) {
+    if (entry->second.observer->abandoned()) {
+      entry = subscriptions_.erase(entry);
+      continue;
+    }
+    if (ids.empty() || ids.back() != entry->first) {
+      if (ids.size() == limit) break;
+      ids.push_back(entry->first);
+    }
+    ++entry;
   }
+  next_to_poll_ = entry == subscriptions_.end() ? 0 : entry->first;
   return ids;
 }
 

@@ -40,8 +40,9 @@ class JobFeed {
   // Fails every observer with UNAVAILABLE.
   void Close();
 
-  // Drops abandoned observers, and returns the jobs of the others in ascending order.
-  std::vector<int64_t> ObservedJobs();
+  // Up to `limit` of the observed jobs, going on from where the last call stopped. Drops the
+  // abandoned observers that it passes.
+  std::vector<int64_t> NextObservedJobs(size_t limit);
 
   Counts counts() const;
 
@@ -57,6 +58,7 @@ class JobFeed {
 
   mutable std::mutex mutex_;
   std::multimap<int64_t, Subscription> subscriptions_;
+  int64_t next_to_poll_ = 0;
   bool closed_ = false;
   Counts counts_;
 };

@@ -18,6 +18,8 @@ namespace kerneltd {
 namespace {
 
 constexpr size_t kMaxRequestIdBytes = 256;
+// Keeps a poll to about a millisecond. With more watched jobs, they take turns.
+constexpr size_t kMaxPolledJobs = 500;
 
 absl::Status NoSuchJob(absl::string_view id) {
   return absl::NotFoundError(
@@ -65,10 +67,10 @@ absl::StatusOr<JobRecord> JobQueue::Enqueue(const v1::TrainRequest& request,
   std::optional<JobRecord> record;
   KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
     KTD_ASSIGN_OR_RETURN(job.version, ReserveVersion(transaction, job.model));
-    KTD_ASSIGN_OR_RETURN(const int64_t queued, CountJobs(transaction, v1::JOB_STATE_QUEUED));
-    if (queued >= options_.max_queued_jobs) {
+    KTD_ASSIGN_OR_RETURN(const bool full, QueueHoldsAtLeast(transaction, options_.max_queued_jobs));
+    if (full) {
       return absl::ResourceExhaustedError(
-          absl::StrCat("the queue is full, with ", queued,
+          absl::StrCat("the queue is full, with ", options_.max_queued_jobs,
                        " jobs: try again later, or raise --max_queued_jobs"));
     }
     KTD_ASSIGN_OR_RETURN(record, InsertJob(transaction, job));
@@ -129,7 +131,7 @@ void JobQueue::Watch(const v1::JobRequest& request, const std::shared_ptr<JobObs
 }
 
 absl::Status JobQueue::Poll() {
-  std::vector<int64_t> ids = feed_.ObservedJobs();
+  std::vector<int64_t> ids = feed_.NextObservedJobs(kMaxPolledJobs);
   for (const int64_t id : runner_.HeldJobs()) ids.push_back(id);
   if (ids.empty()) return absl::OkStatus();
   KTD_ASSIGN_OR_RETURN(JobRecords records, ReadJobs(database_, ids));

@@ -129,11 +129,19 @@ absl::StatusOr<JobRecords> ListJobs(Session& session, absl::string_view model, v
                 {model, static_cast<int64_t>(state), before_id, limit});
 }
 
-absl::StatusOr<int64_t> CountJobs(Session& session, v1::JobState state) {
-  KTD_ASSIGN_OR_RETURN(const auto count, session.QueryInteger(absl::StrCat(
-                                             "SELECT count(*) FROM ktd_jobs WHERE state = ",
-                                             static_cast<int>(state))));
+absl::StatusOr<int64_t> CountQueuedJobs(Session& session) {
+  KTD_ASSIGN_OR_RETURN(const auto count,
+                       session.QueryInteger("SELECT count(*) FROM ktd_jobs WHERE state = 1"));
   return count.value_or(0);
+}
+
+absl::StatusOr<bool> QueueHoldsAtLeast(Session& session, int64_t count) {
+  // Counting reads the whole queue, so the span of its ids is asked first.
+  KTD_ASSIGN_OR_RETURN(const auto span, session.QueryInteger(R"sql(
+      SELECT (SELECT max(id) FROM ktd_jobs) + 1 - (SELECT min(id) FROM ktd_jobs WHERE state = 1))sql"));
+  if (span.value_or(0) < count) return false;
+  KTD_ASSIGN_OR_RETURN(const int64_t queued, CountQueuedJobs(session));
+  return queued >= count;
 }
 
 absl::StatusOr<v1::TrainRequest> ReadRequest(Session& session, int64_t job_id) {

@@ -79,7 +79,8 @@ MaybeJob ReadJob(Session& session, int64_t id);
 absl::StatusOr<JobRecords> ListJobs(Session& session, absl::string_view model, v1::JobState state,
                                     int64_t before_id, int64_t limit);
 
-absl::StatusOr<int64_t> CountJobs(Session& session, v1::JobState state);
+absl::StatusOr<int64_t> CountQueuedJobs(Session& session);
+absl::StatusOr<bool> QueueHoldsAtLeast(Session& session, int64_t count);
 
 // Kept until the job ends. DATA_LOSS if it is damaged or gone.
 absl::StatusOr<v1::TrainRequest> ReadRequest(Session& session, int64_t job_id);

@@ -12,6 +12,10 @@ namespace {
 // The nodes that index an entry, with the allocator's own overhead.
 constexpr uint64_t kEntryOverheadBytes = 1024;
 
+// A new model is often queried next, but a server that only trains should not fill its cache. So
+// one that nobody has asked for is kept only while the cache is within this fraction of its bound.
+constexpr uint64_t kSpeculativeShare = 16;
+
 uint64_t BytesOf(const StoredModel& stored) {
   return stored.model->bytes() + stored.description.SpaceUsedLong() + kEntryOverheadBytes;
 }
@@ -124,7 +128,7 @@ absl::Status ModelCache::Synchronise(absl::string_view name, Entry arrival) {
   const std::lock_guard lock(mutex_);
   if (stored) RemoveIf(name, is_gone, removed);
   if (arrival.model != nullptr && !is_gone(arrival.model->description.version())) {
-    Add(std::move(arrival), state, removed);
+    Add(arrival, state, removed);
   }
   if (const auto kept = names_.find(name); kept != names_.end()) kept->second.state = state;
   return absl::OkStatus();
@@ -143,22 +147,28 @@ void ModelCache::Forget(absl::string_view name) {
   RemoveIf(name, [](uint32_t) { return true; }, removed);
 }
 
-void ModelCache::Add(Entry entry, const NameState& state, Entries& removed) {
-  const uint32_t version = entry.model->description.version();
-  Name& name = names_[entry.model->description.name()];
-  if (name.versions.contains(version)) return;
+bool ModelCache::IsInDemand(const Entry& entry, const NameState& state) const {
+  const v1::Model& description = entry.model->description;
+  const auto cached = names_.find(description.name());
+  if (entry.used || cached == names_.end()) return entry.used;
+  const Name& name = cached->second;
   const auto replaced = name.versions.find(name.state.newest);
-  const bool in_demand = entry.used || (version == state.newest &&
-                                        replaced != name.versions.end() && replaced->second->used);
+  return description.version() == state.newest && replaced != name.versions.end() &&
+         replaced->second->used;
+}
+
+void ModelCache::Add(Entry& entry, const NameState& state, Entries& removed) {
+  const bool in_demand = IsInDemand(entry, state);
+  if (!in_demand && statistics_.bytes + entry.bytes > capacity_ / kSpeculativeShare) return;
+  const v1::Model& description = entry.model->description;
+  const auto [slot, added] = names_[description.name()].versions.try_emplace(description.version());
+  if (!added) return;
   statistics_.bytes += entry.bytes;
   ++statistics_.models;
-  name.versions[version] =
-      entries_.insert(in_demand ? entries_.begin() : entries_.end(), std::move(entry));
-  while (statistics_.bytes > capacity_ && entries_.size() > (in_demand ? 1 : 0)) {
+  slot->second = entries_.insert(in_demand ? entries_.begin() : entries_.end(), std::move(entry));
+  while (statistics_.bytes > capacity_ && entries_.size() > 1) {
     Remove(std::prev(entries_.end()), removed);
     ++statistics_.evictions;
-    // The newcomer was last in line, and without it the cache is as it was.
-    if (!in_demand) break;
   }
 }
 

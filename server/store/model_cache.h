@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -76,7 +77,8 @@ class ModelCache {
   void Forget(absl::string_view name);
 
   // These need `mutex_`.
-  void Add(Entry entry, const NameState& state, Entries& removed);
+  bool IsInDemand(const Entry& entry, const NameState& state) const;
+  void Add(Entry& entry, const NameState& state, Entries& removed);
   void Remove(Entries::iterator entry, Entries& removed);
   void RemoveIf(absl::string_view name, absl::FunctionRef<bool(uint32_t)> unwanted,
                 Entries& removed);

@@ -1,6 +1,7 @@
 #include "server/store/sqlite_database.h"
 
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -116,6 +117,9 @@ class SqliteDatabase final : public Database {
 absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::string& directory) {
   KTD_ASSIGN_OR_RETURN(FileLock lock, LockDirectory(directory));
   const std::string path = fs::absolute(directory) / "kerneltd.db";
+  // Private even in a directory that is not. SQLite gives its other files the same mode, and
+  // reports it if this one cannot be made.
+  mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
   KTD_ASSIGN_OR_RETURN(auto writer, SqliteConnection::Open(path, SqliteConnection::Access::kWrite));
   return std::make_unique<SqliteDatabase>(std::move(lock), path, std::move(writer));
 }

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "absl/strings/str_split.h"
 #include "tests/support/store/store_client.h"
 #include "tests/support/store/test_store.h"
 
@@ -20,7 +21,8 @@ std::vector<v1::Job> SubmitUntil(const std::stop_token& stop, const std::string&
   auto client = std::make_unique<TestClient>(address);
   while (!stop.stop_requested()) {
     const int index = static_cast<int>(acknowledged.size());
-    v1::TrainRequest request = PutRequest(model, 90 + index % 20, 1 + index * 7 % 40);
+    // Some are large enough that a kill often finds one in training or half written.
+    v1::TrainRequest request = PutRequest(model, 90 + index % 20, index % 4 == 0 ? 400 : 12);
     request.set_request_id(model + std::to_string(index));
     const absl::StatusOr<v1::Job> job = client->Call(&v1::TrainingService::Stub::Train, request);
     if (job.ok()) {
@@ -63,10 +65,12 @@ TEST_P(CrashTest, NoAcknowledgedJobIsLost) {
         std::async(std::launch::async, SubmitUntil, stop.get_token(), server_.address(), model));
   }
   std::mt19937 random(20);
+  std::string logs;
   for (int kill = 1; kill <= kills; ++kill) {
     // Every fourth kill comes as the server starts and recovers.
     std::this_thread::sleep_for(milliseconds(random() % (kill % 4 == 0 ? 40 : 150)));
     server_.Kill();
+    logs += server_.log();
     if (kill % 4 == 3 && kill < kills) {
       server_.Launch();
     } else {
@@ -87,7 +91,9 @@ TEST_P(CrashTest, NoAcknowledgedJobIsLost) {
     }
   }
   EXPECT_GT(succeeded, kills);
-  std::cout << kills << " kills: " << total << " jobs, " << succeeded << " succeeded\n";
+  const std::vector<std::string> between = absl::StrSplit(logs + server_.log(), "server_lost");
+  std::cout << kills << " kills cut " << between.size() - 1 << " attempts short; " << succeeded
+            << " of " << total << " jobs succeeded\n";
 }
 
 TEST_P(CrashTest, APoisonJobFailsAloneAndLaterJobsRun) {

@@ -44,7 +44,10 @@ TEST_P(EverySolverTest, NeitherStorageNorThreadsNorARetryChangeABit) {
 }
 
 TEST_P(EverySolverTest, StopsWhenCancelledInAnyPhase) {
-  const Problem problem = Must(ParseProblem(GetParam()));
+  v1::TrainRequest request = GetParam();
+  if (request.model() == "put")
+    request.mutable_option()->mutable_contract()->set_exercise_count(1000);
+  const Problem problem = Must(ParseProblem(request));
   const SolverOptions options = Must(ParseSolverOptions(GetParam().solver()));
   int reports = 0;
   const auto train = [&](int cancel_at) {
@@ -56,6 +59,10 @@ TEST_P(EverySolverTest, StopsWhenCancelledInAnyPhase) {
   };
   Must(train(INT_MAX));
   const int total = reports;
+  if (total == 0) {
+    EXPECT_EQ(Must(PlanJob(request, UINT64_MAX)).length, JobLength::kInstant);
+    return;
+  }
   for (const int cancel_at : {1, (total + 2) / 3, (2 * total + 2) / 3, total}) {
     EXPECT_EQ(train(cancel_at).code(), absl::StatusCode::kCancelled) << cancel_at << "/" << total;
   }

@@ -130,7 +130,7 @@ TEST_P(ModelCatalogTest, TheCacheKeepsItsBoundAndTheModelsInUse) {
   const auto hot = Must(backend->LoadModel("source", 0));
   for (int model = 0; model < 300; ++model) {
     Must(backend.models().Import("m" + std::to_string(model), file));
-    ASSERT_LE(backend->Statistics().cache_bytes, kBound);
+    ASSERT_LE(backend->Statistics().cache_bytes, kBound / 4) << "nobody has asked for these";
   }
   EXPECT_EQ(backend->FindModel("source", 0), hot);
   for (int model = 0; model < 300; ++model) {

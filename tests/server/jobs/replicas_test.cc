@@ -39,6 +39,23 @@ TEST_F(ReplicasTest, AQueryOnlyReplicaAcceptsWatchesAndCancels) {
   EXPECT_EQ(front->Statistics().jobs_succeeded, 0);
 }
 
+TEST_F(ReplicasTest, MoreWatchesThanOnePollCoversAllEnd) {
+  struct Counter final : JobObserver {
+    void Observe(const v1::Job&, bool ended) override { count += ended ? 1 : 0; }
+    void Fail(const absl::Status&) override {}
+    bool abandoned() const override { return false; }
+    std::atomic<int> count = 0;
+  };
+  const auto ended = std::make_shared<Counter>();
+  TestBackend front(url_, {.workers = 0});
+  for (int job = 0; job < 1100; ++job) {
+    const std::string id = front.Submit(PutRequest(job < 600 ? "kept" : "dropped")).id();
+    front.jobs().Watch(JobId(id), ended);
+  }
+  Must(TestBackend(url_, {.workers = 0}).Delete("dropped", "all_versions: true"));
+  EXPECT_TRUE(Eventually([&] { return ended->count == 500; }));
+}
+
 TEST_F(ReplicasTest, NewAndDeletedVersionsShowEverywhere) {
   TestBackend writer(url_);
   TestBackend reader(url_, {.workers = 0});

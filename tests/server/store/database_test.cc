@@ -99,6 +99,9 @@ TEST(Sqlite, IsForOneServerAndOneUser) {
   const std::string store = scratch.path() / "new" / "store";
   auto first = Must(Open(store));
   EXPECT_EQ(std::filesystem::status(store).permissions(), std::filesystem::perms::owner_all);
+  for (const char* file : {"/kerneltd.db", "/kerneltd.db-wal"}) {
+    EXPECT_EQ(std::filesystem::status(store + file).permissions(), std::filesystem::perms{0600});
+  }
   EXPECT_THAT(Open(store), FailsWith(StatusCode::kFailedPrecondition, "in use by another"));
   first = nullptr;
   EXPECT_TRUE(Open(store).ok());
