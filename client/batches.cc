@@ -59,24 +59,23 @@ absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
 }
 
 absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
-                                                           v1::PriceChainRequest request) {
-  google::protobuf::RepeatedPtrField<v1::PriceChainRequest::Row> rows;
-  rows.Swap(request.mutable_rows());
+                                                           const v1::PriceChainRequest& request) {
+  if (request.rows_size() <= kChainRowsPerCall && request.ByteSizeLong() <= kChainBytesPerCall) {
+    return client.PriceChain(request);
+  }
+  v1::PriceChainRequest batch;
+  *batch.mutable_market() = request.market();
+  *batch.mutable_greeks() = request.greeks();
   v1::PriceChainResponse joined;
-  for (auto row = rows.begin(); row != rows.end();) {
-    request.clear_rows();
-    for (size_t bytes = 0;
-         row != rows.end() && bytes < kChainBytesPerCall && request.rows_size() < kChainRowsPerCall;
+  for (auto row = request.rows().begin(); row != request.rows().end(); batch.clear_rows()) {
+    for (size_t bytes = 0; row != request.rows().end() && bytes < kChainBytesPerCall &&
+                           batch.rows_size() < kChainRowsPerCall;
          ++row) {
       bytes += row->ByteSizeLong();
-      *request.add_rows() = std::move(*row);
+      *batch.add_rows() = *row;
     }
-    KTD_ASSIGN_OR_RETURN(v1::PriceChainResponse part, client.PriceChain(request));
-    if (joined.rows().empty()) {
-      joined = std::move(part);
-    } else {
-      joined.MergeFrom(part);
-    }
+    KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse part, client.PriceChain(batch));
+    joined.MergeFrom(part);
   }
   return joined;
 }

@@ -23,7 +23,7 @@ absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
                                                        size_t variables);
 
 absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
-                                                           v1::PriceChainRequest request);
+                                                           const v1::PriceChainRequest& request);
 
 }  // namespace kerneltd
 

@@ -16,13 +16,13 @@ absl::StatusOr<Value> As(absl::StatusOr<T> item) {
   return Value(std::in_place_type<T>, *std::move(item));
 }
 
-absl::StatusOr<Point> ReadPoint(std::string_view text) {
+absl::StatusOr<Point> ReadPoint(const Flag& flag, std::string_view text) {
   // A timestamp has colons of its own.
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) return BadValue(text, "is not TIME:VALUE");
   Point point;
   KTD_ASSIGN_OR_RETURN(point.time, ParseTime(text.substr(0, colon), {}));
-  KTD_ASSIGN_OR_RETURN(point.value, ParseNumber(text.substr(colon + 1), DecimalMark::kPoint));
+  KTD_ASSIGN_OR_RETURN(point.value, flag.parse_number(text.substr(colon + 1), DecimalMark::kPoint));
   return point;
 }
 
@@ -78,7 +78,7 @@ absl::StatusOr<Arguments::Value> Arguments::ReadItem(const Flag& flag, std::stri
       break;
     case kNumber:
     case kNumbers:
-      return As<Value>(ParseNumber(text, DecimalMark::kPoint));
+      return As<Value>(flag.parse_number(text, DecimalMark::kPoint));
     case kCount:
       return As<Value>(ParseCount(text, DecimalMark::kPoint, std::numeric_limits<uint32_t>::max()));
     case kLargeCount:
@@ -90,7 +90,7 @@ absl::StatusOr<Arguments::Value> Arguments::ReadItem(const Flag& flag, std::stri
     case kChoices:
       return As<Value>(ReadChoice(flag, text));
     case kPoints:
-      return As<Value>(ReadPoint(text));
+      return As<Value>(ReadPoint(flag, text));
   }
   return Value(std::in_place_type<std::string>, text);
 }

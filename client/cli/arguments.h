@@ -43,7 +43,14 @@ struct Flag {
   std::map<std::string, int> choices;
   // The environment variable that supplies it, if any.
   std::string variable;
+  NumberParser parse_number = ParseAmount;
 };
+
+// Returns `flag`, letting it take 5% for 0.05.
+inline Flag WithPercent(Flag flag) {
+  flag.parse_number = ParseNumber;
+  return flag;
+}
 
 struct Point {
   YearsOrDate time;

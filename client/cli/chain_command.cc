@@ -1,4 +1,9 @@
+#include <google/protobuf/arena.h>
+
+#include <algorithm>
 #include <cmath>
+#include <deque>
+#include <future>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,39 +24,67 @@ using Result = v1::PriceChainResponse::Row;
 
 // The output has every row's error. Standard error shows just enough of them to see the pattern.
 constexpr size_t kErrorsShown = 10;
+// Blocks are read while others are priced, and are small enough to stay in the cache.
+constexpr size_t kBlockRows = 1000;
+constexpr size_t kBlocksInFlight = 3;
 
 void SetError(const absl::Status& status, Result& result) {
   result.mutable_error()->set_code(static_cast<int>(status.code()));
   result.mutable_error()->set_message(std::string(status.message()));
 }
 
-// Returns a result for each row of the file, whether or not it could be read.
-absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const ChainFile& file,
-                                                 v1::PriceChainRequest request) {
-  const CsvTable& table = file.source().table;
-  std::vector<absl::Status> read(table.rows());
-  for (size_t row = 0; row < table.rows(); ++row) {
-    read[row] = file.ReadRow(row, *request.add_rows());
-    if (!read[row].ok()) request.mutable_rows()->RemoveLast();
+// Returns a result for each row from `first` up to `last`, whether or not it could be read.
+absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const ChainFile& file,
+                                                  const v1::PriceChainRequest& market, size_t first,
+                                                  size_t last) {
+  google::protobuf::Arena arena;
+  v1::PriceChainRequest& request = *market.New(&arena);
+  request = market;
+  std::vector<absl::Status> read;
+  for (size_t row = first; row < last; ++row) {
+    read.push_back(file.ReadRow(row, *request.add_rows()));
+    if (!read.back().ok()) request.mutable_rows()->RemoveLast();
   }
-  int priced = request.rows_size();
-  KTD_ASSIGN_OR_RETURN(v1::PriceChainResponse response,
-                       PriceChainInBatches(client, std::move(request)));
-  if (response.rows_size() != priced) return absl::InternalError("the reply has other rows");
+  v1::PriceChainResponse priced;
+  if (!request.rows().empty()) {
+    KTD_ASSIGN_OR_RETURN(priced, PriceChainInBatches(client, request));
+  }
+  if (priced.rows_size() != request.rows_size()) {
+    return absl::InternalError("the reply does not have a row for each option");
+  }
 
-  // Moves each result down to its row, from the last, which leaves gaps for the rows not sent.
-  while (response.rows_size() < std::ssize(read)) response.add_rows();
-  for (int row = response.rows_size() - 1; row >= 0; --row) {
-    if (read[row].ok()) response.mutable_rows()->SwapElements(row, --priced);
-    Result& result = *response.mutable_rows(row);
-    if (result.has_error()) {
-      read[row] =
-          AtRow(table, row,
+  v1::PriceChainResponse block;
+  auto next = priced.mutable_rows()->begin();
+  for (size_t row = first; row < last; ++row) {
+    absl::Status status = read[row - first];
+    Result& result = *block.add_rows();
+    if (status.ok()) {
+      result = std::move(*next++);
+      status =
+          AtRow(file.source().table, row,
                 {static_cast<absl::StatusCode>(result.error().code()), result.error().message()});
     }
-    if (!read[row].ok()) SetError(read[row], result);
+    if (!status.ok()) SetError(status, result);
   }
-  return response;
+  return block;
+}
+
+// `market` is a request with no rows.
+absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const ChainFile& file,
+                                                 const v1::PriceChainRequest& market) {
+  const size_t rows = file.source().table.rows();
+  std::deque<std::future<absl::StatusOr<v1::PriceChainResponse>>> pending;
+  v1::PriceChainResponse joined;
+  for (size_t first = 0; first < rows || !pending.empty(); pending.pop_front()) {
+    for (; first < rows && pending.size() < kBlocksInFlight; first += kBlockRows) {
+      pending.push_back(std::async(std::launch::async, [&, first] {
+        return PriceBlock(client, file, market, first, std::min(first + kBlockRows, rows));
+      }));
+    }
+    KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse block, pending.front().get());
+    joined.MergeFrom(block);
+  }
+  return joined;
 }
 
 std::vector<Column> ResultColumns(const v1::PriceChainResponse& response,
@@ -95,8 +128,7 @@ absl::Status Chain(const Client& client, const Arguments& arguments) {
   const std::vector<v1::Greek> greeks = ChosenGreeks(arguments);
   for (const v1::Greek greek : greeks) request.add_greeks(greek);
   KTD_ASSIGN_OR_RETURN(const ChainFile file, ChainFile::Read(arguments.Text("FILE"), arguments));
-  KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse response,
-                       PriceRows(client, file, std::move(request)));
+  KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse response, PriceRows(client, file, request));
   KTD_RETURN_IF_ERROR(
       arguments.Has("--json")
           ? PrintJson(response)

@@ -68,7 +68,7 @@ absl::Status ChainFile::ReadContract(size_t row, v1::Contract& contract) const {
   KTD_ASSIGN_OR_RETURN(const v1::Right right, ReadCell(table, row, *right_, ParseRight));
   contract.set_right(right);
   KTD_ASSIGN_OR_RETURN(const double strike,
-                       ReadCell(table, row, *strike_, ParseNumber, notation_.decimal));
+                       ReadCell(table, row, *strike_, ParseAmount, notation_.decimal));
   contract.set_strike(strike);
   KTD_ASSIGN_OR_RETURN(YearsOrDate expiry, ReadCell(table, row, *expiry_, ParseTime, notation_));
   SetTime(std::move(expiry), *contract.mutable_expiry());
@@ -103,7 +103,7 @@ absl::Status ChainFile::ReadQuote(size_t row, v1::PriceChainRequest::Row& messag
     message.set_volatility(volatility);
   } else if (IsFilled(row, market_price_)) {
     KTD_ASSIGN_OR_RETURN(const double price,
-                         ReadCell(table, row, *market_price_, ParseNumber, notation_.decimal));
+                         ReadCell(table, row, *market_price_, ParseAmount, notation_.decimal));
     message.set_market_price(price);
   }
   return absl::OkStatus();

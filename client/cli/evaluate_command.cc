@@ -41,7 +41,8 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
       client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
   const std::vector<std::string> names = StateNames(model);
   if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
-  KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadQueryRows(arguments, "--state", names));
+  KTD_ASSIGN_OR_RETURN(const QueryRows rows,
+                       ReadQueryRows(arguments, "--state", names, ParseNumber));
   if (rows.numbers.empty()) {
     return absl::InvalidArgumentError("give a file, or --state=" + absl::StrJoin(names, ","));
   }

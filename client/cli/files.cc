@@ -114,13 +114,13 @@ DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
 
 absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 const std::vector<size_t>& columns,
-                                                DecimalMark mark) {
+                                                DecimalMark mark, NumberParser parse) {
   std::vector<double> numbers;
   numbers.reserve(table.rows() * columns.size());
   for (size_t row = 0; row < table.rows(); ++row) {
     KTD_RETURN_IF_ERROR(AtRow(table, row, table.CheckWidth(row)));
     for (const size_t column : columns) {
-      const absl::StatusOr<double> number = ParseNumber(table.cell(row, column), mark);
+      const absl::StatusOr<double> number = parse(table.cell(row, column), mark);
       if (!number.ok()) return AtCell(table, row, column, number.status());
       numbers.push_back(*number);
     }

@@ -36,7 +36,7 @@ DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
 // Returns the numbers in `columns`, row after row. An error names the line and the column.
 absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 const std::vector<size_t>& columns,
-                                                DecimalMark mark);
+                                                DecimalMark mark, NumberParser parse);
 
 // Returns `status` with the line of `row` and the name of `column` before its message.
 absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status);

@@ -98,13 +98,13 @@ void ApplyContractFlags(const Arguments& arguments, v1::Contract& contract) {
 std::vector<Flag> MarketFlags() {
   return {
       {"--spot", kNumbers, "Today's price of each asset"},
-      {"--rate", kNumber, "Annual and continuous: 0.05 or 5%"},
-      {"--volatility", kNumbers, "Annual: 0.2 or 20%"},
-      {"--dividend_yield", kNumbers, "Annual and continuous, borrow cost included"},
+      WithPercent({"--rate", kNumber, "Annual and continuous: 0.05 or 5%"}),
+      WithPercent({"--volatility", kNumbers, "Annual: 0.2 or 20%"}),
+      WithPercent({"--dividend_yield", kNumbers, "Annual and continuous, borrow cost included"}),
       {"--valuation_date", kTime, "2027-01-04, a timestamp, today or now; needed with dates"},
       {"--dividends", kPoints, "Cash amounts by ex time"},
-      {"--rate_curve", kPoints, "Zero rates, in place of --rate"},
-      {"--volatility_curve", kPoints, "Term volatilities, in place of --volatility"},
+      WithPercent({"--rate_curve", kPoints, "Zero rates, in place of --rate"}),
+      WithPercent({"--volatility_curve", kPoints, "Term volatilities, in place of --volatility"}),
   };
 }
 
@@ -135,9 +135,11 @@ std::vector<Flag> OptionFlags() {
          std::vector<Flag>{
              {"--basket", kChoice, "What is struck, with several assets",
               ChoicesOf(v1::Basket_descriptor())},
-             {"--weight", kNumbers, "Of each asset in the basket"},
-             {"--correlation", kNumbers, "One for every pair, or the whole matrix by rows"},
-             {"--spot_range", kNumber, "How far spots may move today in a sampled model"},
+             WithPercent({"--weight", kNumbers, "Of each asset in the basket"}),
+             WithPercent(
+                 {"--correlation", kNumbers, "One for every pair, or the whole matrix by rows"}),
+             WithPercent(
+                 {"--spot_range", kNumber, "How far spots may move today in a sampled model"}),
          };
 }
 

@@ -55,7 +55,7 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   const v1::Market& market = model.option().market();
   const int assets = market.assets_size();
   KTD_ASSIGN_OR_RETURN(QueryRows rows,
-                       ReadQueryRows(arguments, "--spot", PerAsset("spot", assets)));
+                       ReadQueryRows(arguments, "--spot", PerAsset("spot", assets), ParseAmount));
   if (rows.numbers.empty()) {
     for (const v1::Asset& asset : market.assets()) rows.numbers.push_back(asset.spot());
   }

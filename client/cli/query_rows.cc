@@ -12,7 +12,7 @@ namespace kerneltd::cli {
 namespace {
 
 absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
-                                   const std::vector<std::string>& names) {
+                                   const std::vector<std::string>& names, NumberParser parse) {
   if (table.rows() == 0) return absl::InvalidArgumentError("there are no rows below the header");
   std::vector<size_t> columns;
   for (const std::string& name : names) {
@@ -24,7 +24,7 @@ absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
     columns.push_back(*column);
   }
   const DecimalMark mark = ChooseDecimalMark(arguments, table, columns);
-  KTD_ASSIGN_OR_RETURN(std::vector<double> numbers, ReadNumbers(table, columns, mark));
+  KTD_ASSIGN_OR_RETURN(std::vector<double> numbers, ReadNumbers(table, columns, mark, parse));
   return QueryRows{std::move(numbers), CsvSource{std::move(table), std::move(columns), mark}};
 }
 
@@ -36,7 +36,7 @@ std::vector<Flag> ModelFlags() {
 }
 
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
-                                        const std::vector<std::string>& names) {
+                                        const std::vector<std::string>& names, NumberParser parse) {
   if (!arguments.Has("[FILE]")) {
     for (const std::vector<double>& list : arguments.Lists<double>(flag)) {
       if (list.size() % names.size() == 0) continue;
@@ -51,7 +51,7 @@ absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::s
   for (const std::string& name : names) required.push_back({name});
   const std::string path = arguments.Text("[FILE]");
   KTD_ASSIGN_OR_RETURN(CsvTable table, ReadCsvFile(path, required));
-  absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names);
+  absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names, parse);
   KTD_RETURN_IF_ERROR(Located(path, rows.status()));
   return rows;
 }

@@ -25,7 +25,7 @@ std::vector<Flag> ModelFlags();
 // Reads rows of one number for each of `names`: from the columns of "[FILE]" that have those names,
 // or else from `flag`. Empty if neither was given.
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
-                                        const std::vector<std::string>& names);
+                                        const std::vector<std::string>& names, NumberParser parse);
 
 }  // namespace kerneltd::cli
 

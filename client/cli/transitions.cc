@@ -106,7 +106,8 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
        {std::pair(state.current, problem.mutable_states()),
         std::pair(state.next, problem.mutable_next_states()),
         std::pair(gain, reward ? problem.mutable_rewards() : problem.mutable_costs())}) {
-    KTD_ASSIGN_OR_RETURN(const std::vector<double> numbers, ReadNumbers(table, columns, mark));
+    KTD_ASSIGN_OR_RETURN(const std::vector<double> numbers,
+                         ReadNumbers(table, columns, mark, ParseNumber));
     field->Assign(numbers.begin(), numbers.end());
   }
 

@@ -137,11 +137,16 @@ absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark) {
   return figure.negative ? -size : size;
 }
 
+absl::StatusOr<double> ParseAmount(std::string_view text, DecimalMark mark) {
+  if (text.find('%') != kAbsent) return BadValue(text, "is a percentage; give the amount itself");
+  return ParseNumber(text, mark);
+}
+
 absl::StatusOr<uint64_t> ParseCount(std::string_view text, DecimalMark mark, uint64_t most) {
   uint64_t count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
   if (error == std::errc() && end == text.data() + text.size() && count <= most) return count;
-  KTD_ASSIGN_OR_RETURN(const double number, ParseNumber(text, mark));
+  KTD_ASSIGN_OR_RETURN(const double number, ParseAmount(text, mark));
   // Past 2^53 a double no longer holds every whole number.
   if (number < 0 || number != std::floor(number) ||
       number > std::min(static_cast<double>(most), 0x1p53)) {

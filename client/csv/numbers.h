@@ -29,6 +29,11 @@ DecimalMark InferDecimalMark(const CsvTable& table, std::span<const size_t> colu
 // Reads a finite number: 0.2, 0,2, 2e-1, 20%, $1,234.50, 1.234,5, 1 234,5 or (0.2) for -0.2.
 absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark);
 
+// The same without percentages: a strike of 95% or a dividend of 2% means a share of the spot.
+absl::StatusOr<double> ParseAmount(std::string_view text, DecimalMark mark);
+
+using NumberParser = absl::StatusOr<double> (*)(std::string_view text, DecimalMark mark);
+
 // Reads a whole number from 0 to `most`.
 absl::StatusOr<uint64_t> ParseCount(std::string_view text, DecimalMark mark, uint64_t most);
 

@@ -1,6 +1,6 @@
 #include "client/csv/text.h"
 
-#include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -36,11 +36,13 @@ std::string_view Trim(std::string_view text) {
 
 std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+  // find_first_of would search the separators anew for each character.
+  std::array<bool, 256> separates = {};
+  for (const unsigned char separator : separators) separates[separator] = true;
+  for (size_t start = 0, end = 0; start < text.size(); start = ++end) {
+    while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) ++end;
     const std::string_view piece = Trim(text.substr(start, end - start));
     if (!piece.empty()) pieces.push_back(piece);
-    start = end + 1;
   }
   return pieces;
 }

@@ -88,6 +88,10 @@ absl::Status AppendTimes(std::string_view text, const Notation& notation,
       notation.decimal == DecimalMark::kPoint || notation.decimal == DecimalMark::kLikelyPoint;
   for (std::string_view word : SplitAtAny(text, " \t\r\n")) {
     RemoveSuffix(word, ",");
+    if (IsIsoDate(word)) {
+      times.emplace_back(std::string(word));
+      continue;
+    }
     const bool decimal_comma = !commas_separate && word.find(',') != std::string_view::npos &&
                                ParseNumber(word, DecimalMark::kComma).ok();
     if (decimal_comma && notation.decimal == DecimalMark::kUnknown && !word.starts_with("0,")) {
@@ -132,7 +136,7 @@ absl::StatusOr<std::string> ParseDate(std::string_view text, DateOrder order) {
 
 absl::StatusOr<YearsOrDate> ParseTime(std::string_view text, const Notation& notation) {
   if (!IsIsoDate(text) && !HasShape(text, "00000000")) {
-    const absl::StatusOr<double> years = ParseNumber(text, notation.decimal);
+    const absl::StatusOr<double> years = ParseAmount(text, notation.decimal);
     if (years.ok() && *years > kMostYears) {
       return BadValue(text, "is too many years; if it is a date, write it as YYYY-MM-DD");
     }

@@ -153,7 +153,7 @@ def policy(
     ax = _axes(ax, model, *names)
     ax.pcolormesh(
         *grids,
-        np.ma.masked_less(actions, 0),
+        np.where(actions < 0, np.nan, actions),
         cmap=ListedColormap(shades),
         vmin=-0.5,
         vmax=len(labels) - 0.5,

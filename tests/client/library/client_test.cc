@@ -54,6 +54,20 @@ TEST_F(ClientTest, JoinsLargeBatchesInOrder) {
               FailsWith(kInvalidArgument, "counting from row 262144"));
 }
 
+TEST_F(ClientTest, SplitsAChainThatIsTooLongForOneCall) {
+  auto request = ParseText<v1::PriceChainRequest>("market { rate: 0 assets { spot: 100 } }");
+  auto row = ParseText<v1::PriceChainRequest::Row>(
+      "contract { right: RIGHT_PUT expiry { years: 1 } exercise_count: 1 } volatility: 0.01");
+  for (int strike = 200; strike <= 100'200; ++strike) {
+    row.mutable_contract()->set_strike(strike);
+    *request.add_rows() = row;
+  }
+  const v1::PriceChainResponse joined = Must(PriceChainInBatches(client, request));
+  ASSERT_EQ(joined.rows_size(), 100'001);
+  EXPECT_NEAR(joined.rows(0).price(), 100, 1e-6);
+  EXPECT_NEAR(joined.rows(100'000).price(), 100'100, 1e-3);
+}
+
 TEST_F(ClientTest, WaitingOutlastsARestart) {
   const v1::Job job = Must(client.Submit(EndlessRequest("endless")));
   std::atomic<bool> watching = false;

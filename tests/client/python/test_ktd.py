@@ -151,6 +151,7 @@ def test_follows_and_cancels_a_job(ktd, server):
         (["train", "x", *flags(PUT | {"strike": "90,95"})], 2, "--strike: '90,95' has a comma"),
         (["train", "x", *flags(PUT | {"rate": "nan"})], 2, "--rate: 'nan' is not a number"),
         (["train", "x", *flags(PUT | {"right": "both"})], 2, "call, put"),
+        (["train", "x", *flags(PUT), "--dividends=0.5:2%"], 2, "'2%' is a percentage"),
         (["train", "x", *flags(PUT), "--strike=1"], 2, "--strike"),
         (["train", "x", *flags(PUT), "--discount=0.9"], 2, "--discount"),
         (["train", "x", "absent.json"], 2, "cannot read absent.json"),

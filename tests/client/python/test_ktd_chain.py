@@ -63,11 +63,12 @@ def test_a_bad_row_names_its_line_and_the_rest_are_priced(chain):
         "put,110,1,10,,,500": "market_price",
         "=cmd(),110,1,10,,0.2,": "right",
         "put,110,1,10,,0.2,10": "not both",
+        "put,95%,1,10,,0.2,": "strike: '95%' is a percentage",
     }
     header, good = CLEAN.splitlines()[:2]
     text = "\n".join([header, *(line for row in bad for line in (row, good))])
     result = chain(text)
-    assert result.returncode == 6 and "7 of 14 rows" in result.stderr
+    assert result.returncode == 6 and "8 of 16 rows" in result.stderr
     for i, cause in enumerate(bad.values()):
         failed, priced = result.rows[2 * i:2 * i + 2]
         assert failed["error"].startswith(f"line {2 * i + 2}: ") and cause in failed["error"]

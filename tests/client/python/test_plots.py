@@ -1,0 +1,55 @@
+import sys
+
+import kerneltd
+import matplotlib
+import numpy as np
+import pytest
+from kerneltd import plots
+from support import PUT, PUT_PRICE, ROOT, run
+
+matplotlib.use("Agg")
+
+
+def test_value_and_boundary_of_a_put(client):
+    put = client.train_option("put", **PUT)
+    value, payoff = plots.value(put).lines
+    assert np.interp(100, *value.get_data()) == pytest.approx(PUT_PRICE, abs=1e-3)
+    assert np.interp(100, *payoff.get_data()) == pytest.approx(10)
+    years, boundary = plots.exercise_boundary(put).lines[1].get_data()
+    assert len(years) == 10 and (np.diff(boundary) > 0).all()
+    assert boundary[-1] == pytest.approx(110)
+    with pytest.raises(kerneltd.InvalidArgument, match="exactly two"):
+        plots.policy(put)
+
+
+def test_surface_and_policy_put_each_variable_on_its_axis(client):
+    state = [{"name": name, "next": name, "min": 0, "max": 1} for name in "xy"]
+    actions = [{"name": "$\\x$", "stop_value": "x"}, {"name": "half", "stop_value": "0.5"}]
+    problem = {"markov": {"state": state, "actions": actions, "reward": "0", "discount": 0.9}}
+    model = client.train("stop", problem)
+    ax = plots.value_surface(model)
+    values = ax.collections[0].get_array().reshape(160, 160)
+    assert ax.get_xlabel() == "x" and values[0, [0, -1]].tolist() == [0.5, 1]
+    ax = plots.policy(model)
+    assert ax.collections[0].get_array().reshape(160, 160)[0, [0, -1]].tolist() == [1, 0]
+    ax.figure.canvas.draw()
+
+
+def test_policy_of_a_basket(client):
+    terms = PUT | dict(spot=[100] * 3, basket="arithmetic", correlation=0.3, exercise_count=2)
+    basket = client.train_option("basket", **terms, solver=kerneltd.Solver(tolerance=0.05))
+    decisions = plots.policy(basket, fixed={"spot_2": 100}).collections[0].get_array().ravel()
+    assert (decisions[0], decisions[-1]) == (1, 0)
+
+
+def test_learning_curve_falls(client):
+    solver = kerneltd.Solver(method="online_td", samples=200_000)
+    model = client.train("ar1", ROOT / "examples/ar1.json", solver=solver)
+    errors = plots.learning_curve(model).lines[0].get_ydata()
+    assert errors[-1] < errors[0]
+
+
+def test_the_papers_figures_are_drawn(server, tmp_path):
+    script = ROOT / "client/python/examples/paper_figures.py"
+    run(sys.executable, script, tmp_path, "--address", server.address, "--trials=2")
+    assert len(list(tmp_path.glob("*.png"))) == 8
