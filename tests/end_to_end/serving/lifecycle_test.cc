@@ -1,7 +1,9 @@
 #include <array>
+#include <atomic>
 #include <cctype>
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "tests/end_to_end/serving/serving_testing.h"
@@ -134,6 +136,48 @@ TEST(ShutdownTest, ReportsNotServingEndsWatchesAndFinishesQueries) {
   EXPECT_TRUE(price_comes());
   // The stream and the health watch stay open. Past nine seconds the exit code would be 1.
   EXPECT_EQ(server.process().Wait(), 0) << server.log();
+}
+
+TEST(ShutdownTest, UnderLoadEveryCallIsAnsweredOrRefused) {
+  // With a cache that holds one model at most, some of the queries wait for the database.
+  TestServer server({.flags = {kHttpFlag, "--cache_bytes=1"}});
+  TestClient client(server.address());
+  for (const char* model : {"a", "b"}) MustTrain(client, PutRequest(model));
+
+  std::atomic<int> answered = 0;
+  const auto ask = [&](const char* model, int spots) {
+    v1::PriceRequest request;
+    request.set_model(model);
+    request.mutable_spots()->Resize(spots, 100);
+    absl::Status status;
+    for (; status.ok(); ++answered) {
+      status = client.Call(&v1::QueryService::Stub::Price, request).status();
+    }
+    // gRPC itself cancels a call that arrives just as the server stops.
+    EXPECT_TRUE(absl::IsUnavailable(status) || absl::IsCancelled(status)) << status;
+  };
+  const auto abandon_streams = [&] {
+    const auto request = ParseText<v1::PriceRequest>("model: 'a'");
+    for (bool written = true; written;) {
+      const auto context = client.Context();
+      const auto stream = client.queries().PriceStream(context.get());
+      v1::PriceResponse reply;
+      written = stream->Write(request) && stream->Read(&reply) && stream->Write(request);
+      context->TryCancel();
+      stream->Finish();
+    }
+  };
+  const auto fetch_ladders = [&] {
+    const std::string url =
+        "http://" + server.http_address() + "/v1/ladder?model=b&from=1&to=200&step=0.01";
+    while (Fetch(url).status == 200) {
+    }
+  };
+  const std::array load = {std::jthread(ask, "a", 1), std::jthread(ask, "b", 1),
+                           std::jthread(ask, "a", 50'000), std::jthread(abandon_streams),
+                           std::jthread(fetch_ladders)};
+  EXPECT_TRUE(Eventually([&] { return answered > 200; }));
+  EXPECT_EQ(server.Terminate(), 0) << server.log();
 }
 
 }  // namespace
