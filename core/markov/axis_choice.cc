@@ -73,7 +73,7 @@ void Warp(Interval box, Interval usual, bool may_compress, StateAxis& axis) {
     axis.scale = range.low > 0 ? std::max(range.low, smallest / 1000) : smallest;
     return;
   }
-  const double core = std::max(box.width(), usual.width() / kDilutingRatio);
+  const double core = std::max(box.width(), usual.width() / (kDilutingRatio * kDilutingRatio));
   if (may_compress && core > 0 && range.width() > kDilutingRatio * core) axis.scale = core / 2;
 }
 

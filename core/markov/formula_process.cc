@@ -28,9 +28,7 @@ absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& probl
                                                       const SolverOptions& options,
                                                       const TrainingContext& context) {
   Pacer pacer(context, 0);
-  // The survey is the same for every seed, so that versions of a model answer in the same region.
-  KTD_ASSIGN_OR_RETURN(Survey survey,
-                       SurveyProcess(problem, RandomStream(0), [&] { return pacer.Check(); }));
+  KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(problem, pacer));
   std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options.bandwidth);
   return FormulaProcess(problem, std::move(survey), std::move(axes));
 }

@@ -9,6 +9,7 @@
 #include "core/markov/axis_choice.h"
 #include "core/markov/dictionary_family.h"
 #include "core/markov/formula_process.h"
+#include "core/markov/least_squares_strategy.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
 #include "core/markov/trained_region.h"
@@ -68,7 +69,7 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
   if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context);
   if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context);
   if (solver == Solver::kBackwardSweep) return SolveByBackwardSweep(process, options, context);
-  return SolveByRefinement(process, options, context);
+  return SolveByLeastSquares(process, options, context);
 }
 
 // The largest value, in size, over a sample of the trained region.
@@ -127,8 +128,7 @@ absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions
                        FormulaProcess::Create(problem, options, context));
   KTD_RETURN_IF_ERROR(Plan(process, options).status());
   KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, context));
-  solution.model.regions = TrainedRegions(process);
-  solution.model.axes = process.axes();
+  if (solution.model.regions.empty()) SetRegions(process, solution.model);
   KTD_RETURN_IF_ERROR(CheckNotDiverged(process, solution));
   return solution;
 }

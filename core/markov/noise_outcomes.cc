@@ -12,7 +12,7 @@ namespace kerneltd {
 namespace {
 
 // With more, sampling does as well.
-constexpr size_t kMaxThresholds = 63;
+constexpr size_t kMaxThresholds = 255;
 // Thresholds this close in probability differ by rounding.
 constexpr double kSameProbability = 1e-12;
 // The operations allowed for listing one draw's thresholds, which cannot be interrupted.

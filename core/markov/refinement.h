@@ -1,23 +1,74 @@
 #ifndef CORE_MARKOV_REFINEMENT_H_
 #define CORE_MARKOV_REFINEMENT_H_
 
+#include <cstdint>
+#include <memory>
+#include <optional>
+
 #include "absl/status/statusor.h"
+#include "core/markov/dictionary_family.h"
 #include "core/markov/formula_process.h"
+#include "core/markov/round_budget.h"
+#include "core/markov/trained_region.h"
+#include "core/solvers/pacer.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
 
-// Least-squares TD in rounds. Each finds the fixed point on a dictionary and measures its error;
-// the next has more kernels, more quadrature nodes or both, whichever that showed to be lacking.
-
-// Does no training. INVALID_ARGUMENT, naming the field, if it cannot honour one of the options.
+// Does no training. INVALID_ARGUMENT, naming the field, if a Refinement cannot honour one of the
+// options.
 absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
                                             const SolverOptions& options);
 
-// Fills the model's `continuation` and the summary. Requires options that PlanRefinement accepts.
-absl::StatusOr<Solution> SolveByRefinement(const FormulaProcess& process,
-                                           const SolverOptions& options,
-                                           const TrainingContext& context);
+// Least-squares TD in rounds. Each finds the fixed point on a dictionary and measures its error;
+// the next has more kernels, more quadrature nodes or both, whichever that showed to be lacking.
+class Refinement {
+ public:
+  // Requires options that PlanRefinement accepts. `spent` is the share of their samples that has
+  // gone on other work.
+  Refinement(FormulaProcess process, const SolverOptions& options, double spent = 0);
+  Refinement(const Refinement&) = delete;
+
+  const FormulaProcess& process() const { return process_; }
+  const RoundBudget& budget() const { return budget_; }
+
+  // Runs a first round if there has been none, and then more until the error is within the
+  // tolerance or the next would take the samples spent beyond `share` of the limit. Fails as
+  // `pacer` does.
+  absl::Status Run(double share, Pacer& pacer);
+
+  // The rest need a round to have ended.
+  bool converged() const { return best_->excess <= 1; }
+  const std::vector<KernelExpansion>& continuation() const {
+    return best_->fixed_point.continuation;
+  }
+  const RegionAccuracy& accuracy() const { return best_->accuracy; }
+  // With the model's `continuation` and the summary filled.
+  Solution Finish(bool out_of_time) &&;
+
+ private:
+  struct Round {
+    FixedPoint fixed_point;
+    RegionAccuracy accuracy;
+    // The larger of the two errors over their tolerances, and the accuracy that it belongs to.
+    double excess = kInfinity;
+    Accuracy limiting;
+  };
+
+  double Tolerance(const Accuracy& accuracy) const;
+  FixedPointOptions SearchOptions(Resolution size) const;
+  absl::StatusOr<Round> Solve(Resolution size, const RandomStream& random, Pacer& pacer);
+
+  FormulaProcess process_;
+  SolverOptions options_;
+  std::unique_ptr<DictionaryFamily> family_;
+  RoundBudget budget_;
+  uint64_t rounds_ = 0;
+  std::optional<Resolution> next_;
+  std::optional<Round> best_;
+  // Absent if the last round's values were not finite.
+  std::optional<FixedPoint> last_;
+};
 
 }  // namespace kerneltd
 

@@ -27,7 +27,7 @@ constexpr double kLeastGrowth = 1.4;
 }  // namespace
 
 RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
-                         std::optional<uint64_t> samples)
+                         std::optional<uint64_t> samples, double spent)
     : process_(process),
       family_(family),
       least_{family.traits().fewest_points, kFewestNodes},
@@ -40,7 +40,7 @@ RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
   const auto affordable =
       static_cast<uint64_t>(kDefaultNanoseconds / SampleNanoseconds(least_.points));
   limit_ = samples.value_or(std::max(affordable, fewest_samples()));
-  remaining_ = static_cast<double>(limit_);
+  remaining_ = (1 - spent) * limit_;
 }
 
 uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samples(least_)); }

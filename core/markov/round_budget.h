@@ -23,13 +23,17 @@ struct Resolution {
 // assumes use it up the sooner. Work is estimated, never timed, so results are reproducible.
 class RoundBudget {
  public:
-  // Both references must outlive this.
+  // Both references must outlive this. `spent` is the share of the samples that is already gone.
   RoundBudget(const Process& process, const DictionaryFamily& family,
-              std::optional<uint64_t> samples);
+              std::optional<uint64_t> samples, double spent = 0);
 
   uint64_t limit() const { return limit_; }
   uint64_t fewest_samples() const;
   double Samples(Resolution size) const;
+
+  // The share of the limit that is gone: now, and after a usual round of this size.
+  double spent() const { return 1 - remaining_ / limit_; }
+  double SpentAfter(Resolution size) const { return spent() + Charge(size) / limit_; }
 
   // What all the rounds take if none converges.
   double MostSeconds() const;

@@ -6,6 +6,8 @@
 
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_spec.h"
+#include "core/sampling/random_stream.h"
+#include "core/solvers/bellman.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
@@ -27,6 +29,8 @@ constexpr double kReachNoiseFactor = 1.5;
 constexpr double kUsualWidths = 8;
 constexpr double kUsualWidthsWithHorizon = 1000;
 constexpr double kReachWidths = 1e4;
+// A guide is only roughly right, and the values of the actions that it passes over are wanted too.
+constexpr double kUnguidedShare = 0.1;
 // Exploring ends once no side has grown by this share while the number of steps doubled.
 constexpr double kSettledGrowth = 0.05;
 
@@ -39,8 +43,14 @@ struct Expedition {
 
 class Explorer {
  public:
-  Explorer(const MarkovProblem& problem, const Expedition& plan, const RandomStream& random)
-      : problem_(problem), spec_(problem.spec()), plan_(plan), random_(random), hull_(plan.start) {
+  Explorer(const MarkovProblem& problem, const Expedition& plan, const Policy& guide,
+           const RandomStream& random)
+      : problem_(problem),
+        spec_(problem.spec()),
+        plan_(plan),
+        guide_(guide),
+        random_(random),
+        hull_(plan.start) {
     for (size_t action = 0; action < std::max<size_t>(spec_.actions.size(), 1); ++action) {
       if (spec_.actions.empty() || !spec_.actions[action].stops()) going_on_.push_back(action);
     }
@@ -48,10 +58,10 @@ class Explorer {
   }
 
   // The box of all the states met so far, at each step from 0 on.
-  absl::StatusOr<std::vector<Box>> Run(absl::FunctionRef<absl::Status()> interruption) {
+  absl::StatusOr<std::vector<Box>> Run(Pacer& pacer) {
     std::vector<Box> hulls = {hull_};
     for (int step = 0; step < plan_.steps && !paths_.empty() && !Settled(hulls); ++step) {
-      KTD_RETURN_IF_ERROR(interruption());
+      KTD_RETURN_IF_ERROR(pacer.Check());
       KTD_RETURN_IF_ERROR(Step(step));
       // One step shows the process's own scale, which a narrow box does not.
       if (step == 0) SetFence();
@@ -77,17 +87,27 @@ class Explorer {
     for (size_t path = 0; path < kPaths; ++path) paths_.push_back(path);
   }
 
-  // Paths in turn keep to the first action, the last, one of the others, or pick at random. Each
-  // takes the next allowed action after its pick. Paths with none end.
-  std::vector<std::vector<size_t>> RowsByAction(std::span<const double> uniforms) const {
+  // Paths in turn keep to the first action, the last or one of the others, or pick at random. A
+  // guided one follows its guide, but for its first step and a few others.
+  int Pick(int step, size_t row, double uniform) const {
+    const size_t count = going_on_.size();
+    if (guide_) {
+      const double share = step == 0 ? 1 : kUnguidedShare;
+      return uniform < share ? static_cast<int>(uniform / share * count) : advice_[row];
+    }
+    const auto any = static_cast<size_t>(uniform * count);
+    const size_t picks[] = {0, count - 1, paths_[row] / 5 % count, any, any};
+    return static_cast<int>(picks[paths_[row] % 5]);
+  }
+
+  // Each path takes the first allowed action from its pick on. Those with none end.
+  std::vector<std::vector<size_t>> RowsByAction(int step, std::span<const double> uniforms) const {
     const size_t count = going_on_.size();
     std::vector<std::vector<size_t>> rows(count);
     for (size_t row = 0; row < paths_.size() && count > 0; ++row) {
-      const size_t path = paths_[row];
-      const size_t any = static_cast<size_t>(uniforms[row] * count);
-      const size_t picks[] = {0, count - 1, path / 5 % count, any, any};
-      for (size_t tried = 0; tried < count; ++tried) {
-        const size_t action = (picks[path % 5] + tried) % count;
+      const int pick = Pick(step, row, uniforms[row]);
+      for (size_t tried = 0; tried < count && pick != kStop; ++tried) {
+        const size_t action = (pick + tried) % count;
         if (observation_.known_rewards[action][row] == -kInfinity) continue;
         rows[action].push_back(row);
         break;
@@ -98,10 +118,11 @@ class Explorer {
 
   absl::Status Step(int step) {
     KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states_, Stops::kMerged, observation_));
+    if (guide_) KTD_RETURN_IF_ERROR(guide_(step, states_, advice_));
     const RandomStream random = random_.Substream(step + 1);
     Columns uniforms(1, paths_.size());
     random.Uniforms(0, uniforms);
-    const std::vector<std::vector<size_t>> rows = RowsByAction(uniforms[0]);
+    const std::vector<std::vector<size_t>> rows = RowsByAction(step, uniforms[0]);
     size_t survivors = 0;
     for (const std::vector<size_t>& taking : rows) survivors += taking.size();
     Columns next(states_.count(), survivors);
@@ -171,6 +192,7 @@ class Explorer {
   const MarkovProblem& problem_;
   const MarkovSpec& spec_;
   const Expedition& plan_;
+  const Policy& guide_;
   RandomStream random_;
   std::vector<size_t> going_on_;
   Box hull_;
@@ -178,6 +200,7 @@ class Explorer {
   // The number of the path in each row of `states_`.
   std::vector<size_t> paths_;
   Columns states_;
+  std::vector<int> advice_;
   Columns selected_;
   Columns normals_;
   Observation observation_;
@@ -192,11 +215,11 @@ void Widen(Box& box, const Box& other) {
 
 }  // namespace
 
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, const RandomStream& random,
-                                     absl::FunctionRef<absl::Status()> interruption) {
+absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
+                                     const Policy& guide) {
   const MarkovSpec& spec = problem.spec();
   const auto explore = [&](const Expedition& plan, uint64_t label) {
-    return Explorer(problem, plan, random.Substream(label)).Run(interruption);
+    return Explorer(problem, plan, guide, RandomStream(0).Substream(label)).Run(pacer);
   };
   Survey survey;
   if (spec.horizon > 0) {

@@ -2,13 +2,13 @@
 #define CORE_MARKOV_SURVEY_H_
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/markov/markov_problem.h"
-#include "core/sampling/random_stream.h"
-#include "core/solvers/kernel_model.h"
+#include "core/solvers/pacer.h"
+#include "core/support/columns.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -16,7 +16,7 @@ namespace kerneltd {
 // Where a process goes from its problem's box. Each list of boxes runs from step 0 on, and its last
 // box holds for every later step.
 struct Survey {
-  // Where it usually is, under any of a range of policies. These hold the problem's box.
+  // Where it usually is, under the policies tried. These hold the problem's box.
   std::vector<Box> usual;
   // Where it goes from those often enough to change their values. These hold the usual boxes.
   std::vector<Box> reach;
@@ -26,10 +26,15 @@ inline const Box& BoxAt(const std::vector<Box>& boxes, size_t step) {
   return boxes[std::min(step, boxes.size() - 1)];
 }
 
-// Simulates the process. Fails if its formulas do on the way, or with the first error of
-// `interruption`, which is called at every step.
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, const RandomStream& random,
-                                     absl::FunctionRef<absl::Status()> interruption);
+// Gives each state's best choice, as Backup does.
+using Policy =
+    std::function<absl::Status(int step, const Columns& states, std::vector<int>& choices)>;
+
+// Simulates the process under a range of simple policies or, if there is one, mostly under `guide`.
+// Fails if its formulas do on the way. The paths are the same on every call, so that models of one
+// problem answer in the same region whatever their seeds.
+absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
+                                     const Policy& guide = nullptr);
 
 }  // namespace kerneltd
 

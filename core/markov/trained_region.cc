@@ -12,13 +12,18 @@ constexpr size_t kMaxWidenedFeatures = 2;
 
 size_t StatesToMeasure(const Process::Shape& shape) { return shape.state_size == 1 ? 128 : 512; }
 
-}  // namespace
-
 std::vector<Box> TrainedRegions(const FormulaProcess& process) {
   if (process.shape().horizon || process.shape().feature_count <= kMaxWidenedFeatures) {
     return process.survey().usual;
   }
   return {process.problem().spec().box()};
+}
+
+}  // namespace
+
+void SetRegions(const FormulaProcess& process, KernelModel& model) {
+  model.regions = TrainedRegions(process);
+  model.axes = process.axes();
 }
 
 absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,

@@ -10,8 +10,8 @@
 
 namespace kerneltd {
 
-// Where a model of `process` answers, as in a KernelModel.
-std::vector<Box> TrainedRegions(const FormulaProcess& process);
+// Gives a model of `process` its regions and axes.
+void SetRegions(const FormulaProcess& process, KernelModel& model);
 
 // Values may grow by orders of magnitude beyond the problem's own box, where their errors would
 // hide those inside it, so the two are measured apart.

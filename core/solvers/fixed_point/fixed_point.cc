@@ -31,13 +31,19 @@ constexpr int kMaxTableSteps = 1000;
 // Steps in a row that may fail to lower the residual.
 constexpr int kPatience = 6;
 constexpr size_t kAndersonDepth = 6;
+// The work allowed for one linear solve: while the policy changes, and once it has settled.
+constexpr double kEffortInPasses = 12;
+constexpr double kSettledNanoseconds = 1e9;
 // The derivative is taken again once this share of the choices has changed.
 constexpr double kPolicyChange = 0.002;
 
 // Without a discount, early policies may never end. They are valued as if life lasted this many
 // steps, and the limit grows whenever the policy has settled.
+constexpr double kSettledDistance = 1e-3;
 constexpr double kFirstLifetime = 128;
-constexpr double kLifetimeGrowth = 16;
+constexpr double kLifetimeGrowth = 32;
+// A step this damped still shows how far the fixed point is.
+constexpr double kTrustedLifetime = 1e5;
 constexpr double kLongestLifetime = 1e9;
 
 size_t EntryCount(const Process::Shape& shape, const Dictionary& dictionary) {
@@ -96,7 +102,8 @@ class NewtonSearch {
     for (int step = 0; step < (table ? kMaxTableSteps : kMaxSteps); ++step) {
       KernelExpansion expansion = dictionary_.Fit(values_);
       KTD_ASSIGN_OR_RETURN(Columns targets, equation_.Targets(&expansion, rules_));
-      Charge(expansion, rules_.size());
+      pass_nanoseconds_ = PassNanoseconds(expansion, rules_.size());
+      nanoseconds_ += pass_nanoseconds_;
       Columns residual = targets;
       std::ranges::transform(Entries(targets), Entries(values_), residual.data(), std::minus());
       KTD_RETURN_IF_ERROR(FollowPolicy(expansion, targets));
@@ -121,10 +128,10 @@ class NewtonSearch {
   }
 
  private:
-  bool Undamped() const { return lifetime_ >= kLongestLifetime || discount_ < 1; }
+  bool Undamped() const { return lifetime_ >= kTrustedLifetime || discount_ < 1; }
 
-  void Charge(const KernelExpansion& expansion, size_t nodes) {
-    nanoseconds_ += TransitionNanoseconds(process_, &expansion) * nodes * Entries(values_).size();
+  double PassNanoseconds(const KernelExpansion& expansion, size_t nodes) {
+    return TransitionNanoseconds(process_, &expansion) * nodes * Entries(values_).size();
   }
 
   // Takes the derivative again if the policy has changed, and otherwise lengthens the lifetime.
@@ -136,19 +143,19 @@ class NewtonSearch {
                                                  size_t{0}, std::plus(), std::not_equal_to());
     const bool table = dictionary_.states().rows() == 1;
     policy_changed_ = changed > (table ? 0 : kPolicyChange * choices.size());
+    // Choices between equally good actions never settle, but the values do.
+    const bool settled = !policy_changed_ || last_distance_ < kSettledDistance * size_;
+    const bool lengthen = discount_ == 1 && settled && lifetime_ < kLongestLifetime;
+    if (lengthen) lifetime_ = std::min(lifetime_ * kLifetimeGrowth, kLongestLifetime);
     // A search from zero has no scales until its first step is taken.
-    if (!policy_changed_ && Undamped() && ++steady_steps_ > (options_.start ? 0 : 1)) {
-      return absl::OkStatus();
+    if (lengthen || policy_changed_ || (!options_.start && steady_steps_++ == 0)) {
+      anderson_.Restart();
+      SetScales(targets);
     }
-    anderson_.Restart();
-    SetScales(targets);
-    if (!policy_changed_) {
-      lifetime_ = std::min(lifetime_ * kLifetimeGrowth, kLongestLifetime);
-      return absl::OkStatus();
-    }
+    if (!policy_changed_) return absl::OkStatus();
     choices_ = std::move(choices);
     derivative_.clear();
-    Charge(expansion, 2 * derivative_rules_.size());
+    nanoseconds_ += 2 * PassNanoseconds(expansion, derivative_rules_.size());
     KTD_ASSIGN_OR_RETURN(derivative_, equation_.Derivative(expansion, derivative_rules_));
     return absl::OkStatus();
   }
@@ -163,15 +170,19 @@ class NewtonSearch {
   // Returns the step's size, which estimates how far the fixed point was.
   absl::StatusOr<double> TakeStep(const Columns& residual, int setbacks) {
     const double damping = discount_ < 1 ? 1 : 1 - 1 / lifetime_;
+    // A policy that is about to change is not worth valuing exactly.
+    const double effort =
+        policy_changed_ ? kEffortInPasses * pass_nanoseconds_ : kSettledNanoseconds;
     // What is left of the residual is magnified by up to the lifetime.
     const double reduction = std::clamp(0.01 * (1 - discount_ * damping), 1e-7, 1e-3);
     KTD_ASSIGN_OR_RETURN(NewtonStep step, SolveForStep({dictionary_, derivative_, scales_, damping},
-                                                       residual, reduction, pacer_));
+                                                       residual, reduction, effort, pacer_));
     const std::span<double> values = Entries(values_);
     const std::span<double> change = Entries(step.change);
     nanoseconds_ += step.nanoseconds;
     std::ranges::transform(change, scales_, change.begin(), std::divides());
     const double distance = RootMeanSquare(change) * size_;
+    last_distance_ = distance;
     // Shorter steps break a cycle between policies.
     if (setbacks > 1 && policy_changed_) {
       for (double& entry : change) entry /= setbacks;
@@ -199,6 +210,8 @@ class NewtonSearch {
   int steady_steps_ = 0;
   double lifetime_ = kFirstLifetime;
   double nanoseconds_ = 0;
+  double pass_nanoseconds_ = 0;
+  double last_distance_ = kInfinity;
   double size_ = 1;
   std::vector<double> scales_;
   // Makes up for the derivative's errors while the policy stays the same.

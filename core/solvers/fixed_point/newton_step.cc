@@ -13,10 +13,8 @@ namespace {
 constexpr size_t kDeepestHistory = 48;
 constexpr size_t kShallowestHistory = 6;
 constexpr size_t kHistoryNumbers = size_t{1} << 23;
-// Iterations are limited to about this many matrix entries in all, a second's work. The next Newton
-// step goes on from wherever this one got to.
-constexpr size_t kMaxEntryVisits = size_t{1} << 29;
-constexpr size_t kFewestIterations = 24;
+// The next Newton step goes on from wherever this one got to.
+constexpr size_t kFewestIterations = 6;
 constexpr size_t kMostIterations = 480;
 
 // In each iteration: three visits to an entry of the matrix, and a value's part in the history.
@@ -59,13 +57,14 @@ std::vector<double> InversePivots(const PolicyEquation& equation) {
 }  // namespace
 
 absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Columns& residual,
-                                        double reduction, Pacer& pacer) {
+                                        double reduction, double nanoseconds, Pacer& pacer) {
   const std::span<const double> scales = equation.scales;
   const size_t size = scales.size();
   size_t entries = size;
   for (const DerivativeBlock& block : equation.derivative) entries += block.rows.entries.size();
-  const size_t iterations =
-      std::clamp(kMaxEntryVisits / 3 / entries, kFewestIterations, kMostIterations);
+  const double each = kEntryNanoseconds * entries + kValueNanoseconds * size;
+  const auto iterations = static_cast<size_t>(
+      std::clamp<double>(nanoseconds / each, kFewestIterations, kMostIterations));
   const bool local = equation.dictionary.local();
   const std::vector<double> inverse_pivots =
       local ? InversePivots(equation) : std::vector<double>();
@@ -99,8 +98,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
       }
     }
   }
-  return NewtonStep{std::move(step),
-                    iteration * (kEntryNanoseconds * entries + kValueNanoseconds * size)};
+  return NewtonStep{std::move(step), iteration * each};
 }
 
 }  // namespace kerneltd

@@ -27,9 +27,9 @@ struct NewtonStep {
 };
 
 // Solves step = residual + damping * derivative * Coefficients(step), until what is left of the
-// residual is `reduction` times its first size or a fixed amount of work is done.
+// residual is `reduction` times its first size or it has done about `nanoseconds` of work.
 absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Columns& residual,
-                                        double reduction, Pacer& pacer);
+                                        double reduction, double nanoseconds, Pacer& pacer);
 
 }  // namespace kerneltd
 

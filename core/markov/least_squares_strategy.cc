@@ -1,0 +1,168 @@
+#include "core/markov/least_squares_strategy.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/markov/axis_choice.h"
+#include "core/markov/markov_spec.h"
+#include "core/markov/refinement.h"
+#include "core/solvers/kbrl/kbrl.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Shares of the samples: for judging a region, and before judging the method.
+constexpr double kPilotShare = 0.06;
+constexpr double kTrialShare = 0.6;
+// A reach this many times as wide as the box is worth narrowing.
+constexpr double kStrayingRatio = 5;
+// Beyond this error, as a share of the values, a model's policy is no guide and its method is in
+// doubt.
+constexpr double kPoorError = 0.02;
+// Enough to rank two models that are a percent or so out.
+constexpr AccuracyEffort kRankingEffort = {.nodes = 32};
+
+double RelativeError(const RegionAccuracy& accuracy) {
+  const double relative = accuracy.box.error / accuracy.box.value_size;
+  return std::isnan(relative) ? kInfinity : relative;
+}
+
+bool Strays(const FormulaProcess& process) {
+  if (process.shape().action_count == 1) return false;
+  const Box box = process.problem().spec().box();
+  return !std::ranges::equal(box, process.survey().reach.back(), [](Interval own, Interval reach) {
+    return own.width() == 0 || reach.width() <= kStrayingRatio * own.width();
+  });
+}
+
+// Cuts a survey down to the box and half its width on each side.
+Survey Confined(const Box& box, Survey survey) {
+  for (std::vector<Box>* boxes : {&survey.usual, &survey.reach}) {
+    for (Box& cut : *boxes) {
+      for (size_t i = 0; i < box.size(); ++i) {
+        if (box[i].width() == 0) continue;
+        // A whole number where the ends are.
+        const double margin = box[i].width() > 2 ? std::ceil(box[i].width() / 2) : box[i].width();
+        cut[i] = {std::max(cut[i].low, box[i].low - margin),
+                  std::min(cut[i].high, box[i].high + margin)};
+      }
+    }
+  }
+  return survey;
+}
+
+class Strategy {
+ public:
+  Strategy(const FormulaProcess& process, const SolverOptions& options,
+           const TrainingContext& context)
+      : options_(options),
+        context_(context),
+        best_(std::make_unique<Refinement>(process, options)),
+        pacer_(context, static_cast<double>(best_->budget().limit())) {}
+
+  absl::StatusOr<Solution> Solve() {
+    const absl::Status status = Run();
+    // The time limit ends optional work, and so always leaves a model.
+    if (!status.ok() && !absl::IsAborted(status)) return status;
+    Solution solution =
+        by_kbrl_ ? *std::move(by_kbrl_) : std::move(*best_).Finish(pacer_.out_of_time());
+    SetRegions(best_->process(), solution.model);
+    return solution;
+  }
+
+ private:
+  absl::Status Run() {
+    KTD_RETURN_IF_ERROR(best_->Run(kPilotShare, pacer_));
+    if (!best_->converged() && best_->budget().spent() < kTrialShare && Strays(best_->process())) {
+      KTD_RETURN_IF_ERROR(TryGuidedRegion());
+    }
+    KTD_RETURN_IF_ERROR(best_->Run(kTrialShare, pacer_));
+    const bool free_to_choose = !options_.method && !options_.samples;
+    if (free_to_choose && !best_->converged() && RelativeError(best_->accuracy()) > kPoorError) {
+      KTD_RETURN_IF_ERROR(TryKbrl());
+    }
+    return by_kbrl_ ? absl::OkStatus() : best_->Run(1, pacer_);
+  }
+
+  // Null if the options do not allow a round on that survey.
+  absl::StatusOr<std::unique_ptr<Refinement>> Pilot(Survey survey, double spent) {
+    const MarkovProblem& problem = best_->process().problem();
+    std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options_.bandwidth);
+    FormulaProcess process(problem, std::move(survey), std::move(axes));
+    const bool needs_sweep =
+        process.shape().horizon && !DictionaryFamily::LatticeSuits(process, options_);
+    if (needs_sweep || !PlanRefinement(process, options_).ok()) return nullptr;
+    auto pilot = std::make_unique<Refinement>(std::move(process), options_, spent);
+    KTD_RETURN_IF_ERROR(pilot->Run(spent + kPilotShare, pacer_));
+    return pilot;
+  }
+
+  absl::Status TryGuidedRegion() {
+    const FormulaProcess& wide = best_->process();
+    // Near the box is only where to look for a guide if the wide model has none to give: a policy
+    // learned there cannot know of rewards further out.
+    std::unique_ptr<Refinement> near;
+    if (RelativeError(best_->accuracy()) > kPoorError) {
+      KTD_ASSIGN_OR_RETURN(near, Pilot(Confined(wide.problem().spec().box(), wide.survey()),
+                                       best_->budget().spent()));
+    }
+    const Refinement& guide = near ? *near : *best_;
+    if (RelativeError(guide.accuracy()) == kInfinity) return absl::OkStatus();
+    const std::vector<ExpansionEvaluator> evaluators(guide.continuation().begin(),
+                                                     guide.continuation().end());
+    Appraisal appraisal;
+    const auto policy = [&](int step, const Columns& states, std::vector<int>& choices) {
+      const ExpansionEvaluator& evaluator = evaluators[wide.shape().horizon ? step : 0];
+      KTD_RETURN_IF_ERROR(Lookahead(guide.process()).Appraise(step, states, &evaluator, appraisal));
+      choices = appraisal.choices;
+      return absl::OkStatus();
+    };
+    KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(wide.problem(), pacer_, policy));
+    KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> guided,
+                         Pilot(std::move(survey), guide.budget().spent()));
+    if (guided && RelativeError(guided->accuracy()) < RelativeError(best_->accuracy())) {
+      best_ = std::move(guided);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status TryKbrl() {
+    const FormulaProcess& process = best_->process();
+    if (!PlanKbrl(process.shape(), options_).ok()) return absl::OkStatus();
+    // Its progress would start again from zero, so the reports stay those of the whole.
+    const TrainingContext quiet{[this](const Progress&) {
+                                  return pacer_.Check().ok() ? Directive::kContinue
+                                                             : Directive::kCancel;
+                                },
+                                context_.executor};
+    absl::StatusOr<Solution> solution = SolveByKbrl(process, options_, quiet);
+    KTD_RETURN_IF_ERROR(pacer_.Check());
+    if (!solution.ok()) return absl::OkStatus();
+    KTD_ASSIGN_OR_RETURN(const RegionAccuracy accuracy,
+                         MeasureRegions(process, solution->model.continuation, kRankingEffort,
+                                        RandomStream(~options_.seed), pacer_));
+    if (accuracy.box.error < best_->accuracy().box.error) by_kbrl_ = *std::move(solution);
+    return absl::OkStatus();
+  }
+
+  const SolverOptions& options_;
+  const TrainingContext& context_;
+  std::unique_ptr<Refinement> best_;
+  Pacer pacer_;
+  std::optional<Solution> by_kbrl_;
+};
+
+}  // namespace
+
+absl::StatusOr<Solution> SolveByLeastSquares(const FormulaProcess& process,
+                                             const SolverOptions& options,
+                                             const TrainingContext& context) {
+  return Strategy(process, options, context).Solve();
+}
+
+}  // namespace kerneltd

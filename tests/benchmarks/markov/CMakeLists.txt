@@ -1,0 +1,1 @@
+ktd_benchmark(markov_benchmark ktd_test_markov)

@@ -1,0 +1,1 @@
+ktd_test(fixed_point_test kerneltd_core)

@@ -1,0 +1,1 @@
+ktd_test(formula_test kerneltd_core)

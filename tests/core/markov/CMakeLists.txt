@@ -1,0 +1,1 @@
+ktd_test(markov_test ktd_test_markov)

@@ -1,0 +1,201 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/markov/formula_process.h"
+#include "tests/support/markov/known_problem.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TrainedModel Trained(const std::string& text, const SolverOptions& options = {}) {
+  return Must(TrainModel(Must(MarkovFromText(text)), options));
+}
+
+TEST(Noise, EveryLawHasItsSecondMoment) {
+  const std::pair<const char*, double> laws[] = {
+      {"normal { mean: 1 standard_deviation: 2 }", 5},
+      {"normal { mean: 3 standard_deviation: 0 }", 9},
+      {"uniform { min: -1 max: 2 }", 1},
+      {"discrete { values: [3, -1, 100] probabilities: [0.25, 0.75, 0] }", 3},
+      {"discrete { values: [0, 1e4] probabilities: [0.99999999, 1e-8] }", 1},
+      {"discrete { values: [1, 2, 3] probabilities: [0.333333, 0.333333, 0.333333] }", 14.0 / 3},
+      {"discrete { values: [1, 3] }", 5},
+      {"poisson { mean: 0 }", 0},
+      {"poisson { mean: 1.5 }", 3.75},
+      {"poisson { mean: 1e4 }", 1e8 + 1e4},
+  };
+  for (const auto& [law, moment] : laws) {
+    const TrainedModel trained =
+        Trained(std::string(R"(state { name: "x" next: "x" min: 0 max: 1 } reward: "z^2" discount: 0
+                       noise { name: "z" )") +
+                law + "}");
+    EXPECT_NEAR(trained.Values({0.5})[0], moment, 1e-4 * moment) << law;
+  }
+}
+
+TEST(Noise, ADrawThatIsOnlyComparedWithAFewThresholdsIsDiscrete) {
+  const auto outcomes = [](const std::string& next) {
+    const std::string text =
+        R"(state { name: "x" next: "x / 2" min: 0 max: 1 } reward: "x" discount: 0.5
+        noise { name: "u" uniform {} } state { name: "n" min: 0 max: 1 integer: true next: ")";
+    return Must(FormulaProcess::Create(Must(MarkovFromText(text + next + "\"}"))))
+        .shape()
+        .outcome_probabilities;
+  };
+  EXPECT_THAT(outcomes("u < select(n, 0.2, 0.7)"),
+              ElementsAre(ElementsAre(DoubleNear(0.2, 1e-12), DoubleNear(0.5, 1e-12),
+                                      DoubleNear(0.3, 1e-12))));
+  EXPECT_THAT(outcomes("u < x"), IsEmpty());
+  EXPECT_THAT(outcomes("(u < 0.5) * round(u)"), IsEmpty());
+}
+
+TEST(Region, FollowsTheProcessOutOfABoxThatIsOnePoint) {
+  const TrainedModel trained = Trained(R"(
+      state { name: "x" next: "x + 2 + z" min: 0 max: 0 } noise { name: "z" normal {} }
+      reward: "0" discount: 1 horizon: 20 terminal_value: "x^2")");
+  EXPECT_NEAR(trained.Values({0})[0], 40 * 40 + 20, 0.2);
+  EXPECT_NEAR(trained.Values({21}, 10)[0], 41 * 41 + 10, 0.2);
+}
+
+TEST(Region, IsNotStretchedByPoliciesThatLetTheProcessExplode) {
+  // The noise is too weak to push x past 10, from where no action could bring it back.
+  const std::string actions = R"(actions { name: "down" value: -1 } actions { name: "up" value: 1 }
+      noise { name: "z" normal { standard_deviation: 0.3 } } cost: "x^2" discount: 0.95 )";
+  const TrainedModel free =
+      Trained(actions + R"(state { name: "x" next: "1.1 * x + action + z" min: -3 max: 3 })",
+              {.samples = 2'000'000});
+  const TrainedModel fenced =
+      Trained(actions +
+              R"-(state { name: "x" next: "clamp(1.1 * x + action + z, -8, 8)" min: -3 max: 3 })-");
+  EXPECT_NEAR(free.Values({2})[0], fenced.Values({2})[0], 5e-3);
+}
+
+TEST(Region, ReachesARewardFarOutsideTheBox) {
+  const TrainedModel trained = Trained(R"(
+      state { name: "x" next: "x + action" min: 0 max: 2 integer: true }
+      actions { name: "stay" } actions { name: "walk" }
+      reward: "100 * (x == 60) - action" discount: 0.99)");
+  const double arrival = std::pow(0.99, 60);
+  EXPECT_NEAR(trained.Values({0})[0], 1e4 * arrival - 100 * (1 - arrival), 0.5);
+}
+
+TEST(Training, FindsTheWayRoundAWallWithNoDiscount) {
+  const TrainedModel trained = Trained(R"-(
+      state { name: "x" next: "clamp(x + (action == 0) - (action == 1), 0, 29)" min: 0 max: 29 integer: true }
+      state { name: "y" next: "clamp(y + (action == 2) - (action == 3), 0, 29)" min: 0 max: 29 integer: true }
+      actions { name: "east" } actions { name: "west" } actions { name: "north" } actions { name: "south" }
+      cost: "1 + 500 * (x == 15 && y > 0)" discount: 1 terminal_when: "x == 29 && y == 29")-");
+  EXPECT_NEAR(trained.Values({0, 29})[0], 3 * 29, 1e-2);
+}
+
+TEST(Training, TreatsAnIntegerWithTooManyValuesAsAFeature) {
+  const TrainedModel trained = Trained(R"-(
+      state { name: "n" next: "floor(n / 2) + k" min: 0 max: 1e7 integer: true }
+      noise { name: "k" poisson { mean: 1e6 } } cost: "n" discount: 0.5)-");
+  EXPECT_FALSE(trained.model->kernels().axes[0].levelled);
+  EXPECT_NEAR(trained.Values({5e6})[0], (5e6 + 1e6) / 0.75, 800);
+}
+
+TEST(Training, FailsWhenTheValuesAreInfinite) {
+  const std::string noise = R"(noise { name: "z" normal {} } )";
+  const SolverOptions options{.samples = 50'000};
+  constexpr auto kFailed = absl::StatusCode::kFailedPrecondition;
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(noise + R"(cost: "x^2" discount: 0.9
+                  state { name: "x" next: "1.5 * x + z" min: -1 max: 1 })")),
+                         options),
+              FailsWith(kFailed, "grow faster than the discount"));
+  EXPECT_THAT(
+      TrainModel(Must(MarkovFromText(noise + R"(cost: "1" discount: 1 terminal_when: "x > 1000"
+                  state { name: "x" next: "0.5 * x + z" min: -1 max: 1 })")),
+                 options),
+      FailsWith(kFailed, "must be able to end"));
+}
+
+TEST(Options, AreHonouredOrRefused) {
+  const Problem problem = KnownProblem::Named("ar1").problem;
+  constexpr Method kLeastSquares = Method::kLeastSquaresTd;
+  const std::pair<SolverOptions, const char*> refused[] = {
+      {{.method = Method::kExpectedTd}, "solver.method"},
+      {{.method = kLeastSquares, .samples = 5}, "solver.samples is 5"},
+      {{.method = kLeastSquares, .step_size = PowerLaw{}}, "solver.step_size"},
+      {{.method = kLeastSquares, .bandwidth = PowerLaw{1, 0.2}}, "solver.bandwidth.decay"},
+      {{.method = kLeastSquares, .sampling = Sampling::kPaths}, "solver.sampling"},
+  };
+  for (const auto& [options, field] : refused) {
+    EXPECT_THAT(PlanTraining(problem, options),
+                FailsWith(absl::StatusCode::kInvalidArgument, field));
+  }
+  const SolverOptions stepped{.samples = 20'000, .step_size = PowerLaw{0.5, 0.5}};
+  EXPECT_EQ(Must(TrainModel(problem, stepped)).summary.options.method, Method::kOnlineTd);
+
+  const SolverOptions filled = Must(TrainModel(problem)).summary.options;
+  EXPECT_EQ(filled.method, kLeastSquares);
+  EXPECT_TRUE(filled.samples && filled.tolerance && filled.kernel && filled.sampling);
+}
+
+TEST(Options, SamplesAreALimit) {
+  uint64_t samples = 0;
+  const TrainingContext context{[&](const Progress& progress) {
+    EXPECT_GE(progress.samples, samples);
+    samples = progress.samples;
+    return Directive::kContinue;
+  }};
+  const TrainedModel trained = Must(TrainModel(KnownProblem::Named("inventory").problem,
+                                               {.samples = 100'000, .tolerance = 1e-12}, context));
+  EXPECT_EQ(trained.summary.termination, Termination::kSamplesUsed);
+  EXPECT_GT(samples, 50'000);
+  EXPECT_LE(samples, 100'000);
+}
+
+class TwoThreads : public Executor {
+  void ForEach(size_t count, absl::FunctionRef<void(size_t)> task) const override {
+    const std::jthread other([&] {
+      for (size_t index = 1; index < count; index += 2) task(index);
+    });
+    for (size_t index = 0; index < count; index += 2) task(index);
+  }
+};
+
+TEST(Options, TheSeedAloneDecidesTheModel) {
+  const TwoThreads threads;
+  for (const char* name : {"inventory", "timing_3"}) {
+    const KnownProblem known = KnownProblem::Named(name);
+    const auto values = [&](uint64_t seed, const Executor& executor) {
+      const SolverOptions options{.seed = seed, .samples = 100'000};
+      return Must(TrainModel(known.problem, options, {.executor = &executor})).Values(known.states);
+    };
+    EXPECT_EQ(values(1, kSerialExecutor), values(1, threads)) << name;
+    EXPECT_NE(values(1, kSerialExecutor), values(2, kSerialExecutor)) << name;
+  }
+}
+
+TEST(Directives, AreObeyedInEveryPhase) {
+  const KnownProblem known = KnownProblem::Named("inventory");
+  for (int patience = 0; patience < 2000; patience = 2 * patience + 1) {
+    int reports = 0;
+    Directive directive = Directive::kCancel;
+    const TrainingContext context{
+        [&](const Progress&) { return reports++ < patience ? Directive::kContinue : directive; }};
+    const SolverOptions endless{.tolerance = 1e-12};
+    EXPECT_TRUE(absl::IsCancelled(TrainModel(known.problem, endless, context).status()));
+    EXPECT_EQ(reports, patience + 1);
+
+    reports = 0;
+    directive = Directive::kFinish;
+    const TrainedModel trained = Must(TrainModel(known.problem, endless, context));
+    EXPECT_EQ(trained.summary.termination, Termination::kTimeLimit);
+    EXPECT_LE(known.ErrorOf(trained), 3 * trained.summary.error_estimate);
+  }
+}
+
+}  // namespace
+}  // namespace kerneltd

@@ -1,0 +1,1 @@
+ktd_test(markov_queries_test ktd_test_markov)
