@@ -110,6 +110,20 @@ void Combine(const Columns& columns, std::span<const double> matrix, Columns& re
   }
 }
 
+// The compiler vectorises these two for each target.
+void Accumulate(const double* HWY_RESTRICT terms, double scale, double shift, size_t count,
+                double* HWY_RESTRICT sums) {
+  for (size_t i = 0; i < count; ++i) sums[i] += scale * terms[i] + shift;
+}
+
+void AccumulateSquares(const Columns& columns, double* HWY_RESTRICT sums) {
+  const size_t rows = columns.rows();
+  for (size_t column = 0; column < columns.count(); ++column) {
+    const double* HWY_RESTRICT terms = columns[column].data();
+    for (size_t row = 0; row < rows; ++row) sums[row] += terms[row] * terms[row];
+  }
+}
+
 // Adds the products over rows [begin, end). Of a symmetric result it fills the lower half.
 void AddProducts(const Columns& left, const Columns& right, size_t begin, size_t end,
                  Columns& products) {
@@ -140,11 +154,22 @@ HWY_AFTER_NAMESPACE();
 namespace kerneltd {
 
 HWY_EXPORT(Combine);
+HWY_EXPORT(Accumulate);
+HWY_EXPORT(AccumulateSquares);
 HWY_EXPORT(AddProducts);
 
 void CombineColumns(const Columns& columns, std::span<const double> matrix, Columns& results) {
   results.Resize(matrix.size() / columns.count(), columns.rows());
   HWY_DYNAMIC_DISPATCH(Combine)(columns, matrix, results);
+}
+
+void AddScaled(std::span<const double> terms, double scale, double shift, std::span<double> sums) {
+  HWY_DYNAMIC_DISPATCH(Accumulate)(terms.data(), scale, shift, sums.size(), sums.data());
+}
+
+void SumSquares(const Columns& columns, std::span<double> sums) {
+  std::ranges::fill(sums, 0);
+  HWY_DYNAMIC_DISPATCH(AccumulateSquares)(columns, sums.data());
 }
 
 void InnerProducts(const Columns& left, const Columns& right, Columns& products) {

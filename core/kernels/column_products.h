@@ -15,6 +15,12 @@ namespace kerneltd {
 // `columns` has at least one column, and is not `results`.
 void CombineColumns(const Columns& columns, std::span<const double> matrix, Columns& results);
 
+// sums[i] += scale * terms[i] + shift. `terms` is at least as long as `sums`.
+void AddScaled(std::span<const double> terms, double scale, double shift, std::span<double> sums);
+
+// sums[row] = the sum over columns of their squares in that row.
+void SumSquares(const Columns& columns, std::span<double> sums);
+
 // products[j][i] = left[i] . right[j]. Passing one object as both takes half the time.
 void InnerProducts(const Columns& left, const Columns& right, Columns& products);
 

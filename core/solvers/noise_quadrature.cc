@@ -5,9 +5,11 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/kernels/column_math.h"
+#include "core/kernels/column_products.h"
 #include "core/sampling/sobol_points.h"
 
 namespace kerneltd {
@@ -27,6 +29,9 @@ constexpr double kWidening = 1.25;
 // over (-1, 1). The mass beyond the reach is 1e-10, and the slope puts nodes where the mass is.
 constexpr double kReach = 6.5;
 constexpr double kCentralSlope = 0.4;
+
+// A smaller part of a direction only ranks its draw.
+constexpr double kNegligiblePart = 1e-3;
 
 // Rule after rule, each of `size` nodes.
 struct Rules {
@@ -139,9 +144,34 @@ std::vector<size_t> EnumeratedDraws(const Process::Shape& shape, size_t node_cou
   return within(std::max(kMaxOutcomesBesideSampling, node_count / kLeastSampledNodes));
 }
 
-void AddMultiple(double factor, const double* terms, std::span<double> sums) {
-  for (size_t i = 0; i < sums.size(); ++i) sums[i] += factor * terms[i];
-}
+// How a rule is turned toward a direction. Its axes go to the draws in order of their parts in the
+// direction, and a Householder reflection then takes the first axis onto the direction itself.
+struct Turn {
+  void Toward(const Columns& directions, size_t row) {
+    double length = 0;
+    for (size_t draw = 0; draw < draws.size(); ++draw) {
+      draws[draw] = draw;
+      length += directions[draw][row] * directions[draw][row];
+    }
+    length = std::sqrt(length);
+    std::ranges::sort(
+        draws, {}, [&](size_t draw) { return std::pair(-std::abs(directions[draw][row]), draw); });
+    double squares = 0;
+    for (size_t axis = 0; axis < draws.size(); ++axis) {
+      double part = directions[draws[axis]][row];
+      if (axis == 0) part += std::copysign(length, part);
+      mirror[axis] = std::abs(part) > kNegligiblePart * length ? part : 0;
+      squares += mirror[axis] * mirror[axis];
+    }
+    scale = squares > 0 ? 2 / squares : 0;
+  }
+
+  // For each axis.
+  absl::InlinedVector<size_t, 64> draws;
+  absl::InlinedVector<double, 64> mirror;
+  // Of the reflection z - scale * (mirror . z) * mirror.
+  double scale = 0;
+};
 
 }  // namespace
 
@@ -169,32 +199,31 @@ std::span<const double> NoiseQuadrature::Weights(size_t rule) const {
   return std::span(weights_).subspan(rule % rule_count_ * size_, size_);
 }
 
-// A rule is turned by the Householder reflection that takes the first axis onto the direction.
 void NoiseQuadrature::Nodes(size_t first_rule, size_t count, const Columns& directions,
                             Columns& normals) const {
-  const size_t draws = normals_.count();
-  normals.Resize(draws, count * size_);
-  const bool turned = centred_ && draws > 1 && directions.count() > 0;
-  absl::InlinedVector<double, 64> mirror(draws + 1);
-  absl::InlinedVector<double, 520> heights(turned ? size_ : 0);
+  const size_t axes = normals_.count();
+  normals.Resize(axes, count * size_);
+  const bool turned = centred_ && axes > 1 && directions.count() > 0;
+  Turn turn;
+  turn.draws.resize(axes);
+  turn.mirror.resize(axes);
+  std::iota(turn.draws.begin(), turn.draws.end(), 0);
+  std::vector<double> heights(turned ? size_ : 0);
   for (size_t row = 0; row < count; ++row) {
+    if (turned) turn.Toward(directions, row);
     const size_t source = (first_rule + row) % rule_count_ * size_;
-    double length = 0;
-    for (size_t draw = 0; turned && draw < draws; ++draw) {
-      mirror[draw] = directions[draw][row];
-      length += mirror[draw] * mirror[draw];
-    }
-    length = std::sqrt(length);
-    mirror[0] += std::copysign(length, mirror[0]);
-    const double scale = length > 0 ? 1 / (length * std::abs(mirror[0])) : 0;
+    const auto nodes = [&](size_t axis) {
+      return normals[turn.draws[axis]].subspan(row * size_, size_);
+    };
     std::ranges::fill(heights, 0);
-    for (size_t draw = 0; turned && draw < draws; ++draw) {
-      if (mirror[draw] != 0) AddMultiple(mirror[draw], &normals_[draw][source], heights);
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const std::span<const double> unturned = normals_[axis].subspan(source, size_);
+      std::ranges::copy(unturned, nodes(axis).begin());
+      if (turn.mirror[axis] != 0) AddScaled(unturned, turn.mirror[axis], 0, heights);
     }
-    for (size_t draw = 0; draw < draws; ++draw) {
-      const std::span<double> nodes = normals[draw].subspan(row * size_, size_);
-      std::copy_n(&normals_[draw][source], size_, nodes.begin());
-      if (turned && mirror[draw] != 0) AddMultiple(-scale * mirror[draw], heights.data(), nodes);
+    for (size_t axis = 0; axis < axes; ++axis) {
+      if (turn.mirror[axis] == 0) continue;
+      AddScaled(heights, -turn.scale * turn.mirror[axis], 0, nodes(axis));
     }
   }
 }

@@ -35,7 +35,9 @@ class NoiseQuadrature {
 
   // The nodes of `count` rules from `first_rule` on, one rule after the other, with a column per
   // draw. `directions`, unless it has no columns, has a row per rule: a direction, of any length,
-  // along which f changes most. The rule is turned to resolve that direction best.
+  // along which f changes most. The rule is turned to resolve that direction best, and then the
+  // draws in order of their parts in it, however small. Rules for states that rank their draws
+  // differently then see similar functions, and their errors cancel.
   void Nodes(size_t first_rule, size_t count, const Columns& directions, Columns& normals) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
@@ -89,19 +90,19 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem) {
     count_ = assets.size() == 1 ? 1 : 1 + payers_.size();
     return;
   }
-  const MarketStep life = MarketStep::Between(problem.market, 0, problem.contract.expiry());
-  traits_ = TraitsOf(problem, life, IsExtreme());
+  const MarketStep life = MarketStep::Between(problem, 0, problem.contract.expiry());
+  traits_ = TraitsOf(problem, life, IsExtreme(basket_));
   const bool equally_correlated =
       std::ranges::count(problem.market.correlation, problem.market.correlation[1]) +
           assets.size() >=
       problem.market.correlation.size();
-  if (!IsExtreme() || !equally_correlated) risks_ = life.transposed_factor;
-  if (!IsExtreme()) {
+  if (!IsExtreme(basket_) || !equally_correlated) risks_ = life.transposed_factor;
+  if (!IsExtreme(basket_)) {
     ScaleColumns(weights_, risks_);
     ScaleColumns(weights_, traits_);
   }
-  count_ =
-      (IsExtreme() ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) + traits_.size() / assets.size();
+  count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
+           traits_.size() / assets.size();
 }
 
 double BasketFeatures::Level(std::span<const double> spots) const {
@@ -147,8 +148,8 @@ void BasketFeatures::ComputeUnfloored(const Columns& log_spots, Columns& feature
                                       std::span<double> levels) const {
   features.Resize(count_, log_spots.rows());
   if (basket_ == Basket::kGeometric) return Geometric(log_spots, features, levels);
-  return IsExtreme() ? Extreme(log_spots, features, levels)
-                     : Arithmetic(log_spots, features, levels);
+  return IsExtreme(basket_) ? Extreme(log_spots, features, levels)
+                            : Arithmetic(log_spots, features, levels);
 }
 
 void BasketFeatures::Geometric(const Columns& log_spots, Columns& features,
@@ -204,11 +205,7 @@ void BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const double
   if (!risks_.empty()) {
     CombineColumns(sizes, risks_, combined);
     const std::span<double> volatility = features[feature++];
-    std::ranges::fill(volatility, 0);
-    for (size_t k = 0; k < combined.count(); ++k) {
-      const std::span<const double> risk = combined[k];
-      for (size_t row = 0; row < risk.size(); ++row) volatility[row] += risk[row] * risk[row];
-    }
+    SumSquares(combined, volatility);
     for (double& variance : volatility) variance = std::sqrt(variance);
   }
   CombineColumns(sizes, traits_, combined);
@@ -236,11 +233,27 @@ void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticitie
       if (basket_ == Basket::kGeometric) {
         elasticities[i][row] = weights_[i];
       } else {
-        elasticities[i][row] = IsExtreme() ? (term(i) == largest) : std::exp(term(i) - largest);
+        elasticities[i][row] =
+            IsExtreme(basket_) ? (term(i) == largest) : std::exp(term(i) - largest);
         total += elasticities[i][row];
       }
     }
     for (size_t i = 0; total > 0 && i < count; ++i) elasticities[i][row] /= total;
+  }
+}
+
+void BasketFeatures::Contention(const Columns& log_spots, std::span<const double> deviations,
+                                Columns& contention) const {
+  constexpr double kTiny = 1e-5;
+  contention.Resize(weights_.size(), log_spots.rows());
+  const double sign = basket_ == Basket::kMinimum ? -1 : 1;
+  for (size_t row = 0; row < log_spots.rows(); ++row) {
+    const auto term = [&](size_t i) { return sign * (log_spots[i][row] + log_weights_[i]); };
+    const size_t leader = std::ranges::max(std::views::iota(size_t{0}, weights_.size()), {}, term);
+    for (size_t i = 0; i < weights_.size(); ++i) {
+      const double behind = (term(leader) - term(i)) / (deviations[i] + kTiny);
+      contention[i][row] = i == leader ? 1 : kTiny / (1 + behind * behind);
+    }
   }
 }
 

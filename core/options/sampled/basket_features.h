@@ -38,6 +38,11 @@ class BasketFeatures {
   // maximum or the minimum share it equally.
   void Elasticities(const Columns& log_spots, Columns& elasticities) const;
 
+  // For a maximum or a minimum, a column per asset: 1 for one leader, and for the others tiny
+  // numbers that rank them by how many of their `deviations` they are behind.
+  void Contention(const Columns& log_spots, std::span<const double> deviations,
+                  Columns& contention) const;
+
  private:
   void ComputeUnfloored(const Columns& log_spots, Columns& features,
                         std::span<double> levels) const;
@@ -47,7 +52,6 @@ class BasketFeatures {
   // Fills the features from `first` on, from each asset's size and the total of those.
   void DescribeMakeUp(const Columns& sizes, std::span<const double> totals, size_t first,
                       Columns& features) const;
-  bool IsExtreme() const { return basket_ == Basket::kMaximum || basket_ == Basket::kMinimum; }
 
   Basket basket_;
   bool proportional_;

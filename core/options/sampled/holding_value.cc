@@ -101,10 +101,9 @@ absl::Status HoldingValue::Integrate(int step, double time, const Columns& ancho
                                      const Columns& log_spots, Columns& values) const {
   const Milestone& next = process_.milestones()[step + 1];
   const OptionProblem& problem = process_.problem();
-  const MarketStep law = MarketStep::Between(problem.market, time, next.time);
+  const MarketStep law = MarketStep::Between(problem, time, next.time);
   // Turning toward the leading asset would make the price jump where the lead changes.
-  const bool turned = problem.contract.basket == Basket::kArithmetic ||
-                      problem.contract.basket == Basket::kGeometric;
+  const bool turned = !IsExtreme(problem.contract.basket);
   const std::span<const double> weights = quadrature_.Weights(0);
   values.Resize(1, log_spots.rows());
   Columns anchor;

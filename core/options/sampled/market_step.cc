@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/kernels/column_products.h"
+#include "core/solvers/symmetric_matrix.h"
 
 namespace kerneltd {
 namespace {
@@ -67,13 +68,29 @@ std::vector<double> LowerFactor(const std::vector<double>& covariance, size_t co
   return factor;
 }
 
+std::vector<double> SquareRoot(const std::vector<double>& covariance, size_t count) {
+  Columns matrix(count, count);
+  std::ranges::copy(covariance, matrix.data());
+  Eigensystem system = Diagonalise(matrix);
+  std::vector<double> root(count * count);
+  for (size_t k = 0; k < count; ++k) {
+    const double deviation = std::sqrt(std::max(system.values[k], 0.0));
+    for (size_t i = 0; i < count; ++i) {
+      AddScaled(system.vectors[k], deviation * system.vectors[k][i], 0, {&root[i * count], count});
+    }
+  }
+  return root;
+}
+
 }  // namespace
 
-MarketStep MarketStep::Between(const Market& market, double from, double to) {
+MarketStep MarketStep::Between(const OptionProblem& problem, double from, double to) {
+  const Market& market = problem.market;
   const size_t count = market.assets.size();
   const std::vector<double> covariance = Covariance(market, from, to);
   const double interest = market.rate.Accrued(from, to);
-  MarketStep step{.factor = LowerFactor(covariance, count), .discount = std::exp(-interest)};
+  const auto factorise = IsExtreme(problem.contract.basket) ? SquareRoot : LowerFactor;
+  MarketStep step{.factor = factorise(covariance, count), .discount = std::exp(-interest)};
   for (size_t i = 0; i < count; ++i) {
     const double variance = covariance[i * count + i];
     step.drifts.push_back(interest - market.assets[i].dividend_yield * (to - from) - variance / 2);
@@ -85,12 +102,7 @@ MarketStep MarketStep::Between(const Market& market, double from, double to) {
 
 void MarketStep::Move(const Columns& log_spots, const Columns& normals, Columns& moved) const {
   CombineColumns(normals, factor, moved);
-  for (size_t i = 0; i < drifts.size(); ++i) {
-    const std::span<const double> from = log_spots[i];
-    const std::span<double> to = moved[i];
-    const double drift = drifts[i];
-    for (size_t row = 0; row < to.size(); ++row) to[row] += from[row] + drift;
-  }
+  for (size_t i = 0; i < drifts.size(); ++i) AddScaled(log_spots[i], 1, drifts[i], moved[i]);
 }
 
 void MarketStep::PullBack(const Columns& gradients, Columns& directions) const {

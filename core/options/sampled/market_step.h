@@ -9,9 +9,13 @@
 
 namespace kerneltd {
 
+inline bool IsExtreme(Basket basket) {
+  return basket == Basket::kMaximum || basket == Basket::kMinimum;
+}
+
 // The joint law of the assets' log prices from one time to another, leaving cash dividends out.
 struct MarketStep {
-  static MarketStep Between(const Market& market, double from, double to);
+  static MarketStep Between(const OptionProblem& problem, double from, double to);
 
   // moved = log_spots + drifts + factor * normals. Each has a column per asset.
   void Move(const Columns& log_spots, const Columns& normals, Columns& moved) const;
@@ -21,7 +25,9 @@ struct MarketStep {
 
   std::vector<double> drifts;
   std::vector<double> deviations;
-  // By rows and lower triangular. Its product with its transpose is the covariance.
+  // By rows. Its product with its transpose is the covariance. For a maximum or a minimum it is
+  // symmetric, so that each asset has a draw that is mostly its own. Otherwise it is triangular,
+  // which is quicker.
   std::vector<double> factor;
   std::vector<double> transposed_factor;
   double discount = 1;

@@ -26,7 +26,7 @@ OptionProcess::OptionProcess(const OptionProblem& problem)
       hedges_(milestones_.size()) {
   for (int step = 0; step < *shape_.horizon; ++step) {
     steps_.push_back(
-        MarketStep::Between(problem.market, milestones_[step].time, milestones_[step + 1].time));
+        MarketStep::Between(problem, milestones_[step].time, milestones_[step + 1].time));
   }
   if (shape_.state_size > 1 || problem.contract.right == Right::kPut) return;
   // A call far in the money is worth the asset, delivered at the best exercise time.
@@ -89,7 +89,11 @@ absl::Status OptionProcess::Advance(int step, const Columns& states, int /*actio
 void OptionProcess::SteepestNoise(int step, const Columns& states, Columns& directions) const {
   if (shape_.noise_size == 1) return directions.Resize(0, states.rows());
   thread_local Columns elasticities;
-  features_.Elasticities(states, elasticities);
+  if (IsExtreme(problem_.contract.basket)) {
+    features_.Contention(states, steps_[step].deviations, elasticities);
+  } else {
+    features_.Elasticities(states, elasticities);
+  }
   steps_[step].PullBack(elasticities, directions);
 }
 

@@ -37,7 +37,7 @@ double LessDividends(double log_spot, double paid) {
 }  // namespace
 
 SpotSpread::SpotSpread(const OptionProblem& problem, double time)
-    : since_today_(MarketStep::Between(problem.market, 0, time)) {
+    : since_today_(MarketStep::Between(problem, 0, time)) {
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
     const double drift = since_today_.drifts[i];
