@@ -16,11 +16,14 @@ namespace {
 constexpr double kLeastVariance = 1e-9;
 // Added to each variance, so that nearly dependent features are not stretched into noise.
 constexpr double kVarianceFloor = 0.01;
+// Two features with a correlation of 0.95 have this much across their diagonal.
+constexpr double kFreeVariance = 0.05;
 // The share of the gradients' energy that every direction is granted: the gradients come from an
 // earlier fit, which may have missed one.
 constexpr double kEnergyFloor = 1e-4;
 
 struct Whitening {
+  double least_variance = 0;
   std::vector<double> means;
   // A column per whitened coordinate: its factor on each feature.
   Columns forward;
@@ -38,8 +41,8 @@ Whitening Whiten(const Columns& features) {
   const size_t rank = std::max<size_t>(1, std::ranges::count_if(system.values, [&](double value) {
                                          return value > kLeastVariance * rows;
                                        }));
-  Whitening whitening{standardisation.means, Columns(rank, features.count()),
-                      Columns(rank, features.count())};
+  Whitening whitening{system.values.back() / rows, standardisation.means,
+                      Columns(rank, features.count()), Columns(rank, features.count())};
   for (size_t k = 0; k < rank; ++k) {
     const double deviation = std::sqrt(system.values[k] / rows + kVarianceFloor);
     for (size_t i = 0; i < features.count(); ++i) {
@@ -77,6 +80,8 @@ Metric WhiteningMetric(const Columns& features) {
   return Assemble(whitening.forward, std::vector<double>(whitening.forward.count(), 1),
                   whitening.means);
 }
+
+bool VaryFreely(const Columns& features) { return Whiten(features).least_variance > kFreeVariance; }
 
 Metric GradientMetric(const Columns& features, const Columns& gradients, size_t max_rank,
                       double anisotropy) {

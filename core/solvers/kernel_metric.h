@@ -12,6 +12,9 @@ namespace kerneltd {
 // Directions in which they do not vary are dropped, but one coordinate always remains.
 Metric WhiteningMetric(const Columns& features);
 
+// Whether no feature is constant, or nearly a linear function of the others.
+bool VaryFreely(const Columns& features);
+
 // Suits functions that depend on several directions. Those of nearly one want twice as much.
 inline constexpr double kUsualAnisotropy = 0.25;
 

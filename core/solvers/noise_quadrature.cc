@@ -23,7 +23,7 @@ constexpr size_t kLeastSampledNodes = 16;
 
 // The first of several draws is sampled from a normal law this much wider, and reweighted, because
 // the outermost strata cause most of a stratified rule's error.
-constexpr double kWidening = 1.25;
+constexpr double kWidening = 1.15;
 
 // A single draw is z = kReach * v * (kCentralSlope + (1 - kCentralSlope) * v^2), for v on a grid
 // over (-1, 1). The mass beyond the reach is 1e-10, and the slope puts nodes where the mass is.

@@ -37,6 +37,10 @@ constexpr double kBandwidthStep = 1.6;
 // How far the bandwidth may go from where it starts.
 constexpr double kBandwidthLeeway = 4.5;
 
+double Mean(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
 // In units of the centres' spacing.
 double FirstBandwidthFactor(KernelShape shape) {
   if (shape == KernelShape::kGaussian) return 1.2;
@@ -62,37 +66,53 @@ Columns GuideGradients(const KernelExpansion& guide, const Columns& features) {
   return all;
 }
 
-std::vector<double> Importance(std::vector<double> curvatures) {
-  const double mean =
-      std::reduce(curvatures.begin(), curvatures.end()) / static_cast<double>(curvatures.size());
-  for (double& value : curvatures) value = mean > 0 ? value / mean + kLeastImportance : 1;
+// Errors and noise grow with the values. Weighted alike, the few rows with values far above the
+// usual ones would take the centres and the fit for themselves.
+std::vector<double> RowWeights(const Columns& targets) {
+  std::vector<double> weights(targets.rows());
+  for (size_t output = 0; output < targets.count(); ++output) {
+    for (size_t row = 0; row < targets.rows(); ++row) {
+      if (!std::isnan(targets[output][row])) weights[row] += std::abs(targets[output][row]);
+    }
+  }
+  const double mean = Mean(weights);
+  for (double& weight : weights)
+    weight = mean > 0 ? 1 / ((1 + weight / mean) * (1 + weight / mean)) : 1;
+  return weights;
+}
+
+std::vector<double> Importance(std::vector<double> curvatures, std::span<const double> weights) {
+  const double mean = Mean(curvatures);
+  for (size_t row = 0; row < weights.size(); ++row) {
+    curvatures[row] = weights[row] * (mean > 0 ? curvatures[row] / mean + kLeastImportance : 1);
+  }
   return curvatures;
 }
 
 // Outputs whose actions are allowed in the same rows share a factorisation.
 absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTargets& sample,
-                                        double ridge, Pacer& pacer) {
+                                        std::span<const double> row_weights, double ridge,
+                                        Pacer& pacer) {
   const Columns& targets = sample.targets;
   std::map<std::vector<double>, std::vector<size_t>> outputs_by_rows;
   std::vector<double> allowed(targets.rows());
   for (size_t output = 0; output < targets.count(); ++output) {
-    std::ranges::transform(targets[output], allowed.begin(),
-                           [](double target) { return std::isnan(target) ? 0 : 1; });
+    std::ranges::transform(
+        targets[output], row_weights, allowed.begin(),
+        [](double target, double weight) { return std::isnan(target) ? 0 : weight; });
     outputs_by_rows[allowed].push_back(output);
   }
   Columns coefficients(targets.count(), basis.size());
   Columns group;
   Columns fitted;
   for (const auto& [weights, outputs] : outputs_by_rows) {
-    const auto [least, most] = std::ranges::minmax(weights);
-    if (most == 0) continue;
+    if (std::ranges::max(weights) == 0) continue;
     KTD_RETURN_IF_ERROR(pacer.Check());
     group.Resize(outputs.size(), targets.rows());
     for (size_t k = 0; k < outputs.size(); ++k) {
       std::ranges::copy(targets[outputs[k]], group[k].begin());
     }
-    KernelRegression(basis, sample.features, ridge, least > 0 ? std::span<const double>() : weights)
-        .Fit(group, fitted);
+    KernelRegression(basis, sample.features, ridge, weights).Fit(group, fitted);
     for (size_t k = 0; k < outputs.size(); ++k) {
       std::ranges::copy(fitted[k], coefficients[outputs[k]].begin());
     }
@@ -100,13 +120,14 @@ absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTarg
   return basis.Expansion(coefficients);
 }
 
-double SquaredError(const ExpansionEvaluator& fit, const StepTargets& sample) {
+double SquaredError(const ExpansionEvaluator& fit, const StepTargets& sample,
+                    std::span<const double> weights) {
   Columns values;
   fit.Evaluate(sample.features, values);
   double sum = 0;
   for (size_t i = 0; i < values.count() * values.rows(); ++i) {
     const double error = values.data()[i] - sample.targets.data()[i];
-    if (!std::isnan(error)) sum += error * error;
+    if (!std::isnan(error)) sum += weights[i % values.rows()] * error * error;
   }
   return sum;
 }
@@ -122,14 +143,13 @@ StepFitter::StepFitter(const SolverOptions& options, const SweepSize& size)
 absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
                                                 const KernelExpansion* later,
                                                 const RandomStream& random, Pacer& pacer) {
-  const size_t feature_count = sample.features.count();
   KTD_ASSIGN_OR_RETURN(Candidate best, Try(tuning_, sample, later, random, pacer));
-  if (later == nullptr && feature_count > 1) {
+  if (later == nullptr && sample.features.count() > 1) {
     KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, pacer));
   }
   const int trials = later == nullptr ? kTrialsAtLastStep : rest_-- > 0 ? 0 : 1;
   for (int trial = 0; trial < trials; ++trial) {
-    const std::optional<Tuning> tuning = NextTrial(feature_count);
+    const std::optional<Tuning> tuning = NextTrial(sample.features);
     if (!tuning) break;
     absl::StatusOr<Candidate> rival =
         Try(*tuning, sample, later != nullptr ? later : &best.expansion, random, pacer);
@@ -146,7 +166,8 @@ absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
   return std::move(best.expansion);
 }
 
-std::optional<StepFitter::Tuning> StepFitter::NextTrial(size_t feature_count) {
+std::optional<StepFitter::Tuning> StepFitter::NextTrial(const Columns& features) {
+  const size_t feature_count = features.count();
   const double first_factor = FirstBandwidthFactor(*options_.kernel);
   for (; failures_ < kChangeCount; ++change_, ++failures_) {
     Tuning trial = tuning_;
@@ -161,7 +182,8 @@ std::optional<StepFitter::Tuning> StepFitter::NextTrial(size_t feature_count) {
           std::abs(std::log(trial.bandwidth_factor / first_factor)) < std::log(kBandwidthLeeway);
     } else {
       trial.trend_degree = 3 - trial.trend_degree;
-      applies = TrendTermCount(2, feature_count) <= size_.centres / 2;
+      // On dependent features a quadratic is steep off the data, which would mislead the metric.
+      applies = TrendTermCount(2, feature_count) <= size_.centres / 2 && VaryFreely(features);
     }
     if (applies) return trial;
   }
@@ -190,17 +212,18 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
   } else {
     metric = WhiteningMetric(features);
   }
+  const std::vector<double> weights = RowWeights(sample.targets);
   const KernelBasis basis(features, std::move(metric), options, random,
-                          Importance(sample.curvatures));
+                          Importance(sample.curvatures, weights));
   const double ridge = size_.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge;
   Candidate candidate;
-  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, ridge, pacer));
+  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, weights, ridge, pacer));
   if (!CheckExpansion(candidate.expansion).ok()) {
     return absl::FailedPreconditionError(
         "training diverged: the values are too large to represent");
   }
   candidate.squared_error =
-      SquaredError(ExpansionEvaluator(candidate.expansion, size_.precision), sample);
+      SquaredError(ExpansionEvaluator(candidate.expansion, size_.precision), sample, weights);
   return candidate;
 }
 

@@ -37,7 +37,7 @@ class StepFitter {
   };
 
   // The tuning under the next change that applies. Absent if a whole round of them has failed.
-  std::optional<Tuning> NextTrial(size_t feature_count);
+  std::optional<Tuning> NextTrial(const Columns& features);
   absl::StatusOr<Candidate> Try(const Tuning& tuning, const StepTargets& sample,
                                 const KernelExpansion* guide, const RandomStream& random,
                                 Pacer& pacer) const;

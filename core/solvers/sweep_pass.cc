@@ -15,6 +15,9 @@ namespace {
 // A model holds an output for each step, level and action. This many take about a gigabyte.
 constexpr double kMostOutputsInAll = 2e6;
 
+// Step 0 is the one asked about most, and no earlier step averages its noise away.
+constexpr int kFirstStepEffort = 4;
+
 }  // namespace
 
 absl::Status CheckSweepOptions(const Process::Shape& shape, const SolverOptions& options) {
@@ -60,9 +63,11 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
   std::optional<ExpansionEvaluator> next;
   for (int step = *shape.horizon - 1; step >= 0; --step) {
     const RandomStream draws = random.Substream(step);
+    SweepSize effort = size;
+    if (step == 0 && *shape.horizon >= 2 * kFirstStepEffort) effort.nodes *= kFirstStepEffort;
     KTD_ASSIGN_OR_RETURN(
         const StepTargets sample,
-        SampleTargets(process, step, next ? &*next : nullptr, size, draws.Substream(0), pacer));
+        SampleTargets(process, step, next ? &*next : nullptr, effort, draws.Substream(0), pacer));
     KTD_ASSIGN_OR_RETURN(continuation[step], fitter.Fit(sample, next ? &next->expansion() : nullptr,
                                                         draws.Substream(1), pacer));
     next.emplace(continuation[step], size.precision);

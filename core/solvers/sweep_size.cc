@@ -11,7 +11,7 @@ constexpr size_t kLeastStates = 32;
 constexpr size_t kLeastNodes = 16;
 // These keep one regression, which is not interrupted, to some tens of milliseconds.
 constexpr size_t kMostStates = 16384;
-constexpr size_t kMostCentres = 256;
+constexpr size_t kMostCentres = 320;
 constexpr size_t kMostNodes = 16384;
 
 // Samples for each output in the first sweep: the fewest that give a useful model.
@@ -36,8 +36,10 @@ SweepSize SweepSize::For(const Process::Shape& shape, uint64_t samples) {
                    : std::clamp(std::bit_floor(std::max(balanced, each / kMostStates)), kLeastNodes,
                                 kMostNodes);
   size.states = std::clamp(each / size.nodes, kLeastStates, kMostStates);
-  size.centres =
-      std::min(static_cast<size_t>(2 * std::sqrt(static_cast<double>(size.states))), kMostCentres);
+  // More features need more centres, which each sample then pays for.
+  const double density = std::clamp(1.5 + 0.3 * static_cast<double>(shape.feature_count), 2.0, 4.0);
+  size.centres = std::min(
+      static_cast<size_t>(density * std::sqrt(static_cast<double>(size.states))), kMostCentres);
   // A function of one feature is fitted closely enough for single precision's rounding to show.
   size.precision = shape.noise_size > 1 ? Precision::kSingle : Precision::kDouble;
   return size;

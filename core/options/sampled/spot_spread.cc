@@ -11,9 +11,9 @@ namespace kerneltd {
 namespace {
 
 // The region grows by this many standard deviations of each log price.
-constexpr double kRegionDeviations = 3.5;
+constexpr double kRegionDeviations = 3;
 // Samples go further, because a fit is worst at the edge of its data.
-constexpr double kSampledDeviations = 4.5;
+constexpr double kSampledDeviations = 4.25;
 constexpr double kOvershoot = 1.1;
 // Even in a narrow region they are this far apart, so that slopes are learned.
 constexpr double kLeastHalfWidth = 0.02;
