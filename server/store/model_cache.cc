@@ -44,19 +44,21 @@ absl::StatusOr<ModelCache::Handle> ModelCache::Load(absl::string_view name, uint
     KTD_ASSIGN_OR_RETURN(const NameState state, ReadNameState(database_, name));
     const uint32_t wanted = version == 0 ? state.newest : version;
     if (wanted == 0 || wanted > state.newest) return NoSuchModel(name, version);
-    absl::StatusOr<Handle> model = Read(name, wanted);
+    absl::StatusOr<Handle> model = Read(name, wanted, state.deletions);
     if (version != 0 || !absl::IsNotFound(model.status())) return model;
     KTD_ASSIGN_OR_RETURN(const NameState later, ReadNameState(database_, name));
     if (later.revision == state.revision) return model;
   }
 }
 
-absl::StatusOr<ModelCache::Handle> ModelCache::Read(absl::string_view name, uint32_t version) {
+absl::StatusOr<ModelCache::Handle> ModelCache::Read(absl::string_view name, uint32_t version,
+                                                    int64_t deletions) {
   if (Handle model = Find(name, version)) return model;
   std::promise<absl::StatusOr<Handle>> promise;
   std::unique_lock lock(mutex_);
   ++statistics_.misses;
-  const auto [read, first] = reads_.try_emplace({std::string(name), version}, promise.get_future());
+  const auto [read, first] =
+      reads_.try_emplace({std::string(name), version, deletions}, promise.get_future());
   const auto result = read->second;
   lock.unlock();
   if (!first) return result.get();

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <utility>
+#include <tuple>
 
 #include "absl/container/node_hash_map.h"
 #include "server/store/database.h"
@@ -70,7 +70,7 @@ class ModelCache {
     std::map<uint32_t, Entries::iterator> versions;
   };
 
-  absl::StatusOr<Handle> Read(absl::string_view name, uint32_t version);
+  absl::StatusOr<Handle> Read(absl::string_view name, uint32_t version, int64_t deletions);
   // Brings `name` up to date with the database, and adds `arrival` if it still exists.
   absl::Status Synchronise(absl::string_view name, Entry arrival);
   std::optional<NameState> CachedState(absl::string_view name) const;
@@ -94,7 +94,10 @@ class ModelCache {
   mutable std::mutex mutex_;
   Entries entries_;
   absl::node_hash_map<std::string, Name> names_;
-  std::map<std::pair<std::string, uint32_t>, std::shared_future<absl::StatusOr<Handle>>> reads_;
+  // By name, version and count of deletions: a call must not join a read that began before a
+  // deletion which the caller has seen.
+  std::map<std::tuple<std::string, uint32_t, int64_t>, std::shared_future<absl::StatusOr<Handle>>>
+      reads_;
   Statistics statistics_;
 };
 

@@ -138,7 +138,7 @@ TEST_P(CrashTest, SigtermHandsJobsBackAndEachTransitionIsOneLine) {
 }
 
 TEST(TakeoverTest, AFrozenReplicaLosesItsJobAndCannotFinishIt) {
-  const TestServerOptions options = {.store = SharedPostgres().NewDatabase(),
+  const TestServerOptions options = {.store = SharedPostgres().NewSchema(),
                                      .flags = {"--workers=1", "--lease=1s"}};
   TestServer frozen(options);
   const v1::Job job = StoreClient(frozen).Submit(TimedRequest("put", 1));
@@ -155,7 +155,7 @@ TEST(TakeoverTest, AFrozenReplicaLosesItsJobAndCannotFinishIt) {
 }
 
 TEST(TakeoverTest, AFrozenDatabaseStopsNeitherQueriesNorShutdown) {
-  TestServer server({.store = SharedPostgres().NewDatabase()});
+  TestServer server({.store = SharedPostgres().NewSchema()});
   StoreClient client(server);
   Must(client.TrainAndWait(PutRequest("put")));
   ASSERT_TRUE(client.StartsRunning(client.Submit(EndlessRequest("long"))));

@@ -122,10 +122,15 @@ TEST_P(ServiceTest, EachBatchMatchesTheVersionThatItNames) {
   }
 }
 
+class BackupTest : public TestOnBothStores {};
+KTD_RUN_ON_BOTH_STORES(BackupTest);
+
 // The commands are those of docs/storage.md.
-TEST_P(ServiceTest, ABackupOfABusyServerRestores) {
-  const v1::Job done = Must(client_.TrainAndWait(PutRequest("put")));
-  const v1::Job running = client_.Submit(TimedRequest("slow", 1));
+TEST_P(BackupTest, ABackupOfABusyServerRestores) {
+  const TestServer original({.store = NewLocation(), .flags = {"--workers=2", "--lease=3s"}});
+  StoreClient source(original);
+  const v1::Job done = Must(source.TrainAndWait(PutRequest("put")));
+  const v1::Job running = source.Submit(TimedRequest("slow", 1));
   const ScratchDirectory scratch;
   const std::string backup = scratch.path() / "backup";
   const std::string restored = NewLocation();
@@ -135,20 +140,20 @@ TEST_P(ServiceTest, ABackupOfABusyServerRestores) {
   };
   {
     const std::jthread busy([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) EXPECT_TRUE(client_.TrainAndWait(PutRequest("busy")).ok());
+      while (!stop.stop_requested()) EXPECT_TRUE(source.TrainAndWait(PutRequest("busy")).ok());
     });
     if (GetParam() == Engine::kSqlite) {
-      run({"sqlite3", location() + "/kerneltd.db", "VACUUM INTO '" + backup + "'"});
+      run({"sqlite3", original.store() + "/kerneltd.db", "VACUUM INTO '" + backup + "'"});
       std::filesystem::create_directory(restored);
       std::filesystem::copy(backup, restored + "/kerneltd.db");
     } else {
-      run({PostgresProgram("pg_dump"), "--format=custom", "--file=" + backup, location()});
+      run({PostgresProgram("pg_dump"), "--format=custom", "--file=" + backup, original.store()});
       run({PostgresProgram("pg_restore"), "--no-owner", "--dbname=" + restored, backup});
     }
   }
   const TestServer copy({.store = restored, .flags = {"--lease=1s"}});
   StoreClient client(copy);
-  EXPECT_EQ(Must(client.Price("put")).price(0), Must(client_.Price("put")).price(0));
+  EXPECT_EQ(Must(client.Price("put")).price(0), Must(source.Price("put")).price(0));
   EXPECT_EQ(client.Get(done).DebugString(), done.DebugString());
   EXPECT_EQ(client.Wait(running).state(), v1::JOB_STATE_SUCCEEDED);
   EXPECT_EQ(Must(client.TrainAndWait(PutRequest("put"))).version(), 2);

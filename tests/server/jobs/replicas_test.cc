@@ -14,7 +14,7 @@ using absl::StatusCode;
 
 class ReplicasTest : public testing::Test {
  protected:
-  const std::string url_ = SharedPostgres().NewDatabase();
+  const std::string url_ = SharedPostgres().NewSchema();
 };
 
 int64_t Attempts(TestBackend& backend) {

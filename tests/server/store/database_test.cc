@@ -131,14 +131,14 @@ TEST(Postgres, NoErrorShowsAPassword) {
 }
 
 TEST(Postgres, ReconnectsAfterARestartWithNoFailedCall) {
-  const auto database = Must(Open(SharedPostgres().NewDatabase()));
+  const auto database = Must(Open(SharedPostgres().NewSchema()));
   SharedPostgres().Stop();
   SharedPostgres().Start();
   EXPECT_EQ(Must(database->QueryInteger("SELECT format FROM ktd_store")), 1);
 }
 
 TEST(Postgres, GivesUpOnAFrozenServerWhenAsked) {
-  const auto database = Must(Open(SharedPostgres().NewDatabase()));
+  const auto database = Must(Open(SharedPostgres().NewSchema()));
   SharedPostgres().Pause();
   database->StopWaitingAfter(absl::Milliseconds(50));
   EXPECT_THAT(database->QueryInteger("SELECT 1"), FailsWith(StatusCode::kUnavailable, ""));
@@ -146,7 +146,7 @@ TEST(Postgres, GivesUpOnAFrozenServerWhenAsked) {
 }
 
 TEST(Postgres, AStalledTransactionLosesItsLocksAndItsWrites) {
-  const std::string url = SharedPostgres().NewDatabase();
+  const std::string url = SharedPostgres().NewSchema();
   const auto healthy = Must(Open(url));
   const auto stalled = Must(OpenDatabase(url, absl::Milliseconds(500)));
   const absl::Status status = stalled->Transact([&](Session& transaction) {

@@ -47,6 +47,12 @@ std::string TestPostgres::NewDatabase() {
   return Url(name);
 }
 
+std::string TestPostgres::NewSchema() {
+  const std::string name = "test" + std::to_string(++databases_);
+  MustRun({PostgresProgram("psql"), "--no-psqlrc", "-c", "CREATE SCHEMA " + name, Url("postgres")});
+  return Url("postgres") + "&options=-csearch_path%3D" + name;
+}
+
 void TestPostgres::Stop() {
   if (server_ == nullptr) return;
   Resume();

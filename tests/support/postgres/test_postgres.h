@@ -23,6 +23,8 @@ class TestPostgres {
   // Creates an empty database and returns its URL. The URL holds a password, which the server
   // ignores, so that tests can check that it is never shown.
   std::string NewDatabase();
+  // The same for an empty schema in a shared database, which is much quicker to make.
+  std::string NewSchema();
   static constexpr char kPassword[] = "never-show-this-password";
 
   // Stops it as a crash would, dropping every connection.

@@ -19,6 +19,7 @@ class TestOnBothStores : public testing::TestWithParam<Engine> {
   // What --store takes.
   const std::string& location() const { return location_; }
 
+  // Another, and on PostgreSQL a whole database, as dumps need.
   std::string NewLocation() {
     if (GetParam() == Engine::kPostgres) return SharedPostgres().NewDatabase();
     return scratch_.path() / std::to_string(++directories_);
@@ -27,7 +28,8 @@ class TestOnBothStores : public testing::TestWithParam<Engine> {
  private:
   ScratchDirectory scratch_;
   int directories_ = 0;
-  const std::string location_ = NewLocation();
+  const std::string location_ =
+      GetParam() == Engine::kPostgres ? SharedPostgres().NewSchema() : NewLocation();
 };
 
 inline std::string EngineName(const testing::TestParamInfo<Engine>& info) {
