@@ -1,5 +1,7 @@
 #include "server/messages/problem_messages.h"
 
+#include <cmath>
+
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/markov_messages.h"
@@ -55,6 +57,8 @@ void DescribeCoverage(const Model& model, v1::Model& description) {
   Box region = regions.empty() ? Box() : regions.front();
   if (const auto* option = std::get_if<OptionProblem>(&model.problem())) {
     for (double time : option->contract.exercise_times) description.add_exercise_years(time);
+    // An option keeps its regions in log prices.
+    for (Interval& side : region) side = {std::exp(side.low), std::exp(side.high)};
     if (regions.empty()) region.assign(option->market.assets.size(), {0, kInfinity});
   }
   for (const Interval& side : region) {
