@@ -13,7 +13,8 @@ from ._connection import Tls
 from ._errors import Error, InvalidArgument, NotFound, OutOfRange, Unavailable
 from ._job import Job
 from ._model import Model
-from ._problems import Problem, Solver, option, recorded
+from ._problems import Problem, Solver, option
+from ._recorded import recorded
 from ._results import ChainPrices, Evaluation, ExerciseRegions, Prices
 
 __version__ = _version("kerneltd")

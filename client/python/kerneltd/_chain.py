@@ -10,7 +10,7 @@ from ._api import GREEK_FIELDS, Message, new
 from ._connection import Connection
 from ._errors import InvalidArgument
 from ._results import ChainPrices
-from ._tables import Table, column, is_missing, row_labels
+from ._tables import Table, column, find_column, is_missing, row_labels
 from ._times import time_fields
 
 # Well inside the server's limits, however many dates each row has.
@@ -25,7 +25,7 @@ _RIGHTS = {"put": 1, "p": 1, "call": 2, "c": 2}
 def _rows(chain: Table) -> Iterator[tuple[Any, ...]]:
     """Yields the cells of each row, with None for those that are missing."""
     given = {name: column(chain, name) for name in _REQUIRED}
-    given |= {name: chain.get(name) for name in _OPTIONAL}
+    given |= {name: find_column(chain, name) for name in _OPTIONAL}
     lists = {
         name: [None if is_missing(cell) else cell for cell in cells]
         for name, cells in given.items()
@@ -102,4 +102,4 @@ def price_chain(
     for name in ("price", "implied_volatility", *(GREEK_FIELDS[greek] for greek in greeks)):
         columns[name] = np.full(len(errors), np.nan)
         columns[name][sent] = [getattr(r, name) if r.HasField(name) else np.nan for r in results]
-    return ChainPrices(row_labels(chain), errors, **columns)
+    return ChainPrices(row_labels(chain, (len(errors),)), errors, **columns)

@@ -118,7 +118,7 @@ class Model:
             first.exercisable,
             first.next_exercise_index,
             _error_estimate(first),
-            row_labels(spots),
+            row_labels(spots, shape),
             _join(replies, "price", _DOUBLE, shape),
             _join(replies, "continuation", _DOUBLE, shape),
             _join(replies, "intrinsic", _DOUBLE, shape),
@@ -155,7 +155,7 @@ class Model:
         return Evaluation(
             self.version,
             _error_estimate(replies[0]),
-            row_labels(states),
+            row_labels(states, shape),
             _join(replies, "value", _DOUBLE, shape),
             names,
             np.concatenate(actions).reshape(shape)[()] if names else None,

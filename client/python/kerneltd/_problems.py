@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ._api import Message, enum_value, new
 from ._connection import FilePath
 from ._errors import InvalidArgument
-from ._tables import Table, column, floats, is_missing, stack_columns
+from ._tables import floats
 from ._times import Date, Points, Time, date_text, point_fields, time_fields
 
 
@@ -183,37 +183,3 @@ def option(
     }
     fields = {"contract": contract, "market": market, "spot_range": spot_range}
     return Problem(new("TrainRequest", option=fields))
-
-
-def recorded(transitions: Table, *, discount: float) -> Problem:
-    """Describes a problem by observed transitions, one to a row of a DataFrame or dict of columns.
-
-    Each state variable has two columns, NAME and next_NAME. The others are `reward` or `cost`, and
-    optionally `action` and `terminal`. Actions are numbered as they first appear.
-    """
-    names = [name[5:] for name in map(str, transitions) if name.startswith("next_")]
-    names = [name for name in names if name != "action"]
-    if not names:
-        raise InvalidArgument("each state variable needs two columns, such as x and next_x")
-    fields = {
-        "states": stack_columns(transitions, names).ravel().tolist(),
-        "next_states": stack_columns(transitions, ["next_" + n for n in names]).ravel().tolist(),
-    }
-    for name in ("reward", "cost"):
-        if name in transitions:
-            fields[name + "s"] = floats(transitions[name], name).tolist()
-    for name in ("done", "terminated", "terminal"):
-        if name in transitions:
-            ended = floats(transitions[name], name)
-            if not np.isin(ended, (0, 1)).all():
-                raise InvalidArgument(f"{name}: every row must be true or false")
-            fields["terminal"] = ended.astype(bool).tolist()
-    if "action" in transitions:
-        numbers: dict[Any, int] = {}
-        actions = np.asarray(column(transitions, "action")).tolist()
-        fields["actions"] = [numbers.setdefault(action, len(numbers)) for action in actions]
-        if any(is_missing(action) for action in numbers):
-            raise InvalidArgument("action: every row needs one")
-        fields["action_names"] = [str(action) for action in numbers]
-    request = new("TrainRequest", recorded={"state_names": names, "discount": discount, **fields})
-    return Problem(request)

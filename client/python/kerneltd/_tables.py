@@ -1,5 +1,6 @@
 """Reads arrays, Series, DataFrames and dicts of columns without importing pandas."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,15 +18,29 @@ def is_table(values: Any) -> bool:
     return isinstance(values, dict) or hasattr(values, "columns")
 
 
-def row_labels(values: Any) -> Any:
-    """Returns the index of a DataFrame or Series, or None."""
-    return values.index if hasattr(values, "iloc") else None
+def row_labels(values: Any, shape: tuple[int, ...]) -> Any:
+    """Returns the index of a DataFrame or Series, if results of this shape can share it."""
+    return values.index if hasattr(values, "iloc") and shape == (len(values),) else None
+
+
+def plain_name(name: Any) -> str:
+    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
+
+
+def find_column(table: Table, name: str) -> Any:
+    """Returns the column with exactly this name, or else with the same plain name, or None."""
+    found = [key for key in table if key == name]
+    found = found or [key for key in table if plain_name(key) == plain_name(name)]
+    if len(found) > 1:
+        raise InvalidArgument(f"{name!r} names two columns; remove or rename one")
+    return table[found[0]] if found else None
 
 
 def column(table: Table, name: str) -> Any:
-    if name not in table:
+    cells = find_column(table, name)
+    if cells is None:
         raise InvalidArgument(f"there is no column {name!r} among {list(table)}")
-    return table[name]
+    return cells
 
 
 def is_missing(cell: Any) -> bool:

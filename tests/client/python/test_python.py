@@ -106,8 +106,8 @@ def test_evaluates_markov_and_recorded_models(client):
     # Selling pays the price and ends the process; waiting costs 1, so it is never worth it.
     price = np.random.default_rng(1).uniform(1, 2, 1000)
     sell = np.arange(1000) % 2 == 1
-    log = pd.DataFrame({"price": price, "next_price": price, "reward": np.where(sell, price, -1),
-                        "action": np.where(sell, "sell", "wait"), "terminal": sell})
+    log = pd.DataFrame({"price": price, "price next": price, "reward": np.where(sell, price, -1),
+                        "action": np.where(sell, "sell", "wait"), "Terminal": sell})
     model = client.train("log", kerneltd.recorded(log, discount=0.9))
     frame = model.evaluate(pd.DataFrame({"price": [1.5]}, index=[7]), action_values=True).to_frame()
     assert frame.loc[7, "action"] == "sell"
