@@ -59,11 +59,11 @@ v1::TrainRequest Request(const std::string& name, const std::string& problem,
   return ParseText<v1::TrainRequest>("model: '" + name + "' solver {" + solver + "}" + problem);
 }
 
-v1::TrainRequest Recorded(const std::string& name, const std::string& solver) {
+v1::TrainRequest Recorded(const std::string& name, const std::string& solver, int count) {
   v1::TrainRequest request = Request(
       name, "recorded { state_names: 'x' action_names: ['left', 'right'] discount: 0.8 }", solver);
   v1::RecordedProblem& rows = *request.mutable_recorded();
-  for (int row = 0; row < 300; ++row) {
+  for (int row = 0; row < count; ++row) {
     const double state = std::sin(row);
     rows.add_states(state);
     rows.add_actions(row % 2);
@@ -75,7 +75,7 @@ v1::TrainRequest Recorded(const std::string& name, const std::string& solver) {
 
 }  // namespace
 
-std::vector<v1::TrainRequest> SampleRequests() {
+std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
   return {Request("put", kPut),
           Request("call-with-dividend", kCallWithDividend),
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
@@ -84,8 +84,8 @@ std::vector<v1::TrainRequest> SampleRequests() {
           Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
           Request("swing", kSwing, "samples: 2000"),
-          Recorded("recorded", ""),
-          Recorded("recorded-kbrl", "method: METHOD_KBRL")};
+          Recorded("recorded", "", recorded_rows),
+          Recorded("recorded-kbrl", "method: METHOD_KBRL", recorded_rows)};
 }
 
 }  // namespace kerneltd

@@ -10,7 +10,7 @@
 namespace kerneltd {
 
 // A quick request, under a name of its own, for each solver and each layout of stored model.
-std::vector<v1::TrainRequest> SampleRequests();
+std::vector<v1::TrainRequest> SampleRequests(int recorded_rows = 300);
 
 // The numbers that a model gives for a fixed set of queries across its region and its steps, or the
 // first query's error.
