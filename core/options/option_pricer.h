@@ -27,6 +27,8 @@ struct PriceColumns {
   std::span<double> theta;
   std::span<double> vega;
   std::span<double> rho;
+  // The number that an error gives the first row, for a slice of a larger batch.
+  size_t first_row = 0;
 };
 
 // Where a time falls in a contract's schedule.

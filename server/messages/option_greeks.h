@@ -24,6 +24,7 @@ class GreekSet {
   }
 
   bool Has(v1::Greek greek) const { return (bits_ & (1U << greek)) != 0; }
+  bool HasAnyBut(v1::Greek greek) const { return (bits_ & ~(1U << greek)) != 0; }
   bool empty() const { return bits_ == 0; }
 
  private:

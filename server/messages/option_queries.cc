@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/support/status_macros.h"
+#include "server/messages/batch_slices.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_calendar.h"
 #include "server/messages/option_greeks.h"
@@ -77,6 +78,22 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
   return columns;
 }
 
+bool IsSampled(const Model& model) { return !model.kernels().regions.empty(); }
+
+// Whether a Greek costs more than a kernel sum for each row.
+bool IsCostly(const Model& model, int greek) {
+  return IsSampled(model) ? greek != v1::GREEK_DELTA
+                          : greek == v1::GREEK_VEGA || greek == v1::GREEK_RHO;
+}
+
+// From a millisecond of work to a few dozen.
+size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks) {
+  if (!IsSampled(model)) return 65'536;
+  // A sampled model integrates over the next step for each row that is not at a stored time.
+  const bool is_stored_time = when.exercisable || when.time == 0;
+  return is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA) ? 4096 : 16;
+}
+
 // Only an imported file that no training produced can fail this.
 absl::Status CheckFinite(const PriceColumns& columns) {
   for (const std::span<const double> column : {columns.continuation, columns.delta, columns.gamma,
@@ -91,7 +108,8 @@ absl::Status CheckFinite(const PriceColumns& columns) {
 }  // namespace
 
 absl::Status AnswerPrice(const v1::Model& description, const Model& model,
-                         const v1::PriceRequest& request, v1::PriceResponse& response) {
+                         const v1::PriceRequest& request, v1::PriceResponse& response,
+                         const Executor& executor, absl::FunctionRef<absl::Status()> interruption) {
   if (model.pricer() == nullptr) return NotAnOption(description);
   const auto& problem = std::get<OptionProblem>(model.problem());
   KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
@@ -112,8 +130,17 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   response.set_next_exercise_index(static_cast<uint32_t>(when.next_exercise));
   response.set_error_estimate(description.summary().error_estimate());
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
-  KTD_RETURN_IF_ERROR(model.pricer()->Price(when, spots, columns));
-  return CheckFinite(columns);
+  const size_t slice_rows = SliceRows(model, when, greeks);
+  return ForEachSlice(
+      columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {
+        const PriceColumns part = {slice.Of(columns.price),     slice.Of(columns.continuation),
+                                   slice.Of(columns.intrinsic), slice.Of(columns.exercise),
+                                   slice.Of(columns.delta),     slice.Of(columns.gamma),
+                                   slice.Of(columns.theta),     slice.Of(columns.vega),
+                                   slice.Of(columns.rho),       slice.first_row};
+        KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
+        return CheckFinite(part);
+      });
 }
 
 bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
@@ -121,15 +148,11 @@ bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
   // Between exercise times a step is solved again, in time that grows with its kernels.
   constexpr size_t kFewKernels = 1024;
   const KernelModel& kernels = model.kernels();
-  const bool is_sampled = !kernels.regions.empty();
-  const auto is_costly = [&](int greek) {
-    return greek == v1::GREEK_VEGA || greek == v1::GREEK_RHO ||
-           (is_sampled && greek == v1::GREEK_THETA);
-  };
+  const auto is_costly = [&](int greek) { return IsCostly(model, greek); };
   if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly))
     return false;
   if (!request.has_at() || kernels.continuation.empty()) return true;
-  return !is_sampled && kernels.continuation.front().weights.size() <= kFewKernels;
+  return !IsSampled(model) && kernels.continuation.front().weights.size() <= kFewKernels;
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,

@@ -12,9 +12,12 @@ namespace kerneltd {
 
 // These validate a request and fill an empty `response`, whatever transport brought it.
 // `description` is the stored description of `model`. After an error `response` means nothing.
+// `interruption` is polled from any of the executor's threads; its first error ends the call.
 
 absl::Status AnswerPrice(const v1::Model& description, const Model& model,
-                         const v1::PriceRequest& request, v1::PriceResponse& response);
+                         const v1::PriceRequest& request, v1::PriceResponse& response,
+                         const Executor& executor = kSerialExecutor,
+                         absl::FunctionRef<absl::Status()> interruption = absl::OkStatus);
 
 // Whether AnswerPrice is sure to take only microseconds, so that a network thread may call it.
 bool IsQuickPrice(const Model& model, const v1::PriceRequest& request);
@@ -22,7 +25,6 @@ bool IsQuickPrice(const Model& model, const v1::PriceRequest& request);
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
                                    v1::ExerciseRegionsResponse& response);
 
-// `interruption` is polled from any of the executor's threads; its first error ends the call.
 absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
                               absl::FunctionRef<absl::Status()> interruption,
                               v1::PriceChainResponse& response);
