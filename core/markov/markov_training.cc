@@ -66,8 +66,14 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,
                                const TrainingContext& context) {
   const Solver solver = ChooseSolver(process, options);
-  if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context);
-  if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context);
+  const AccuracyMeasure measure = [&](auto continuation,
+                                      auto&&... rest) -> absl::StatusOr<Accuracy> {
+    KTD_ASSIGN_OR_RETURN(const RegionAccuracy accuracy,
+                         MeasureRegions(process, continuation, rest...));
+    return accuracy.whole;
+  };
+  if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context, measure);
+  if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context, measure);
   if (solver == Solver::kBackwardSweep) return SolveByBackwardSweep(process, options, context);
   return SolveByLeastSquares(process, options, context);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
@@ -52,11 +52,27 @@ Metric FitSlope(const RecordedRows& recorded, const std::vector<size_t>& rows) {
   return slope;
 }
 
+// Welford's running mean and variance.
+struct Scatter {
+  void Add(double value) {
+    const double gap = value - mean;
+    mean += gap / ++count;
+    squares += gap * (value - mean);
+  }
+  // NaN for a single value.
+  double StandardError() const { return std::sqrt(squares / (count * (count - 1))); }
+
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+};
+
 }  // namespace
 
-RecordedCells::RecordedCells(const RecordedRows& rows, int action_count,
+RecordedCells::RecordedCells(const RecordedRows& rows, int action_count, double discount,
                              const std::vector<double>& units)
     : rows_(rows),
+      discount_(discount),
       units_(units),
       metric_(AxisMetric(Box(units.size()), units)),
       actions_(action_count) {
@@ -78,54 +94,76 @@ absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& aver
   return nearest;
 }
 
-absl::StatusOr<FiniteProblem> RecordedCells::Pool(const Averager& averager,
-                                                  const std::vector<uint32_t>& nearest,
-                                                  size_t fewest_rows, double discount,
-                                                  Pacer& pacer) {
+absl::StatusOr<RecordedCells::Pooled> RecordedCells::Pool(const Averager& averager,
+                                                          const std::vector<uint32_t>& nearest,
+                                                          size_t fewest_rows,
+                                                          const std::vector<double>& values,
+                                                          Pacer& pacer) {
   const int action_count = static_cast<int>(actions_.size());
-  FiniteProblem problem(averager.size(), action_count, discount);
+  Pooled pooled{FiniteProblem(averager.size(), action_count, discount_),
+                std::vector<double>(averager.size() * action_count)};
   for (int action = 0; action < action_count; ++action) {
-    KTD_RETURN_IF_ERROR(PoolAction(action, averager, nearest, fewest_rows, pacer, problem));
+    KTD_ASSIGN_OR_RETURN(const Members members, Gather(actions_[action], averager.features(),
+                                                       nearest, fewest_rows, pacer));
+    KTD_RETURN_IF_ERROR(PoolAction(action, members, averager, values, pacer, pooled));
   }
-  return problem;
+  pacer.Count(rows_.size());
+  return pooled;
 }
 
-absl::Status RecordedCells::PoolAction(int action, const Averager& averager,
-                                       const std::vector<uint32_t>& nearest, size_t fewest_rows,
-                                       Pacer& pacer, FiniteProblem& problem) {
-  Action& own = actions_[action];
-  std::vector<std::vector<uint32_t>> cells(averager.size());
-  for (const size_t row : own.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
-  std::vector<size_t> rows;
-  std::vector<size_t> row_centres;
+absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, const Columns& centres,
+                                                             const std::vector<uint32_t>& nearest,
+                                                             size_t fewest_rows, Pacer& pacer) {
+  std::vector<std::vector<uint32_t>> cells(centres.rows());
+  for (const size_t row : action.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
+  Members members;
   for (size_t centre = 0; centre < cells.size(); ++centre) {
     if (cells[centre].size() >= fewest_rows) {
-      rows.insert(rows.end(), cells[centre].begin(), cells[centre].end());
+      members.rows.insert(members.rows.end(), cells[centre].begin(), cells[centre].end());
     } else {
-      AppendNearestRows(own, averager.features(), centre, fewest_rows, rows);
+      AppendNearestRows(action, centres, centre, fewest_rows, members.rows);
     }
-    row_centres.resize(rows.size(), centre);
+    members.centres.resize(members.rows.size(), centre);
     if (centre % kRowsPerBatch == 0) KTD_RETURN_IF_ERROR(pacer.Check());
   }
-  const Columns moved = MovedNextStates(own, rows, averager.features(), row_centres);
+  return members;
+}
+
+absl::Status RecordedCells::PoolAction(int action, const Members& members, const Averager& averager,
+                                       const std::vector<double>& values, Pacer& pacer,
+                                       Pooled& pooled) const {
+  const Columns moved = MovedNextStates(actions_[action], members, averager.features());
   Columns batch;
   Links links;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (i % kRowsPerBatch == 0) {
-      SliceRows(moved, i, std::min(kRowsPerBatch, rows.size() - i), batch);
+  Scatter in_cell;
+  // Over all cells, for those that have a single row.
+  Scatter in_cells;
+  for (size_t i = 0; i < moved.rows(); ++i) {
+    const size_t point = i % kRowsPerBatch;
+    if (point == 0) {
+      SliceRows(moved, i, std::min(kRowsPerBatch, moved.rows() - i), batch);
       averager.Link(batch, links);
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
-    if (rows_.terminal[rows[i]]) {
-      problem.AddEndingDraw(rows_.rewards[rows[i]]);
+    const double reward = rows_.rewards[members.rows[i]];
+    if (rows_.terminal[members.rows[i]]) {
+      pooled.problem.AddEndingDraw(reward);
+      in_cell.Add(reward);
     } else {
-      problem.AddDraw(rows_.rewards[rows[i]], links, i % kRowsPerBatch);
+      pooled.problem.AddDraw(reward, links, point);
+      in_cell.Add(reward + discount_ * links.Average(point, values));
     }
-    if (i + 1 == rows.size() || row_centres[i + 1] != row_centres[i]) {
-      problem.Close(row_centres[i], action);
-    }
+    const size_t centre = members.centres[i];
+    if (i + 1 < moved.rows() && members.centres[i + 1] == centre) continue;
+    pooled.problem.Close(centre, action);
+    pooled.standard_errors[centre * actions_.size() + action] = in_cell.StandardError();
+    in_cells.count += in_cell.count - 1;
+    in_cells.squares += std::exchange(in_cell, {}).squares;
   }
-  pacer.Count(own.rows.size());
+  for (size_t cell = action; cell < pooled.standard_errors.size(); cell += actions_.size()) {
+    double& error = pooled.standard_errors[cell];
+    if (std::isnan(error)) error = std::sqrt(in_cells.squares / std::max(in_cells.count, 1.0));
+  }
   return absl::OkStatus();
 }
 
@@ -145,14 +183,14 @@ void RecordedCells::AppendNearestRows(Action& action, const Columns& centres, si
   for (const uint32_t index : found.indices) rows.push_back(action.rows[index]);
 }
 
-Columns RecordedCells::MovedNextStates(const Action& action, const std::vector<size_t>& rows,
-                                       const Columns& centres,
-                                       const std::vector<size_t>& row_centres) const {
+Columns RecordedCells::MovedNextStates(const Action& action, const Members& members,
+                                       const Columns& centres) const {
+  const std::vector<size_t>& rows = members.rows;
   Columns moves(centres.count(), rows.size());
   for (size_t axis = 0; axis < centres.count(); ++axis) {
     const double longest = kLongestMove * units_[axis];
     for (size_t i = 0; i < rows.size(); ++i) {
-      moves[axis][i] = std::clamp(centres[axis][row_centres[i]] - rows_.states[axis][rows[i]],
+      moves[axis][i] = std::clamp(centres[axis][members.centres[i]] - rows_.states[axis][rows[i]],
                                   -longest, longest);
     }
   }

@@ -25,14 +25,21 @@ namespace kerneltd {
 class RecordedCells {
  public:
   // `rows` must outlive this. `units` gives the length of 1 in each state variable.
-  RecordedCells(const RecordedRows& rows, int action_count, const std::vector<double>& units);
+  RecordedCells(const RecordedRows& rows, int action_count, double discount,
+                const std::vector<double>& units);
 
   // Each row's nearest centre.
   absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
 
+  struct Pooled {
+    FiniteProblem problem;
+    // Of each cell's mean reward plus discounted next value, centre after centre.
+    std::vector<double> standard_errors;
+  };
   // A cell with fewer than `fewest_rows` of its own takes the action's nearest rows instead.
-  absl::StatusOr<FiniteProblem> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
-                                     size_t fewest_rows, double discount, Pacer& pacer);
+  // `values` is a guess of the value at each centre, for the standard errors.
+  absl::StatusOr<Pooled> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
+                              size_t fewest_rows, const std::vector<double>& values, Pacer& pacer);
 
  private:
   struct Action {
@@ -43,16 +50,25 @@ class RecordedCells {
     std::optional<NeighbourSearch> search;
   };
 
-  absl::Status PoolAction(int action, const Averager& averager,
-                          const std::vector<uint32_t>& nearest, size_t fewest_rows, Pacer& pacer,
-                          FiniteProblem& problem);
+  // Rows, and the centre that each is pooled at, in ascending order of centres.
+  struct Members {
+    std::vector<size_t> rows;
+    std::vector<size_t> centres;
+  };
+
+  absl::StatusOr<Members> Gather(Action& action, const Columns& centres,
+                                 const std::vector<uint32_t>& nearest, size_t fewest_rows,
+                                 Pacer& pacer);
+  absl::Status PoolAction(int action, const Members& members, const Averager& averager,
+                          const std::vector<double>& values, Pacer& pacer, Pooled& pooled) const;
   void AppendNearestRows(Action& action, const Columns& centres, size_t centre, size_t count,
                          std::vector<size_t>& rows);
-  // The next states of `rows`, each moved with its state to its entry of `row_centres`.
-  Columns MovedNextStates(const Action& action, const std::vector<size_t>& rows,
-                          const Columns& centres, const std::vector<size_t>& row_centres) const;
+  // The members' next states, each moved as its state is to its centre.
+  Columns MovedNextStates(const Action& action, const Members& members,
+                          const Columns& centres) const;
 
   const RecordedRows& rows_;
+  double discount_;
   std::vector<double> units_;
   Metric metric_;
   std::vector<Action> actions_;

@@ -124,7 +124,7 @@ class RecordedKbrl {
         box_(RangeOfStates(rows_)),
         probes_(SampleStates(rows_, kProbes, random_.Substream(kProbeRows))),
         units_(options.bandwidth ? std::vector<double>(box_.size(), 1) : Spreads()),
-        cells_(rows_, ActionCount(problem), units_) {}
+        cells_(rows_, ActionCount(problem), problem.discount, units_) {}
 
   const Box& box() const { return box_; }
 
@@ -144,7 +144,8 @@ class RecordedKbrl {
       const size_t distinct = DistinctRows(rows_.states).size();
       if (distinct <= std::min(rows_.size() / kRowsPerCell, std::max<size_t>(most, 1 << 14))) {
         resolutions.push_back({.centres = distinct, .exhaustive = true});
-        if (distinct <= finest / kRepeatsWhenExhaustive) return resolutions;
+        // The first pass gives the second the values that its standard errors need.
+        if (distinct <= finest / kRepeatsWhenExhaustive) return {resolutions[0], resolutions[0]};
       }
     }
     for (size_t count = finest, made = 0; count >= kFewestCentres || made < 2;
@@ -163,32 +164,42 @@ class RecordedKbrl {
     if (!UsesLattice(resolution) && !resolution.exhaustive) {
       averager = Averager::OnPoints(CellMeans(averager.size(), nearest), KernelsFor(resolution));
     }
-    KTD_ASSIGN_OR_RETURN(FiniteProblem finite,
-                         cells_.Pool(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell,
-                                     problem_.discount, pacer));
     std::vector<double> values = coarser != nullptr
                                      ? BestValues(coarser->expansion, averager.features())
                                      : std::vector<double>(averager.size());
-    KTD_ASSIGN_OR_RETURN(const bool settled, finite.Solve(pacer, values));
+    const size_t fewest_rows = resolution.exhaustive ? 1 : kRowsPerCell;
+    KTD_ASSIGN_OR_RETURN(const RecordedCells::Pooled pooled,
+                         cells_.Pool(averager, nearest, fewest_rows, values, pacer));
+    KTD_ASSIGN_OR_RETURN(const bool settled, pooled.problem.Solve(pacer, values));
     if (!settled) return std::nullopt;
-    Fit fit{averager.Expansion(finite.Continuations(values, averager.size()))};
+    Fit fit{averager.Expansion(pooled.problem.Continuations(values, averager.size()))};
     fit.probe_values = BestValues(fit.expansion, probes_);
-    fit.blur = resolution.exhaustive ? 0 : Blur(fit, coarser);
-    double square = 0;
-    const std::vector<uint32_t> probe_centres = averager.Nearest(probes_);
-    for (int i = 0; i < kResamplings; ++i) {
-      KTD_ASSIGN_OR_RETURN(
-          const std::vector<double> resampled,
-          finite.SolveResampled(pacer, values, random_.Substream(kResampling).Substream(i)));
-      for (const uint32_t centre : probe_centres)
-        square += std::pow(resampled[centre] - values[centre], 2);
-    }
-    fit.noise =
-        kNoiseFactor * std::sqrt(square / static_cast<double>(kResamplings * probes_.rows()));
+    fit.blur = resolution.exhaustive && coarser != nullptr ? 0 : Blur(fit, coarser);
+    KTD_ASSIGN_OR_RETURN(fit.noise, Noise(pooled, values, averager.Nearest(probes_), pacer));
     return fit;
   }
 
  private:
+  // Solves the problems that other records of this size might have given.
+  absl::StatusOr<double> Noise(const RecordedCells::Pooled& pooled,
+                               const std::vector<double>& values,
+                               const std::vector<uint32_t>& probe_centres, Pacer& pacer) const {
+    Columns shifts(kResamplings, pooled.standard_errors.size());
+    random_.Substream(kResampling).Normals(0, shifts);
+    double square = 0;
+    for (int i = 0; i < kResamplings; ++i) {
+      std::ranges::transform(shifts[i], pooled.standard_errors, shifts[i].begin(),
+                             std::multiplies());
+      std::vector<double> resampled = values;
+      KTD_RETURN_IF_ERROR(
+          pooled.problem.Solve(pacer, resampled, shifts[i], kDefaultTolerance).status());
+      for (const uint32_t centre : probe_centres) {
+        square += std::pow(resampled[centre] - values[centre], 2);
+      }
+    }
+    return kNoiseFactor * std::sqrt(square / static_cast<double>(kResamplings * probes_.rows()));
+  }
+
   // Interquartile ranges, which outliers do not move, scaled to a normal's deviation.
   std::vector<double> Spreads() const {
     std::vector<double> spreads;

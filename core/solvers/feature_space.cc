@@ -44,16 +44,8 @@ absl::StatusOr<FeatureSpace> FeatureSpace::Explore(const Process& process, int s
     const double inverse_scale = standardisation.inverse_scales[axis];
     space.deviations.push_back(inverse_scale > 0 ? 1 / inverse_scale : 1);
   }
-  space.ends = std::ranges::max(pilot.stop_values) > -kInfinity;
-  space.sample = std::move(pilot.features);
+  space.pilot = std::move(pilot);
   return space;
-}
-
-void FeatureSpace::Clamp(Columns& features) const {
-  for (size_t axis = 0; axis < box.size(); ++axis) {
-    const auto [low, high] = box[axis];
-    for (double& feature : features[axis]) feature = std::clamp(feature, low, high);
-  }
 }
 
 bool IsTerminal(const Observation& observation, size_t row) {

@@ -17,16 +17,11 @@ struct FeatureSpace {
   static absl::StatusOr<FeatureSpace> Explore(const Process& process, int step,
                                               const RandomStream& random);
 
-  // Moves each row to the nearest point of `box`.
-  void Clamp(Columns& features) const;
-
-  // The features of the pilot. Its first rows are as evenly spread as the whole.
-  Columns sample;
+  // Its first rows are as evenly spread as the whole.
+  Observation pilot;
   Box box;
   // Each feature's standard deviation, or 1 if it is constant.
   std::vector<double> deviations;
-  // Whether the process could end in any of the states.
-  bool ends = false;
 };
 
 // Whether no action goes on from this row.

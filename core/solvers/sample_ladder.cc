@@ -6,15 +6,14 @@
 #include <optional>
 #include <utility>
 
-#include "core/solvers/accuracy.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
 
-// The earlier runs add a third to the work in search of a tolerance, and a fifteenth otherwise.
+// The earlier runs add a third to the work in search of a tolerance, and a seventh otherwise.
 constexpr uint64_t kSearchingGrowth = 4;
-constexpr uint64_t kFallbackGrowth = 16;
+constexpr uint64_t kFallbackGrowth = 8;
 // Apart from every stream that the runs draw from.
 constexpr uint64_t kMeasuringStream = uint64_t{1} << 40;
 
@@ -40,8 +39,9 @@ absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions
   const bool searching = options.tolerance || !options.samples;
   const std::vector<uint64_t> rungs =
       Rungs(ladder.fewest_samples, options.samples.value_or(ladder.default_samples),
-            searching ? kSearchingGrowth : kFallbackGrowth);
-  const double total = std::accumulate(rungs.begin(), rungs.end(), 0.0);
+            searching || ladder.resumes ? kSearchingGrowth : kFallbackGrowth);
+  const double total =
+      ladder.resumes ? rungs.back() : std::accumulate(rungs.begin(), rungs.end(), 0.0);
   const RandomStream random = RandomStream(options.seed).Substream(kMeasuringStream);
   Pacer pacer(context, total * process.shape().horizon.value_or(1));
   Solution solution{.summary = {.options = options}};
@@ -49,8 +49,10 @@ absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions
 
   const auto climb = [&](uint64_t samples) -> absl::Status {
     KTD_ASSIGN_OR_RETURN(std::vector<KernelExpansion> continuation, run(samples, pacer));
-    KTD_ASSIGN_OR_RETURN(const Accuracy accuracy,
-                         MeasureAccuracy(process, continuation, EffortFor(samples), random, pacer));
+    KTD_ASSIGN_OR_RETURN(
+        const Accuracy accuracy,
+        ladder.measure ? ladder.measure(continuation, EffortFor(samples), random, pacer)
+                       : MeasureAccuracy(process, continuation, EffortFor(samples), random, pacer));
     if (!std::isfinite(accuracy.error)) {
       return absl::FailedPreconditionError("training diverged: the values are not finite");
     }

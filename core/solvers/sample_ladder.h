@@ -3,11 +3,14 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
+#include "core/solvers/accuracy.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
 #include "core/solvers/training.h"
@@ -21,16 +24,25 @@ inline double At(const PowerLaw& law, uint64_t iteration) {
   return law.initial * std::pow(static_cast<double>(iteration), -law.decay);
 }
 
-// Learns a model from scratch with this many samples, per step if there is a horizon, and counts
+// Learns a model with this many samples, per step if there is a horizon, and counts
 // them on the pacer.
 using LadderRun =
     absl::FunctionRef<absl::StatusOr<std::vector<KernelExpansion>>(uint64_t samples, Pacer& pacer)>;
+
+// Measures a model on fresh samples where it will be asked.
+using AccuracyMeasure = std::function<absl::StatusOr<Accuracy>(
+    std::span<const KernelExpansion> continuation, const AccuracyEffort& effort,
+    const RandomStream& random, Pacer& pacer)>;
 
 struct Ladder {
   // The least that is worth a run.
   uint64_t fewest_samples = 1;
   // The most, unless the options say otherwise.
   uint64_t default_samples = 1;
+  // Whether each run goes on from the one before, instead of starting again.
+  bool resumes = false;
+  // If empty, models are measured at the states that the process spreads.
+  AccuracyMeasure measure;
 };
 
 // Runs with ever more samples and measures each model, until its error is within the tolerance, the

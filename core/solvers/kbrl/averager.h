@@ -16,6 +16,15 @@ namespace kerneltd {
 
 // For each of a batch of points, the centres that it is an average of.
 struct Links {
+  // `values` has one per centre.
+  double Average(size_t point, const std::vector<double>& values) const {
+    double sum = 0;
+    for (size_t i = point * per_point; i < (point + 1) * per_point; ++i) {
+      sum += weights[i] * values[centres[i]];
+    }
+    return sum;
+  }
+
   size_t per_point = 0;
   // Both point after point. A point's weights sum to 1.
   std::vector<uint32_t> centres;

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/sampling/random_stream.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/pacer.h"
 
@@ -15,6 +15,9 @@ namespace kerneltd {
 // The decision process on finitely many states that kernel averages turn transitions into.
 class FiniteProblem {
  public:
+  // Far below what averaging itself costs.
+  static constexpr double kTolerance = 2e-6;
+
   FiniteProblem(size_t state_count, int action_count, double discount);
 
   void AllowStopping(size_t state, double value) { stop_values_[state] = value; }
@@ -26,13 +29,12 @@ class FiniteProblem {
   // An action is not allowed in the states where it is never closed.
   void Close(size_t state, int action, double known_reward = 0);
 
-  // Improves `values`, which has one per state, by value iteration. Returns whether they settled.
-  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values) const;
-
-  // The values that another set of as many draws might have given: each choice's mean is moved by a
-  // normal draw with its standard error. `values` is the solution.
-  absl::StatusOr<std::vector<double>> SolveResampled(Pacer& pacer, std::vector<double> values,
-                                                     const RandomStream& random);
+  // Improves `values`, which has one per state, by value iteration, to within `tolerance` of their
+  // size. Returns whether they settled. `extra_rewards` is empty, or has one for each action of
+  // each state, state after state.
+  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values,
+                             std::span<const double> extra_rewards = {},
+                             double tolerance = kTolerance) const;
 
   // What follows each known reward, given `values`, laid out as an expansion's weights with the
   // states in levels of `centres`. NaN where the action is not allowed.
@@ -53,14 +55,13 @@ class FiniteProblem {
     double drawn_reward = 0;
     // 1 / (1 - discount * the probability of staying).
     double stay_length = 1;
-    double draws = 0;
-    double reward_deviation = 0;
   };
 
   double Onward(const Choice& choice, const std::vector<double>& values) const;
-  double StandardError(const Choice& choice, double value, const std::vector<double>& values) const;
-  absl::StatusOr<bool> Iterate(Pacer& pacer, double tolerance, std::vector<double>& values) const;
-  void Sweep(bool backward, std::vector<double>& values) const;
+  void Sweep(bool backward, std::span<const double> extra_rewards,
+             std::vector<double>& values) const;
+  // A length that the vector of values exceeds only if some stay lasts for ever.
+  double EndlessSize() const;
 
   std::vector<double> stop_values_;
   size_t action_count_;
@@ -73,7 +74,6 @@ class FiniteProblem {
   size_t draws_ = 0;
   size_t ending_draws_ = 0;
   double reward_sum_ = 0;
-  double reward_squares_ = 0;
   std::vector<double> weights_;
   std::vector<uint32_t> reached_;
 };

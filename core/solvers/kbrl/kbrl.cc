@@ -244,13 +244,15 @@ absl::StatusOr<TrainingCost> PlanKbrl(const Process::Shape& shape, const SolverO
 }
 
 absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions& options,
-                                     const TrainingContext& context) {
+                                     const TrainingContext& context,
+                                     const AccuracyMeasure& measure) {
   SolverOptions filled = options;
   filled.method = Method::kKbrl;
   filled.kernel = options.kernel.value_or(KernelShape::kGaussian);
   filled.sampling = Sampling::kRegion;
   const Ladder ladder{.fewest_samples = kFewestSamples,
-                      .default_samples = DefaultSamples(process.shape(), options)};
+                      .default_samples = DefaultSamples(process.shape(), options),
+                      .measure = measure};
   Kbrl kbrl(process, filled, options.samples.value_or(ladder.default_samples));
   return ClimbLadder(process, filled, ladder, context,
                      [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/solvers/process.h"
+#include "core/solvers/sample_ladder.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -19,7 +20,8 @@ absl::Status CheckKbrlOptions(const SolverOptions& options);
 // Fills the model's `continuation` and the summary, with an error measured on fresh samples. An
 // explicit bandwidth is in the features' own units. Requires options that PlanKbrl accepts.
 absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions& options,
-                                     const TrainingContext& context = {});
+                                     const TrainingContext& context = {},
+                                     const AccuracyMeasure& measure = {});
 
 }  // namespace kerneltd
 

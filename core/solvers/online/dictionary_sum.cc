@@ -40,7 +40,8 @@ class DictionarySum final : public GrowingSum {
  public:
   DictionarySum(const FeatureSpace& space, Design design) : GrowingSum(space, std::move(design)) {
     iterate_.metric = AxisMetric(space.box, design_.units);
-    SliceRows(space.sample, 0, std::min(design_.max_centres, space.sample.rows()), points_);
+    SliceRows(space.pilot.features, 0, std::min(design_.max_centres, space.pilot.features.rows()),
+              points_);
     ApplyMetric(iterate_.metric, points_, centres_);
     narrowest_ = MeanSpacing(centres_) *
                  (design_.shape == KernelShape::kGaussian ? kGaussianOverlap : kLaplaceOverlap);

@@ -86,7 +86,7 @@ std::unique_ptr<GrowingSum> MakeLatticeSum(const FeatureSpace& space, GrowingSum
 // The narrowest bandwidth that such a lattice is sure to follow exactly.
 double NarrowestLatticeBandwidth(const FeatureSpace& space, const GrowingSum::Design& design);
 
-// Any kernels, projected after each batch onto a dictionary of the space's sample.
+// Any kernels, projected after each batch onto a dictionary of the pilot's states.
 std::unique_ptr<GrowingSum> MakeDictionarySum(const FeatureSpace& space, GrowingSum::Design design);
 
 }  // namespace kerneltd

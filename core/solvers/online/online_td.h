@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/solvers/process.h"
+#include "core/solvers/sample_ladder.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -17,7 +18,8 @@ absl::StatusOr<TrainingCost> PlanOnlineTd(const Process::Shape& shape,
 // Fills the model's `continuation` and the summary, with an error measured on fresh samples. An
 // explicit bandwidth is in the features' own units. Requires options that PlanOnlineTd accepts.
 absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOptions& options,
-                                         const TrainingContext& context = {});
+                                         const TrainingContext& context = {},
+                                         const AccuracyMeasure& measure = {});
 
 }  // namespace kerneltd
 

@@ -15,8 +15,6 @@ namespace {
 constexpr size_t kWeightsPerUpdate = 8;
 // No undiscounted process that is worth learning lasts longer.
 constexpr double kLongestLife = 1e6;
-// Kernels overshoot a little near a jump, but never by this factor.
-constexpr double kDivergenceFactor = 100;
 
 double LargestFinite(std::span<const double> values) {
   double largest = 0;
@@ -48,8 +46,7 @@ void TdLearner::Learn(const TransitionBatch& batch, double self_discount, NextVa
     ++updates_;
     const double target = batch.transition.drawn_rewards[row] + discount_ * next_value(row);
     const auto [value, visits] = sum_->Read(row);
-    // In this order a NaN is kept.
-    largest_read_ = std::max(std::abs(value), largest_read_);
+    largest_read_ = std::max(largest_read_, std::isnan(value) ? kInfinity : std::abs(value));
     double difference = target - value - constant_;
     if (schedule_.centred) {
       // A constant returns `self_discount` of itself to the target, so kernels alone would learn it
@@ -96,12 +93,12 @@ void TdLearner::Fit(const TransitionBatch& batch, std::span<const double> next_v
   Learn(batch, 0, [&](size_t row) { return next_values[row]; });
 }
 
-bool TdLearner::Diverged() const { return !(largest_read_ <= kDivergenceFactor * largest_sound_); }
-
 // Iterate k has weight k, which forgets the start and keeps most of the averaging.
 void TdLearner::BlendIterate() {
   const double before = static_cast<double>(std::exchange(blended_updates_, updates_)) / updates_;
-  sum_->Blend(1 - before * before);
+  const double share = 1 - before * before;
+  sum_->Blend(share);
+  average_constant_ += share * (constant_ - average_constant_);
 }
 
 KernelExpansion TdLearner::Result() {
@@ -112,7 +109,7 @@ KernelExpansion TdLearner::Result() {
   if (schedule_.step_size) return sum_->iterate();
   BlendIterate();
   KernelExpansion average = sum_->Average();
-  average.trend.coefficients.assign(average.output_count, constant_);
+  average.trend.coefficients.assign(average.output_count, average_constant_);
   return average;
 }
 

@@ -45,8 +45,8 @@ class TdLearner {
 
   uint64_t updates() const { return updates_; }
 
-  // Whether the last batch met values that no sum of the rewards seen could give.
-  bool Diverged() const;
+  // The largest value in the last batch, over the largest that the rewards seen could sum to.
+  double Excess() const { return largest_read_ == 0 ? 0 : largest_read_ / largest_sound_; }
 
   KernelExpansion Result();
 
@@ -61,6 +61,7 @@ class TdLearner {
   uint64_t updates_ = 0;
   uint64_t blended_updates_ = 0;
   double constant_ = 0;
+  double average_constant_ = 0;
   // The largest sizes of a value that could be right, and of one in the last batch.
   double largest_sound_ = 0;
   double largest_read_ = 0;

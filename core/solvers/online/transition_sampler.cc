@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/kernels/column_math.h"
+#include "core/solvers/bellman.h"
+#include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
@@ -21,6 +23,13 @@ constexpr int kLeadSteps = 8;
 
 enum Purpose { kShift, kNoise, kActions, kRestarts };
 
+void Clamp(const Box& box, Columns& features) {
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    const auto [low, high] = box[axis];
+    for (double& feature : features[axis]) feature = std::clamp(feature, low, high);
+  }
+}
+
 // Replaces `to` by its first `kept` rows, followed by all those of `more`.
 void KeepAndAppend(size_t kept, const Columns& more, Columns& to) {
   Columns joined(more.count(), kept + more.rows());
@@ -33,13 +42,12 @@ void KeepAndAppend(size_t kept, const Columns& more, Columns& to) {
 
 }  // namespace
 
-TransitionSampler::TransitionSampler(const Process& process, int step, const FeatureSpace& space,
-                                     const FeatureSpace* next_space, Sampling sampling,
-                                     const RandomStream& random)
+TransitionSampler::TransitionSampler(const Process& process, int step, Box box, Box next_box,
+                                     Sampling sampling, const RandomStream& random)
     : process_(process),
       step_(step),
-      space_(space),
-      next_space_(next_space),
+      box_(std::move(box)),
+      next_box_(std::move(next_box)),
       sampling_(sampling),
       random_(random),
       sobol_(process.shape().spread_size() +
@@ -52,8 +60,9 @@ absl::Status TransitionSampler::Draw(size_t state_count, Learn learn) {
 }
 
 std::optional<double> TransitionSampler::TakeEpisodeSteps() {
-  if (ended_paths_ == 0) return std::nullopt;
-  return static_cast<double>(std::exchange(ended_steps_, 0)) / std::exchange(ended_paths_, 0);
+  if (arrivals_ == 0) return std::nullopt;
+  const uint64_t moves = moves_made_ - std::exchange(moves_reported_, moves_made_);
+  return static_cast<double>(moves) / static_cast<double>(std::exchange(arrivals_, 0));
 }
 
 absl::Status TransitionSampler::DrawFromRegion(size_t state_count, Learn learn) {
@@ -82,10 +91,10 @@ absl::Status TransitionSampler::DrawFromPaths(size_t state_count, Learn learn) {
     StartPaths(step_, state_count);
     return MovePaths(step_, learn);
   }
-  paths_.clear();
+  preferred_.clear();
   const int first_step = std::max(step_ - kLeadSteps, 0);
   StartPaths(first_step, state_count);
-  for (int step = first_step; step < step_ && !paths_.empty(); ++step) {
+  for (int step = first_step; step < step_ && !preferred_.empty(); ++step) {
     KTD_RETURN_IF_ERROR(MovePaths(step, [](const TransitionBatch&, std::span<int>) {}));
   }
   // The paths that ended on the way leave room for states that no path has reached.
@@ -94,7 +103,7 @@ absl::Status TransitionSampler::DrawFromPaths(size_t state_count, Learn learn) {
 }
 
 void TransitionSampler::StartPaths(int step, size_t count) {
-  const size_t kept = std::min(paths_.size(), count);
+  const size_t kept = std::min(preferred_.size(), count);
   selected_states_.Resize(process_.shape().state_size, 0);
   if (kept < count) {
     sobol_.Uniforms(points_used_, count - kept, uniforms_);
@@ -102,18 +111,18 @@ void TransitionSampler::StartPaths(int step, size_t count) {
     process_.SpreadStates(step, uniforms_, selected_states_);
   }
   KeepAndAppend(kept, selected_states_, states_);
-  paths_.resize(count);
+  preferred_.resize(count, kStop);
 }
 
 RowsByAction TransitionSampler::ChooseActions() const {
   const int action_count = process_.shape().action_count;
   if (action_count == 1) return AllowedRows(now_);
-  Columns draws(2, paths_.size());
+  Columns draws(2, preferred_.size());
   random_.Substream(kActions).Uniforms(moves_made_, draws);
   RowsByAction rows(action_count);
   std::vector<int> allowed;
-  for (size_t row = 0; row < paths_.size(); ++row) {
-    int action = paths_[row].preferred_action;
+  for (size_t row = 0; row < preferred_.size(); ++row) {
+    int action = preferred_[row];
     if (action == kStop || draws[0][row] < kExploration) {
       allowed.clear();
       for (int other = 0; other < action_count; ++other) {
@@ -131,36 +140,33 @@ absl::Status TransitionSampler::MovePaths(int step, Learn learn) {
   const Process::Shape& shape = process_.shape();
   KTD_RETURN_IF_ERROR(process_.Observe(step, states_, now_));
   const RowsByAction chosen = ChooseActions();
-  normals_.Resize(shape.noise_size, paths_.size());
+  normals_.Resize(shape.noise_size, preferred_.size());
   random_.Substream(kNoise).Normals(moves_made_, normals_);
-  Columns restarts(1, paths_.size());
+  Columns restarts(1, preferred_.size());
   random_.Substream(kRestarts).Uniforms(moves_made_, restarts);
-  moves_made_ += paths_.size();
+  moves_made_ += preferred_.size();
   const double restart_rate =
       shape.horizon ? 0 : std::max(1 - process_.Discount(0), kLeastRestartRate);
 
-  Columns moved(shape.state_size, paths_.size());
-  std::vector<Path> going_on;
+  Columns moved(shape.state_size, preferred_.size());
+  std::vector<int> going_on;
   for (int action = 0; action < shape.action_count; ++action) {
     const std::vector<size_t>& rows = chosen[action];
     if (rows.empty()) continue;
     KTD_RETURN_IF_ERROR(Step(step, action, rows));
     learn(batch_, choices_);
     for (size_t i = 0; i < rows.size(); ++i) {
-      const int length = paths_[rows[i]].length + 1;
-      if (IsTerminal(batch_.next, i) || restarts[0][rows[i]] < restart_rate) {
-        ++ended_paths_;
-        ended_steps_ += length;
-        continue;
-      }
+      const bool terminal = IsTerminal(batch_.next, i);
+      arrivals_ += terminal ? 1 : 0;
+      if (terminal || restarts[0][rows[i]] < restart_rate) continue;
       for (size_t column = 0; column < moved.count(); ++column) {
         moved[column][going_on.size()] = batch_.transition.next_states[column][i];
       }
-      going_on.push_back({choices_[i], length});
+      going_on.push_back(choices_[i]);
     }
   }
   SliceRows(moved, 0, going_on.size(), states_);
-  paths_ = std::move(going_on);
+  preferred_ = std::move(going_on);
   return absl::OkStatus();
 }
 
@@ -175,8 +181,8 @@ absl::Status TransitionSampler::Step(int step, int action, std::span<const size_
   const int next_step = process_.shape().horizon ? step + 1 : 0;
   KTD_RETURN_IF_ERROR(process_.Observe(next_step, batch_.transition.next_states, batch_.next));
   SelectRows(now_.features, rows, batch_.features);
-  space_.Clamp(batch_.features);
-  if (next_space_ != nullptr) next_space_->Clamp(batch_.next.features);
+  Clamp(box_, batch_.features);
+  Clamp(next_box_, batch_.next.features);
   const int action_count = process_.shape().action_count;
   batch_.outputs.resize(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {

@@ -11,9 +11,7 @@
 #include "absl/status/status.h"
 #include "core/sampling/random_stream.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/bellman.h"
 #include "core/solvers/expected_backups.h"
-#include "core/solvers/feature_space.h"
 #include "core/solvers/online/transition_batch.h"
 #include "core/solvers/process.h"
 #include "core/solvers/training.h"
@@ -30,23 +28,19 @@ class TransitionSampler {
   // which paths then mostly take.
   using Learn = absl::FunctionRef<void(const TransitionBatch& batch, std::span<int> choices)>;
 
-  // Features are clamped to `space`, and next features to `next_space` unless it is null. All three
+  // Features are clamped to `box`, and next features to `next_box` unless it is empty. `process`
   // must outlive this.
-  TransitionSampler(const Process& process, int step, const FeatureSpace& space,
-                    const FeatureSpace* next_space, Sampling sampling, const RandomStream& random);
+  TransitionSampler(const Process& process, int step, Box box, Box next_box, Sampling sampling,
+                    const RandomStream& random);
 
   // Takes `state_count` states one step on, in a batch for each action.
   absl::Status Draw(size_t state_count, Learn learn);
 
-  // The mean length of the paths that ended since the last call. Absent if none did.
+  // The moves since the last call for each path that reached a terminal state, which counts the
+  // unfinished paths fairly. Absent if none did.
   std::optional<double> TakeEpisodeSteps();
 
  private:
-  struct Path {
-    int preferred_action = kStop;
-    int length = 0;
-  };
-
   absl::Status DrawFromRegion(size_t state_count, Learn learn);
   absl::Status DrawFromPaths(size_t state_count, Learn learn);
   // Tops the paths up to `count`, with new ones that start at `step`.
@@ -58,8 +52,8 @@ class TransitionSampler {
 
   const Process& process_;
   int step_;
-  const FeatureSpace& space_;
-  const FeatureSpace* next_space_;
+  Box box_;
+  Box next_box_;
   Sampling sampling_;
   RandomStream random_;
   SobolPoints sobol_;
@@ -67,10 +61,10 @@ class TransitionSampler {
   uint64_t moves_made_ = 0;
 
   Columns states_;
-  // One for each of `states_`, along paths.
-  std::vector<Path> paths_;
-  uint64_t ended_paths_ = 0;
-  uint64_t ended_steps_ = 0;
+  // Along paths, the best action in each of `states_`, or kStop if it is not known.
+  std::vector<int> preferred_;
+  uint64_t moves_reported_ = 0;
+  uint64_t arrivals_ = 0;
 
   Columns uniforms_;
   Columns normals_;

@@ -1,0 +1,184 @@
+#include "core/solvers/online/step_run.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/solvers/bellman.h"
+#include "core/solvers/sample_ladder.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Enough to spread a formula's overhead, while the batch's kernels stay in cache. With a power of
+// two, the iterate would always be averaged at the same phase of Sobol's pattern, and be biased.
+constexpr uint64_t kBatchStates = 248;
+constexpr uint64_t kUpdatesPerReport = 8192;
+
+constexpr size_t kMostDictionaryCentres = 512;
+constexpr size_t kSamplesPerDictionaryCentre = 64;
+
+// Kernels overshoot a little near a jump, but never by these factors.
+constexpr double kDivergedExcess = 100;
+constexpr double kHopelessExcess = 1e30;
+
+// The automatic schedules, tuned on the problems whose answers the tests know.
+struct Pace {
+  // In standard deviations of the states. It falls as k ^ -1 / (features + smoothness).
+  double first_bandwidth;
+  double smoothness;
+  // Steps stay long for as many visits as a value looks steps ahead, within these limits.
+  Interval patience;
+};
+constexpr Pace kNoisyPace = {1, 5, {8, 300}};
+// Without noise values may jump, and there is nothing for short steps to average out.
+constexpr Pace kDeterministicPace = {2, 1, {1e4, 1e4}};
+// Of the rewards' mean size to their median size.
+constexpr double kEvenRewardRatio = 4;
+
+enum Purpose { kPilot, kTransitions };
+
+// A constant term pays when values are large beside their variation. If they span orders of
+// magnitude it follows the largest, and the kernels must then cancel it everywhere else.
+bool ValuesShareALevel(const Process& process, const Observation& pilot) {
+  if (process.Discount(0) == 1 || process.shape().level_count > 1 ||
+      std::ranges::max(pilot.stop_values) > -kInfinity) {
+    return false;
+  }
+  std::vector<double> sizes;
+  for (const double reward : Flatten(pilot.known_rewards)) {
+    if (reward > -kInfinity) sizes.push_back(std::abs(reward));
+  }
+  std::ranges::sort(sizes);
+  const double mean = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());
+  return mean <= kEvenRewardRatio * sizes[sizes.size() / 2];
+}
+
+TdLearner::Schedule ChooseSchedule(const Process& process, const SolverOptions& options,
+                                   const FeatureSpace& space) {
+  const Process::Shape& shape = process.shape();
+  const bool noisy = shape.noise_size > 0;
+  const Pace& pace = noisy ? kNoisyPace : kDeterministicPace;
+  const double decay = 1 / (static_cast<double>(shape.feature_count) + pace.smoothness);
+  // Each output has only its share of the samples.
+  const double first =
+      pace.first_bandwidth * std::pow(shape.level_count * shape.action_count, decay);
+  const double life = shape.horizon ? 1 : 1 / (1 - process.Discount(0));
+  return {.bandwidth = options.bandwidth.value_or(PowerLaw{first, decay}),
+          .step_size = options.step_size,
+          .patience = std::clamp(life, pace.patience.low, pace.patience.high),
+          .centred = !options.step_size &&
+                     (shape.horizon || (noisy && ValuesShareALevel(process, space.pilot)))};
+}
+
+absl::StatusOr<std::unique_ptr<GrowingSum>> MakeSum(const Process::Shape& shape,
+                                                    const SolverOptions& options, uint64_t samples,
+                                                    const FeatureSpace& space) {
+  const int outputs = shape.level_count * shape.action_count;
+  GrowingSum::Design design{
+      .shape = *options.kernel,
+      .action_count = shape.action_count,
+      .output_count = outputs,
+      .units = options.bandwidth ? std::vector<double>(shape.feature_count, 1) : space.deviations,
+      .exact_bandwidths = options.bandwidth.has_value(),
+      .bootstraps = !shape.horizon,
+      .max_centres = static_cast<size_t>(kMaxOnlineWeights / outputs / shape.horizon.value_or(1))};
+  if (!UsesLattice(shape, options)) {
+    design.max_centres = std::min(
+        design.max_centres, std::clamp<size_t>(samples / kSamplesPerDictionaryCentre,
+                                               kFewestDictionaryCentres, kMostDictionaryCentres));
+    return MakeDictionarySum(space, std::move(design));
+  }
+  if (options.bandwidth) {
+    const double last = At(*options.bandwidth, samples);
+    if (const double narrowest = NarrowestLatticeBandwidth(space, design); last < narrowest) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "solver.bandwidth is ", last, " at sample ", samples, ", but kernels narrower than ",
+          narrowest, " are too many to cover the states: raise it or lower its decay"));
+    }
+  }
+  return MakeLatticeSum(space, std::move(design));
+}
+
+}  // namespace
+
+bool UsesLattice(const Process::Shape& shape, const SolverOptions& options) {
+  return shape.feature_count <= kMaxOnlineLatticeFeatures &&
+         options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;
+}
+
+absl::StatusOr<std::unique_ptr<StepRun>> StepRun::Start(const Process& process,
+                                                        const SolverOptions& options, int step,
+                                                        uint64_t most_samples,
+                                                        std::optional<Later> later) {
+  const RandomStream random = RandomStream(options.seed).Substream(step).Substream(kPilot);
+  KTD_ASSIGN_OR_RETURN(FeatureSpace space, FeatureSpace::Explore(process, step, random));
+  KTD_ASSIGN_OR_RETURN(std::unique_ptr<GrowingSum> sum,
+                       MakeSum(process.shape(), options, most_samples, space));
+  TdLearner learner(std::move(sum), process.shape().action_count, process.Discount(step),
+                    ChooseSchedule(process, options, space));
+  return std::unique_ptr<StepRun>(new StepRun(process, options, step, most_samples,
+                                              std::move(space.box), std::move(later),
+                                              std::move(learner)));
+}
+
+StepRun::StepRun(const Process& process, const SolverOptions& options, int step,
+                 uint64_t most_samples, Box box, std::optional<Later> later, TdLearner learner)
+    : shape_(process.shape()),
+      options_(options),
+      most_samples_(most_samples),
+      box_(std::move(box)),
+      later_(std::move(later)),
+      learner_(std::move(learner)),
+      sampler_(process, step, box_,
+               later_           ? later_->box
+               : shape_.horizon ? Box()
+                                : box_,
+               *options.sampling,
+               RandomStream(options.seed).Substream(step).Substream(kTransitions)) {}
+
+absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pacer) {
+  const auto learn = [&](const TransitionBatch& batch, std::span<int> choices) {
+    shape_.horizon ? learner_.Fit(batch, NextValues(batch)) : learner_.Bootstrap(batch, choices);
+    pacer.Count(batch.rows());
+  };
+  const uint64_t per_state = options_.sampling == Sampling::kRegion ? shape_.action_count : 1;
+  for (uint64_t next_report = 0; Done() < samples;) {
+    // Early batches are small, because the bandwidth still falls fast.
+    const uint64_t count =
+        std::clamp<uint64_t>(std::min(Done(), samples - Done()) / per_state, 1, kBatchStates);
+    KTD_RETURN_IF_ERROR(sampler_.Draw(count, learn));
+    states_drawn_ += count;
+    if (Done() < next_report) continue;
+    next_report = Done() + kUpdatesPerReport;
+    if (const std::optional<double> steps = sampler_.TakeEpisodeSteps()) episode_steps_ = steps;
+    KTD_RETURN_IF_ERROR(pacer.Check());
+  }
+  // Long first steps may overshoot and still recover.
+  const double excess = learner_.Excess();
+  if (excess < (samples < most_samples_ ? kHopelessExcess : kDivergedExcess)) {
+    return learner_.Result();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("online TD diverged within ", samples,
+                   " samples: its values outgrew any that the rewards can give. ",
+                   options_.step_size ? "Lower solver.step_size, or leave it out"
+                                      : "Try the other solver.sampling, or METHOD_KBRL"));
+}
+
+// States count too, so that learning ends even if no action is ever allowed.
+uint64_t StepRun::Done() const { return std::max(learner_.updates(), states_drawn_ / 4); }
+
+std::span<const double> StepRun::NextValues(const TransitionBatch& batch) {
+  if (!later_) return batch.next.stop_values;
+  later_->continuation.EvaluateLevels(batch.next.features, batch.next.levels, shape_.action_count,
+                                      next_continuation_);
+  next_values_.resize(batch.rows());
+  Backup(batch.next, next_continuation_, next_values_);
+  return next_values_;
+}
+
+}  // namespace kerneltd
