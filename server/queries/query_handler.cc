@@ -32,7 +32,8 @@ struct Means {
 
 absl::Status Compute(const Means& means, const v1::PriceRequest& request,
                      v1::PriceResponse& response) {
-  return AnswerPrice(means.stored.description, *means.stored.model, request, response);
+  return AnswerPrice(means.stored.description, *means.stored.model, request, response,
+                     means.executor, means.caller.interruption);
 }
 absl::Status Compute(const Means& means, const v1::EvaluateRequest& request,
                      v1::EvaluateResponse& response) {
