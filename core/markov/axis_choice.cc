@@ -67,10 +67,10 @@ void Warp(Interval box, Interval usual, bool may_compress, StateAxis& axis) {
   const bool proportional = (box.low > 0 && box.high > kProportionalRatio * box.low) ||
                             (box.high > 0 && range.high > kProportionalOvershoot * box.high);
   if (proportional && (range.low > 0 || (range.low == 0 && may_compress))) {
-    // Above its scale, asinh is a logarithm. It stays one somewhat below the box.
+    // Above its scale, asinh is a logarithm.
     const double smallest = box.low > 0 ? box.low : box.high / kProportionalRatio;
     axis.centre = 0;
-    axis.scale = range.low > 0 ? std::max(range.low, smallest / 1000) : smallest;
+    axis.scale = box.low > 0 && range.low > 0 ? range.low : smallest;
     return;
   }
   const double core = std::max(box.width(), usual.width() / (kDilutingRatio * kDilutingRatio));

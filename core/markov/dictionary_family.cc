@@ -18,9 +18,9 @@ namespace kerneltd {
 namespace {
 
 // By the number of features.
-constexpr size_t kFirstLatticePoints[] = {1, 48, 16 * 16};
-constexpr double kFreeLatticeValues[] = {1, 512, 1024};
-constexpr size_t kMostLatticePoints[] = {1, 1 << 15, 1 << 18};
+constexpr size_t kFirstLatticePoints[] = {1, 48, 16 * 16, 10 * 10 * 10};
+constexpr double kFreeLatticeValues[] = {1, 512, 1024, 1024};
+constexpr size_t kMostLatticePoints[] = {1, 1 << 15, 1 << 18, 1 << 17};
 // The values at one step, which a search holds dozens of copies of, and the weights at all steps.
 constexpr double kMaxValues = 1 << 20;
 constexpr double kMaxWeights = 1 << 23;
@@ -165,17 +165,24 @@ class RegressionFamily final : public DictionaryFamily {
 
 }  // namespace
 
-bool DictionaryFamily::LatticeSuits(const FormulaProcess& process, const SolverOptions& options) {
+bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& options) {
   const size_t dimensions = FeatureAxisCount(process.axes());
   if (dimensions == 0) return true;
+
   return dimensions < std::size(kFirstLatticePoints) && process.FeaturesAreContinuous() &&
          !options.bandwidth &&
          options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;
 }
 
-std::unique_ptr<DictionaryFamily> DictionaryFamily::For(const FormulaProcess& process,
-                                                        const SolverOptions& options) {
-  if (LatticeSuits(process, options)) return std::make_unique<LatticeFamily>(process);
+DictionaryKind UsualKind(const FormulaProcess& process, const SolverOptions& options) {
+  const bool lattice = process.shape().feature_count <= 2 && LatticeIsPossible(process, options);
+  return lattice ? DictionaryKind::kLattice : DictionaryKind::kRegression;
+}
+
+std::unique_ptr<DictionaryFamily> DictionaryFamily::Create(DictionaryKind kind,
+                                                           const FormulaProcess& process,
+                                                           const SolverOptions& options) {
+  if (kind == DictionaryKind::kLattice) return std::make_unique<LatticeFamily>(process);
   return std::make_unique<RegressionFamily>(process, options);
 }
 

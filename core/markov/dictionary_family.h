@@ -12,6 +12,14 @@
 
 namespace kerneltd {
 
+// A lattice with no axes is a table.
+enum class DictionaryKind { kLattice, kRegression };
+
+// Whether the process and the options allow Gaussians on a lattice.
+bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& options);
+// A lattice up to two features, where it is far the faster, if it is possible.
+DictionaryKind UsualKind(const FormulaProcess& process, const SolverOptions& options);
+
 // Dictionaries of one kind, of any size, for one process.
 class DictionaryFamily {
  public:
@@ -31,12 +39,10 @@ class DictionaryFamily {
     double peak_bytes = 0;
   };
 
-  // A lattice where one will do, and otherwise a regression. `process` must outlive the result.
-  static std::unique_ptr<DictionaryFamily> For(const FormulaProcess& process,
-                                               const SolverOptions& options);
-
-  // Whether Gaussians on a lattice, or a table, suit the process and the options.
-  static bool LatticeSuits(const FormulaProcess& process, const SolverOptions& options);
+  // `process` must outlive the result.
+  static std::unique_ptr<DictionaryFamily> Create(DictionaryKind kind,
+                                                  const FormulaProcess& process,
+                                                  const SolverOptions& options);
 
   virtual ~DictionaryFamily() = default;
 

@@ -18,12 +18,15 @@ namespace {
 
 // Shares of the samples: for judging a region, and before judging the method.
 constexpr double kPilotShare = 0.06;
-constexpr double kTrialShare = 0.6;
+constexpr double kTrialShare = 0.3;
 // A reach this many times as wide as the box is worth narrowing.
 constexpr double kStrayingRatio = 5;
 // Beyond this error, as a share of the values, a model's policy is no guide and its method is in
 // doubt.
 constexpr double kPoorError = 0.02;
+constexpr double kBenefitOfDoubt = 4;
+// A residual this many times the quadrature's error is for want of kernels.
+constexpr double kMisfitRatio = 8;
 // Enough to rank two models that are a percent or so out.
 constexpr AccuracyEffort kRankingEffort = {.nodes = 32};
 
@@ -40,8 +43,10 @@ bool Strays(const FormulaProcess& process) {
   });
 }
 
-// Cuts a survey down to the box and half its width on each side.
-Survey Confined(const Box& box, Survey survey) {
+// Cuts the process's survey down to the box and half its width on each side.
+Survey Confined(const FormulaProcess& process) {
+  const Box box = process.problem().spec().box();
+  Survey survey = process.survey();
   for (std::vector<Box>* boxes : {&survey.usual, &survey.reach}) {
     for (Box& cut : *boxes) {
       for (size_t i = 0; i < box.size(); ++i) {
@@ -60,9 +65,10 @@ class Strategy {
  public:
   Strategy(const FormulaProcess& process, const SolverOptions& options,
            const TrainingContext& context)
-      : options_(options),
+      : wide_(process),
+        options_(options),
         context_(context),
-        best_(std::make_unique<Refinement>(process, options)),
+        best_(std::make_unique<Refinement>(process, UsualKind(process, options), options)),
         pacer_(context, static_cast<double>(best_->budget().limit())) {}
 
   absl::StatusOr<Solution> Solve() {
@@ -77,57 +83,91 @@ class Strategy {
 
  private:
   absl::Status Run() {
-    KTD_RETURN_IF_ERROR(best_->Run(kPilotShare, pacer_));
-    if (!best_->converged() && best_->budget().spent() < kTrialShare && Strays(best_->process())) {
-      KTD_RETURN_IF_ERROR(TryGuidedRegion());
+    const bool strays = Strays(wide_);
+    if (strays && best_->budget().IsCramped()) {
+      KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> near, Pilot(Confined(wide_), 0));
+      if (near) {
+        best_ = std::move(near);
+        KTD_RETURN_IF_ERROR(TryRegionOf(*best_));
+      }
+    } else {
+      KTD_RETURN_IF_ERROR(best_->Run(kPilotShare, pacer_));
+      if (strays && !best_->converged()) KTD_RETURN_IF_ERROR(TryNarrowerRegion());
     }
     KTD_RETURN_IF_ERROR(best_->Run(kTrialShare, pacer_));
+    if (!best_->converged()) KTD_RETURN_IF_ERROR(TryLattice());
     const bool free_to_choose = !options_.method && !options_.samples;
     if (free_to_choose && !best_->converged() && RelativeError(best_->accuracy()) > kPoorError) {
       KTD_RETURN_IF_ERROR(TryKbrl());
     }
-    return by_kbrl_ ? absl::OkStatus() : best_->Run(1, pacer_);
+    return by_kbrl_ || (options_.samples && tried_lattice_) ? absl::OkStatus()
+                                                            : best_->Run(1, pacer_);
   }
 
-  // Null if the options do not allow a round on that survey.
+  // Null if the options, or what is left of the samples, do not allow a round on that survey.
   absl::StatusOr<std::unique_ptr<Refinement>> Pilot(Survey survey, double spent) {
-    const MarkovProblem& problem = best_->process().problem();
+    const MarkovProblem& problem = wide_.problem();
     std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options_.bandwidth);
     FormulaProcess process(problem, std::move(survey), std::move(axes));
-    const bool needs_sweep =
-        process.shape().horizon && !DictionaryFamily::LatticeSuits(process, options_);
-    if (needs_sweep || !PlanRefinement(process, options_).ok()) return nullptr;
-    auto pilot = std::make_unique<Refinement>(std::move(process), options_, spent);
-    KTD_RETURN_IF_ERROR(pilot->Run(spent + kPilotShare, pacer_));
-    return pilot;
+    const DictionaryKind kind = UsualKind(process, options_);
+    if (process.shape().horizon && kind == DictionaryKind::kRegression) return nullptr;
+    return Start(std::move(process), kind, spent, spent + kPilotShare);
   }
 
-  absl::Status TryGuidedRegion() {
-    const FormulaProcess& wide = best_->process();
-    // Near the box is only where to look for a guide if the wide model has none to give: a policy
-    // learned there cannot know of rewards further out.
-    std::unique_ptr<Refinement> near;
-    if (RelativeError(best_->accuracy()) > kPoorError) {
-      KTD_ASSIGN_OR_RETURN(near, Pilot(Confined(wide.problem().spec().box(), wide.survey()),
-                                       best_->budget().spent()));
-    }
-    const Refinement& guide = near ? *near : *best_;
+  absl::StatusOr<std::unique_ptr<Refinement>> Start(FormulaProcess process, DictionaryKind kind,
+                                                    double spent, double share) {
+    if (spent > 1 - kTrialShare || !PlanRefinement(process, kind, options_).ok()) return nullptr;
+    auto refinement = std::make_unique<Refinement>(std::move(process), kind, options_, spent);
+    KTD_RETURN_IF_ERROR(refinement->Run(share, pacer_));
+    return refinement;
+  }
+
+  absl::Status TryNarrowerRegion() {
+    // A policy learned near the box cannot know of rewards further out, so it is only the guide if
+    // the wide model is no good as one.
+    if (RelativeError(best_->accuracy()) <= kPoorError) return TryRegionOf(*best_);
+    KTD_ASSIGN_OR_RETURN(const std::unique_ptr<Refinement> near,
+                         Pilot(Confined(wide_), best_->budget().spent()));
+    return TryRegionOf(near ? *near : *best_);
+  }
+
+  // Starts again where the policy of `guide` goes, and keeps to that if it does better.
+  absl::Status TryRegionOf(const Refinement& guide) {
     if (RelativeError(guide.accuracy()) == kInfinity) return absl::OkStatus();
     const std::vector<ExpansionEvaluator> evaluators(guide.continuation().begin(),
                                                      guide.continuation().end());
     Appraisal appraisal;
     const auto policy = [&](int step, const Columns& states, std::vector<int>& choices) {
-      const ExpansionEvaluator& evaluator = evaluators[wide.shape().horizon ? step : 0];
+      const ExpansionEvaluator& evaluator = evaluators[wide_.shape().horizon ? step : 0];
       KTD_RETURN_IF_ERROR(Lookahead(guide.process()).Appraise(step, states, &evaluator, appraisal));
       choices = appraisal.choices;
       return absl::OkStatus();
     };
-    KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(wide.problem(), pacer_, policy));
+    KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(wide_.problem(), pacer_, policy));
     KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> guided,
                          Pilot(std::move(survey), guide.budget().spent()));
-    if (guided && RelativeError(guided->accuracy()) < RelativeError(best_->accuracy())) {
+    // Both pilots are rough, and the guided region is the one with room to improve.
+    if (guided &&
+        RelativeError(guided->accuracy()) < kBenefitOfDoubt * RelativeError(best_->accuracy())) {
       best_ = std::move(guided);
     }
+    return absl::OkStatus();
+  }
+
+  // In three dimensions a regression is the faster on smooth values, but has too few kernels for
+  // kinks.
+  absl::Status TryLattice() {
+    const FormulaProcess& process = best_->process();
+    const Accuracy& so_far = best_->accuracy().box;
+    if (UsualKind(process, options_) == DictionaryKind::kLattice ||
+        !LatticeIsPossible(process, options_) ||
+        so_far.residual < kMisfitRatio * so_far.quadrature_error) {
+      return absl::OkStatus();
+    }
+    KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> lattice,
+                         Start(process, DictionaryKind::kLattice, best_->budget().spent(), 1));
+    tried_lattice_ = lattice != nullptr;
+    if (lattice && lattice->accuracy().box.error < so_far.error) best_ = std::move(lattice);
     return absl::OkStatus();
   }
 
@@ -150,10 +190,13 @@ class Strategy {
     return absl::OkStatus();
   }
 
+  const FormulaProcess& wide_;
   const SolverOptions& options_;
   const TrainingContext& context_;
   std::unique_ptr<Refinement> best_;
   Pacer pacer_;
+  // If so, it has had the rest of the samples.
+  bool tried_lattice_ = false;
   std::optional<Solution> by_kbrl_;
 };
 

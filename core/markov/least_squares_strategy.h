@@ -7,9 +7,10 @@
 
 namespace kerneltd {
 
-// Solves by Refinement, with two remedies for when that goes badly. If poor policies have stretched
-// the region, it starts again on the one that a learned policy needs. If the error stays large and
-// the options name no method, it also tries KBRL, and keeps the better model.
+// Solves by Refinement, with remedies for when that goes badly. If poor policies have stretched
+// the region, it starts again on the one that a learned policy needs. If a regression in three
+// dimensions lacks kernels, it tries a lattice. If the error stays large and the options name no
+// method, it also tries KBRL, and keeps the better model.
 //
 // Fills the whole solution. Requires options that PlanRefinement accepts.
 absl::StatusOr<Solution> SolveByLeastSquares(const FormulaProcess& process,

@@ -47,7 +47,7 @@ Solver ChooseSolver(const FormulaProcess& process, const SolverOptions& options)
   const Method method = options.method ? *options.method : DefaultMethod(process, options);
   if (method == Method::kOnlineTd) return Solver::kOnlineTd;
   if (method == Method::kKbrl) return Solver::kKbrl;
-  const bool scattered = !DictionaryFamily::LatticeSuits(process, options);
+  const bool scattered = UsualKind(process, options) == DictionaryKind::kRegression;
   return process.shape().horizon && scattered ? Solver::kBackwardSweep : Solver::kRefinement;
 }
 
@@ -60,7 +60,7 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
   if (solver == Solver::kOnlineTd) return PlanOnlineTd(process.shape(), options);
   if (solver == Solver::kKbrl) return PlanKbrl(process.shape(), options);
   if (solver == Solver::kBackwardSweep) return PlanBackwardSweep(process.shape(), options);
-  return PlanRefinement(process, options);
+  return PlanRefinement(process, UsualKind(process, options), options);
 }
 
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,

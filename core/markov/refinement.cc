@@ -23,7 +23,7 @@ absl::Status Unsupported(absl::string_view fault) {
 
 }  // namespace
 
-absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
+absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, DictionaryKind kind,
                                             const SolverOptions& options) {
   if (options.step_size) {
     return Unsupported("solver.step_size is set, but least-squares TD takes no steps");
@@ -35,7 +35,7 @@ absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
     return Unsupported(
         "solver.sampling is SAMPLING_PATHS, but least-squares TD samples the region");
   }
-  const std::unique_ptr<DictionaryFamily> family = DictionaryFamily::For(process, options);
+  const std::unique_ptr<DictionaryFamily> family = DictionaryFamily::Create(kind, process, options);
   const RoundBudget budget(process, *family, options.samples);
   if (budget.limit() < budget.fewest_samples()) {
     return absl::InvalidArgumentError(absl::StrCat("solver.samples is ", budget.limit(),
@@ -45,10 +45,11 @@ absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
   return TrainingCost{static_cast<uint64_t>(family->traits().peak_bytes), budget.MostSeconds()};
 }
 
-Refinement::Refinement(FormulaProcess process, const SolverOptions& options, double spent)
+Refinement::Refinement(FormulaProcess process, DictionaryKind kind, const SolverOptions& options,
+                       double spent)
     : process_(std::move(process)),
       options_(options),
-      family_(DictionaryFamily::For(process_, options)),
+      family_(DictionaryFamily::Create(kind, process_, options)),
       budget_(process_, *family_, options.samples, spent),
       next_(budget_.First()) {}
 
@@ -107,6 +108,15 @@ absl::StatusOr<Refinement::Round> Refinement::Solve(Resolution size, const Rando
     round.excess = excess;
     round.limiting = *accuracy;
   }
+  fprintf(stderr,
+          "  N=%zu [%.3g] M=%zu K=%zu L=%d: excess %.3g box %.2g/%.3g whole %.2g/%.3g res %.2g q "
+          "%.2g short %.2g ms %.0f %.0f(%.0f) %.0f\n",
+          size.points, process_.axes()[0].range.high,
+          CentreCount(round.fixed_point.continuation[0]), size.nodes, process_.shape().level_count,
+          round.excess, round.accuracy.box.error, round.accuracy.box.value_size,
+          round.accuracy.whole.error, round.accuracy.whole.value_size, round.limiting.residual,
+          round.limiting.quadrature_error, round.fixed_point.shortfall, (t1 - t0) / 1e3,
+          (t2 - t1) / 1e3, round.fixed_point.nanoseconds / 1e6, (clock() - t2) / 1e3);
   return round;
 }
 

@@ -17,7 +17,7 @@ namespace kerneltd {
 
 // Does no training. INVALID_ARGUMENT, naming the field, if a Refinement cannot honour one of the
 // options.
-absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
+absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, DictionaryKind kind,
                                             const SolverOptions& options);
 
 // Least-squares TD in rounds. Each finds the fixed point on a dictionary and measures its error;
@@ -26,7 +26,8 @@ class Refinement {
  public:
   // Requires options that PlanRefinement accepts. `spent` is the share of their samples that has
   // gone on other work.
-  Refinement(FormulaProcess process, const SolverOptions& options, double spent = 0);
+  Refinement(FormulaProcess process, DictionaryKind kind, const SolverOptions& options,
+             double spent = 0);
   Refinement(const Refinement&) = delete;
 
   const FormulaProcess& process() const { return process_; }

@@ -21,6 +21,8 @@ constexpr size_t kFirstNodes = 32;
 // Larger rules, or slower ones at one state, would hold off a cancellation for too long.
 constexpr size_t kMaxDrawsInARule = 1 << 15;
 constexpr double kMaxRuleNanoseconds = 1e7;
+// A first model should come early, in case there is a time limit, and leave room for a better one.
+constexpr double kFirstShare = 0.1;
 // A round that is not this much larger than the last is not worth running.
 constexpr double kLeastGrowth = 1.4;
 
@@ -73,7 +75,7 @@ double RoundBudget::MostSeconds() const {
 
 double RoundBudget::SearchNanoseconds() const {
   // A few hard steps must not end a search that a small budget would otherwise cover.
-  return std::max(2 * remaining_ * SampleNanoseconds(by_default_ ? least_.points : most_.points),
+  return std::max(remaining_ * SampleNanoseconds(by_default_ ? least_.points : most_.points),
                   kDefaultNanoseconds / 5);
 }
 
@@ -92,12 +94,15 @@ Resolution RoundBudget::Shrink(Resolution wanted, Resolution least, double room)
   return size;
 }
 
-Resolution RoundBudget::First() const {
-  // A first model should come early, in case there is a time limit, and leave room for a better
-  // one.
-  const double room = remaining_ / (by_default_ ? 8 : 1);
+Resolution RoundBudget::WantedFirst() const {
   const size_t nodes = process_.shape().noise_size > 2 ? 2 * kFirstNodes : kFirstNodes;
-  return Shrink({family_.traits().first_points, nodes}, least_, room);
+  return {family_.traits().first_points, nodes};
+}
+
+bool RoundBudget::IsCramped() const { return Charge(WantedFirst()) > kFirstShare * limit_; }
+
+Resolution RoundBudget::First() const {
+  return Shrink(WantedFirst(), least_, remaining_ * (by_default_ ? kFirstShare : 1));
 }
 
 Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess) const {

@@ -40,6 +40,9 @@ class RoundBudget {
   // What the search in the next round may take.
   double SearchNanoseconds() const;
 
+  // Whether the first round has to be smaller than it should be.
+  bool IsCramped() const;
+
   // Requires a limit of at least fewest_samples().
   Resolution First() const;
 
@@ -52,6 +55,7 @@ class RoundBudget {
   double SampleNanoseconds(size_t points) const;
   // What a round whose search is of the usual length takes from the budget.
   double Charge(Resolution size) const;
+  Resolution WantedFirst() const;
   Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess) const;
   // The largest size from `least` up to `wanted` whose charge is within `room`, or else `least`.
   Resolution Shrink(Resolution wanted, Resolution least, double room) const;

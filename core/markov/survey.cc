@@ -159,13 +159,20 @@ class Explorer {
     }
   }
 
+  double Fenced(size_t variable, double value) const {
+    // A positive variable may shrink until it underflows, and then has no logarithm.
+    const bool positive = value > 0 && !spec_.state[variable].integer;
+    if (positive) value = std::max(value, plan_.start[variable].low / plan_.widths);
+    return std::clamp(value, fence_[variable].low, fence_[variable].high);
+  }
+
   void KeepWithinFence(int step) {
     const double weight = spec_.horizon > 0 ? 1 : std::pow(spec_.discount, step / 2.0);
     std::vector<size_t> kept;
     for (size_t row = 0; row < paths_.size(); ++row) {
       bool inside = true;
       for (size_t i = 0; i < hull_.size(); ++i) {
-        const double value = std::clamp(states_[i][row], fence_[i].low, fence_[i].high);
+        const double value = Fenced(i, states_[i][row]);
         inside = inside && value == states_[i][row];
         hull_[i] = {std::min(hull_[i].low, value), std::max(hull_[i].high, value)};
       }

@@ -1,5 +1,7 @@
 #include "core/markov/trained_region.h"
 
+#include <algorithm>
+
 #include "core/markov/markov_spec.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/status_macros.h"
@@ -9,6 +11,9 @@ namespace {
 
 // Above this, a box around the paths is nearly all corners, where no path goes and no fit is good.
 constexpr size_t kMaxWidenedFeatures = 2;
+
+// A region at most this many times as wide as the box is measured with it.
+constexpr double kSimilarWidths = 1.5;
 
 size_t StatesToMeasure(const Process::Shape& shape) { return shape.state_size == 1 ? 128 : 512; }
 
@@ -41,6 +46,13 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
   const Box own_box = process.problem().spec().box();
   const std::vector<Box> regions = TrainedRegions(process);
   RegionAccuracy accuracy;
+  const auto similar = [](Interval own, Interval whole) {
+    return whole.width() <= kSimilarWidths * own.width();
+  };
+  if (!shape.horizon && std::ranges::equal(own_box, regions.front(), similar)) {
+    KTD_ASSIGN_OR_RETURN(accuracy.whole, measure(0, regions.front()));
+    return RegionAccuracy{accuracy.whole, accuracy.whole};
+  }
   KTD_ASSIGN_OR_RETURN(accuracy.box, measure(0, own_box));
   accuracy.whole = accuracy.box;
   for (int step : StepsToMeasure(shape)) {

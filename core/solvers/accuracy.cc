@@ -25,6 +25,9 @@ constexpr double kLastDiscount = 0.02;
 constexpr int kMaxSteps = 4096;
 constexpr double kFewestResidualsPerPath = 12;
 
+// The share of a value that rounding may take from even an exact solution.
+constexpr double kRounding = 1e-13;
+
 enum Purpose { kStates, kQuadrature, kNoise };
 
 // (mean of |x| ^ power) ^ (1 / power), without overflow.
@@ -215,7 +218,7 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
   Examiner examiner(process, continuation, effort, random, pacer);
   KTD_ASSIGN_OR_RETURN(Accuracy accuracy, examiner.FirstStep(step, states));
   KTD_ASSIGN_OR_RETURN(const double later, examiner.LaterSteps(step, states));
-  accuracy.error += later;
+  accuracy.error += later + kRounding * accuracy.value_size;
   return accuracy;
 }
 

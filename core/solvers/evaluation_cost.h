@@ -13,7 +13,7 @@ namespace kerneltd {
 // figures and never from a clock, which keeps results reproducible.
 
 inline double LatticeNanoseconds(size_t dimensions, size_t outputs) {
-  return 8.0 * dimensions + outputs * (2 + std::pow(8.0, dimensions) / 4);
+  return 8.0 * dimensions + outputs * (3 + std::pow(16.0, dimensions) / 14);
 }
 
 inline double ScatteredNanoseconds(size_t centres, size_t dimensions, size_t outputs) {

@@ -89,6 +89,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
     for (size_t i = 0; i < size; ++i) step.data()[i] = scaled_step[i] * scales[i];
     if (iteration == 0) goal = reduction * length;
     if (!(length > goal)) break;
+    KTD_RETURN_IF_ERROR(pacer.Check());
 
     equation.dictionary.Coefficients(step, coefficients);
     for (const auto& [places, rows] : equation.derivative) {

@@ -35,11 +35,11 @@ def threshold_reward() -> Answer:
     return x, (x > 1) + (0.95**t * chances).sum(axis=0)
 
 
-def cosine(dimensions: int, scale: float) -> Answer:
+def cosine(dimensions: int, scale: float, steps: int = 300) -> Answer:
     step = 0.7 * np.eye(dimensions) + 0.2 * np.eye(dimensions, k=1) - 0.1 * np.eye(dimensions, k=-1)
     x, slope = spread(-3, 3, dimensions), scale * np.arange(1, dimensions + 1)
     values, variance = 0, 0
-    for t in range(300):
+    for t in range(steps):
         values += 0.9**t * np.cos(x @ slope) * np.exp(-variance / 2)
         variance, slope = variance + slope @ slope, slope @ step
     return x, values
@@ -58,6 +58,12 @@ def job_search() -> Answer:
 
     x = spread(5, 80)
     return x, np.maximum(x, optimize.brentq(gain, 1, 500)) / 0.02
+
+
+def cake() -> Answer:
+    """With logarithmic utility it is best to eat 1 - 0.9 of it, which is one of the actions."""
+    x = spread(0.1, 10)
+    return x, (np.log(0.1 * x) + 9 * np.log(0.9)) / 0.1
 
 
 def growth() -> Answer:
@@ -173,6 +179,21 @@ def replacement(size: int) -> Answer:
     return x, -action_values(actions(x), 0.97, solve(actions(grid), 0.97)).max(axis=0)
 
 
+def breakdown(size: int) -> Answer:
+    x, grid = spread(0, 6), np.linspace(0, 12, size)
+
+    def actions(wear: Array) -> list[Action]:
+        failing = 1 - np.exp(-0.01 * wear**2)
+        renewed = np.zeros((len(wear), size))
+        renewed[:, 0] = 1
+        growth = stats.lognorm(0.4, scale=0.3)
+        worn = cell_moves(grid, lambda edges: growth.cdf(edges - wear[:, None]))
+        moves = failing[:, None] * renewed + (1 - failing)[:, None] * worn
+        return [Action(-wear - 100 * failing, moves), Action(np.full_like(wear, -20), renewed)]
+
+    return x, -action_values(actions(x), 0.97, solve(actions(grid), 0.97)).max(axis=0)
+
+
 def harvest(size: int) -> Answer:
     # The stocks at which harvests become allowed, 150 and 300, fall on edges between cells.
     x, grid = spread(50, 1200), (np.arange(size) + 0.5) * 2000 / size
@@ -242,12 +263,14 @@ def exact_answers() -> dict[str, Answer]:
         "far_from_zero": (ar1(0.9)[0] + 1e9, ar1(0.9)[1] * 1e-9),
         "threshold_reward": threshold_reward(),
         "cosine_4": cosine(4, 0.177759),
+        "cosine_4_horizon": cosine(4, 0.177759, 10),
         "cosine_8": cosine(8, 0.066064),
         "quadratic_16": quadratic_16(),
         "growing_firm": (revenue, 0.1 * revenue / (1 - 0.93 * np.exp(0.01 + 0.15**2 / 2))),
         "job_search": job_search(),
         "house_sale": (offer, np.maximum(offer, 1 - np.sqrt(2 * 0.005))),
         "gamblers_ruin": (purse, purse * (200 - purse)),
+        "cake": cake(),
         "growth": growth(),
         "ageing_machine": ageing_machine(),
         "queue": queue(),
@@ -259,7 +282,7 @@ def exact_answers() -> dict[str, Answer]:
 def main() -> None:
     answers = exact_answers()
     on_grids = {f.__name__: f for f in (perpetual_put, abandonment, first_passage, put, swing)}
-    on_grids |= {f.__name__: f for f in (inventory, replacement, harvest)}
+    on_grids |= {f.__name__: f for f in (inventory, replacement, breakdown, harvest)}
     on_grids |= {f"timing_{d}": lambda size, d=d: timing(d, size) for d in (2, 3)}
     for name, on_grid in on_grids.items():
         size = 600 if name == "harvest" else 1200
