@@ -35,9 +35,10 @@ bool IsDeterministicGoalTask(const FormulaProcess& process) {
 
 Method DefaultMethod(const FormulaProcess& process, const SolverOptions& options) {
   const bool decaying = options.bandwidth && options.bandwidth->decay != 0;
-  if (options.step_size || decaying || options.sampling == Sampling::kPaths)
+  if (options.step_size || decaying || options.sampling == Sampling::kPaths) {
     return Method::kOnlineTd;
-  if (IsDeterministicGoalTask(process)) {
+  }
+  if (IsDeterministicGoalTask(process) && PlanKbrl(process.shape(), options).ok()) {
     return Method::kKbrl;
   }
   return Method::kLeastSquaresTd;

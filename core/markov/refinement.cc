@@ -5,13 +5,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
 
-// As a share of the values' size.
-constexpr double kDefaultTolerance = 1e-4;
 // Estimates are noisy, so a larger round is believed unless it looks this much worse.
 constexpr double kBenefitOfDoubt = 1.5;
 // A model whose residual is a larger share of its values is a worse start than zero.
@@ -54,7 +53,10 @@ Refinement::Refinement(FormulaProcess process, DictionaryKind kind, const Solver
       next_(budget_.First()) {}
 
 absl::Status Refinement::Run(double share, Pacer& pacer) {
-  while (!best_ || (!converged() && next_ && budget_.SpentAfter(*next_) <= share)) {
+  const auto goes_on = [&] {
+    return (UsesAllSamples() || !converged()) && next_ && budget_.SpentAfter(*next_) <= share;
+  };
+  while (!best_ || goes_on()) {
     const Resolution size = *next_;
     KTD_ASSIGN_OR_RETURN(Round round,
                          Solve(size, RandomStream(options_.seed).Substream(rounds_++), pacer));
@@ -83,7 +85,8 @@ FixedPointOptions Refinement::SearchOptions(Resolution size) const {
   search.value_size = known.value_size;
   // Well within both the tolerance and the error that this round can hope for.
   const double hoped_for = std::min(known.error, known.value_size / 10) / 25;
-  search.precision = std::max(Tolerance(known), hoped_for) / 4 / known.value_size;
+  search.precision =
+      std::max(UsesAllSamples() ? 0 : Tolerance(known), hoped_for) / 4 / known.value_size;
   return search;
 }
 
@@ -108,25 +111,17 @@ absl::StatusOr<Refinement::Round> Refinement::Solve(Resolution size, const Rando
     round.excess = excess;
     round.limiting = *accuracy;
   }
-  fprintf(stderr,
-          "  N=%zu [%.3g] M=%zu K=%zu L=%d: excess %.3g box %.2g/%.3g whole %.2g/%.3g res %.2g q "
-          "%.2g short %.2g ms %.0f %.0f(%.0f) %.0f\n",
-          size.points, process_.axes()[0].range.high,
-          CentreCount(round.fixed_point.continuation[0]), size.nodes, process_.shape().level_count,
-          round.excess, round.accuracy.box.error, round.accuracy.box.value_size,
-          round.accuracy.whole.error, round.accuracy.whole.value_size, round.limiting.residual,
-          round.limiting.quadrature_error, round.fixed_point.shortfall, (t1 - t0) / 1e3,
-          (t2 - t1) / 1e3, round.fixed_point.nanoseconds / 1e6, (clock() - t2) / 1e3);
   return round;
 }
 
 Solution Refinement::Finish(bool out_of_time) && {
   TrainingSummary summary{.options = options_, .error_estimate = best_->accuracy.whole.error};
-  if (!converged())
+  if (UsesAllSamples() || !converged()) {
     summary.termination = out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
+  }
   summary.options.method = Method::kLeastSquaresTd;
   summary.options.samples = budget_.limit();
-  summary.options.tolerance = Tolerance(best_->accuracy.whole);
+  if (!UsesAllSamples()) summary.options.tolerance = Tolerance(best_->accuracy.whole);
   summary.options.kernel = options_.kernel.value_or(family_->traits().shape);
   summary.options.sampling = Sampling::kRegion;
   return {{std::move(best_->fixed_point.continuation)}, summary};

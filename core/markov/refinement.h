@@ -56,6 +56,8 @@ class Refinement {
     Accuracy limiting;
   };
 
+  // Samples that are asked for with no tolerance are all used.
+  bool UsesAllSamples() const { return options_.samples && !options_.tolerance; }
   double Tolerance(const Accuracy& accuracy) const;
   FixedPointOptions SearchOptions(Resolution size) const;
   absl::StatusOr<Round> Solve(Resolution size, const RandomStream& random, Pacer& pacer);

@@ -1,10 +1,8 @@
 #include "server/messages/markov_queries.h"
 
-#include <algorithm>
-#include <vector>
-
 #include "absl/strings/str_cat.h"
 #include "core/support/status_macros.h"
+#include "server/messages/batch_slices.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
@@ -22,35 +20,6 @@ std::span<double> Grow(google::protobuf::RepeatedField<double>& field, size_t si
   return {field.mutable_data(), size};
 }
 
-// The part of `all` that belongs to `count` of its `rows` rows, from `first` on.
-template <typename T>
-std::span<T> Slice(std::span<T> all, size_t rows, size_t first, size_t count) {
-  const size_t width = all.size() / rows;
-  return all.subspan(first * width, count * width);
-}
-
-absl::Status EvaluateInSlices(const StateEvaluator& evaluator, size_t step,
-                              std::span<const double> states, const Decisions& decisions,
-                              const Executor& executor,
-                              absl::FunctionRef<absl::Status()> interruption) {
-  const size_t rows = decisions.values.size();
-  const size_t slice_rows = kSliceNanoseconds / evaluator.work_per_state() + 1;
-  std::vector<absl::Status> statuses((rows + slice_rows - 1) / slice_rows);
-  executor.ForEach(statuses.size(), [&](size_t slice) {
-    statuses[slice] = interruption();
-    if (!statuses[slice].ok()) return;
-    const size_t first = slice * slice_rows;
-    const auto part = [&](auto all) {
-      return Slice(all, rows, first, std::min(slice_rows, rows - first));
-    };
-    statuses[slice] = evaluator.Evaluate(
-        step, part(states),
-        {part(decisions.values), part(decisions.actions), part(decisions.action_values)}, first);
-  });
-  for (const absl::Status& status : statuses) KTD_RETURN_IF_ERROR(status);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
@@ -59,7 +28,7 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
                             v1::EvaluateResponse& response) {
   const StateEvaluator* evaluator = model.evaluator();
   if (evaluator == nullptr) {
-    return absl::FailedPreconditionError(
+    return absl::InvalidArgumentError(
         absl::StrCat("model ", description.name(), " is an option: use Price, not Evaluate"));
   }
   const std::span<const double> states(request.states().data(), request.states().size());
@@ -83,8 +52,14 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
     response.mutable_action()->Resize(static_cast<int>(rows), 0);
     decisions.actions = {response.mutable_action()->mutable_data(), rows};
   }
+  const size_t slice_rows = kSliceNanoseconds / evaluator->work_per_state() + 1;
   KTD_RETURN_IF_ERROR(
-      EvaluateInSlices(*evaluator, request.step(), states, decisions, executor, interruption));
+      ForEachSlice(rows, slice_rows, executor, interruption, [&](const BatchSlice& slice) {
+        return evaluator->Evaluate(request.step(), slice.Of(states),
+                                   {slice.Of(decisions.values), slice.Of(decisions.actions),
+                                    slice.Of(decisions.action_values)},
+                                   slice.first_row);
+      }));
 
   response.set_version(description.version());
   for (const std::string& name : evaluator->action_names()) response.add_action_names(name);

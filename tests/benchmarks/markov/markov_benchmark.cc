@@ -42,10 +42,10 @@ SOLVE(replacement, 0);
 SOLVE(two_queues, 0);
 SOLVE(timing_2, 0);
 
-// A tolerance that cannot be met, so that all the samples are used.
+// With no tolerance, all the samples are used.
 void UseSamples(benchmark::State& state) {
   const KnownProblem known = KnownProblem::Named("inventory");
-  const SolverOptions options{.samples = state.range(), .tolerance = 1e-12};
+  const SolverOptions options{.samples = state.range()};
   for (auto _ : state) Must(TrainModel(known.problem, options));
 }
 BENCHMARK(UseSamples)

@@ -142,15 +142,15 @@ TEST(Options, AreHonouredOrRefused) {
   EXPECT_TRUE(filled.samples && filled.tolerance && filled.kernel && filled.sampling);
 }
 
-TEST(Options, SamplesAreALimit) {
+TEST(Options, SamplesWithNoToleranceAreUsedButNotExceeded) {
   uint64_t samples = 0;
   const TrainingContext context{[&](const Progress& progress) {
     EXPECT_GE(progress.samples, samples);
     samples = progress.samples;
     return Directive::kContinue;
   }};
-  const TrainedModel trained = Must(TrainModel(KnownProblem::Named("inventory").problem,
-                                               {.samples = 100'000, .tolerance = 1e-12}, context));
+  const TrainedModel trained =
+      Must(TrainModel(KnownProblem::Named("inventory").problem, {.samples = 100'000}, context));
   EXPECT_EQ(trained.summary.termination, Termination::kSamplesUsed);
   EXPECT_GT(samples, 50'000);
   EXPECT_LE(samples, 100'000);
