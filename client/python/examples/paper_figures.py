@@ -18,6 +18,10 @@ from numpy.typing import NDArray
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 SAMPLES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
+EPISODES = [200, 500, 1_000, 2_000, 5_000, 20_000]
+# Training counts transitions. Its episodes start anywhere, and last about this long.
+STEPS_PER_EPISODE = 50
+LONGEST_DRIVE = 500
 
 Floats = NDArray[np.float64]
 Figures = dict[str, Any]
@@ -105,12 +109,21 @@ def bermudan_put(client: kerneltd.Client) -> Figures:
     }
 
 
-def episode_curve(model: kerneltd.Model) -> tuple[Floats, Floats, Floats]:
-    """Returns the samples and episodes so far, and the episodes' recent length, at each report."""
-    reports = [point for point in model.summary["learning_curve"] if "episode_steps" in point]
-    samples = np.array([float(point["samples"]) for point in reports])
-    steps = np.array([point["episode_steps"] for point in reports])
-    return samples, np.cumsum(np.diff(samples, prepend=0) / steps), steps
+def steps_from_the_valley(model: kerneltd.Model) -> float:
+    """Drives 50 cars by the model's best actions, and returns their mean steps to the goal."""
+    position, velocity = np.linspace(-0.6, -0.4, 50), np.zeros(50)
+    steps = 0
+    for _ in range(LONGEST_DRIVE):
+        action = np.asarray(model.evaluate(np.column_stack([position, velocity])).action)
+        velocity = velocity + 0.001 * (action - 1) - 0.0025 * np.cos(3 * position)
+        velocity = np.clip(velocity, -0.07, 0.07)
+        position = np.maximum(position + velocity, -1.2)
+        velocity[position == -1.2] = 0
+        steps += len(position)
+        position, velocity = position[position < 0.5], velocity[position < 0.5]
+        if len(position) == 0:
+            break
+    return steps / 50
 
 
 def mountain_car(client: kerneltd.Client, trials: int) -> Figures:
@@ -120,20 +133,25 @@ def mountain_car(client: kerneltd.Client, trials: int) -> Figures:
     plots.value_surface(best, ax=left).set(title="Steps to the goal")
     plots.policy(best, ax=right).set(title="Best action")
 
-    models = [learn_online(client, "mountain_car", 1_000_000, seed) for seed in range(trials)]
-    runs = [episode_curve(model) for model in models]
-    samples, episodes, steps = runs[0]
-    curves, (one, many) = panels(1, 2, 9, 3.5, sharey=True)
-    one.loglog(episodes, steps)
-    one.set(title="One trial", xlabel="episodes", ylabel="steps per episode")
-    many.loglog(episodes, np.mean([np.interp(episodes, run[1], run[2]) for run in runs], axis=0))
-    many.set(title=f"Average over {trials} trials", xlabel="episodes")
+    budgets = [count * STEPS_PER_EPISODE for count in EPISODES]
+    runs = [
+        [learn_online(client, "mountain_car", samples, seed) for samples in budgets]
+        for seed in range(trials)
+    ]
+    steps = np.array([[steps_from_the_valley(model) for model in run] for run in runs])
+    curves, ax = panels(1, 1, 5.5, 3.8)
+    ax.semilogx(EPISODES, steps[0], ".-", label="one trial")
+    ax.semilogx(EPISODES, steps.mean(axis=0), "o-", label=f"average over {trials} trials")
+    ax.axhline(steps_from_the_valley(best), linestyle="--", color="grey", label="default method")
+    ax.set(title="Kernel Q-learning on mountain car", xlabel="episodes, roughly")
+    ax.set(ylabel=f"steps from the valley (at most {LONGEST_DRIVE})", ylim=(0, None))
+    ax.legend()
 
     position, velocity = np.meshgrid(np.linspace(-1.2, 0.5, 160), np.linspace(-0.07, 0.07, 160))
     states = {"position": position, "velocity": velocity}
     iterates, axes = panels(2, 2, 9, 6.4, sharex=True, sharey=True)
     for (top, bottom), count in zip(axes.T, (500, 5000)):
-        model = learn_online(client, "mountain_car", int(np.interp(count, episodes, samples)))
+        model = runs[0][EPISODES.index(count)]
         plots.value_surface(model, ax=top).set(title=f"Value after about {count:,} episodes")
         error = model.evaluate(states).value - best.evaluate(states).value
         mesh = bottom.pcolormesh(position, velocity, error, cmap="coolwarm", vmin=-50, vmax=50)

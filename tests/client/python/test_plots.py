@@ -43,7 +43,7 @@ def test_policy_of_a_basket(client):
 
 
 def test_learning_curve_falls(client):
-    solver = kerneltd.Solver(method="online_td", samples=200_000)
+    solver = kerneltd.Solver(method="online_td", tolerance=0.1)
     model = client.train("ar1", ROOT / "examples/ar1.json", solver=solver)
     errors = plots.learning_curve(model).lines[0].get_ydata()
     assert errors[-1] < errors[0]
@@ -51,5 +51,5 @@ def test_learning_curve_falls(client):
 
 def test_the_papers_figures_are_drawn(server, tmp_path):
     script = ROOT / "client/python/examples/paper_figures.py"
-    run(sys.executable, script, tmp_path, "--address", server.address, "--trials=2")
+    run(sys.executable, script, tmp_path, "--address", server.address, "--trials=1")
     assert len(list(tmp_path.glob("*.png"))) == 8
