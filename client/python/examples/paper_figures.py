@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 SAMPLES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
-EPISODES = [200, 500, 1_000, 2_000, 5_000, 20_000]
+EPISODES = [500, 1_000, 2_000, 5_000, 20_000]
 # Training counts transitions. Its episodes start anywhere, and last about this long.
 STEPS_PER_EPISODE = 50
 LONGEST_DRIVE = 500
@@ -126,6 +126,18 @@ def steps_from_the_valley(model: kerneltd.Model) -> float:
     return steps / 50
 
 
+def learn_to_drive(client: kerneltd.Client, seed: int) -> dict[int, kerneltd.Model]:
+    """Returns a model for each of EPISODES, unless the server refuses it as too far off."""
+    models = {}
+    for count in EPISODES:
+        try:
+            models[count] = learn_online(client, "mountain_car", count * STEPS_PER_EPISODE, seed)
+        except kerneltd.Error as error:
+            if error.code != "FAILED_PRECONDITION":
+                raise
+    return models
+
+
 def mountain_car(client: kerneltd.Client, trials: int) -> Figures:
     """The slides' kernel Q-learning. The default method stands in for the exact value."""
     best = client.train("figures-best-car", EXAMPLES / "mountain_car.json", progress=False)
@@ -133,25 +145,24 @@ def mountain_car(client: kerneltd.Client, trials: int) -> Figures:
     plots.value_surface(best, ax=left).set(title="Steps to the goal")
     plots.policy(best, ax=right).set(title="Best action")
 
-    budgets = [count * STEPS_PER_EPISODE for count in EPISODES]
-    runs = [
-        [learn_online(client, "mountain_car", samples, seed) for samples in budgets]
-        for seed in range(trials)
-    ]
-    steps = np.array([[steps_from_the_valley(model) for model in run] for run in runs])
+    runs = [learn_to_drive(client, seed) for seed in range(trials)]
+    steps = np.array([
+        [steps_from_the_valley(run[n]) if n in run else LONGEST_DRIVE for n in EPISODES]
+        for run in runs
+    ])
     curves, ax = panels(1, 1, 5.5, 3.8)
     ax.semilogx(EPISODES, steps[0], ".-", label="one trial")
     ax.semilogx(EPISODES, steps.mean(axis=0), "o-", label=f"average over {trials} trials")
     ax.axhline(steps_from_the_valley(best), linestyle="--", color="grey", label="default method")
     ax.set(title="Kernel Q-learning on mountain car", xlabel="episodes, roughly")
-    ax.set(ylabel=f"steps from the valley (at most {LONGEST_DRIVE})", ylim=(0, None))
+    ax.set(ylabel=f"steps from the valley ({LONGEST_DRIVE}: a failure)", ylim=(0, None))
     ax.legend()
 
     position, velocity = np.meshgrid(np.linspace(-1.2, 0.5, 160), np.linspace(-0.07, 0.07, 160))
     states = {"position": position, "velocity": velocity}
     iterates, axes = panels(2, 2, 9, 6.4, sharex=True, sharey=True)
-    for (top, bottom), count in zip(axes.T, (500, 5000)):
-        model = runs[0][EPISODES.index(count)]
+    for (top, bottom), count in zip(axes.T, (min(runs[0]), max(runs[0]))):
+        model = runs[0][count]
         plots.value_surface(model, ax=top).set(title=f"Value after about {count:,} episodes")
         error = model.evaluate(states).value - best.evaluate(states).value
         mesh = bottom.pcolormesh(position, velocity, error, cmap="coolwarm", vmin=-50, vmax=50)
