@@ -49,8 +49,10 @@ bool ValuesShareALevel(const Process& process, const Observation& pilot) {
     return false;
   }
   std::vector<double> sizes;
-  for (const double reward : Flatten(pilot.known_rewards)) {
-    if (reward > -kInfinity) sizes.push_back(std::abs(reward));
+  for (size_t action = 0; action < pilot.known_rewards.count(); ++action) {
+    for (const double reward : pilot.known_rewards[action]) {
+      if (reward > -kInfinity) sizes.push_back(std::abs(reward));
+    }
   }
   std::ranges::sort(sizes);
   const double mean = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());

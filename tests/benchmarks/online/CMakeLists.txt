@@ -1,0 +1,1 @@
+ktd_benchmark(online_benchmark ktd_test_markov ktd_test_recorded ktd_test_options)

@@ -1,0 +1,1 @@
+ktd_test(kbrl_test ktd_test_markov ktd_test_recorded)

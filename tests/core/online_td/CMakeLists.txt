@@ -1,0 +1,1 @@
+ktd_test(online_td_test ktd_test_markov ktd_test_recorded ktd_test_baskets ktd_test_options)

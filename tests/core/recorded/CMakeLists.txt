@@ -1,0 +1,1 @@
+ktd_test(recorded_test ktd_test_markov ktd_test_recorded)

@@ -1,0 +1,149 @@
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/markov/recorded_rows.h"
+#include "core/sampling/random_stream.h"
+#include "tests/support/recorded/records.h"
+#include "tests/support/recorded/solver_checks.h"
+
+namespace kerneltd {
+namespace {
+
+using enum absl::StatusCode;
+using testing::DoubleNear;
+using testing::Pointwise;
+
+// The root mean square error over states from -2.5 to 2.5.
+double AutoregressionError(const TrainedModel& trained, size_t dimensions, double scale = 1) {
+  Columns uniforms(dimensions, 50);
+  RandomStream(9).Uniforms(0, uniforms);
+  double sum = 0;
+  for (size_t row = 0; row < uniforms.rows(); ++row) {
+    std::vector<double> state;
+    std::vector<double> recorded;
+    for (size_t axis = 0; axis < dimensions; ++axis) {
+      state.push_back(5 * uniforms[axis][row] - 2.5);
+      recorded.push_back(state.back() * std::pow(scale, axis + 1));
+    }
+    sum += std::pow(trained.Values(recorded)[0] - AutoregressionValue(state), 2);
+  }
+  return std::sqrt(sum / static_cast<double>(uniforms.rows()));
+}
+
+struct Row {
+  double state;
+  double next_state;
+  double reward;
+  uint32_t action = 0;
+  bool terminal = false;
+};
+
+RecordedProblem OfOneVariable(const std::vector<Row>& table, double discount,
+                              std::vector<std::string> action_names = {}) {
+  auto rows = std::make_shared<RecordedRows>(
+      RecordedRows{Columns(1, table.size()), Columns(1, table.size())});
+  for (const Row& row : table) {
+    rows->states[0][rows->size()] = row.state;
+    rows->next_states[0][rows->size()] = row.next_state;
+    rows->actions.push_back(row.action);
+    rows->terminal.push_back(row.terminal);
+    rows->rewards.push_back(row.reward);
+  }
+  return {{"x"}, std::move(action_names), discount, rows};
+}
+
+TEST(RecordedTest, LearnsAChainAtAnyScale) {
+  for (const double scale : {1.0, 1e-9, 1e12}) {
+    const TrainedModel trained = Must(TrainModel(RecordAutoregression(100'000, 2, 0, scale)));
+    EXPECT_LT(AutoregressionError(trained, 2, scale), 1.2);
+  }
+}
+
+TEST(RecordedTest, ItsErrorEstimateHoldsOnManyRecords) {
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    const size_t dimensions = 1 + seed % 4;
+    const size_t rows = seed % 3 == 0 ? 1000 : 10'000;
+    const TrainedModel trained = Must(TrainModel(RecordAutoregression(rows, dimensions, seed)));
+    EXPECT_LT(AutoregressionError(trained, dimensions), 3 * trained.summary.error_estimate) << seed;
+  }
+}
+
+TEST(RecordedTest, TakesALaplaceKernelOrABandwidth) {
+  const RecordedProblem problem = RecordAutoregression(100'000);
+  for (const SolverOptions& options : {SolverOptions{.kernel = KernelShape::kLaplace},
+                                       SolverOptions{.bandwidth = PowerLaw{0.1, 0}}}) {
+    EXPECT_LT(AutoregressionError(Must(TrainModel(problem, options)), 1), 0.8);
+  }
+}
+
+TEST(RecordedTest, DrivesTheMountainCar) {
+  ExpectGoodDriver(Must(TrainModel(RecordMountainCar(300'000))), 99, 1.5);
+}
+
+TEST(RecordedTest, IsExactOnATableOfStates) {
+  // A corridor of cells at uneven places, left by the far end.
+  const auto place = [](int cell) { return std::pow(3.0, cell); };
+  std::vector<Row> table;
+  for (int cell = 0; cell < 12; ++cell) {
+    table.push_back({place(cell), place(std::max(cell - 1, 0)), -1, 0});
+    table.push_back({place(cell), place(cell + 1), -1, 1, cell == 11});
+  }
+  const TrainedModel trained = Must(TrainModel(OfOneVariable(table, 1, {"back", "on"})));
+  EXPECT_THAT(trained.Values({place(0), place(1), place(11)}),
+              Pointwise(DoubleNear(1e-4), {-12.0, -11.0, -1.0}));
+}
+
+TEST(RecordedTest, LearnsSkewedStates) {
+  // log x is the autoregression, so x spans six orders of magnitude.
+  const RecordedProblem logs = RecordAutoregression(100'000);
+  std::vector<Row> table;
+  for (size_t row = 0; row < logs.rows->size(); ++row) {
+    table.push_back({std::exp(logs.rows->states[0][row]), std::exp(logs.rows->next_states[0][row]),
+                     -logs.rows->rewards[row]});
+  }
+  const TrainedModel trained = Must(TrainModel(OfOneVariable(table, 0.9)));
+  for (const double x : {-2.0, 0.0, 2.0}) {
+    EXPECT_NEAR(trained.Values({std::exp(x)})[0], AutoregressionValue({&x, 1}), 1.2);
+  }
+}
+
+TEST(RecordedTest, LearnsFromASingleRow) {
+  EXPECT_THAT(Must(TrainModel(OfOneVariable({{2, 2, 3}}, 0.5))).Values({2}),
+              Pointwise(DoubleNear(1e-6), {6.0}));
+}
+
+TEST(RecordedTest, RefusesStatesBeyondTheRecord) {
+  const TrainedModel trained = Must(TrainModel(RecordAutoregression(1000)));
+  double value = 0;
+  EXPECT_THAT(trained.model->evaluator()->Evaluate(0, std::vector{50.0}, {{&value, 1}}),
+              FailsWith(kOutOfRange, "x0"));
+}
+
+TEST(RecordedTest, FailsWhenSomeStatesNeverEnd) {
+  const std::vector<Row> table = {{0, 0, -1}, {0, 0, -1}, {1, 2, -1, 0, true}, {1, 2, -1, 0, true}};
+  EXPECT_THAT(TrainModel(OfOneVariable(table, 1)), FailsWith(kFailedPrecondition, "discount of 1"));
+}
+
+TEST(RecordedTest, ObeysTheTimeLimitAndCancellation) {
+  const RecordedProblem problem = RecordMountainCar(50'000);
+  EXPECT_EQ(Must(TrainModel(problem, {}, AfterFirstModel(Directive::kFinish))).summary.termination,
+            Termination::kTimeLimit);
+  EXPECT_THAT(TrainModel(problem, {}, AfterFirstModel(Directive::kCancel)),
+              FailsWith(kCancelled, ""));
+}
+
+TEST(RecordedTest, RefusesWhatItCannotHonour) {
+  const auto refuses = [](const SolverOptions& options, const char* field) {
+    EXPECT_THAT(PlanTraining(RecordAutoregression(10), options),
+                FailsWith(kInvalidArgument, field));
+  };
+  refuses({.method = Method::kOnlineTd}, "solver.method");
+  refuses({.samples = 5}, "solver.samples");
+  refuses({.step_size = PowerLaw{1, 0.5}}, "solver.step_size");
+  refuses({.sampling = Sampling::kRegion}, "solver.sampling");
+}
+
+}  // namespace
+}  // namespace kerneltd

@@ -1,0 +1,1 @@
+ktd_test(model_messages_test ktd_messages ktd_test_requests)

@@ -1,0 +1,56 @@
+#include "server/messages/recorded_messages.h"
+
+#include <cmath>
+#include <functional>
+
+#include "core/markov/recorded_rows.h"
+#include "tests/support/server/test_requests.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+using testing::ElementsAre;
+
+v1::RecordedProblem TwoRows() {
+  return ParseText<v1::RecordedProblem>(R"(
+      state_names: ["stock level", "price"] action_names: ["wait", "sell"] discount: 1
+      states: [1, 2, 3, 4] next_states: [5, 6, 7, 8] actions: [1, 0] costs: [9, 10]
+      terminal: [false, true])");
+}
+
+TEST(RecordedMessagesTest, TurnsRowsIntoColumnsAndCostsIntoRewards) {
+  const RecordedProblem problem = Must(ParseRecordedProblem(TwoRows()));
+  EXPECT_EQ(problem.rows->states[1][0], 2);
+  EXPECT_EQ(problem.rows->next_states[0][1], 7);
+  EXPECT_THAT(problem.rows->rewards, ElementsAre(-9, -10));
+  EXPECT_THAT(problem.rows->terminal, ElementsAre(false, true));
+  EXPECT_TRUE(problem.rows->negated);
+}
+
+TEST(RecordedMessagesTest, NamesTheFieldOfEachFault) {
+  const auto refuses = [](const char* text, const std::function<void(v1::RecordedProblem&)>& edit) {
+    v1::RecordedProblem message = TwoRows();
+    edit(message);
+    EXPECT_THAT(ParseRecordedProblem(message), FailsWith(absl::StatusCode::kInvalidArgument, text));
+  };
+  refuses("recorded.state_names is missing", [](auto& m) { m.clear_state_names(); });
+  refuses("recorded.state_names[1]", [](auto& m) { m.set_state_names(1, "stock level"); });
+  refuses("recorded.action_names[0]", [](auto& m) { m.set_action_names(0, ""); });
+  refuses("recorded.discount is missing", [](auto& m) { m.clear_discount(); });
+  refuses("recorded.discount is 90", [](auto& m) { m.set_discount(90); });
+  refuses("recorded.discount is 1", [](auto& m) { m.clear_terminal(); });
+  refuses("recorded.states is missing", [](auto& m) { m.clear_states(); });
+  refuses("recorded.states is 5", [](auto& m) { m.add_states(0); });
+  refuses("recorded.next_states is 5", [](auto& m) { m.add_next_states(0); });
+  refuses("recorded.next_states[3], in row 1", [](auto& m) { m.set_next_states(3, std::nan("")); });
+  refuses("recorded.costs[0]", [](auto& m) { m.set_costs(0, HUGE_VAL); });
+  refuses("exactly one of", [](auto& m) { m.add_rewards(1); });
+  refuses("recorded.actions[1] is 2", [](auto& m) { m.set_actions(1, 2); });
+  refuses("no row takes it", [](auto& m) { m.set_actions(1, 1); });
+  refuses("recorded.action_names is missing", [](auto& m) { m.clear_action_names(); });
+  refuses("recorded.terminal is 3", [](auto& m) { m.add_terminal(true); });
+}
+
+}  // namespace
+}  // namespace kerneltd
