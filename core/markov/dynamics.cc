@@ -1,6 +1,7 @@
 #include "core/markov/dynamics.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -18,16 +19,19 @@ namespace {
 // Forgives the rounding in a formula such as 0.1 * n * 10.
 constexpr double kWholeTolerance = 1e-9;
 
-// The first row for which `is_bad` holds. Nearly always there is none, so the first pass has no
-// early exit, which lets it vectorise.
+// The first row whose value is not finite and `matters`. Nearly always all are finite, which a pass
+// with no branch shows quickly: adding one to an exponent of all ones carries into the sign bit.
 template <typename Predicate>
-std::optional<size_t> FirstBadRow(size_t rows, Predicate is_bad) {
-  double found = 0;
-  for (size_t row = 0; row < rows; ++row) found = is_bad(row) ? 1 : found;
-  if (found == 0) return std::nullopt;
-  size_t row = 0;
-  while (!is_bad(row)) ++row;
-  return row;
+std::optional<size_t> FirstNotFinite(std::span<const double> values, Predicate matters) {
+  constexpr uint64_t kExponent = uint64_t{0x7ff} << 52;
+  uint64_t carries = 0;
+  for (double value : values)
+    carries |= (std::bit_cast<uint64_t>(value) & kExponent) + (uint64_t{1} << 52);
+  if (carries >> 63 == 0) return std::nullopt;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (!std::isfinite(values[row]) && matters(row)) return row;
+  }
+  return std::nullopt;
 }
 
 // The inputs of a problem's programs for one batch, and the errors that speak of them.
@@ -58,8 +62,7 @@ class Batch {
   template <typename Predicate>
   absl::Status CheckFinite(const CompiledFormula& formula, const double* values,
                            Predicate matters) const {
-    const std::optional<size_t> bad =
-        FirstBadRow(rows_, [&](size_t row) { return !std::isfinite(values[row]) & matters(row); });
+    const std::optional<size_t> bad = FirstNotFinite({values, rows_}, matters);
     if (!bad) return absl::OkStatus();
     const absl::string_view fault = std::isnan(values[*bad]) ? " is NaN" : " is infinite";
     return Error(absl::StrCat(formula.field, fault), *bad, Culprit(formula, *bad));
@@ -123,7 +126,8 @@ absl::Status FindTerminalValues(const Batch& batch, const MarkovPrograms& progra
   KTD_RETURN_IF_ERROR(batch.CheckFinite(programs.terminal_value, values,
                                         [&](size_t row) { return terminal[row] != 0; }));
   for (size_t row = 0; row < batch.rows(); ++row) {
-    values[row] = terminal[row] != 0 ? values[row] : -kInfinity;
+    const double value = values[row];
+    values[row] = terminal[row] != 0 ? value : -kInfinity;
   }
   return absl::OkStatus();
 }
@@ -133,12 +137,17 @@ absl::Status FindKnownRewards(const Batch& batch, const MarkovPrograms::Action& 
                               const double* terminal, double* allowed, double* rewards) {
   batch.Run(action.program, std::array{allowed, rewards});
   const size_t rows = batch.rows();
-  for (size_t row = 0; row < rows; ++row) allowed[row] = terminal[row] != 0 ? 0 : allowed[row];
+  for (size_t row = 0; row < rows; ++row) {
+    const double given = allowed[row];
+    allowed[row] = terminal[row] != 0 ? 0 : given;
+  }
   KTD_RETURN_IF_ERROR(batch.CheckFinite(action.allowed, allowed, Always));
   KTD_RETURN_IF_ERROR(batch.CheckFinite(action.known_reward, rewards,
                                         [&](size_t row) { return allowed[row] != 0; }));
-  for (size_t row = 0; row < rows; ++row)
-    rewards[row] = allowed[row] != 0 ? rewards[row] : -kInfinity;
+  for (size_t row = 0; row < rows; ++row) {
+    const double reward = rewards[row];
+    rewards[row] = allowed[row] != 0 ? reward : -kInfinity;
+  }
   return absl::OkStatus();
 }
 
@@ -146,7 +155,16 @@ void RaiseTo(std::span<double> best, const double* values) {
   for (size_t row = 0; row < best.size(); ++row) best[row] = std::max(best[row], values[row]);
 }
 
+// Adding 1.5 * 2^52 rounds away any fraction, and unlike std::rint it vectorises on every CPU.
+bool AllWhole(std::span<const double> values) {
+  uint64_t fractions = 0;
+  for (double value : values)
+    fractions |= std::bit_cast<uint64_t>((value + 0x1.8p52) - 0x1.8p52 - value);
+  return fractions == 0;
+}
+
 absl::Status RoundToWhole(const Batch& batch, const std::string& field, std::span<double> values) {
+  if (AllWhole(values)) return absl::OkStatus();
   for (size_t row = 0; row < values.size(); ++row) {
     const double whole = std::rint(values[row]);
     if (std::abs(values[row] - whole) > kWholeTolerance) {
@@ -199,7 +217,7 @@ absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Column
     RaiseTo(best, rewards);
   }
   batch.Choose(std::nullopt);
-  const auto stuck = FirstBadRow(rows, [&](size_t row) { return best[row] == -kInfinity; });
+  const auto stuck = FirstNotFinite(best, Always);
   return stuck ? batch.Error("no action is allowed", *stuck, ": see allowed_when")
                : absl::OkStatus();
 }
