@@ -24,8 +24,8 @@ using Result = v1::PriceChainResponse::Row;
 
 // The output has every row's error. Standard error shows just enough of them to see the pattern.
 constexpr size_t kErrorsShown = 10;
-// Blocks are read while others are priced, and are small enough to stay in the cache.
-constexpr size_t kBlockRows = 1000;
+// Blocks are read while others are priced. With smaller ones the server idles between calls.
+constexpr size_t kBlockRows = 5000;
 constexpr size_t kBlocksInFlight = 3;
 
 void SetError(const absl::Status& status, Result& result) {

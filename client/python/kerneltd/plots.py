@@ -4,6 +4,7 @@ Each function draws on `ax`, or on a new figure, and returns the axes.
 """
 
 import itertools
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -172,7 +173,7 @@ def learning_curve(
     curve = model.summary.get("learning_curve", [])
     points = [(int(point.get("samples", 0)), point[of]) for point in curve if of in point]
     # A report repeats the latest measurement until there is a new one.
-    points = [next(same) for _, same in itertools.groupby(points, key=lambda point: point[1])]
+    points = [next(same) for _, same in itertools.groupby(points, operator.itemgetter(1))]
     if not points:
         raise InvalidArgument(f"the training of {model.name!r} recorded no {of}")
     ax = _axes(ax, model, "samples", of.replace("_", " "))
