@@ -27,7 +27,7 @@ struct Contract {
   double expiry() const { return exercise_times.back(); }
   // The payoff's slope in what is struck, where the option is in the money.
   double sign() const { return right == Right::kCall ? 1 : -1; }
-  double Payoff(double level) const { return std::max(sign() * (level - strike), 0.0); }
+  double Payoff(double level) const { return std::max(0.0, sign() * (level - strike)); }
 };
 
 struct Dividend {

@@ -27,6 +27,7 @@ TEST(EdgeCases, AWorthlessOptionIsNeverExercised) {
     EXPECT_FALSE(quote.exercise);
   }
   EXPECT_FALSE(put.At(100, 1).exercise);
+  EXPECT_FALSE(std::signbit(put.At(100).intrinsic));
 }
 
 TEST(EdgeCases, ACallIsExercisedEarlyWhenTheRateIsNegative) {
