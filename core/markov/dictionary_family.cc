@@ -39,12 +39,7 @@ double OutputCount(const Process::Shape& shape) {
 class LatticeFamily final : public DictionaryFamily {
  public:
   explicit LatticeFamily(const FormulaProcess& process)
-      : DictionaryFamily(TraitsFor(process)), process_(process) {
-    for (const StateAxis& axis : process.axes()) {
-      if (axis.levelled) continue;
-      box_.push_back({ToFeature(axis, axis.range.low), ToFeature(axis, axis.range.high)});
-    }
-  }
+      : DictionaryFamily(TraitsFor(process)), process_(process), box_(*process.FeatureBox()) {}
 
   absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                    const RandomStream& /*random*/,
@@ -169,7 +164,7 @@ bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& optio
   const size_t dimensions = FeatureAxisCount(process.axes());
   if (dimensions == 0) return true;
 
-  return dimensions < std::size(kFirstLatticePoints) && process.FeaturesAreContinuous() &&
+  return dimensions < std::size(kFirstLatticePoints) && process.FeatureBox() &&
          !options.bandwidth &&
          options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;
 }

@@ -111,15 +111,32 @@ void FormulaProcess::MoveToLevel(int level, Columns& states) const {
   SetLevel(axes_, level, states);
 }
 
-bool FormulaProcess::FeaturesAreContinuous() const {
-  return std::ranges::equal(axes_, problem_.spec().state,
-                            [](const StateAxis& axis, const StateVariable& state) {
-                              return axis.levelled || !state.integer;
-                            });
+std::optional<Box> FormulaProcess::FeatureBox() const {
+  Box box;
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    const StateAxis& axis = axes_[i];
+    if (axis.levelled) continue;
+    if (problem_.spec().state[i].integer) return std::nullopt;
+    box.push_back({ToFeature(axis, axis.range.low), ToFeature(axis, axis.range.high)});
+  }
+  return box;
+}
+
+void FormulaProcess::Place(const Columns& states, Observation& observation,
+                           std::vector<char>& beyond) const {
+  LocateStates(axes_, states, observation);
+  beyond.assign(states.rows(), 0);
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    const Interval range = axes_[i].range;
+    const std::span<const double> values = states[i];
+    for (size_t row = 0; row < values.size(); ++row) {
+      if (!range.Contains(values[row])) beyond[row] = 1;
+    }
+  }
 }
 
 void FormulaProcess::StatesAt(const Columns& features, Columns& states) const {
-  if (!FeaturesAreContinuous()) return Process::StatesAt(features, states);
+  if (!FeatureBox()) return Process::StatesAt(features, states);
   states.Resize(axes_.size(), features.rows());
   SetLevel(axes_, 0, states);
   size_t feature = 0;

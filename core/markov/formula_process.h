@@ -27,9 +27,6 @@ class FormulaProcess final : public Process {
   const Survey& survey() const { return survey_; }
   const std::vector<StateAxis>& axes() const { return axes_; }
 
-  // Whether StatesAt works: it cannot if an integer variable is a feature.
-  bool FeaturesAreContinuous() const;
-
   // Maps points of the unit cube evenly, in the features, onto `box`.
   void FillBox(const Box& box, const Columns& uniforms, Columns& states) const;
 
@@ -39,6 +36,9 @@ class FormulaProcess final : public Process {
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
   void MoveToLevel(int level, Columns& states) const override;
   void StatesAt(const Columns& features, Columns& states) const override;
+  std::optional<Box> FeatureBox() const override;
+  void Place(const Columns& states, Observation& observation,
+             std::vector<char>& beyond) const override;
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
   absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
                        Transition& transition) const override;

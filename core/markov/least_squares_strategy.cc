@@ -27,6 +27,8 @@ constexpr double kPoorError = 0.02;
 constexpr double kBenefitOfDoubt = 4;
 // A residual this many times the quadrature's error is for want of kernels.
 constexpr double kMisfitRatio = 8;
+// Beyond this KBRL, which keeps every transition, can afford too few states to do better.
+constexpr int kMostKbrlActions = 16;
 // Enough to rank two models that are a percent or so out.
 constexpr AccuracyEffort kRankingEffort = {.nodes = 32};
 
@@ -173,7 +175,10 @@ class Strategy {
 
   absl::Status TryKbrl() {
     const FormulaProcess& process = best_->process();
-    if (!PlanKbrl(process.shape(), options_).ok()) return absl::OkStatus();
+    if (process.shape().action_count > kMostKbrlActions ||
+        !PlanKbrl(process.shape(), options_).ok()) {
+      return absl::OkStatus();
+    }
     // Its progress would start again from zero, so the reports stay those of the whole.
     const TrainingContext quiet{[this](const Progress&) {
                                   return pacer_.Check().ok() ? Directive::kContinue

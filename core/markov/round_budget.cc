@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/solvers/noise_quadrature.h"
+#include "core/solvers/value_table.h"
 
 namespace kerneltd {
 namespace {
@@ -13,8 +14,10 @@ constexpr double kDefaultNanoseconds = 1e10;
 // How often a transition is valued in a usual round.
 constexpr double kPassesWithoutHorizon = 3;
 constexpr double kPassesWithHorizon = 1.1;
-// Measuring a round's error takes about as many quadratures as this many more points would.
-constexpr double kMeasuringPoints = 1000;
+// Measuring a round's error takes about as long as this many more points would, and as many more
+// again with one action each.
+constexpr double kMeasuredStates = 200;
+constexpr double kMeasuredPathStates = 800;
 
 constexpr size_t kFewestNodes = 8;
 constexpr size_t kFirstNodes = 32;
@@ -55,15 +58,15 @@ double RoundBudget::Samples(Resolution size) const {
 
 double RoundBudget::SampleNanoseconds(size_t points) const {
   const std::optional<int> horizon = process_.shape().horizon;
-  return (process_.StepNanoseconds() + family_.EvaluationNanoseconds(points)) *
+  return ValueTable::TransitionNanoseconds(process_, family_.EvaluationNanoseconds(points)) *
          (horizon ? kPassesWithHorizon * *horizon : kPassesWithoutHorizon);
 }
 
 double RoundBudget::Charge(Resolution size) const {
   if (!by_default_) return Samples(size);
   const Process::Shape& shape = process_.shape();
-  const double measuring = kMeasuringPoints / size.points / shape.level_count /
-                           shape.horizon.value_or(shape.action_count);
+  const double measuring = (kMeasuredStates + kMeasuredPathStates / shape.action_count) /
+                           (1.0 * size.points * shape.level_count * shape.horizon.value_or(1));
   return Samples(size) * (1 + measuring) * SampleNanoseconds(size.points) /
          SampleNanoseconds(least_.points);
 }
@@ -109,7 +112,8 @@ Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double
   // Fresh residuals hold the quadrature's error twice, from the fit and from the measuring. What is
   // left is for want of kernels.
   const double noise = accuracy.quadrature_error * std::sqrt(1 + family_.traits().kept_noise);
-  const double misfit = std::sqrt(std::max(std::pow(accuracy.residual, 2) - noise * noise, 0.0));
+  const double misfit =
+      std::sqrt(std::max(accuracy.residual - noise, 0.0)) * std::sqrt(accuracy.residual + noise);
   const size_t growth = excess > 3 ? 4 : 2;
   const bool lacks_points =
       size.points < most_.points && (misfit >= noise || size.nodes == most_.nodes);
@@ -126,8 +130,8 @@ std::optional<Resolution> RoundBudget::Next(Resolution size, double nanoseconds,
   const double charge =
       by_default_ ? std::max(usual, nanoseconds / SampleNanoseconds(least_.points)) : usual;
   remaining_ -= charge;
-  // A longer search than usual is taken to be half as far over next time, from a better start.
-  const double room = remaining_ * 2 * usual / (usual + charge);
+  // A longer search than usual is taken to be less so next time, from a better start.
+  const double room = remaining_ * std::sqrt(usual / charge);
   const Resolution next = Shrink(Wanted(size, accuracy, excess), size, room);
   if (Charge(next) > room || Samples(next) < kLeastGrowth * Samples(size)) return std::nullopt;
   return next;

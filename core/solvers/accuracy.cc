@@ -9,6 +9,7 @@
 #include "core/solvers/bellman.h"
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -29,17 +30,6 @@ constexpr double kFewestResidualsPerPath = 12;
 constexpr double kRounding = 1e-13;
 
 enum Purpose { kStates, kQuadrature, kNoise };
-
-// (mean of |x| ^ power) ^ (1 / power), without overflow.
-double PowerMean(std::span<const double> values, double power) {
-  double largest = 0;
-  for (double value : values)
-    largest = std::isnan(value) ? kInfinity : std::max(largest, std::abs(value));
-  if (largest == 0 || largest == kInfinity) return largest;
-  double sum = 0;
-  for (double value : values) sum += std::pow(std::abs(value) / largest, power);
-  return largest * std::pow(sum / values.size(), 1 / power);
-}
 
 // The root mean square over starts of the expected sum. Each start's square is freed of the bias
 // from its paths' scatter, and their mean is raised by its standard error.

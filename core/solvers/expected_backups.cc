@@ -5,6 +5,7 @@
 #include "core/solvers/bellman.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/lookahead.h"
+#include "core/solvers/value_table.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -46,6 +47,12 @@ std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseco
   return blocks;
 }
 
+size_t CountRows(const RowsByAction& rows) {
+  size_t count = 0;
+  for (const std::vector<size_t>& own : rows) count += own.size();
+  return count;
+}
+
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next) {
   const double kernels = next ? EvaluationNanoseconds(*next, process.shape().action_count) : 0;
   return process.StepNanoseconds() + kernels;
@@ -57,15 +64,20 @@ absl::Status ExpectBackups(const Process& process, int step, const Columns& stat
                            Columns& targets) {
   targets.Resize(rows.size(), states.rows());
   std::fill_n(targets.data(), rows.size() * states.rows(), 0.0);
-  const double transition = TransitionNanoseconds(process, next ? &next->expansion() : nullptr);
+  KTD_ASSIGN_OR_RETURN(const std::unique_ptr<ValueTable> table,
+                       ValueTable::CreateIfWorthwhile(process, step + 1, next,
+                                                      CountRows(rows) * quadrature.size(), pacer));
+  const Process& valued = table ? *table : process;
+  if (table) next = nullptr;
+  const double transition = TransitionNanoseconds(valued, next ? &next->expansion() : nullptr);
   const std::vector<RowBlock> blocks = CutIntoTasks(rows, transition * quadrature.size());
   return pacer.ForEach(blocks.size(), [&](size_t task) {
     const RowBlock& block = blocks[task];
     Columns selected;
     SelectRows(states, block.rows, selected);
     std::vector<double> expectations(block.rows.size());
-    KTD_RETURN_IF_ERROR(Lookahead(process).Expect(step, selected, block.action, next, quadrature,
-                                                  first_rule + block.first, expectations));
+    KTD_RETURN_IF_ERROR(Lookahead(valued).Expect(step, selected, block.action, next, quadrature,
+                                                 first_rule + block.first, expectations));
     for (size_t i = 0; i < block.rows.size(); ++i) {
       targets[block.action][block.rows[i]] = expectations[i];
     }

@@ -29,6 +29,8 @@ struct RowBlock {
 };
 std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseconds);
 
+size_t CountRows(const RowsByAction& rows);
+
 // Roughly what it takes to make one next state and value it with `next`, which may be null.
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next);
 

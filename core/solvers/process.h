@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "core/support/columns.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -85,6 +86,14 @@ class Process {
   virtual void StatesAt(const Columns& features, Columns& states) const {
     states.Resize(0, features.rows());
   }
+
+  // A box that holds every feature, with no sides if the level is the whole state. Absent if there
+  // is none, or features do not determine states.
+  virtual std::optional<Box> FeatureBox() const { return std::nullopt; }
+  // Needs a FeatureBox. Fills only the features and levels, and marks the states that they do not
+  // determine, which are those beyond where the process was expected to go.
+  virtual void Place(const Columns& /*states*/, Observation& /*observation*/,
+                     std::vector<char>& /*beyond*/) const {}
 
   // A row per state and a column per draw: the direction of the noise that moves the next value
   // most. No columns if it is not known.

@@ -17,15 +17,7 @@ Collocation::Collocation(const Process& process, int step, const Dictionary& dic
       pacer_(pacer),
       points_(dictionary.states().rows()),
       action_count_(process.shape().action_count),
-      states_(process.shape().state_size, points_ * process.shape().level_count) {
-  Columns moved = dictionary.states();
-  for (int level = 0; level < process.shape().level_count; ++level) {
-    process.MoveToLevel(level, moved);
-    for (size_t i = 0; i < moved.count(); ++i) {
-      std::ranges::copy(moved[i], &states_[i][level * points_]);
-    }
-  }
-}
+      states_(AtEveryLevel(process, dictionary.states())) {}
 
 absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step,
                                                 Dictionary& dictionary, Pacer& pacer) {
@@ -88,7 +80,7 @@ std::vector<int> Collocation::Choices(const Columns& values) const {
 }
 
 absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEvaluator& next,
-                                        const NoiseQuadrature& quadrature,
+                                        const ValueTable* table, const NoiseQuadrature& quadrature,
                                         DerivativeBlock& derivative) const {
   // Enough next states at a time to spread the cost of each call, and few enough to stay in cache.
   constexpr size_t kBatchStates = 256;
@@ -113,7 +105,9 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
     SelectRows(states_, sources, repeated);
     quadrature.Nodes(block.first + first, count, Columns(), normals);
     KTD_RETURN_IF_ERROR(process_.Advance(step_, repeated, block.action, normals, transition));
-    KTD_RETURN_IF_ERROR(lookahead.Appraise(step_ + 1, transition.next_states, &next, appraisal));
+    KTD_RETURN_IF_ERROR(
+        table ? table->Appraise(transition.next_states, appraisal)
+              : lookahead.Appraise(step_ + 1, transition.next_states, &next, appraisal));
     std::vector<int>& outputs = appraisal.choices;
     const double discount = process_.Discount(step_);
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -131,11 +125,16 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
 absl::StatusOr<std::vector<DerivativeBlock>> Collocation::Derivative(
     const KernelExpansion& next, const NoiseQuadrature& quadrature) const {
   const ExpansionEvaluator evaluator(next);
-  const std::vector<RowBlock> blocks =
-      CutIntoTasks(allowed_, TransitionNanoseconds(process_, &next) * quadrature.size());
+  KTD_ASSIGN_OR_RETURN(
+      const std::unique_ptr<ValueTable> table,
+      ValueTable::CreateIfWorthwhile(process_, step_ + 1, &evaluator,
+                                     CountRows(allowed_) * quadrature.size(), pacer_));
+  const double transition =
+      table ? table->StepNanoseconds() : TransitionNanoseconds(process_, &next);
+  const std::vector<RowBlock> blocks = CutIntoTasks(allowed_, transition * quadrature.size());
   std::vector<DerivativeBlock> derivative(blocks.size());
   KTD_RETURN_IF_ERROR(pacer_.ForEach(blocks.size(), [&](size_t task) {
-    return Differentiate(blocks[task], evaluator, quadrature, derivative[task]);
+    return Differentiate(blocks[task], evaluator, table.get(), quadrature, derivative[task]);
   }));
   return derivative;
 }

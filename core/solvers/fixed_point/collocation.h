@@ -11,6 +11,7 @@
 #include "core/solvers/noise_quadrature.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
+#include "core/solvers/value_table.h"
 
 namespace kerneltd {
 
@@ -53,7 +54,8 @@ class Collocation {
   }
   Columns Zeros() const;
   absl::Status Differentiate(const RowBlock& block, const ExpansionEvaluator& next,
-                             const NoiseQuadrature& quadrature, DerivativeBlock& derivative) const;
+                             const ValueTable* table, const NoiseQuadrature& quadrature,
+                             DerivativeBlock& derivative) const;
 
   const Process& process_;
   int step_;

@@ -7,11 +7,13 @@
 #include <numeric>
 #include <utility>
 
+#include "core/solvers/evaluation_cost.h"
 #include "core/solvers/fixed_point/anderson.h"
 #include "core/solvers/fixed_point/collocation.h"
 #include "core/solvers/fixed_point/newton_step.h"
 #include "core/solvers/noise_quadrature.h"
 #include "core/support/interval.h"
+#include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -76,10 +78,6 @@ std::span<double> Entries(Columns& columns) {
   return {columns.data(), columns.count() * columns.rows()};
 }
 
-double RootMeanSquare(std::span<const double> values) {
-  return Length(values) / std::sqrt(values.size());
-}
-
 class NewtonSearch {
  public:
   NewtonSearch(const Process& process, const Collocation& equation,
@@ -112,7 +110,7 @@ class NewtonSearch {
         return FixedPoint{{dictionary_.Fit(values_)}, std::move(targets), 0, nanoseconds_};
       }
       // Policy iteration's first residuals may rise, so the start sets no record.
-      const double length = Length(Entries(residual));
+      const double length = PowerMean(Entries(residual), 2);
       if (length < least_residual || step <= 1) {
         best = {{std::move(expansion)}, std::move(targets), distance};
         least_residual = length;
@@ -131,7 +129,8 @@ class NewtonSearch {
   bool Undamped() const { return lifetime_ >= kTrustedLifetime || discount_ < 1; }
 
   double PassNanoseconds(const KernelExpansion& expansion, size_t nodes) {
-    return TransitionNanoseconds(process_, &expansion) * nodes * Entries(values_).size();
+    const double kernels = EvaluationNanoseconds(expansion, process_.shape().action_count);
+    return ValueTable::TransitionNanoseconds(process_, kernels) * nodes * Entries(values_).size();
   }
 
   // Takes the derivative again if the policy has changed, and otherwise lengthens the lifetime.
@@ -161,7 +160,7 @@ class NewtonSearch {
   }
 
   void SetScales(Columns& targets) {
-    size_ = options_.value_size > 0 ? options_.value_size : RootMeanSquare(Entries(targets));
+    size_ = options_.value_size > 0 ? options_.value_size : PowerMean(Entries(targets), 2);
     if (size_ == 0) size_ = 1;
     scales_.clear();
     for (double target : Entries(targets)) scales_.push_back(std::max(size_, std::abs(target)));
@@ -181,7 +180,7 @@ class NewtonSearch {
     const std::span<double> change = Entries(step.change);
     nanoseconds_ += step.nanoseconds;
     std::ranges::transform(change, scales_, change.begin(), std::divides());
-    const double distance = RootMeanSquare(change) * size_;
+    const double distance = Length(change) / std::sqrt(change.size()) * size_;
     last_distance_ = distance;
     // Shorter steps break a cycle between policies.
     if (setbacks > 1 && policy_changed_) {

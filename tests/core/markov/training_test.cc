@@ -97,6 +97,22 @@ TEST(Training, FindsTheWayRoundAWallWithNoDiscount) {
   EXPECT_NEAR(trained.Values({0, 29})[0], 3 * 29, 1e-2);
 }
 
+TEST(Training, ManyActionsGiveWhatTheFewThatMatterDo) {
+  // Orders above 15 cost too much ever to be chosen. The reward jumps, and so does the value.
+  std::string text = R"-(
+      state { name: "stock" next: "max(min(stock + action, 20) - 3 * exp(0.5 * z), 0)" min: 0 max: 20 }
+      noise { name: "z" normal {} } actions { name: "none" value: 0 } actions { name: "some" value: 10 }
+      cost: "6 * (action > 0) + 1000 * (action > 15) + 0.3 * stock + 9 * (stock < 1.5)" discount: 0.9)-";
+  const std::vector<double> states = {0, 1.4, 1.6, 7, 20};
+  const SolverOptions options{.tolerance = 0.02};
+  const std::vector<double> few = Trained(text, options).Values(states);
+  for (int order = 16; order < 30; ++order) {
+    text +=
+        " actions { name: 'a" + std::to_string(order) + "' value: " + std::to_string(order) + " }";
+  }
+  EXPECT_THAT(Trained(text, options).Values(states), testing::Pointwise(DoubleNear(0.04), few));
+}
+
 TEST(Training, TreatsAnIntegerWithTooManyValuesAsAFeature) {
   const TrainedModel trained = Trained(R"-(
       state { name: "n" next: "floor(n / 2) + k" min: 0 max: 1e7 integer: true }
