@@ -104,7 +104,9 @@ void LatticeStencils::Place(std::span<const int> counts, const Columns& points,
   for (size_t axis = 3; axis-- > 0;) {
     const size_t count = axis < unused ? 1 : counts[axis - unused];
     layout_.strides[axis] = stride;
-    layout_.widths[axis] = std::min(WholeBlocks(span), count);
+    // Only the last axis is in vectors, so a narrow kernel spares lines on the others.
+    const bool spare = axis < 2 && span < kLatticeBlock;
+    layout_.widths[axis] = std::min(spare ? std::max<size_t>(span, 2) : WholeBlocks(span), count);
     stride *= count;
   }
   size_t start = 0;

@@ -7,7 +7,7 @@
 
 namespace kerneltd {
 
-// KBRL on observed transitions. These have the contracts of their namesakes in core/model.h.
+// Learning from observed transitions. These have the contracts of their namesakes in core/model.h.
 absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
                                           const SolverOptions& options);
 absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,

@@ -65,7 +65,9 @@ TEST(RecordedTest, ItsErrorEstimateHoldsOnManyRecords) {
   for (uint64_t seed = 0; seed < 24; ++seed) {
     const size_t dimensions = 1 + seed % 4;
     const size_t rows = seed % 3 == 0 ? 1000 : 10'000;
-    const TrainedModel trained = Must(TrainModel(RecordAutoregression(rows, dimensions, seed)));
+    const Method method = seed < 12 ? Method::kKbrl : Method::kLeastSquaresTd;
+    const TrainedModel trained =
+        Must(TrainModel(RecordAutoregression(rows, dimensions, seed), {.method = method}));
     EXPECT_LT(AutoregressionError(trained, dimensions), 3 * trained.summary.error_estimate) << seed;
   }
 }
@@ -75,6 +77,52 @@ TEST(RecordedTest, TakesALaplaceKernelOrABandwidth) {
   for (const SolverOptions& options : {SolverOptions{.kernel = KernelShape::kLaplace},
                                        SolverOptions{.bandwidth = PowerLaw{0.1, 0}}}) {
     EXPECT_LT(AutoregressionError(Must(TrainModel(problem, options)), 1), 0.8);
+  }
+}
+
+TEST(RecordedTest, UsesLeastSquaresAboveTwoDimensions) {
+  const TrainedModel trained = Must(TrainModel(RecordAutoregression(100'000, 8, 0, 10)));
+  EXPECT_EQ(trained.summary.options.method, Method::kLeastSquaresTd);
+  EXPECT_LT(AutoregressionError(trained, 8, 10), 3);
+  EXPECT_LT(AutoregressionError(trained, 8, 10), 3 * trained.summary.error_estimate);
+}
+
+// Two more variables are noise that does not matter, so the inventory's answers still hold.
+TEST(RecordedTest, LearnsControlByEitherMethod) {
+  const KnownProblem known = KnownProblem::Named("inventory");
+  for (const size_t dimensions : {1, 3}) {
+    constexpr size_t kRows = 100'000;
+    Columns uniforms(2 * dimensions + 1, kRows);
+    Columns normals(1, kRows);
+    RandomStream(1).Uniforms(0, uniforms);
+    RandomStream(2).Normals(0, normals);
+    auto rows = std::make_shared<RecordedRows>(RecordedRows{
+        .states = Columns(dimensions, kRows), .next_states = Columns(dimensions, kRows),
+        .terminal = std::vector<bool>(kRows), .negated = true});
+    for (size_t row = 0; row < kRows; ++row) {
+      for (size_t axis = 0; axis < dimensions; ++axis) {
+        rows->states[axis][row] = 20 * uniforms[1 + axis][row];
+        rows->next_states[axis][row] = 20 * uniforms[1 + dimensions + axis][row];
+      }
+      rows->actions.push_back(static_cast<uint32_t>(4 * uniforms[0][row]));
+      const double order = 5.0 * rows->actions.back();
+      const double on_hand = std::min(rows->states[0][row] + order, 20.0);
+      const double left = on_hand - 3 * std::exp(0.5 * normals[0][row]);
+      rows->next_states[0][row] = std::max(left, 0.0);
+      rows->rewards.push_back(-(6 * (order > 0) + order + 0.3 * on_hand + 8 * std::max(-left, 0.0)));
+    }
+    std::vector<std::string> names = {"stock", "idle", "other"};
+    names.resize(dimensions);
+    const TrainedModel trained = Must(TrainModel(RecordedProblem{names, {"0", "5", "10", "15"}, 0.95, rows}));
+    double square = 0;
+    for (size_t i = 0; i < known.values.size(); ++i) {
+      std::vector<double> state(dimensions, 10);
+      state[0] = known.states[i];
+      square += std::pow(trained.Values(state)[0] - known.values[i], 2);
+    }
+    const double error = std::sqrt(square / static_cast<double>(known.values.size()));
+    EXPECT_LT(error, 0.01 * known.ValueSize()) << dimensions;
+    EXPECT_LT(error, 3 * trained.summary.error_estimate) << dimensions;
   }
 }
 
@@ -110,8 +158,10 @@ TEST(RecordedTest, LearnsSkewedStates) {
 }
 
 TEST(RecordedTest, LearnsFromASingleRow) {
-  EXPECT_THAT(Must(TrainModel(OfOneVariable({{2, 2, 3}}, 0.5))).Values({2}),
-              Pointwise(DoubleNear(1e-6), {6.0}));
+  for (const Method method : {Method::kKbrl, Method::kLeastSquaresTd}) {
+    EXPECT_THAT(Must(TrainModel(OfOneVariable({{2, 2, 3}}, 0.5), {.method = method})).Values({2}),
+                Pointwise(DoubleNear(1e-6), {6.0}));
+  }
 }
 
 TEST(RecordedTest, RefusesStatesBeyondTheRecord) {

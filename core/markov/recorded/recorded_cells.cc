@@ -1,4 +1,4 @@
-#include "core/markov/recorded_cells.h"
+#include "core/markov/recorded/recorded_cells.h"
 
 #include <algorithm>
 #include <cmath>

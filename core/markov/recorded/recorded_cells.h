@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_RECORDED_CELLS_H_
-#define CORE_MARKOV_RECORDED_CELLS_H_
+#ifndef CORE_MARKOV_RECORDED_RECORDED_CELLS_H_
+#define CORE_MARKOV_RECORDED_RECORDED_CELLS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -76,4 +76,4 @@ class RecordedCells {
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_RECORDED_CELLS_H_
+#endif  // CORE_MARKOV_RECORDED_RECORDED_CELLS_H_

@@ -1,0 +1,78 @@
+#include "core/markov/recorded/record_learner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/expansion_evaluator.h"
+#include "core/solvers/kbrl/averager.h"
+#include "core/solvers/lookahead.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kProbes = 2048;
+constexpr size_t kLargestTable = 1 << 16;
+
+Box RangeOfStates(const RecordedRows& rows) {
+  Box box;
+  for (size_t axis = 0; axis < rows.states.count(); ++axis) {
+    auto [low, high] = std::ranges::minmax(rows.states[axis]);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (rows.terminal[row]) continue;
+      low = std::min(low, rows.next_states[axis][row]);
+      high = std::max(high, rows.next_states[axis][row]);
+    }
+    box.push_back({low, high});
+  }
+  return box;
+}
+
+}  // namespace
+
+Record::Record(const RecordedProblem& problem, uint64_t seed)
+    : rows(*problem.rows),
+      discount(problem.discount),
+      action_count(std::max(static_cast<int>(problem.action_names.size()), 1)),
+      random(seed),
+      box(RangeOfStates(rows)),
+      probes(SampleStates(rows, kProbes, random)) {}
+
+std::optional<size_t> TableSize(const Record& record) {
+  // A sample without repeats spares sorting the whole record.
+  if (DistinctRows(record.probes).size() == record.probes.rows()) return std::nullopt;
+  const size_t distinct = DistinctRows(record.rows.states).size();
+  if (distinct > std::min(record.rows.size() / 2, kLargestTable)) return std::nullopt;
+  return distinct;
+}
+
+Columns SampleStates(const RecordedRows& rows, size_t count, const RandomStream& random) {
+  std::vector<size_t> sample;
+  count = std::min(count, rows.size());
+  for (size_t i = 0; i < count; ++i) {
+    const size_t first = i * rows.size() / count;
+    sample.push_back(first + random.Bits(i) % ((i + 1) * rows.size() / count - first));
+  }
+  Columns states;
+  SelectRows(rows.states, sample, states);
+  return states;
+}
+
+std::vector<double> BestValues(const KernelExpansion& expansion, const Columns& states) {
+  Columns outputs;
+  ExpansionEvaluator(expansion).Evaluate(states, outputs);
+  std::vector<double> values(states.rows(), -kInfinity);
+  for (size_t action = 0; action < outputs.count(); ++action) {
+    std::ranges::transform(values, outputs[action], values.begin(), std::ranges::max);
+  }
+  return values;
+}
+
+double ChangeFrom(const RecordFit* coarser, const RecordFit& fit) {
+  double sum = 0;
+  for (size_t i = 0; i < fit.probe_values.size(); ++i) {
+    sum += std::pow(fit.probe_values[i] - (coarser == nullptr ? 0 : coarser->probe_values[i]), 2);
+  }
+  return std::sqrt(sum / static_cast<double>(fit.probe_values.size()));
+}
+
+}  // namespace kerneltd

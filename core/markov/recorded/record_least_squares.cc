@@ -1,0 +1,204 @@
+// Least-squares policy iteration on recorded rows. With Q_a(x) = phi(x) . w_a, and b the greedy
+// action in a row's next state y, each round solves
+//
+//   sum over the rows of action a of  phi(x) (reward + discount * Q_b(y) - Q_a(x)) = 0
+//
+// for all actions at once. Unlike averages, it stays accurate in many dimensions.
+
+#include <Eigen/LU>
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/kernels/column_products.h"
+#include "core/kernels/expansion_check.h"
+#include "core/kernels/expansion_evaluator.h"
+#include "core/markov/recorded/record_learner.h"
+#include "core/solvers/kernel_basis.h"
+#include "core/solvers/kernel_metric.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kGrowth = 3;
+constexpr size_t kFewestCentres = 12;
+constexpr size_t kMostCentres = 324;
+// Of all actions together, which sets the cost of a factorisation.
+constexpr size_t kMostUnknowns = 1024;
+constexpr size_t kRowsPerFunction = 30;
+constexpr size_t kRowsPerBatch = 512;
+// Of the diagonal. Wide kernels are nearly dependent.
+constexpr double kRidge = 1e-10;
+constexpr int kMostRounds = 8;
+
+enum Purpose { kCentres, kSigns };
+
+Eigen::Map<const Eigen::MatrixXd> View(const Columns& columns) {
+  return {columns.data(), static_cast<Eigen::Index>(columns.rows()),
+          static_cast<Eigen::Index>(columns.count())};
+}
+
+// For the weights of one action after another.
+struct Equations {
+  Eigen::MatrixXd matrix;
+  // First the rewards, and then for each resampling the temporal differences times normal draws.
+  Eigen::MatrixXd sides;
+};
+
+class RecordLeastSquares final : public RecordLearner {
+ public:
+  RecordLeastSquares(const Record& record, KernelShape shape) : record_(record), shape_(shape) {
+    std::vector<size_t> counts(record.action_count);
+    for (const uint32_t action : record.rows.actions) ++counts[action];
+    const size_t most =
+        std::min(std::ranges::min(counts) / kRowsPerFunction, kMostUnknowns / counts.size());
+    trend_degree_ = 2 * TrendTermCount(2, record.dimensions()) <= most ? 2 : 1;
+    for (size_t count = std::min(most, kMostCentres);
+         count >= kFewestCentres || centre_counts_.size() < 2; count /= kGrowth) {
+      centre_counts_.insert(centre_counts_.begin(), std::max<size_t>(count, 1));
+    }
+  }
+
+  size_t resolution_count() const override { return centre_counts_.size(); }
+
+  absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
+                                                 Pacer& pacer) override {
+    const KernelBasis basis(
+        record_.probes, WhiteningMetric(record_.probes),
+        {.shape = shape_, .centre_count = centre_counts_[resolution], .trend_degree = trend_degree_},
+        record_.random.Substream(kCentres));
+    RecordFit fit = coarser != nullptr ? *coarser : Zero(basis);
+    for (int round = 0; round < kMostRounds; ++round) {
+      KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
+      const Eigen::MatrixXd solutions = equations.matrix.partialPivLu().solve(equations.sides);
+      if (!solutions.allFinite()) return std::nullopt;
+      const RecordFit before = std::exchange(fit, FitOf(basis, solutions.col(0)));
+      if (!CheckExpansion(fit.expansion).ok()) return std::nullopt;
+      fit.noise = Noise(basis, solutions);
+      // A policy that still changes leaves an error of about the last change.
+      const double change = ChangeFrom(&before, fit);
+      const bool chain = record_.action_count == 1;
+      fit.blur = ChangeFrom(coarser, fit) + (chain ? 0 : change);
+      if (chain ? coarser != nullptr || round > 0 : change < fit.noise) break;
+    }
+    pacer.Count(record_.rows.size());
+    return fit;
+  }
+
+ private:
+  RecordFit FitOf(const KernelBasis& basis, const Eigen::VectorXd& weights) const {
+    Columns coefficients(record_.action_count, basis.size());
+    std::copy_n(weights.data(), weights.size(), coefficients.data());
+    RecordFit fit{basis.Expansion(coefficients)};
+    fit.probe_values = BestValues(fit.expansion, record_.probes);
+    return fit;
+  }
+
+  RecordFit Zero(const KernelBasis& basis) const {
+    return FitOf(basis, Eigen::VectorXd::Zero(Offset(basis, record_.action_count)));
+  }
+
+  static Eigen::Index Offset(const KernelBasis& basis, size_t action) {
+    return static_cast<Eigen::Index>(action * basis.size());
+  }
+
+  // The root mean square of what the resamplings do to the best action's value.
+  double Noise(const KernelBasis& basis, const Eigen::MatrixXd& solutions) const {
+    const RecordFit fit = FitOf(basis, solutions.col(0));
+    double square = 0;
+    for (int i = 1; i <= kResamplings; ++i) {
+      square += std::pow(ChangeFrom(&fit, FitOf(basis, solutions.col(0) + solutions.col(i))), 2);
+    }
+    return kNoiseFactor * std::sqrt(square / kResamplings);
+  }
+
+  // Rows are grouped by their own action and the next, so that each group adds to two blocks.
+  absl::StatusOr<Equations> Assemble(const KernelBasis& basis, const KernelExpansion& guess,
+                                     Pacer& pacer) {
+    const RecordedRows& rows = record_.rows;
+    const size_t actions = record_.action_count;
+    // A last kind of next action is for the rows that end.
+    std::vector<std::vector<size_t>> groups(actions * (actions + 1));
+    std::vector<double> differences = rows.rewards;
+    const ExpansionEvaluator evaluator(guess);
+    Columns states;
+    Columns now;
+    Columns next;
+    for (size_t first = 0; first < rows.size(); first += kRowsPerBatch) {
+      const size_t count = std::min(kRowsPerBatch, rows.size() - first);
+      SliceRows(rows.states, first, count, states);
+      evaluator.Evaluate(states, now);
+      SliceRows(rows.next_states, first, count, states);
+      evaluator.Evaluate(states, next);
+      for (size_t i = 0, row = first; i < count; ++i, ++row) {
+        size_t best = 0;
+        for (size_t other = 1; other < actions; ++other) {
+          best = next[other][i] > next[best][i] ? other : best;
+        }
+        const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
+        differences[row] += onward - now[rows.actions[row]][i];
+        groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)].push_back(row);
+      }
+      KTD_RETURN_IF_ERROR(pacer.Check());
+    }
+    const Eigen::Index size = Offset(basis, actions);
+    Equations equations{Eigen::MatrixXd::Zero(size, size),
+                        Eigen::MatrixXd::Zero(size, 1 + kResamplings)};
+    for (size_t group = 0; group < groups.size(); ++group) {
+      for (std::span<const size_t> rest = groups[group]; !rest.empty();) {
+        const std::span batch = rest.first(std::min(kRowsPerBatch, rest.size()));
+        AddRows(basis, batch, group % (actions + 1), differences, equations);
+        rest = rest.subspan(batch.size());
+        KTD_RETURN_IF_ERROR(pacer.Check());
+      }
+    }
+    return equations;
+  }
+
+  void AddRows(const KernelBasis& basis, std::span<const size_t> batch, size_t next_action,
+               const std::vector<double>& differences, Equations& equations) {
+    const RecordedRows& rows = record_.rows;
+    const Eigen::Index size = Offset(basis, 1);
+    const Eigen::Index own = Offset(basis, rows.actions[batch[0]]);
+    Columns states;
+    SelectRows(rows.states, batch, states);
+    basis.Design(states, design_);
+    InnerProducts(design_, design_, products_);
+    equations.matrix.block(own, own, size, size) += View(products_);
+    equations.matrix.diagonal().segment(own, size).array() +=
+        kRidge * (View(products_).diagonal().array() + 1);
+    if (std::cmp_less(next_action, record_.action_count)) {
+      SelectRows(rows.next_states, batch, states);
+      basis.Design(states, next_design_);
+      InnerProducts(design_, next_design_, products_);
+      equations.matrix.block(own, Offset(basis, next_action), size, size) -=
+          record_.discount * View(products_);
+    }
+    Columns sides(1 + kResamplings, batch.size());
+    record_.random.Substream(kSigns).Substream(batch[0]).Normals(0, sides);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      sides[0][i] = rows.rewards[batch[i]];
+      for (size_t side = 1; side < sides.count(); ++side) sides[side][i] *= differences[batch[i]];
+    }
+    InnerProducts(design_, sides, products_);
+    equations.sides.middleRows(own, size) += View(products_);
+  }
+
+  const Record& record_;
+  KernelShape shape_;
+  int trend_degree_ = 1;
+  std::vector<size_t> centre_counts_;
+  Columns design_;
+  Columns next_design_;
+  Columns products_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordLearner> MakeRecordLeastSquares(const Record& record, KernelShape shape) {
+  return std::make_unique<RecordLeastSquares>(record, shape);
+}
+
+}  // namespace kerneltd
