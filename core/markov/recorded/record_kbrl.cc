@@ -65,7 +65,7 @@ class RecordKbrl final : public RecordLearner {
     Averager averager = PlaceCentres(resolution);
     KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, pacer));
     if (!UsesLattice(resolution) && !resolution.exhaustive) {
-      averager = Averager::OnPoints(CellMeans(averager.size(), nearest), KernelsFor(resolution));
+      averager = Averager::OnPoints(CellMeans(averager.features(), nearest), KernelsFor(resolution));
     }
     std::vector<double> values = coarser != nullptr
                                      ? BestValues(coarser->expansion, averager.features())
@@ -90,8 +90,7 @@ class RecordKbrl final : public RecordLearner {
                                              MostCentres(box_.size()));
     if (options_.bandwidth) {
       const double bandwidth = At(*options_.bandwidth, rows_.size());
-      return {{CentresAtSpacing(box_, 2 * bandwidth, finest / 2), 2 * bandwidth},
-              {CentresAtSpacing(box_, bandwidth, finest), bandwidth}};
+      return {{std::max<size_t>(finest / kGrowth, 1), 2 * bandwidth}, {finest, bandwidth}};
     }
     std::vector<Resolution> resolutions;
     const std::optional<size_t> table = TableSize(record_);
@@ -159,14 +158,17 @@ class RecordKbrl final : public RecordLearner {
   Averager PlaceCentres(const Resolution& resolution) const {
     if (UsesLattice(resolution)) return Averager::OnLattice(box_, resolution.centres);
     const size_t count = resolution.exhaustive ? rows_.size() : resolution.centres;
-    return Averager::OnPoints(Distinct(SampleStates(rows_, count, record_.random.Substream(kCentreRows))),
-                              KernelsFor(resolution));
+    Columns states = SampleStates(rows_, count, record_.random.Substream(kCentreRows));
+    // Kernels of one bandwidth need centres that far apart, however the states crowd.
+    for (size_t axis = 0; resolution.bandwidth && axis < states.count(); ++axis) {
+      for (double& state : states[axis]) state -= std::remainder(state, *resolution.bandwidth);
+    }
+    return Averager::OnPoints(Distinct(states), KernelsFor(resolution));
   }
 
   // A cell's mean reward belongs at the mean of its states.
-  Columns CellMeans(size_t count, const std::vector<uint32_t>& nearest) const {
-    Columns means(box_.size(), count);
-    std::vector<double> sizes(count);
+  Columns CellMeans(Columns means, const std::vector<uint32_t>& nearest) const {
+    std::vector<double> sizes(means.rows());
     for (size_t row = 0; row < rows_.size(); ++row) {
       const double share = 1 / ++sizes[nearest[row]];
       for (size_t axis = 0; axis < box_.size(); ++axis) {

@@ -24,13 +24,30 @@ constexpr int kLinksPerAxis = 3;
 constexpr double kGaussianShare = 0.35;
 constexpr double kLaplaceShare = 0.2;
 
-// Gives each NaN among `values` the value of the nearest of `points` that has one.
-void FillGaps(const Columns& points, std::span<double> values) {
+// Whether a node is next to a NaN along an axis. Wrapping around an edge only adds a few.
+bool BordersGap(std::span<const int> counts, std::span<const double> values, size_t node) {
+  size_t stride = 1;
+  for (size_t axis = counts.size(); axis-- > 0; stride *= counts[axis]) {
+    if (node >= stride && std::isnan(values[node - stride])) return true;
+    if (node + stride < values.size() && std::isnan(values[node + stride])) return true;
+  }
+  return false;
+}
+
+// Gives each NaN among `values` the value of the nearest of `points` that has one. On a lattice,
+// that one borders the gap.
+void FillGaps(const Columns& points, const LatticeCentres* lattice, std::span<double> values) {
   std::vector<size_t> known;
   std::vector<size_t> missing;
-  for (size_t i = 0; i < values.size(); ++i) (std::isnan(values[i]) ? missing : known).push_back(i);
-  if (known.empty()) std::ranges::fill(values, 0.0);
-  if (known.empty() || missing.empty()) return;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) {
+      missing.push_back(i);
+    } else if (lattice == nullptr || BordersGap(lattice->counts, values, i)) {
+      known.push_back(i);
+    }
+  }
+  if (missing.empty()) return;
+  if (known.empty()) return std::fill(values.begin(), values.end(), 0.0);
   Columns selected;
   SelectRows(points, known, selected);
   const NeighbourSearch search(selected);
@@ -179,7 +196,7 @@ KernelExpansion Averager::Expansion(std::vector<double> values) const {
   Columns points;
   ApplyMetric(layout_.metric, features_, points);
   for (size_t first = 0; first < values.size(); first += size()) {
-    FillGaps(points, {&values[first], size()});
+    FillGaps(points, std::get_if<LatticeCentres>(&layout_.centres), {&values[first], size()});
   }
   KernelExpansion expansion = layout_;
   expansion.output_count = static_cast<int>(values.size() / size());
@@ -201,12 +218,6 @@ std::vector<size_t> DistinctRows(const Columns& columns) {
   const auto equal = [&](size_t left, size_t right) { return !before(left, right); };
   rows.erase(std::unique(rows.begin(), rows.end(), equal), rows.end());
   return rows;
-}
-
-size_t CentresAtSpacing(const Box& box, double bandwidth, size_t most) {
-  double count = 1;
-  for (const Interval& side : box) count *= 1 + side.width() / bandwidth;
-  return static_cast<size_t>(std::min(count, static_cast<double>(most)));
 }
 
 }  // namespace kerneltd

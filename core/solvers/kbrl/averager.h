@@ -84,9 +84,6 @@ class Averager {
 // together.
 std::vector<size_t> DistinctRows(const Columns& columns);
 
-// How many centres lie about `bandwidth` apart in `box`, if that is less than `most`.
-size_t CentresAtSpacing(const Box& box, double bandwidth, size_t most);
-
 }  // namespace kerneltd
 
 #endif  // CORE_SOLVERS_KBRL_AVERAGER_H_

@@ -17,6 +17,13 @@
 namespace kerneltd {
 namespace {
 
+// How many centres lie about `bandwidth` apart in `box`, if that is less than `most`.
+size_t CentresAtSpacing(const Box& box, double bandwidth, size_t most) {
+  double count = 1;
+  for (const Interval& side : box) count *= 1 + side.width() / bandwidth;
+  return static_cast<size_t>(std::min(count, static_cast<double>(most)));
+}
+
 std::optional<KbrlStarts> OnLattice(const Process& process, const Box& box, size_t count) {
   if (std::ranges::min(box, {}, &Interval::width).width() == 0) return std::nullopt;
   KbrlStarts starts{Averager::OnLattice(box, count)};

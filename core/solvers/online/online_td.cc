@@ -25,9 +25,6 @@ constexpr uint64_t kFewestSamples = 1 << 11;
 // Sobol points repeat after this many.
 constexpr uint64_t kMostSamples = uint64_t{1} << 32;
 
-// A deterministic task with a discount above this is damped too little for the region.
-constexpr double kDampingDiscount = 0.985;
-
 double OutputCount(const Process::Shape& shape) {
   return static_cast<double>(shape.level_count) * shape.action_count;
 }
@@ -52,13 +49,11 @@ uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& option
   return std::bit_floor(static_cast<uint64_t>(std::max(affordable, 1024.0)));
 }
 
-// Remark 3.4: under a law far from the process's own, TD may diverge. Narrow kernels are safe from
-// that, and cover the region more evenly. Wide ones are not, nor is a task that no discount damps.
-Sampling SaferSampling(const Process& process) {
-  const Process::Shape& shape = process.shape();
-  const bool undamped = shape.noise_size == 0 && process.Discount(0) > kDampingDiscount;
-  const bool wide = shape.feature_count > kMaxOnlineLatticeFeatures;
-  return !shape.horizon && (wide || undamped) ? Sampling::kPaths : Sampling::kRegion;
+// Remark 3.4: under a law far from the process's own, TD may diverge. The region gives more even
+// errors, but is safe only where the noise spreads a state wider than the kernels are.
+Sampling SaferSampling(const Process::Shape& shape) {
+  const bool exposed = shape.noise_size == 0 || shape.feature_count > kMaxOnlineLatticeFeatures;
+  return exposed && !shape.horizon ? Sampling::kPaths : Sampling::kRegion;
 }
 
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& process,
@@ -124,7 +119,7 @@ absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOpt
   SolverOptions filled = options;
   filled.method = Method::kOnlineTd;
   filled.kernel = options.kernel.value_or(KernelShape::kGaussian);
-  filled.sampling = options.sampling.value_or(SaferSampling(process));
+  filled.sampling = options.sampling.value_or(SaferSampling(shape));
   const Ladder ladder{.fewest_samples = kFewestSamples,
                       .default_samples = DefaultSamples(shape, options),
                       .resumes = !shape.horizon,

@@ -16,13 +16,21 @@ constexpr size_t kWeightsPerUpdate = 8;
 // No undiscounted process that is worth learning lasts longer.
 constexpr double kLongestLife = 1e6;
 
-double LargestFinite(std::span<const double> values) {
-  double largest = 0;
+// Leaves out minus infinity, which marks what is not allowed. With nothing else, low exceeds high.
+Interval RangeOf(std::span<const double> values) {
+  Interval range{kInfinity, -kInfinity};
   for (const double value : values) {
-    largest = std::max(largest, value == -kInfinity ? 0 : std::abs(value));
+    range.low = std::min(range.low, value == -kInfinity ? kInfinity : value);
+    range.high = std::max(range.high, value);
   }
-  return largest;
+  return range;
 }
+
+Interval Hull(const Interval& first, const Interval& second) {
+  return {std::min(first.low, second.low), std::max(first.high, second.high)};
+}
+
+double Size(const Interval& range) { return std::max({-range.low, range.high, 0.0}); }
 
 }  // namespace
 
@@ -70,9 +78,13 @@ void TdLearner::Learn(const TransitionBatch& batch, double self_discount, NextVa
 void TdLearner::Bootstrap(const TransitionBatch& batch, std::span<int> choices) {
   const Observation& next = batch.next;
   const std::span known(next.known_rewards.data(), action_values_.size() * batch.rows());
-  const double reward = LargestFinite(known) + LargestFinite(batch.transition.drawn_rewards);
+  const Interval rewards = RangeOf(known);
+  const Interval drawn = RangeOf(batch.transition.drawn_rewards);
   const double life = std::min(1 / (1 - discount_), kLongestLife);
-  largest_sound_ = std::max(largest_sound_, LargestFinite(next.stop_values) + life * reward);
+  stop_values_ = Hull(stop_values_, RangeOf(next.stop_values));
+  rewards_ = Hull(rewards_, {rewards.low + drawn.low, rewards.high + drawn.high});
+  const double ceiling = Ceiling();
+  largest_sound_ = Size(stop_values_) + life * Size(rewards_) + Size(drawn);
   Learn(batch, discount_, [&](size_t row) {
     sum_->ReadNext(row, action_values_);
     double best = -kInfinity;
@@ -83,13 +95,22 @@ void TdLearner::Bootstrap(const TransitionBatch& batch, std::span<int> choices) 
       best = std::max(value, best);
     }
     choices[row] = choice;
-    return std::max(best + constant_, next.stop_values[row]);
+    return std::max(std::min(best + constant_, ceiling), next.stop_values[row]);
   });
 }
 
+// Kernels overshoot at a peak, and a policy that can choose to stay there would feed that back. No
+// value is above both the best stop value and the best reward earned for ever.
+double TdLearner::Ceiling() const {
+  if (schedule_.step_size || action_values_.size() == 1) return kInfinity;
+  const double for_ever = discount_ < 1        ? rewards_.high / (1 - discount_)
+                          : rewards_.high > 0 ? kInfinity
+                                              : 0;
+  return std::max(for_ever, stop_values_.high);
+}
+
 void TdLearner::Fit(const TransitionBatch& batch, std::span<const double> next_values) {
-  largest_sound_ = std::max(
-      largest_sound_, LargestFinite(batch.transition.drawn_rewards) + LargestFinite(next_values));
+  largest_sound_ = std::max(largest_sound_, Size(RangeOf(batch.transition.drawn_rewards)) + Size(RangeOf(next_values)));
   Learn(batch, 0, [&](size_t row) { return next_values[row]; });
 }
 

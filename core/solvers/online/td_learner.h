@@ -12,6 +12,7 @@
 #include "core/solvers/online/growing_sum.h"
 #include "core/solvers/online/transition_batch.h"
 #include "core/solvers/training.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -53,6 +54,7 @@ class TdLearner {
  private:
   template <typename NextValue>
   void Learn(const TransitionBatch& batch, double self_discount, NextValue next_value);
+  double Ceiling() const;
   void BlendIterate();
 
   std::unique_ptr<GrowingSum> sum_;
@@ -62,6 +64,9 @@ class TdLearner {
   uint64_t blended_updates_ = 0;
   double constant_ = 0;
   double average_constant_ = 0;
+  // Of all seen so far.
+  Interval rewards_ = {kInfinity, -kInfinity};
+  Interval stop_values_ = {kInfinity, -kInfinity};
   // The largest sizes of a value that could be right, and of one in the last batch.
   double largest_sound_ = 0;
   double largest_read_ = 0;

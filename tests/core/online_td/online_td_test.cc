@@ -68,6 +68,25 @@ TEST(OnlineTdTest, DrivesTheMountainCarAndReportsItsEpisodes) {
   EXPECT_GT(std::ranges::max(episodes), 1.5 * episodes.back());
 }
 
+// The pendulum can stay at the peak of its values, where kernels overshoot.
+TEST(OnlineTdTest, AgreesWithKbrlOnAPendulum) {
+  const MarkovProblem pendulum = Must(MarkovFromText(R"pb(
+    state { name: "angle" next: "mod(angle + 0.05 * w + 3 * pi, 2 * pi) - pi" min: -3.2 max: 3.2 }
+    state { name: "speed" next: "w" min: -8 max: 8 }
+    definitions { name: "w" formula: "clamp(speed + 0.75 * sin(angle) + 0.3 * action, -8, 8)" }
+    actions { name: "left" value: -1 }
+    actions { name: "rest" value: 0 }
+    actions { name: "right" value: 1 }
+    cost: "angle^2 + 0.1 * speed^2"
+    discount: 0.98)pb"));
+  const std::vector<double> states = {3.14, 0, 0.2, 0, 2, 1};
+  const TrainedModel averaged = Must(TrainModel(pendulum, {Method::kKbrl, 0, 300'000}));
+  for (const Sampling sampling : {Sampling::kPaths, Sampling::kRegion}) {
+    EXPECT_THAT(Must(TrainModel(pendulum, Online(2'000'000, {.sampling = sampling}))).Values(states),
+                testing::Pointwise(testing::DoubleNear(12), averaged.Values(states)));
+  }
+}
+
 TEST(OnlineTdTest, KeepsFarFewerKernelsThanSamples) {
   const TrainedModel trained = Must(TrainModel(Named("ar1"), Online(2'000'000)));
   EXPECT_LT(CentreCount(trained.model->kernels().continuation[0]), 256);
