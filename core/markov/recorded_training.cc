@@ -1,6 +1,7 @@
 #include "core/markov/recorded_training.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,6 +21,8 @@ namespace {
 constexpr size_t kMostAveragedDimensions = 2;
 // If least squares errs by this share of the values, averages are tried too.
 constexpr double kDoubtfulError = 0.1;
+// If the next resolution has a quarter of the blur, the change is three quarters of it.
+constexpr double kCoarserBlur = 4.0 / 3;
 // The region reaches this share of its width beyond the states, to take in round-numbered limits.
 constexpr double kRegionMargin = 0.01;
 
@@ -66,14 +69,19 @@ class Search {
     const TrainingContext noting{[&](const Progress& progress) { return context_.report(reached_ = progress); },
                                  context_.executor};
     Pacer pacer(noting, static_cast<double>(learner->resolution_count() * *filled.samples), reached_);
-    std::optional<RecordFit> last;
+    std::unique_ptr<RecordFit> last;
     for (size_t resolution = 0; resolution < learner->resolution_count(); ++resolution) {
       pacer.set_optional(found());
       KTD_ASSIGN_OR_RETURN(std::optional<RecordFit> fit,
-                           learner->Learn(resolution, last ? &*last : nullptr, pacer));
+                           learner->Learn(resolution, last.get(), pacer));
       if (!fit) continue;
-      last = std::move(fit);
-      if (last->error() < summary_.error_estimate) Adopt(*last, filled);
+      // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
+      if (last) {
+        last->blur = std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
+        if (Score(*last) < std::min(Score(*fit), best_score_)) Adopt(*last, filled);
+      }
+      last = std::make_unique<RecordFit>(*std::move(fit));
+      if (Score(*last) < best_score_) Adopt(*last, filled);
       pacer.set_error_estimate(summary_.error_estimate);
       // More centres could only take away a part of the error that is already the smaller.
       if (summary_.termination == Termination::kConverged || last->blur < last->noise / 2) break;
@@ -99,7 +107,11 @@ class Search {
   }
 
  private:
+  // The noise is overstated for safety, which must not count when choosing between fits.
+  static double Score(const RecordFit& fit) { return fit.noise / 2 + fit.blur; }
+
   void Adopt(const RecordFit& fit, const SolverOptions& filled) {
+    best_score_ = Score(fit);
     expansion_ = fit.expansion;
     value_size_ = ChangeFrom(nullptr, fit);
     summary_.options = filled;
@@ -114,6 +126,7 @@ class Search {
   const TrainingContext& context_;
   Progress reached_;
   KernelExpansion expansion_;
+  double best_score_ = kInfinity;
   double value_size_ = 0;
   TrainingSummary summary_{.termination = Termination::kSamplesUsed, .error_estimate = kInfinity};
 };
