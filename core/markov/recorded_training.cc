@@ -38,7 +38,8 @@ std::vector<Method> MethodsFor(const Record& record, const SolverOptions& option
   return {Method::kLeastSquaresTd, Method::kKbrl};
 }
 
-absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem, const SolverOptions& options) {
+absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem,
+                                      const SolverOptions& options) {
   if (options.step_size || options.bandwidth) {
     return absl::InvalidArgumentError(
         absl::StrCat(options.step_size ? "solver.step_size" : "solver.bandwidth",
@@ -65,10 +66,13 @@ class Search {
     filled.kernel =
         options_.kernel.value_or(averages ? KernelShape::kGaussian : KernelShape::kMultiquadric);
     const std::unique_ptr<RecordLearner> learner =
-        averages ? MakeRecordKbrl(record_, filled) : MakeRecordLeastSquares(record_, *filled.kernel);
-    const TrainingContext noting{[&](const Progress& progress) { return context_.report(reached_ = progress); },
-                                 context_.executor};
-    Pacer pacer(noting, static_cast<double>(learner->resolution_count() * *filled.samples), reached_);
+        averages ? MakeRecordKbrl(record_, filled)
+                 : MakeRecordLeastSquares(record_, *filled.kernel);
+    const TrainingContext noting{
+        [&](const Progress& progress) { return context_.report(reached_ = progress); },
+        context_.executor};
+    Pacer pacer(noting, static_cast<double>(learner->resolution_count() * *filled.samples),
+                reached_);
     std::unique_ptr<RecordFit> last;
     for (size_t resolution = 0; resolution < learner->resolution_count(); ++resolution) {
       pacer.set_optional(found());
@@ -77,7 +81,8 @@ class Search {
       if (!fit) continue;
       // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
       if (last) {
-        last->blur = std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
+        last->blur =
+            std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
         if (Score(*last) < std::min(Score(*fit), best_score_)) Adopt(*last, filled);
       }
       last = std::make_unique<RecordFit>(*std::move(fit));

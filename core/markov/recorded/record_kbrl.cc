@@ -65,7 +65,8 @@ class RecordKbrl final : public RecordLearner {
     Averager averager = PlaceCentres(resolution);
     KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, pacer));
     if (!UsesLattice(resolution) && !resolution.exhaustive) {
-      averager = Averager::OnPoints(CellMeans(averager.features(), nearest), KernelsFor(resolution));
+      averager =
+          Averager::OnPoints(CellMeans(averager.features(), nearest), KernelsFor(resolution));
     }
     std::vector<double> values = coarser != nullptr
                                      ? BestValues(coarser->expansion, averager.features())
@@ -86,8 +87,8 @@ class RecordKbrl final : public RecordLearner {
 
  private:
   std::vector<Resolution> Resolutions() const {
-    const size_t finest = std::clamp<size_t>(rows_.size() / (kRowsPerCell * record_.action_count), 2,
-                                             MostCentres(box_.size()));
+    const size_t finest = std::clamp<size_t>(rows_.size() / (kRowsPerCell * record_.action_count),
+                                             2, MostCentres(box_.size()));
     if (options_.bandwidth) {
       const double bandwidth = At(*options_.bandwidth, rows_.size());
       return {{std::max<size_t>(finest / kGrowth, 1), 2 * bandwidth}, {finest, bandwidth}};

@@ -59,7 +59,8 @@ class RecordLearner {
 
   // Absent if the values do not settle. `coarser`, if given, is the first guess and shows the blur.
   // Counts each row once on the pacer.
-  virtual absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
+  virtual absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution,
+                                                         const RecordFit* coarser,
                                                          Pacer& pacer) = 0;
 };
 

@@ -65,10 +65,11 @@ class RecordLeastSquares final : public RecordLearner {
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
                                                  Pacer& pacer) override {
-    const KernelBasis basis(
-        record_.probes, WhiteningMetric(record_.probes),
-        {.shape = shape_, .centre_count = centre_counts_[resolution], .trend_degree = trend_degree_},
-        record_.random.Substream(kCentres));
+    const KernelBasis basis(record_.probes, WhiteningMetric(record_.probes),
+                            {.shape = shape_,
+                             .centre_count = centre_counts_[resolution],
+                             .trend_degree = trend_degree_},
+                            record_.random.Substream(kCentres));
     RecordFit fit = coarser != nullptr ? *coarser : Zero(basis);
     for (int round = 0; round < kMostRounds; ++round) {
       KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
@@ -139,7 +140,8 @@ class RecordLeastSquares final : public RecordLearner {
         }
         const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
         differences[row] += onward - now[rows.actions[row]][i];
-        groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)].push_back(row);
+        groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)].push_back(
+            row);
       }
       KTD_RETURN_IF_ERROR(pacer.Check());
     }

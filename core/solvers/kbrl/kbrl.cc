@@ -47,8 +47,9 @@ double LinksPerSample(const Process::Shape& shape, const SolverOptions& options)
 double SampleSeconds(const Process::Shape& shape, const SolverOptions& options) {
   const double search =
       KbrlPrefersLattice(shape, options) ? 0 : Averager::SearchNanoseconds(shape.feature_count);
-  return 1e-9 * (15.0 * (shape.state_size + shape.noise_size) + search +
-                 LinksPerSample(shape, options) * (shape.horizon ? 10 : 100) + (shape.horizon ? 0 : 1000));
+  return 1e-9 *
+         (15.0 * (shape.state_size + shape.noise_size) + search +
+          LinksPerSample(shape, options) * (shape.horizon ? 10 : 100) + (shape.horizon ? 0 : 1000));
 }
 
 uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& options) {

@@ -103,14 +103,15 @@ void TdLearner::Bootstrap(const TransitionBatch& batch, std::span<int> choices) 
 // value is above both the best stop value and the best reward earned for ever.
 double TdLearner::Ceiling() const {
   if (schedule_.step_size || action_values_.size() == 1) return kInfinity;
-  const double for_ever = discount_ < 1        ? rewards_.high / (1 - discount_)
+  const double for_ever = discount_ < 1       ? rewards_.high / (1 - discount_)
                           : rewards_.high > 0 ? kInfinity
                                               : 0;
   return std::max(for_ever, stop_values_.high);
 }
 
 void TdLearner::Fit(const TransitionBatch& batch, std::span<const double> next_values) {
-  largest_sound_ = std::max(largest_sound_, Size(RangeOf(batch.transition.drawn_rewards)) + Size(RangeOf(next_values)));
+  largest_sound_ = std::max(
+      largest_sound_, Size(RangeOf(batch.transition.drawn_rewards)) + Size(RangeOf(next_values)));
   Learn(batch, 0, [&](size_t row) { return next_values[row]; });
 }
 

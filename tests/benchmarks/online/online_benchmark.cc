@@ -60,7 +60,8 @@ BENCHMARK_CAPTURE(OnlineTd, dictionary, "cosine_4", 500'000)->Iterations(1);
 
 // The time includes the price interval.
 void OnlineTdPut(benchmark::State& state) {
-  Sampled(state, FlatOption{.times = EqualTimes(1, 10)}.Problem(), Method::kOnlineTd, 1'000'000, 10);
+  Sampled(state, FlatOption{.times = EqualTimes(1, 10)}.Problem(), Method::kOnlineTd, 1'000'000,
+          10);
 }
 BENCHMARK(OnlineTdPut)->Iterations(2);
 
@@ -73,9 +74,15 @@ void Recorded(benchmark::State& state, const std::function<RecordedProblem(size_
   const std::array<Problem, 2> problems = {record(100'000), record(1'000'000)};
   Scaling(state, [&](bool large) { Must(Train(problems[large], {})); }, 1e6);
 }
-BENCHMARK_CAPTURE(Recorded, ar1, [](size_t rows) { return RecordAutoregression(rows); })->Iterations(2);
-BENCHMARK_CAPTURE(Recorded, ar4, [](size_t rows) { return RecordAutoregression(rows, 4); })->Iterations(2);
-BENCHMARK_CAPTURE(Recorded, mountain_car, [](size_t rows) { return RecordMountainCar(rows); })->Iterations(1);
+BENCHMARK_CAPTURE(Recorded, ar1, [](size_t rows) {
+  return RecordAutoregression(rows);
+})->Iterations(2);
+BENCHMARK_CAPTURE(Recorded, ar4, [](size_t rows) {
+  return RecordAutoregression(rows, 4);
+})->Iterations(2);
+BENCHMARK_CAPTURE(Recorded, mountain_car, [](size_t rows) {
+  return RecordMountainCar(rows);
+})->Iterations(1);
 
 void EvaluateMountainCar(benchmark::State& state) {
   const RecordedProblem record = RecordMountainCar(10'000);
@@ -122,10 +129,12 @@ Times OurTimes(Method method, uint64_t seed) {
   const Problem problem = KnownProblem::Named("mountain_car").problem;
   Times times = kNever;
   double seconds = 0;
-  for (uint64_t samples = 1024; seconds < kPatienceSeconds && times.back() == kInfinity; samples += samples / 2) {
+  for (uint64_t samples = 1024; seconds < kPatienceSeconds && times.back() == kInfinity;
+       samples += samples / 2) {
     absl::StatusOr<TrainedModel> trained;
-    seconds = CpuSeconds(
-        [&] { trained = TrainModel(problem, {.method = method, .seed = seed, .samples = samples}); });
+    seconds = CpuSeconds([&] {
+      trained = TrainModel(problem, {.method = method, .seed = seed, .samples = samples});
+    });
     if (trained.ok()) Score(PolicyOf(*trained->model), seconds, times);
   }
   return times;
@@ -136,7 +145,8 @@ Times SarsaTimes(const TileSarsa::Settings& settings, uint64_t seed) {
   TileSarsa sarsa(settings, seed);
   Times times = kNever;
   double seconds = 0;
-  for (int episodes = 64; seconds < kPatienceSeconds && times.back() == kInfinity; episodes += episodes / 4) {
+  for (int episodes = 64; seconds < kPatienceSeconds && times.back() == kInfinity;
+       episodes += episodes / 4) {
     seconds += CpuSeconds([&] {
       for (int episode = 0; episode < episodes; ++episode) sarsa.LearnEpisode();
     });

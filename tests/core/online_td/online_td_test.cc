@@ -82,8 +82,9 @@ TEST(OnlineTdTest, AgreesWithKbrlOnAPendulum) {
   const std::vector<double> states = {3.14, 0, 0.2, 0, 2, 1};
   const TrainedModel averaged = Must(TrainModel(pendulum, {Method::kKbrl, 0, 300'000}));
   for (const Sampling sampling : {Sampling::kPaths, Sampling::kRegion}) {
-    EXPECT_THAT(Must(TrainModel(pendulum, Online(2'000'000, {.sampling = sampling}))).Values(states),
-                testing::Pointwise(testing::DoubleNear(12), averaged.Values(states)));
+    EXPECT_THAT(
+        Must(TrainModel(pendulum, Online(2'000'000, {.sampling = sampling}))).Values(states),
+        testing::Pointwise(testing::DoubleNear(12), averaged.Values(states)));
   }
 }
 

@@ -96,9 +96,11 @@ TEST(RecordedTest, LearnsControlByEitherMethod) {
     Columns normals(1, kRows);
     RandomStream(1).Uniforms(0, uniforms);
     RandomStream(2).Normals(0, normals);
-    auto rows = std::make_shared<RecordedRows>(RecordedRows{
-        .states = Columns(dimensions, kRows), .next_states = Columns(dimensions, kRows),
-        .terminal = std::vector<bool>(kRows), .negated = true});
+    auto rows =
+        std::make_shared<RecordedRows>(RecordedRows{.states = Columns(dimensions, kRows),
+                                                    .next_states = Columns(dimensions, kRows),
+                                                    .terminal = std::vector<bool>(kRows),
+                                                    .negated = true});
     for (size_t row = 0; row < kRows; ++row) {
       for (size_t axis = 0; axis < dimensions; ++axis) {
         rows->states[axis][row] = 20 * uniforms[1 + axis][row];
@@ -109,11 +111,13 @@ TEST(RecordedTest, LearnsControlByEitherMethod) {
       const double on_hand = std::min(rows->states[0][row] + order, 20.0);
       const double left = on_hand - 3 * std::exp(0.5 * normals[0][row]);
       rows->next_states[0][row] = std::max(left, 0.0);
-      rows->rewards.push_back(-(6 * (order > 0) + order + 0.3 * on_hand + 8 * std::max(-left, 0.0)));
+      rows->rewards.push_back(
+          -(6 * (order > 0) + order + 0.3 * on_hand + 8 * std::max(-left, 0.0)));
     }
     std::vector<std::string> names = {"stock", "idle", "other"};
     names.resize(dimensions);
-    const TrainedModel trained = Must(TrainModel(RecordedProblem{names, {"0", "5", "10", "15"}, 0.95, rows}));
+    const TrainedModel trained =
+        Must(TrainModel(RecordedProblem{names, {"0", "5", "10", "15"}, 0.95, rows}));
     double square = 0;
     for (size_t i = 0; i < known.values.size(); ++i) {
       std::vector<double> state(dimensions, 10);
