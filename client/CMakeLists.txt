@@ -2,6 +2,7 @@ add_compile_options(-O2)
 find_package(Protobuf MODULE REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(kerneltd_client STATIC batches.cc client.cc connection.cc)
@@ -16,7 +17,7 @@ add_library(ktd_csv STATIC ${csv_sources})
 target_include_directories(ktd_csv PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ktd_csv
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time
-  PRIVATE ${CSV_LIBRARY})
+  PRIVATE ${CSV_LIBRARY} fmt::fmt-header-only)
 
 ktd_sources(cli_sources cli)
 add_executable(ktd ${cli_sources})

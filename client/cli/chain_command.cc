@@ -12,7 +12,7 @@
 #include "client/batches.h"
 #include "client/cli/chain_file.h"
 #include "client/cli/command.h"
-#include "client/cli/files.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
 #include "core/support/status_macros.h"

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "client/cli/files.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
@@ -16,15 +16,6 @@ absl::StatusOr<v1::Right> ParseRight(std::string_view text) {
   if (name == "put" || name == "p") return v1::RIGHT_PUT;
   if (name == "call" || name == "c") return v1::RIGHT_CALL;
   return BadValue(text, "is not put, call, P or C");
-}
-
-// Returns what `parse` makes of a cell and `settings`, or its error with the cell's place.
-template <typename Parse, typename... Settings>
-auto ReadCell(const CsvTable& table, size_t row, size_t column, Parse parse,
-              const Settings&... settings) {
-  auto value = parse(table.cell(row, column), settings...);
-  if (!value.ok()) value = AtCell(table, row, column, value.status());
-  return value;
 }
 
 }  // namespace
@@ -45,7 +36,7 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
         std::pair("volatility", &file.volatility_),
         std::pair("market_price", &file.market_price_)}) {
     const absl::StatusOr<std::optional<size_t>> found = source.table.FindColumn(name);
-    KTD_RETURN_IF_ERROR(Located(path, found.status()));
+    KTD_RETURN_IF_ERROR(InFile(path, found.status()));
     *column = *found;
   }
   for (const auto& column : {file.strike_, file.expiry_, file.volatility_, file.market_price_}) {

@@ -5,7 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "client/batches.h"
 #include "client/cli/command.h"
-#include "client/cli/files.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/output.h"
 #include "client/cli/query_rows.h"
 #include "client/csv/text.h"
@@ -25,11 +25,9 @@ std::vector<std::string> StateNames(const v1::Model& model) {
 
 void AppendActions(const v1::EvaluateResponse& response, std::vector<Column>& columns) {
   if (response.action().empty()) return;
-  Column::Texts best;
-  for (const int action : response.action()) {
-    best.push_back(action < 0 ? "" : response.action_names().at(action));
-  }
-  columns.push_back({"action", std::move(best)});
+  columns.push_back(
+      {"action", Column::Choices{{response.action_names().begin(), response.action_names().end()},
+                                 {response.action().begin(), response.action().end()}}});
   std::vector<std::string> names;
   for (const std::string& action : response.action_names()) names.push_back("value_" + action);
   AppendColumns(names, response.action_values(), columns);
@@ -52,8 +50,9 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   request.set_version(model.version());
   request.set_step(arguments.Count("--step").value_or(0));
   request.set_include_action_values(arguments.Has("--action_values"));
-  KTD_ASSIGN_OR_RETURN(const v1::EvaluateResponse response,
-                       EvaluateInBatches(client, std::move(request), rows.numbers, names.size()));
+  const auto reply = EvaluateInBatches(client, std::move(request), rows.numbers, names.size());
+  if (!reply.ok()) return WithLine(rows, reply.status());
+  const v1::EvaluateResponse& response = *reply;
   if (arguments.Has("--json")) return PrintJson(response);
 
   std::vector<Column> columns;

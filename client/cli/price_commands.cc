@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/batches.h"
 #include "client/cli/command.h"
-#include "client/cli/files.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
 #include "client/cli/query_rows.h"
@@ -65,8 +65,9 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   request.set_version(model.version());
   for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
   KTD_RETURN_IF_ERROR(SetWhen(arguments, market, request));
-  KTD_ASSIGN_OR_RETURN(const v1::PriceResponse response,
-                       PriceInBatches(client, std::move(request), rows.numbers, assets));
+  const auto reply = PriceInBatches(client, std::move(request), rows.numbers, assets);
+  if (!reply.ok()) return WithLine(rows, reply.status());
+  const v1::PriceResponse& response = *reply;
   if (arguments.Has("--json")) return PrintJson(response);
 
   std::vector<Column> columns;
@@ -74,10 +75,9 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   AppendColumns({"price"}, response.price(), columns);
   AppendColumns({"continuation"}, response.continuation(), columns);
   AppendColumns({"intrinsic"}, response.intrinsic(), columns);
-  Column::Texts decisions;
-  for (const bool exercise : response.exercise())
-    decisions.push_back(exercise ? "exercise" : "hold");
-  columns.push_back({"decision", std::move(decisions)});
+  columns.push_back(
+      {"decision", Column::Choices{{"hold", "exercise"},
+                                   {response.exercise().begin(), response.exercise().end()}}});
   AppendColumns(PerAsset("delta", assets), response.delta(), columns);
   AppendColumns(PerAsset("gamma", assets), response.gamma(), columns);
   AppendColumns({"theta_per_year"}, response.theta_per_year(), columns);

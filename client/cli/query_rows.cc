@@ -1,10 +1,12 @@
 #include "client/cli/query_rows.h"
 
+#include <charconv>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/files.h"
+#include "client/cli/csv_input.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -28,6 +30,17 @@ absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
   return QueryRows{std::move(numbers), CsvSource{std::move(table), std::move(columns), mark}};
 }
 
+// Drops `message` up to its first "row N", and returns N.
+std::optional<size_t> TakeRowNumber(std::string_view& message) {
+  constexpr std::string_view kLabel = "row ";
+  const size_t label = message.find(kLabel);
+  if (label == std::string_view::npos) return std::nullopt;
+  message.remove_prefix(label + kLabel.size());
+  size_t row = 0;
+  const auto read = std::from_chars(message.data(), message.data() + message.size(), row);
+  return read.ec == std::errc() ? std::optional(row) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Flag> ModelFlags() {
@@ -45,15 +58,27 @@ absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::s
     }
     return QueryRows{.numbers = arguments.List<double>(flag)};
   }
-  if (arguments.Has(flag))
+  if (arguments.Has(flag)) {
     return absl::InvalidArgumentError("give a file or " + flag + ", not both");
+  }
   CsvTable::RequiredColumns required;
   for (const std::string& name : names) required.push_back({name});
   const std::string path = arguments.Text("[FILE]");
   KTD_ASSIGN_OR_RETURN(CsvTable table, ReadCsvFile(path, required));
   absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names, parse);
-  KTD_RETURN_IF_ERROR(Located(path, rows.status()));
+  KTD_RETURN_IF_ERROR(InFile(path, rows.status()));
   return rows;
+}
+
+absl::Status WithLine(const QueryRows& rows, const absl::Status& refusal) {
+  if (!rows.source) return refusal;
+  // The server counts rows from the start of its call, and client/batches.h says where that was.
+  std::string_view message(refusal.message().data(), refusal.message().size());
+  const size_t first =
+      message.starts_with("counting from row ") ? TakeRowNumber(message).value_or(0) : 0;
+  const std::optional<size_t> row = TakeRowNumber(message);
+  if (!row || first + *row >= rows.source->table.rows()) return refusal;
+  return AtRow(rows.source->table, first + *row, refusal);
 }
 
 }  // namespace kerneltd::cli

@@ -27,6 +27,9 @@ std::vector<Flag> ModelFlags();
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
                                         const std::vector<std::string>& names, NumberParser parse);
 
+// Returns a refusal of the server's with the file's line before it, if it names one of `rows`.
+absl::Status WithLine(const QueryRows& rows, const absl::Status& refusal);
+
 }  // namespace kerneltd::cli
 
 #endif  // CLIENT_CLI_QUERY_ROWS_H_

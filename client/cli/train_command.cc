@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/files.h"
 #include "client/cli/job_display.h"
 #include "client/cli/option_flags.h"
@@ -98,8 +99,9 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
 absl::Status ApplyProblemFlags(const Arguments& arguments, v1::TrainRequest& request) {
   const bool is_option = !request.has_markov() && !request.has_recorded();
   if (const auto discount = arguments.Number("--discount")) {
-    if (is_option)
+    if (is_option) {
       return absl::InvalidArgumentError("--discount needs a Markov or recorded problem");
+    }
     if (request.has_markov()) request.mutable_markov()->set_discount(*discount);
     if (request.has_recorded()) request.mutable_recorded()->set_discount(*discount);
   }

@@ -2,17 +2,23 @@
 
 #include <iconv.h>
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "client/cli/files.h"
+#include "absl/strings/str_format.h"
+#include "client/cli/csv_input.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
 namespace {
+
+constexpr std::array<std::string_view, 5> kSummaryWords = {"total", "totals", "sum", "average",
+                                                           "mean"};
 
 // Protocol Buffers refuses any other string, with a message that names no line.
 absl::Status CheckUtf8(std::string text) {
@@ -63,13 +69,42 @@ absl::StatusOr<StateColumns> FindStateColumns(const CsvTable& table) {
   return columns;
 }
 
-// Actions are numbered as they first appear. Letter case does not tell two apart.
-absl::Status ReadActions(const CsvTable& table, size_t column, v1::RecordedProblem& problem) {
+// A sum under the table would pass for one more transition, and a wild one.
+absl::Status CheckNoTotalRow(const CsvTable& table) {
+  if (table.rows() < 2) return absl::OkStatus();
+  const size_t last = table.rows() - 1;
+  for (size_t column = 0; column < table.header().size(); ++column) {
+    const std::string_view cell = table.cell(last, column);
+    const std::vector<std::string_view> words = SplitAtAny(cell, " :");
+    if (words.empty() || std::ranges::count(kSummaryWords, PlainName(words.back())) == 0) continue;
+    size_t first = 0;
+    while (table.cell(first, column) != cell) ++first;
+    if (first == last) {
+      return AtRow(table, last,
+                   BadValue(cell, "marks a summary, not a transition; remove the row"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The same for "Buy" and "buy.", and for 1 and 1.0.
+std::string ActionKey(std::string_view name, DecimalMark mark) {
+  if (std::ranges::none_of(name, absl::ascii_isalpha)) {
+    const absl::StatusOr<double> number = ParseAmount(name, mark);
+    return number.ok() ? absl::StrFormat("%.17g", *number + 0.0) : std::string(name);
+  }
+  RemoveSuffix(name, ".");
+  return absl::AsciiStrToLower(std::string(name));
+}
+
+// Actions are numbered as they first appear.
+absl::Status ReadActions(const CsvTable& table, size_t column, DecimalMark mark,
+                         v1::RecordedProblem& problem) {
   std::unordered_map<std::string, int> numbers;
   for (size_t row = 0; row < table.rows(); ++row) {
     const std::string name(table.cell(row, column));
     const auto [action, is_new] =
-        numbers.try_emplace(absl::AsciiStrToLower(name), problem.action_names_size());
+        numbers.try_emplace(ActionKey(name, mark), problem.action_names_size());
     if (is_new) {
       KTD_RETURN_IF_ERROR(
           AtCell(table, row, column, name.empty() ? BadValue(name, "") : CheckUtf8(name)));
@@ -80,11 +115,31 @@ absl::Status ReadActions(const CsvTable& table, size_t column, v1::RecordedProbl
   return absl::OkStatus();
 }
 
-absl::Status ReadTerminal(const CsvTable& table, size_t column, v1::RecordedProblem& problem) {
+absl::Status ReadTerminal(const CsvTable& table, v1::RecordedProblem& problem) {
+  std::optional<size_t> column;
+  // Reinforcement-learning logs have other names for it.
+  for (const char* name : {"terminal", "terminated", "done"}) {
+    KTD_ASSIGN_OR_RETURN(column, table.FindColumn(name));
+    if (column) break;
+  }
+  for (size_t row = 0; column && row < table.rows(); ++row) {
+    KTD_ASSIGN_OR_RETURN(const bool ended, ReadCell(table, row, *column, ParseTruth));
+    problem.add_terminal(ended);
+  }
+  return absl::OkStatus();
+}
+
+// Nothing follows a terminal row, so its next state may be blank. Its own state stands in.
+absl::Status ReadNextStates(const CsvTable& table, const StateColumns& state, DecimalMark mark,
+                            v1::RecordedProblem& problem) {
   for (size_t row = 0; row < table.rows(); ++row) {
-    const absl::StatusOr<bool> ended = ParseTruth(table.cell(row, column));
-    if (!ended.ok()) return AtCell(table, row, column, ended.status());
-    problem.add_terminal(*ended);
+    const bool ended = !problem.terminal().empty() && problem.terminal(static_cast<int>(row));
+    for (size_t variable = 0; variable < state.next.size(); ++variable) {
+      const bool blank = ended && table.cell(row, state.next[variable]).empty();
+      const size_t column = (blank ? state.current : state.next)[variable];
+      KTD_ASSIGN_OR_RETURN(const double next, ReadCell(table, row, column, ParseNumber, mark));
+      problem.add_next_states(next);
+    }
   }
   return absl::OkStatus();
 }
@@ -92,6 +147,7 @@ absl::Status ReadTerminal(const CsvTable& table, size_t column, v1::RecordedProb
 absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
                       v1::RecordedProblem& problem) {
   KTD_ASSIGN_OR_RETURN(const StateColumns state, FindStateColumns(table));
+  KTD_RETURN_IF_ERROR(CheckNoTotalRow(table));
   for (const size_t column : state.current) problem.add_state_names(table.header()[column]);
   KTD_ASSIGN_OR_RETURN(const std::optional<size_t> reward, table.FindColumn("reward"));
   KTD_ASSIGN_OR_RETURN(const std::optional<size_t> cost, table.FindColumn("cost"));
@@ -104,7 +160,6 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
   const DecimalMark mark = ChooseDecimalMark(arguments, table, numeric);
   for (const auto& [columns, field] :
        {std::pair(state.current, problem.mutable_states()),
-        std::pair(state.next, problem.mutable_next_states()),
         std::pair(gain, reward ? problem.mutable_rewards() : problem.mutable_costs())}) {
     KTD_ASSIGN_OR_RETURN(const std::vector<double> numbers,
                          ReadNumbers(table, columns, mark, ParseNumber));
@@ -112,13 +167,9 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
   }
 
   KTD_ASSIGN_OR_RETURN(const std::optional<size_t> action, table.FindColumn("action"));
-  if (action) KTD_RETURN_IF_ERROR(ReadActions(table, *action, problem));
-  // Reinforcement-learning logs have other names for it.
-  for (const char* name : {"terminal", "terminated", "done"}) {
-    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> terminal, table.FindColumn(name));
-    if (terminal) return ReadTerminal(table, *terminal, problem);
-  }
-  return absl::OkStatus();
+  if (action) KTD_RETURN_IF_ERROR(ReadActions(table, *action, mark, problem));
+  KTD_RETURN_IF_ERROR(ReadTerminal(table, problem));
+  return ReadNextStates(table, state, mark, problem);
 }
 
 }  // namespace
@@ -127,7 +178,7 @@ absl::StatusOr<v1::RecordedProblem> ReadTransitions(const std::string& path,
                                                     const Arguments& arguments) {
   KTD_ASSIGN_OR_RETURN(const CsvTable table, ReadCsvFile(path, {{"reward", "cost"}}));
   v1::RecordedProblem problem;
-  KTD_RETURN_IF_ERROR(Located(path, ReadRows(table, arguments, problem)));
+  KTD_RETURN_IF_ERROR(InFile(path, ReadRows(table, arguments, problem)));
   return problem;
 }
 

@@ -1,11 +1,12 @@
 #include "client/csv/columns.h"
 
 #include <csv.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
+#include <future>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
@@ -15,7 +16,20 @@
 namespace kerneltd::cli {
 namespace {
 
-constexpr size_t kWriteBytes = 1 << 16;
+// Rows are formatted in blocks, by several threads. A block of this size stays in the cache.
+constexpr size_t kBlockRows = 4096;
+// Beyond this many the writing is what takes the time.
+constexpr size_t kBlocksInFlight = 4;
+
+using Buffer = fmt::memory_buffer;
+
+// For a column that does not hold numbers.
+std::string_view TextAt(const Column& column, size_t row) {
+  const auto* choices = std::get_if<Column::Choices>(&column.cells);
+  if (choices == nullptr) return std::get<Column::Texts>(column.cells)[row];
+  const int index = choices->indexes[row];
+  return index < 0 ? std::string_view() : choices->names.at(index);
+}
 
 size_t RowCount(std::span<const Column> columns) {
   if (columns.empty()) return 0;
@@ -31,8 +45,8 @@ std::vector<std::string> AlignedCells(const Column& column) {
       cells.push_back(std::isnan(number) ? "" : absl::StrFormat("%.10g", number + 0.0));
     }
   } else {
-    for (const std::string& text : std::get<Column::Texts>(column.cells)) {
-      cells.push_back(Printable(text));
+    for (size_t row = 0; row < RowCount({&column, 1}); ++row) {
+      cells.push_back(Printable(std::string(TextAt(column, row))));
     }
   }
   const size_t width = std::ranges::max(cells, {}, &std::string::size).size();
@@ -42,18 +56,26 @@ std::vector<std::string> AlignedCells(const Column& column) {
 
 // The Append functions end their cell with a comma, which EndRow takes back.
 
-void AppendNumber(double number, std::string& out) {
-  std::array<char, 32> digits;
-  if (!std::isnan(number)) {
-    out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-  }
-  out += ',';
+void AppendNumber(double number, Buffer& out) {
+  constexpr size_t kLongestNumber = 32;
+  const size_t start = out.size();
+  out.resize(start + kLongestNumber);
+  char* end = out.data() + start;
+  // Adding zero turns a negative zero into zero.
+  if (!std::isnan(number)) end = fmt::format_to(end, FMT_COMPILE("{}"), number + 0.0);
+  *end++ = ',';
+  out.resize(end - out.data());
 }
 
-void AppendText(std::string_view text, std::string& out) {
+bool IsFormula(std::string_view text) {
+  const auto starts_text = [&](char sign) { return text.starts_with(sign); };
+  return std::ranges::any_of(std::string_view("=+-@\t\r"), starts_text) &&
+         !ParseNumber(text, DecimalMark::kPoint).ok();
+}
+
+void AppendText(std::string_view text, Buffer& out) {
   std::string guarded;
-  if (!text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
-      !ParseNumber(text, DecimalMark::kPoint).ok()) {
+  if (IsFormula(text)) {
     guarded.append("'").append(text);
     text = guarded;
   }
@@ -66,14 +88,14 @@ void AppendText(std::string_view text, std::string& out) {
     out.resize(start + most);
     out.resize(start + csv_write(out.data() + start, most, text.data(), text.size()));
   } else {
-    out += text;
+    out.append(text);
   }
-  out += ',';
+  out.push_back(',');
 }
 
-void EndRow(std::string& out) { out.back() = '\n'; }
+void EndRow(Buffer& out) { out[out.size() - 1] = '\n'; }
 
-void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, std::string& out) {
+void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, Buffer& out) {
   for (std::string name : table.header()) {
     // A reader that goes by name must find the result, not a stale column of the input.
     if (std::ranges::count(results, PlainName(name), &Column::name) > 0) name.insert(0, "input_");
@@ -81,7 +103,7 @@ void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, 
   }
 }
 
-void AppendSourceRow(const CsvSource& source, size_t row, std::string& out) {
+void AppendSourceRow(const CsvSource& source, size_t row, Buffer& out) {
   for (size_t column = 0; column < source.table.header().size(); ++column) {
     const std::string_view cell = source.table.cell(row, column);
     // A number keeps its spelling unless that would be misread among decimal points.
@@ -95,6 +117,36 @@ void AppendSourceRow(const CsvSource& source, size_t row, std::string& out) {
     AppendText(cell, out);
   }
 }
+
+// Replaces `out` with the rows from `first` up to `last`.
+void FormatRows(const CsvSource* source, std::span<const Column> columns, size_t first, size_t last,
+                Buffer& out) {
+  out.clear();
+  for (size_t row = first; row < last; ++row) {
+    if (source != nullptr) AppendSourceRow(*source, row, out);
+    double previous = NAN;
+    size_t previous_start = 0;
+    for (const Column& column : columns) {
+      const auto* numbers = std::get_if<Column::Numbers>(&column.cells);
+      const double number = numbers == nullptr ? NAN : (*numbers)[row];
+      const size_t start = out.size();
+      if (numbers == nullptr) {
+        AppendText(TextAt(column, row), out);
+      } else if (number == previous) {
+        // An option that is held is worth its continuation, and copying is cheaper than formatting.
+        out.resize(start + (start - previous_start));
+        std::copy(out.data() + previous_start, out.data() + start, out.data() + start);
+      } else {
+        AppendNumber(number, out);
+      }
+      previous = number;
+      previous_start = start;
+    }
+    EndRow(out);
+  }
+}
+
+void Write(const Buffer& text, std::ostream& out) { out.write(text.data(), std::ssize(text)); }
 
 }  // namespace
 
@@ -111,26 +163,26 @@ void WriteTable(std::span<const Column> columns, std::ostream& out) {
 }
 
 void WriteCsv(const CsvSource* source, std::span<const Column> columns, std::ostream& out) {
-  std::string text;
-  if (source != nullptr) AppendSourceHeader(source->table, columns, text);
-  for (const Column& column : columns) AppendText(column.name, text);
-  EndRow(text);
-  for (size_t row = 0, rows = RowCount(columns); row < rows; ++row) {
-    if (source != nullptr) AppendSourceRow(*source, row, text);
-    for (const Column& column : columns) {
-      if (const auto* numbers = std::get_if<Column::Numbers>(&column.cells)) {
-        AppendNumber((*numbers)[row], text);
-      } else {
-        AppendText(std::get<Column::Texts>(column.cells)[row], text);
-      }
+  Buffer header;
+  if (source != nullptr) AppendSourceHeader(source->table, columns, header);
+  for (const Column& column : columns) AppendText(column.name, header);
+  EndRow(header);
+  Write(header, out);
+
+  const size_t rows = RowCount(columns);
+  const size_t blocks = (rows + kBlockRows - 1) / kBlockRows;
+  std::array<Buffer, kBlocksInFlight> texts;
+  std::array<std::future<void>, kBlocksInFlight> formatted;
+  for (size_t block = 0; block < blocks + kBlocksInFlight; ++block) {
+    const size_t slot = block % kBlocksInFlight;
+    if (formatted[slot].valid()) {
+      formatted[slot].get();
+      Write(texts[slot], out);
     }
-    EndRow(text);
-    if (text.size() >= kWriteBytes) {
-      out << text;
-      text.clear();
-    }
+    if (block >= blocks) continue;
+    formatted[slot] = std::async(FormatRows, source, columns, block * kBlockRows,
+                                 std::min((block + 1) * kBlockRows, rows), std::ref(texts[slot]));
   }
-  out << text;
 }
 
 std::string Printable(std::string text) {

@@ -17,9 +17,16 @@ namespace kerneltd::cli {
 struct Column {
   using Numbers = std::vector<double>;
   using Texts = std::vector<std::string>;
+  // Each cell is one of a few `names`, or empty where its index is negative.
+  struct Choices {
+    size_t size() const { return indexes.size(); }
+
+    Texts names;
+    std::vector<int> indexes;
+  };
 
   std::string name;
-  std::variant<Numbers, Texts> cells;
+  std::variant<Numbers, Texts, Choices> cells;
 };
 
 // The file that results came from, one result to a row.

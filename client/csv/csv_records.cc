@@ -22,6 +22,10 @@ bool CsvRecords::Split(std::string_view text, char delimiter, bool strict) {
   cells_.reserve(text.size());
   cell_starts_.assign(1, 0);
   records_.clear();
+  // Growing these would copy them, and touch twice the memory.
+  const size_t lines = std::ranges::count(text, '\n') + 1;
+  records_.reserve(lines);
+  cell_starts_.reserve(lines + std::ranges::count(text, delimiter) + 1);
   open_record_ = {};
   line_ = 1;
   after_carriage_return_ = false;

@@ -60,17 +60,19 @@ bool IsGrouped(std::string_view digits, char separator) {
   return true;
 }
 
+// Reads a finite number as programs write it.
+std::optional<double> ReadPlain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
 // Reads digits whose decimal mark, if they have one, is `mark`, and whose thousands may be grouped.
 std::optional<double> ReadDigits(std::string_view digits, char mark) {
   if (digits.empty() || digits.front() == '-') return std::nullopt;
-  const auto read_whole = [](std::string_view text) -> std::optional<double> {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return std::isfinite(value) ? std::optional(value) : std::nullopt;
-  };
   if (mark == '.') {
-    if (const std::optional<double> value = read_whole(digits)) return value;
+    if (const std::optional<double> value = ReadPlain(digits)) return value;
   }
   std::string plain = absl::StrReplaceAll(std::string(digits), {{"\u00a0", " "}, {"\u202f", " "}});
   const std::string whole = plain.substr(0, plain.find(mark));
@@ -81,7 +83,7 @@ std::optional<double> ReadDigits(std::string_view digits, char mark) {
   }
   if (mark == ',' && plain.find('.') != kAbsent) return std::nullopt;
   std::ranges::replace(plain, mark, '.');
-  return read_whole(plain);
+  return ReadPlain(plain);
 }
 
 // Returns the last comma or point of `digits`, or zero.
@@ -113,6 +115,9 @@ DecimalMark InferDecimalMark(const CsvTable& table, std::span<const size_t> colu
 }
 
 absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark) {
+  if (mark == DecimalMark::kPoint || mark == DecimalMark::kLikelyPoint) {
+    if (const std::optional<double> plain = ReadPlain(text)) return *plain;
+  }
   const Figure figure = Undress(text);
   const char last = LastMark(figure.digits);
   char decimal = last == '\0' ? '.' : last;

@@ -14,6 +14,7 @@ namespace kerneltd::cli {
 namespace {
 
 constexpr char kDateFormat[] = "%Y-%m-%d";
+constexpr char kDateAdvice[] = "write YYYY-MM-DD, or for a file pass --date_order=dmy or mdy";
 // No contract runs this long, and a spreadsheet's count of days since 1900 is far above it.
 constexpr double kMostYears = 1000;
 
@@ -58,17 +59,14 @@ absl::StatusOr<std::string> ReadNumericDate(std::string_view text, const std::st
     day_first = ReadAs("%d %m %y", fields);
     month_first = ReadAs("%m %d %y", fields);
     if (!told && (day_first || month_first)) {
-      return BadValue(text,
-                      "is ambiguous: any part may be the year; write YYYY-MM-DD, or pass "
-                      "--date_order=dmy or --date_order=mdy");
+      return BadValue(text, std::string("is ambiguous: any part may be the year; ") + kDateAdvice);
     }
   }
   if (order == DateOrder::kDayFirst) month_first.reset();
   if (order == DateOrder::kMonthFirst) day_first.reset();
   if (day_first && month_first && *day_first != *month_first) {
-    return BadValue(text,
-                    "is ambiguous: the day or the month may come first; write YYYY-MM-DD, or pass "
-                    "--date_order=dmy or --date_order=mdy");
+    return BadValue(
+        text, std::string("is ambiguous: the day or the month may come first; ") + kDateAdvice);
   }
   if (day_first || month_first) return day_first ? *day_first : *month_first;
   return BadValue(text, "is not a date such as 2027-12-17, or a timestamp with a time zone");
@@ -127,8 +125,11 @@ absl::StatusOr<std::string> ParseDate(std::string_view text, DateOrder order) {
   std::ranges::replace_if(
       date, [](char c) { return std::string_view("/-.,").find(c) != std::string_view::npos; }, ' ');
   // A space in a format also matches nothing, which would let 2027 pass for a whole date.
-  if (SplitAtAny(date, " ").size() != 3) date.clear();
-  for (const char* format : {"%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y"}) {
+  if (SplitAtAny(date, " ").size() != 3 && std::ranges::none_of(date, absl::ascii_isalpha)) {
+    date.clear();
+  }
+  for (const char* format :
+       {"%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d", "%a %d %b %Y", "%a %b %d %Y"}) {
     if (std::optional<std::string> iso = ReadAs(format, date)) return *std::move(iso);
   }
   return ReadNumericDate(text, date, order);

@@ -90,5 +90,5 @@ GREEK_FIELDS["GREEK_THETA"] = "theta_per_year"
 
 def greek_values(greeks: str | Iterable[str]) -> list[str]:
     if isinstance(greeks, str):
-        greeks = short_names("Greek") if greeks == "all" else [greeks]
+        greeks = short_names("Greek") if greeks == "all" else greeks.split(",")
     return [enum_value("Greek", name) for name in greeks]

@@ -1,6 +1,5 @@
 """Turns a table of options into PriceChain calls, and the replies into columns."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ from ._connection import Connection
 from ._errors import InvalidArgument
 from ._results import ChainPrices
 from ._tables import Table, column, find_column, is_missing, row_labels
-from ._times import time_fields
+from ._times import time_fields, time_list_fields
 
 # Well inside the server's limits, however many dates each row has.
 ROWS_PER_CALL = 20_000
@@ -35,13 +34,17 @@ def _rows(chain: Table) -> Iterator[tuple[Any, ...]]:
     if len(set(lengths.values())) > 1:
         raise InvalidArgument(f"the columns differ in length: {lengths}")
     count = max(lengths.values(), default=1)
+    given = {name: None if is_missing(cell) else cell for name, cell in given.items()}
     return zip(*(lists[name] if name in lists else [given[name]] * count for name in given))
 
 
-def _time(cell: Any) -> dict[str, Any]:
-    # A column that mixes years and dates comes from read_csv as text.
-    is_years = isinstance(cell, str) and re.fullmatch(r"\d*\.?\d+", cell)
-    return time_fields(float(cell) if is_years else cell)
+def _number(name: str, cell: Any) -> float | None:
+    try:
+        if name == "volatility" and isinstance(cell, str) and "%" in cell:
+            return float(cell.strip().removesuffix("%").strip() + "e-2")
+        return None if cell is None else float(cell)
+    except (TypeError, ValueError):
+        raise InvalidArgument(f"{name}: {cell!r} is not a number") from None
 
 
 def _add_row(request: Message, cells: tuple[Any, ...]) -> int:
@@ -54,23 +57,24 @@ def _add_row(request: Message, cells: tuple[Any, ...]) -> int:
         raise InvalidArgument(f"right: {right!r} is not put, call, P or C")
     if volatility is not None and market_price is not None:
         raise InvalidArgument("give volatility or market_price, not both")
-    contract: dict[str, Any] = {"right": code, "strike": float(strike), "expiry": _time(expiry)}
-    if count is not None:
+    times = time_list_fields(dates)
+    contract: dict[str, Any] = {
+        "right": code,
+        "strike": _number("strike", strike),
+        "expiry": time_fields(expiry),
+        "exercise_times": times,
+    }
+    if (count := _number("exercise_count", count)) is not None:
         # A column with gaps holds its whole numbers as floats.
-        if not float(count).is_integer() or not 0 <= float(count) < 2**32:
+        if not count.is_integer() or not 0 <= count < 2**32:
             raise InvalidArgument(f"exercise_count: {count!r} is not a whole number")
         contract["exercise_count"] = int(count)
-    if isinstance(dates, str):
-        dates = re.findall(r"[^\s,;|]+", dates)
-    elif not hasattr(dates, "__len__"):
-        dates = [] if dates is None else [dates]
-    contract["exercise_times"] = [_time(date) for date in dates]
     request.rows.add(
         contract=contract,
-        volatility=None if volatility is None else float(volatility),
-        market_price=None if market_price is None else float(market_price),
+        volatility=_number("volatility", volatility),
+        market_price=_number("market_price", market_price),
     )
-    return len(dates)
+    return len(times)
 
 
 def price_chain(

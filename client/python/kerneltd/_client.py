@@ -91,8 +91,9 @@ class Client:
         """Short for train(name, option(**terms))."""
         return self.train(name, option(**terms), solver=solver, progress=progress)
 
-    def job(self, job_id: str) -> Job:
-        return Job(self._connection, self._connection.call("GetJob", new("JobRequest", id=job_id)))
+    def job(self, job_id: str | int) -> Job:
+        request = new("JobRequest", id=str(job_id))
+        return Job(self._connection, self._connection.call("GetJob", request))
 
     def jobs(self, model: str = "", state: str | None = None) -> Iterator[Job]:
         """Yields jobs, newest first."""

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from ._api import Message, enum_value, new
 from ._connection import FilePath
 from ._errors import InvalidArgument
-from ._tables import floats
-from ._times import Date, Points, Time, date_text, point_fields, time_fields
+from ._tables import floats, is_table, series_labels
+from ._times import Date, Points, Time, date_text, point_fields, time_fields, time_list_fields
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,6 +66,9 @@ def train_request(
     if isinstance(problem, Problem):
         request.CopyFrom(problem._request)
     else:
+        is_path = isinstance(problem, (str, os.PathLike))
+        if hasattr(problem, "columns") or is_path and str(problem).lower().endswith(".csv"):
+            raise InvalidArgument("for transitions, pass kerneltd.recorded(table, discount=...)")
         if isinstance(problem, (str, os.PathLike)):
             text = Path(problem).read_text("utf-8-sig")
         else:
@@ -83,10 +86,22 @@ def _json_form(value: Any) -> Any:
     return value.tolist() if is_array else date_text(value)
 
 
-def _per_asset(name: str, values: ArrayLike | None, assets: int) -> list[Any]:
+def _in_order_of(spot: ArrayLike, name: str, values: Any) -> Any:
+    """Lines a Series, or a square DataFrame, up with the spots by label, if those are a Series."""
+    labels = series_labels(spot)
+    if labels is None or len(labels) == 1 or not hasattr(values, "iloc"):
+        return values
+    for axis in values.axes:
+        if set(axis) != set(labels):
+            raise InvalidArgument(f"{name}: its labels are {list(axis)}, but spot's are {labels}")
+    return values.loc[labels, labels] if is_table(values) else values.loc[labels]
+
+
+def _per_asset(name: str, values: ArrayLike | None, spot: ArrayLike) -> list[Any]:
+    assets = np.size(spot)
     if values is None:
         return [None] * assets
-    array = floats(values, name).ravel()
+    array = floats(_in_order_of(spot, name, values), name).ravel()
     if array.size not in (1, assets):
         raise InvalidArgument(f"{name}: {array.size} values for {assets} asset(s)")
     return list(np.broadcast_to(array, assets).tolist())
@@ -116,13 +131,13 @@ def market_fields(
             "spot": asset_spot,
             "volatility": asset_volatility,
             "dividend_yield": asset_yield,
-            "dividends": point_fields(cash, "ex_time", "amount"),
-            "volatility_curve": point_fields(curve, "time", "value"),
+            "dividends": point_fields("dividends", cash, "ex_time", "amount"),
+            "volatility_curve": point_fields("volatility_curve", curve, "time", "value"),
         }
         for asset_spot, asset_volatility, asset_yield, cash, curve in zip(
-            _per_asset("spot", spot, count),
-            _per_asset("volatility", volatility, count),
-            _per_asset("dividend_yield", dividend_yield, count),
+            _per_asset("spot", spot, spot),
+            _per_asset("volatility", volatility, spot),
+            _per_asset("dividend_yield", dividend_yield, spot),
             _points_per_asset("dividends", dividends, count),
             _points_per_asset("volatility_curve", volatility_curve, count),
         )
@@ -130,7 +145,7 @@ def market_fields(
     return {
         "valuation_date": None if valuation_date is None else date_text(valuation_date),
         "rate": rate,
-        "rate_curve": point_fields(rate_curve, "time", "value"),
+        "rate_curve": point_fields("rate_curve", rate_curve, "time", "value"),
         "assets": assets,
     }
 
@@ -142,7 +157,7 @@ def option(
     expiry: Time,
     spot: ArrayLike,
     exercise_count: int | None = None,
-    exercise_dates: Iterable[Time] = (),
+    exercise_dates: Time | Iterable[Time] | None = None,
     rate: float | None = None,
     volatility: ArrayLike | None = None,
     dividend_yield: ArrayLike = 0.0,
@@ -160,16 +175,17 @@ def option(
     Give `exercise_count` or `exercise_dates`, `rate` or `rate_curve`, and `volatility` or
     `volatility_curve`. Curves and dividends map times to values. Several spots make a `basket`:
     "arithmetic", "geometric", "maximum" or "minimum". Its assets share a single value or dict, or
-    take one each from a list; `correlation` is one number or the matrix.
+    take one each from a list; `correlation` is one number or the matrix. If `spot` is a Series,
+    other Series and a DataFrame of correlations are matched to it by label.
     """
     market = market_fields(
         spot, rate, volatility, dividend_yield, valuation_date, dividends, rate_curve,
         volatility_curve,
     )
-    for asset, share in zip(market["assets"], _per_asset("weight", weight, np.size(spot))):
+    for asset, share in zip(market["assets"], _per_asset("weight", weight, spot)):
         asset["weight"] = share
     if correlation is not None:
-        matrix = floats(correlation, "correlation")
+        matrix = floats(_in_order_of(spot, "correlation", correlation), "correlation")
         market["correlation_matrix" if matrix.ndim else "correlation"] = (
             matrix.ravel().tolist() if matrix.ndim else float(matrix)
         )
@@ -178,7 +194,7 @@ def option(
         "strike": strike,
         "expiry": time_fields(expiry),
         "exercise_count": exercise_count,
-        "exercise_times": [time_fields(time) for time in exercise_dates],
+        "exercise_times": time_list_fields(exercise_dates),
         "basket": None if basket is None else enum_value("Basket", basket),
     }
     fields = {"contract": contract, "market": market, "spot_range": spot_range}

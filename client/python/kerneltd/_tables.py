@@ -18,6 +18,11 @@ def is_table(values: Any) -> bool:
     return isinstance(values, dict) or hasattr(values, "columns")
 
 
+def series_labels(values: Any) -> list[Any] | None:
+    """Returns the index of a Series, and None for anything else."""
+    return list(values.index) if hasattr(values, "iloc") and not is_table(values) else None
+
+
 def row_labels(values: Any, shape: tuple[int, ...]) -> Any:
     """Returns the index of a DataFrame or Series, if results of this shape can share it."""
     return values.index if hasattr(values, "iloc") and shape == (len(values),) else None
@@ -53,22 +58,36 @@ def is_missing(cell: Any) -> bool:
 
 
 def floats(values: Any, name: str) -> Floats:
+    """Refuses what NumPy would quietly turn into other numbers. A masked value becomes NaN."""
     try:
-        return np.asarray(values, dtype="<f8")
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype("<f8").filled(np.nan)
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"expected real numbers, but got {array.dtype}")
+        return np.asarray(array, dtype="<f8")
     except (TypeError, ValueError) as error:
         raise InvalidArgument(f"{name}: {error}") from None
 
 
 def stack_columns(table: Table, names: Sequence[str]) -> Floats:
     columns = [floats(column(table, name), name) for name in names]
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    try:
+        return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    except ValueError:
+        shapes = {name: cells.shape for name, cells in zip(names, columns)}
+        raise InvalidArgument(f"the columns differ in length: {shapes}") from None
 
 
 def as_rows(values: Any, names: Sequence[str]) -> tuple[Floats, tuple[int, ...]]:
     """Returns a matrix with a column for each of `names`, and the shape of one result per row.
 
     With several names, an array's last axis runs over them. With one, every element is a row.
+    A Series whose index has the names, such as a row of a DataFrame, is read by name.
     """
+    if len(names) > 1 and (labels := series_labels(values)):
+        if set(map(plain_name, labels)) & set(map(plain_name, names)):
+            values = dict(values)
     if is_table(values):
         array = stack_columns(values, names)
     else:

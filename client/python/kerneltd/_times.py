@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -38,11 +39,29 @@ def time_fields(time: Any) -> dict[str, Any]:
     # NumPy counts a timedelta64 as a number, which here would be taken for years.
     if isinstance(time, (float, int, numbers.Real)) and not isinstance(time, np.timedelta64):
         return {"years": float(time)}
+    if isinstance(time, str):
+        time = time.strip()
+        # A column that mixes years and dates comes from read_csv as text.
+        if re.fullmatch(r"\d*\.?\d+", time):
+            return {"years": float(time)}
     return {"date": date_text(time)}
 
 
-def point_fields(points: Any, time_field: str, value_field: str) -> list[dict[str, Any]]:
+def time_list_fields(times: Any) -> list[dict[str, Any]]:
+    """`times` is None, one time, several, or text with spaces, commas or the like between them."""
+    if isinstance(times, str):
+        times = re.findall(r"[^\s,;|]+", times)
+    elif not isinstance(times, Iterable):
+        times = [] if times is None else [times]
+    return [time_fields(time) for time in times]
+
+
+def point_fields(name: str, points: Any, time_field: str, value_field: str) -> list[dict[str, Any]]:
     if points is None:
         return []
     pairs = points.items() if hasattr(points, "items") else points
-    return [{time_field: time_fields(time), value_field: float(value)} for time, value in pairs]
+    try:
+        values = [(time, float(value)) for time, value in pairs]
+    except (TypeError, ValueError):
+        raise InvalidArgument(f"{name}: give values by time, as a dict, Series or pairs") from None
+    return [{time_field: time_fields(time), value_field: value} for time, value in values]

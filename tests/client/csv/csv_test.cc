@@ -38,6 +38,23 @@ TEST(CsvTable, FindsTheHeaderWhateverTheDelimiter) {
   }
 }
 
+TEST(CsvTable, PassesOverATitleThatNamesTheColumn) {
+  for (const std::string text : {"Spot,100\nRate,5%\n\nspot,book\n90,a", "Spot\nbook;spot\na;90",
+                                 "Spot\t100\n\nspot\n90", "kind,spot\nspot,90"}) {
+    const CsvTable table = Must(CsvTable::Parse(text, {{"spot"}}));
+    ASSERT_EQ(table.rows(), 1) << text;
+    EXPECT_EQ(table.cell(0, *Must(table.FindColumn("spot"))), "90") << text;
+  }
+  EXPECT_EQ(Must(CsvTable::Parse("spot\nn/a\n80\nspot\n90", {{"spot"}})).rows(), 3);
+}
+
+TEST(CsvTable, KeepsDecimalCommasInALoneColumn) {
+  const auto parse = [](const char* text) { return Must(CsvTable::Parse(text, {{"spot"}})); };
+  EXPECT_EQ(parse("Spots, today\nSpot\n100\n95,5\n").cell(1, 0), "95,5");
+  EXPECT_THAT(parse("spot,\n95,5\n").CheckWidth(0), Refused("2 cells"));
+  EXPECT_THAT(parse("spot\n90,100,110\n").CheckWidth(0), Refused("3 cells"));
+}
+
 TEST(CsvTable, CountsLinesAsAnEditorDoes) {
   const CsvTable table =
       Must(Parse("title\r\nstrike,volatility\r\n\r\n1,\"a\r\nb\"\r\n2,2\n\n3,3"));
@@ -87,13 +104,16 @@ TEST(Numbers, NeverGuessesAtThousands) {
 TEST(Times, ReadsDatesAsSpreadsheetsWriteThem) {
   for (const char* text :
        {"2027-12-17", "2027/12/17", "17/12/2027", "12/17/2027", "17.12.2027", "17-Dec-2027",
-        "17-Dec-27", "December 17, 2027", "20271217", "2027-12-17 00:00:00", "12/17/2027 0:00"}) {
+        "17-Dec-27", "December 17, 2027", "20271217", "2027-12-17 00:00:00", "12/17/2027 0:00",
+        "17DEC27", "17DEC2027", "Friday, December 17, 2027", "Fri 17 Dec 2027"}) {
     EXPECT_EQ(Must(ParseTime(text, {})), YearsOrDate("2027-12-17")) << text;
   }
   EXPECT_EQ(Must(ParseTime("2027-12-17 16:00:00Z", {})), YearsOrDate("2027-12-17T16:00:00Z"));
   EXPECT_THAT(ParseTime("2027-12-17 16:00:00", {}), Refused("time zone"));
   EXPECT_THAT(ParseTime("30/02/2027", {}), Refused("not a date"));
-  EXPECT_THAT(ParseTime("Dec 2027", {}), Refused("not a date"));
+  for (const char* text : {"Dec 2027", "DEC27", "17 Dec", "6M"}) {
+    EXPECT_THAT(ParseTime(text, {}), Refused("not a date")) << text;
+  }
   EXPECT_THAT(ParseTime("46738", {}), Refused("too many years"));
 }
 
@@ -127,12 +147,21 @@ TEST(WriteCsv, KeepsFormulasAsText) {
             "-1,0.2,'@SUM(A1),'+A1,,\"'-a,\"\"b\"\"\"\n");
 }
 
+TEST(WriteCsv, WritesChoicesByNameAndZeroWithoutASign) {
+  const Column columns[] = {{"value", Column::Numbers{-0.0, 1e5}},
+                            {"again", Column::Numbers{0.5, 1e5}},
+                            {"action", Column::Choices{{"=buy"}, {0, -1}}}};
+  std::ostringstream out;
+  WriteCsv(nullptr, columns, out);
+  EXPECT_EQ(out.str(), "value,again,action\n0,0.5,'=buy\n100000,100000,\n");
+}
+
 TEST(WriteCsv, IsReadBackExactly) {
   std::mt19937_64 random(7);
   Column::Numbers numbers;
   Column::Texts texts;
-  for (int row = 0; row < 500; ++row) {
-    numbers.push_back(std::ldexp(std::normal_distribution()(random), row - 250));
+  for (int row = 0; row < 20'000; ++row) {
+    numbers.push_back(std::ldexp(std::normal_distribution()(random), row % 500 - 250));
     std::string& text = texts.emplace_back("a");
     for (int i = 0; i < 6; ++i) text += ",;\"\n\t b|"[random() % 8];
     text += 'z';

@@ -112,6 +112,32 @@ def test_learns_from_a_file_of_transitions(ktd, tmp_path):
     assert "next_z" in ktd("train", "bad", path, "--discount=0.9", check=False).stderr
 
 
+def test_transitions_as_people_save_them(ktd, tmp_path):
+    def train(lines):
+        path = tmp_path / "log.csv"
+        path.write_text("\n".join(["day,x,action,cost,next_x,done", *lines]))
+        trained = ktd("train", "log", path, "--discount=0.9", check=False)
+        return trained.stderr or ktd("evaluate", "log", "--state=0.5", "--action_values").stdout
+
+    draws = random.Random(2)
+    rows = [(draws.random(), ["buy", 1][day % 2], draws.random()) for day in range(200)]
+    lines = [f"Mon,{x},{action},{x},{after},no" for x, action, after in rows]
+    clean = train([*lines, "Tue,0.3,buy,2,0.3,yes", "Wed,0.4,1,2,0.4,yes"])
+    assert "value_buy" in clean
+    assert train([*lines, "Tue,0.3,Buy.,2,,yes", "Wed,0.4,1.0,2,,yes"]) == clean
+    assert "line 202: next_x" in train([*lines, "Tue,0.3,buy,2,,no"])
+    assert "line 202: 'Grand Total:' marks a summary" in train([*lines, "Grand Total:,9,1,9,9,"])
+
+
+def test_a_row_that_the_server_refuses_is_named_by_its_line(ktd, put):
+    for good in (1, 300_000):
+        text = "Spots\nspot\n" + "95,5\n" * good + "\n-3\n"
+        result = ktd("price", "put", "-", input=text, check=False)
+        assert result.returncode == 2 and result.stderr.startswith(f"ktd: line {good + 4}: ")
+    ktd("train", "ar1", ROOT / "examples/ar1.json")
+    assert "line 3: " in ktd("evaluate", "ar1", "-", input="x\n0\n1e6\n", check=False).stderr
+
+
 def test_manages_models(ktd, put, tmp_path):
     file = tmp_path / "put.ktd"
     ktd("export", "put", file)

@@ -114,6 +114,60 @@ def test_evaluates_markov_and_recorded_models(client):
     np.testing.assert_allclose(frame.loc[[7], ["value", "value_wait"]], [[1.5, 0.35]], atol=0.02)
 
 
+def test_a_state_is_read_by_name_and_ordered_by_its_own_columns(client):
+    x, y, next_x, next_y = np.random.default_rng(2).uniform(size=(4, 400))
+    ended = x > 0.9
+    log = {"X": x, "y": y, "cost": x, "next_y": next_y, "next_x": np.where(ended, np.nan, next_x),
+           "done": ended, "action": ["Go", "go "] * 200}
+    model = client.train("pairs", kerneltd.recorded(log, discount=0.1))
+    assert model.state_names == ["X", "y"]
+    result = model.evaluate([0.8, 0.2])
+    assert result.value == pytest.approx(0.85, abs=0.05) and result.action_names == ["Go"]
+    assert model.evaluate(pd.Series({"y": 0.2, "note": "a", "X": 0.8})).value == result.value
+    with pytest.raises(kerneltd.InvalidArgument, match="no column 'X'"):
+        model.evaluate(pd.Series({"y": 0.2, "z": 0.8}))
+    with pytest.raises(kerneltd.InvalidArgument, match="differ in length"):
+        model.evaluate({"X": [0.1, 0.2, 0.3], "y": [0.1, 0.2]})
+    with pytest.raises(kerneltd.InvalidArgument, match="kerneltd.recorded"):
+        client.train("pairs", pd.DataFrame(log))
+
+
+def test_a_baskets_series_are_matched_by_label():
+    spot = pd.Series({"b": 90, "c": 100, "a": 110})
+    volatility = pd.Series({"a": 0.1, "b": 0.2, "c": 0.3})
+    matrix = pd.DataFrame([[1, 0.1, 0.2], [0.1, 1, 0.3], [0.2, 0.3, 1]], [*"abc"], [*"abc"])
+    terms = PUT | dict(spot=spot, volatility=volatility, correlation=matrix)
+    by_position = dict(spot=[90, 100, 110], volatility=[0.2, 0.3, 0.1],
+                       correlation=[[1, 0.3, 0.1], [0.3, 1, 0.2], [0.1, 0.2, 1]])
+    assert kerneltd.option(**terms) == kerneltd.option(**terms | by_position)
+    with pytest.raises(kerneltd.InvalidArgument, match="weight: its labels"):
+        kerneltd.option(**terms, weight=pd.Series({"a": 1, "b": 1, "d": 1}))
+
+
+@pytest.mark.parametrize(
+    "spots", [np.ma.array([90, 100], mask=[0, 1]), pd.to_datetime(["2027-01-04"]), [90 + 1j]]
+)
+def test_refuses_spots_that_are_not_real_numbers(put, spots):
+    with pytest.raises(kerneltd.InvalidArgument, match="spot"):
+        put.price(spots)
+
+
+def test_reads_terms_as_people_write_them(client, put):
+    def with_dates(dates):
+        return kerneltd.option(**PUT, exercise_dates=dates)
+
+    assert with_dates("2027-06-18") == with_dates(datetime.date(2027, 6, 18))
+    assert with_dates("0.5 0.75") == with_dates([0.5, 0.75])
+    with pytest.raises(kerneltd.InvalidArgument, match="dividends: give values by time"):
+        kerneltd.option(**PUT, dividends=1.5)
+    assert put.price(greeks="delta,gamma").gamma > 0
+
+    chain = dict(right="P", strike=[110, "n/a"], expiry=1, exercise_count=10, volatility="20%")
+    prices = client.price_chain(chain | {"market_price": np.nan}, spot=100, rate=0.1)
+    assert prices.price[0] == pytest.approx(PUT_PRICE, abs=1e-6)
+    assert prices.error[1] == "strike: 'n/a' is not a number"
+
+
 def test_manages_models(client, put):
     for _ in range(3):
         copy = client.import_model("copy", put.export())

@@ -1,0 +1,49 @@
+#ifndef CLIENT_CLI_CSV_INPUT_H_
+#define CLIENT_CLI_CSV_INPUT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/arguments.h"
+#include "client/csv/csv_table.h"
+#include "client/csv/times.h"
+
+namespace kerneltd::cli {
+
+// The path "-" is standard input.
+absl::StatusOr<CsvTable> ReadCsvFile(const std::string& path,
+                                     const CsvTable::RequiredColumns& required);
+
+// The flags that settle what a CSV file leaves in doubt.
+Flag DecimalFlag();
+Flag DateOrderFlag();
+
+// What DecimalFlag says, or else what the numbers in `columns` show.
+DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
+                              const std::vector<size_t>& columns);
+
+// Returns the numbers in `columns`, row after row. An error names the line and the column.
+absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
+                                                const std::vector<size_t>& columns,
+                                                DecimalMark mark, NumberParser parse);
+
+// Returns `status` with the line of `row` and the name of `column` before its message.
+absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status);
+absl::Status AtRow(const CsvTable& table, size_t row, const absl::Status& status);
+
+// Returns `status` with the file's name before its message.
+absl::Status InFile(const std::string& path, const absl::Status& status);
+
+// Returns what `parse` makes of a cell and `settings`, or its error with the cell's place.
+template <typename Parse, typename... Settings>
+auto ReadCell(const CsvTable& table, size_t row, size_t column, Parse parse,
+              const Settings&... settings) {
+  auto value = parse(table.cell(row, column), settings...);
+  if (!value.ok()) value = AtCell(table, row, column, value.status());
+  return value;
+}
+
+}  // namespace kerneltd::cli
+
+#endif  // CLIENT_CLI_CSV_INPUT_H_
