@@ -24,9 +24,10 @@ double SecondsPerSample(const Process::Shape& shape) {
   return 1e-9 * static_cast<double>(50 + 5 * shape.state_size + 10 * shape.action_count);
 }
 
-uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options) {
+uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options,
+                     double seconds_per_sample) {
   const double affordable =
-      kDefaultSeconds / (kRefinementOverhead * SecondsPerSample(shape) * *shape.horizon);
+      kDefaultSeconds / (kRefinementOverhead * seconds_per_sample * *shape.horizon);
   return std::min(options.samples.value_or(static_cast<uint64_t>(affordable) + 1),
                   MostSamples(shape));
 }
@@ -53,14 +54,14 @@ absl::StatusOr<MeasuredSweep> SweepAndMeasure(const Process& process, const Solv
 absl::StatusOr<TrainingCost> PlanBackwardSweep(const Process::Shape& shape,
                                                const SolverOptions& options) {
   KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
-  return SweepCost(shape, SampleLimit(shape, options),
+  return SweepCost(shape, SampleLimit(shape, options, SecondsPerSample(shape)),
                    kRefinementOverhead * SecondsPerSample(shape));
 }
 
 absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const SolverOptions& options,
                                               const TrainingContext& context) {
   const Process::Shape& shape = process.shape();
-  const uint64_t limit = SampleLimit(shape, options);
+  const uint64_t limit = SampleLimit(shape, options, std::max(SecondsPerSample(shape), 1e-9 * process.StepNanoseconds()));
   Pacer pacer(context, kRefinementOverhead * static_cast<double>(limit) * *shape.horizon);
   Solution best{.summary = {.options = WithSweepDefaults(options)}};
   TrainingSummary& summary = best.summary;
@@ -81,8 +82,8 @@ absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const Solv
       summary.options.tolerance = kDefaultTolerance * sweep->accuracy.value_size;
     }
     if (summary.error_estimate <= summary.options.tolerance.value_or(-1)) return best;
-    if (samples == limit) {
-      summary.termination = Termination::kSamplesUsed;
+    if (samples == limit || pacer.out_of_time()) {
+      summary.termination = pacer.out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
       return best;
     }
   }

@@ -15,8 +15,10 @@ namespace {
 constexpr size_t kFirstBatches = 24;
 // The quadrature's noise widens the gap between the bounds, and more paths cannot narrow that.
 constexpr size_t kLeastNodes = 64;
-// More would make a task too long to interrupt.
-constexpr size_t kMostNodes = 1024;
+// More gain little for their cost, and take much memory.
+constexpr size_t kMostNodes = 512;
+// When the time is up and there is no interval yet.
+constexpr size_t kHurriedNodes = 16;
 // Samples for the bounds, over those of the last sweep.
 constexpr double kBoundsShare = 2;
 // More paths are wasted once their noise is this small beside the gap.
@@ -46,7 +48,7 @@ absl::StatusOr<BoundsEstimate> Bound(const Process& process,
                                      const SweepSize& size, const BoundsGoal& goal, double samples,
                                      bool last, const RandomStream& random, Pacer& pacer) {
   const StepEvaluators model(continuation, size.precision);
-  const size_t nodes = std::clamp(size.nodes, kLeastNodes, kMostNodes);
+  const size_t nodes = pacer.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
   StoppingBounds bounds(process, model, goal.start, nodes, random);
   KTD_RETURN_IF_ERROR(bounds.AddBatches(kFirstBatches, pacer));
   pacer.set_optional(true);
@@ -77,10 +79,9 @@ absl::StatusOr<BoundedModel> SweepAndBound(const Process& process, const SolverO
   BoundedModel result{.size = SweepSize::For(process.shape(), samples)};
   KTD_ASSIGN_OR_RETURN(result.continuation,
                        RegressBackward(process, options, result.size, random.Substream(0), pacer));
-  // Before the last sweep, paths are worth only as much as the next sweep would cost.
+  // The next sweep would about halve the paths needed, so it pays once they cost twice as much.
   const bool last = samples == goal.samples;
-  const double for_bounds = last ? kBoundsShare * static_cast<double>(samples)
-                                 : static_cast<double>(NextSamples(samples, goal.samples));
+  const double for_bounds = kBoundsShare * static_cast<double>(NextSamples(samples, goal.samples));
   KTD_ASSIGN_OR_RETURN(result.bounds, Bound(process, result.continuation, result.size, goal,
                                             for_bounds, last, random.Substream(1), pacer));
   return result;
@@ -92,7 +93,7 @@ absl::StatusOr<BoundedModel> SweepWithBounds(const Process& process, const Solve
                                              const BoundsGoal& goal, Pacer& pacer) {
   uint64_t samples = FirstSamples(process.shape(), goal.samples);
   KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepAndBound(process, options, goal, samples, pacer));
-  while (!Meets(best.bounds, goal) && samples < goal.samples) {
+  while (!Meets(best.bounds, goal) && samples < goal.samples && !pacer.out_of_time()) {
     samples = NextSamples(samples, goal.samples);
     // Skip a size that cannot meet the goal even with nine times the first paths.
     if (best.bounds.interval().width() > 2 * goal.tolerance.value_or(0) * 3 * kBestGain) {

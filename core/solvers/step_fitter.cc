@@ -148,7 +148,7 @@ absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
     KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, pacer));
   }
   const int trials = later == nullptr ? kTrialsAtLastStep : rest_-- > 0 ? 0 : 1;
-  for (int trial = 0; trial < trials; ++trial) {
+  for (int trial = 0; trial < trials && !pacer.out_of_time(); ++trial) {
     const std::optional<Tuning> tuning = NextTrial(sample.features);
     if (!tuning) break;
     absl::StatusOr<Candidate> rival =

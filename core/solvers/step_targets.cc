@@ -13,6 +13,8 @@ namespace {
 
 // A regression averages over fewer neighbouring states than this, so more rules would not help.
 constexpr size_t kMostRules = 128;
+// Over all the rules, which bounds their memory and the time to make them.
+constexpr size_t kMostNodesInAll = 1 << 16;
 // About a millisecond's work.
 constexpr size_t kSamplesPerTask = 1 << 14;
 
@@ -43,7 +45,8 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
                                           const ExpansionEvaluator* next, const SweepSize& size,
                                           const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
-  const NoiseQuadrature quadrature(shape, size.nodes, std::min(size.states, kMostRules),
+  const size_t rules = std::clamp<size_t>(kMostNodesInAll / size.nodes, 1, kMostRules);
+  const NoiseQuadrature quadrature(shape, size.nodes, std::min(size.states, rules),
                                    random.Substream(0));
   StepTargets result;
   Columns states = SpreadEvenly(process, step, size.states, random.Substream(1));

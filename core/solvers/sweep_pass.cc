@@ -17,6 +17,9 @@ constexpr double kMostOutputsInAll = 2e6;
 
 // Step 0 is the one asked about most, and no earlier step averages its noise away.
 constexpr int kFirstStepEffort = 4;
+// When the time is up and there is no whole model yet, the steps that are left make do with these.
+constexpr size_t kHurriedStates = 512;
+constexpr size_t kHurriedNodes = 16;
 
 }  // namespace
 
@@ -65,6 +68,10 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
     const RandomStream draws = random.Substream(step);
     SweepSize effort = size;
     if (step == 0 && *shape.horizon >= 2 * kFirstStepEffort) effort.nodes *= kFirstStepEffort;
+    if (pacer.out_of_time()) {
+      effort.states = std::min(size.states, kHurriedStates);
+      effort.nodes = std::min(size.nodes, kHurriedNodes);
+    }
     KTD_ASSIGN_OR_RETURN(
         const StepTargets sample,
         SampleTargets(process, step, next ? &*next : nullptr, effort, draws.Substream(0), pacer));

@@ -67,7 +67,8 @@ TrainingCost SweepCost(const Process::Shape& shape, uint64_t samples, double sec
   const uint64_t steps = *shape.horizon;
   const uint64_t terms = size.centres + shape.feature_count * (shape.feature_count + 1);
   const uint64_t regression = size.states * (2 * terms + 3 * outputs + 6 * shape.state_size);
-  const uint64_t rules = 4 * 128 * size.nodes * shape.noise_size;
+  // The bounds hold the most rules at once.
+  const uint64_t rules = 2048 * std::clamp<size_t>(size.nodes, 64, 512) * shape.noise_size;
   // The model being made, and the one before it with its evaluators.
   const uint64_t models = 3 * steps * terms * (outputs + shape.feature_count + 1);
   const auto transitions = static_cast<double>(steps * outputs * size.states * size.nodes);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/solvers/lookahead.h"
+#include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -18,9 +19,12 @@ constexpr size_t kBasketNodes = 4096;
 // Steps of differences in the log price. Features are exact, so theirs is as short as rounding
 // allows. A quadrature has a kink for each node, so its step, in standard deviations, spans many.
 constexpr double kFeatureStep = 1e-7;
-constexpr double kModelStep = 2e-3;
 constexpr double kQuadratureStep = 0.15;
 constexpr double kLeastQuadratureStep = 1e-5;
+// A fit's second derivative ripples, and a step of this many deviations averages that away. It is
+// kept within these bounds, the upper of which stays among the states that were learned from.
+constexpr double kModelStep = 0.4;
+constexpr Interval kModelStepBounds = {2e-3, 0.04};
 // As a share of the time to the next milestone.
 constexpr double kTimeStep = 1e-3;
 
@@ -133,8 +137,13 @@ absl::Status HoldingValue::Integrate(int step, double time, const Columns& ancho
 
 absl::Status HoldingValue::Differences(int step, double time, const Columns& log_spots,
                                        Holding& holding) const {
-  const bool on_milestone = IsOnMilestone(process_, step, time);
   const std::vector<Asset>& assets = process_.problem().market.assets;
+  // For one asset the quadrature is cheap, and it smooths even a noisy model.
+  const bool from_model = IsOnMilestone(process_, step, time) && assets.size() > 1;
+  Columns middle = holding.values;
+  if (IsOnMilestone(process_, step, time) && !from_model) {
+    KTD_RETURN_IF_ERROR(Integrate(step, time, log_spots, log_spots, middle));
+  }
   holding.slopes.Resize(assets.size(), log_spots.rows());
   holding.bends.Resize(assets.size(), log_spots.rows());
   Columns moved = log_spots;
@@ -144,10 +153,10 @@ absl::Status HoldingValue::Differences(int step, double time, const Columns& log
     const double deviation =
         std::sqrt(assets[asset].variance.Accrued(time, process_.milestones()[step + 1].time));
     const double shift =
-        on_milestone ? kModelStep : std::max(kQuadratureStep * deviation, kLeastQuadratureStep);
+        from_model ? std::clamp(kModelStep * deviation, kModelStepBounds.low, kModelStepBounds.high) : std::max(kQuadratureStep * deviation, kLeastQuadratureStep);
     for (Columns* side : {&above, &below}) {
       Shift(log_spots[asset], side == &above ? shift : -shift, moved[asset]);
-      if (on_milestone) {
+      if (from_model) {
         ValuesOnMilestone(step, moved, *side);
       } else {
         KTD_RETURN_IF_ERROR(Integrate(step, time, log_spots, moved, *side));
@@ -155,9 +164,10 @@ absl::Status HoldingValue::Differences(int step, double time, const Columns& log
     }
     std::ranges::copy(log_spots[asset], moved[asset].begin());
     for (size_t row = 0; row < log_spots.rows(); ++row) {
-      holding.slopes[asset][row] = (above[0][row] - below[0][row]) / (2 * shift);
-      holding.bends[asset][row] =
-          (above[0][row] - 2 * holding.values[0][row] + below[0][row]) / (shift * shift);
+      const double slope = (above[0][row] - below[0][row]) / (2 * shift);
+      holding.slopes[asset][row] = slope;
+      holding.bends[asset][row] = -slope +
+          (above[0][row] - 2 * middle[0][row] + below[0][row]) / (shift * shift);
     }
   }
   return absl::OkStatus();

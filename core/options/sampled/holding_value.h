@@ -16,14 +16,13 @@ struct Holding {
   // An entry per row.
   Columns values;
   Columns thetas;
-  // A column per asset: derivatives in its log price.
+  // A column per asset: delta times the spot, and gamma times its square.
   Columns slopes;
   Columns bends;
 };
 
 struct HoldingGreeks {
   bool slopes = false;
-  // These need the slopes too.
   bool bends = false;
   bool thetas = false;
 };

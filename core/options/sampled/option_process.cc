@@ -3,11 +3,39 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "core/kernels/column_math.h"
 #include "core/options/sampled/spot_spread.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
+namespace {
+
+// Each date costs a factorisation of the covariance, which integrates over every point of the
+// volatility curves. These keep that to a fraction of a second, and allow daily dates for 4 years
+// on 50 assets.
+constexpr size_t kMostDatesTimesAssets = 50'000;
+constexpr size_t kMostBasketCurvePoints = 5'000;
+
+}  // namespace
+
+absl::Status CheckSampledSize(const OptionProblem& problem) {
+  const std::vector<Asset>& assets = problem.market.assets;
+  const size_t dates = MilestonesOf(problem).size() - 1;
+  if (dates * assets.size() > kMostDatesTimesAssets) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the exercise times and dividends fall on ", dates, " different dates, but the limit for ",
+        assets.size(), " assets is ", kMostDatesTimesAssets / assets.size()));
+  }
+  size_t points = 0;
+  for (const Asset& asset : assets) points += asset.variance.points().size();
+  if (assets.size() > 1 && points > kMostBasketCurvePoints) {
+    return absl::InvalidArgumentError(absl::StrCat("volatility_curve has ", points,
+                                                   " points over all assets, but a basket's limit is ",
+                                                   kMostBasketCurvePoints));
+  }
+  return absl::OkStatus();
+}
 
 Process::Shape ShapeOf(const OptionProblem& problem) {
   const size_t assets = problem.market.assets.size();

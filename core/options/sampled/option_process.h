@@ -46,6 +46,9 @@ class OptionProcess final : public Process {
   std::vector<double> hedges_;
 };
 
+// INVALID_ARGUMENT, naming the limit, if the option is too large to build a process for.
+absl::Status CheckSampledSize(const OptionProblem& problem);
+
 // The shape of the option's process, without the cost of building it.
 Process::Shape ShapeOf(const OptionProblem& problem);
 

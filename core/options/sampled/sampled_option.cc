@@ -24,8 +24,6 @@ constexpr double kDefaultSeconds = 3;
 constexpr double kSecondsForGivenTolerance = 30;
 // However many dates there are, fewer samples on each would make a poor model.
 constexpr uint64_t kLeastDefaultSamples = 1 << 14;
-// Exercise and dividend dates. At 50 assets, this many take a gigabyte.
-constexpr int kMostSteps = 20'000;
 
 // Where the price is put between the bounds. The policy's loss is the smaller part of their gap.
 constexpr double kShareOfGap = 0.25;
@@ -159,15 +157,11 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
         "solver.method is METHOD_KBRL, which is not for options: its averages blur the value at "
         "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
   }
+  KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
   const Process::Shape shape = ShapeOf(problem);
   if (options.bandwidth && shape.state_size > 1) {
     return absl::InvalidArgumentError(
         "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
-  }
-  if (*shape.horizon > kMostSteps) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the exercise times and dividends fall on ", *shape.horizon,
-                     " different dates, but the limit for a sampled option is ", kMostSteps));
   }
   TrainingCost cost;
   if (options.method == Method::kOnlineTd) {

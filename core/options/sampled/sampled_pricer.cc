@@ -27,6 +27,7 @@ absl::Status NotThisModel(absl::string_view why) {
 
 absl::StatusOr<std::unique_ptr<const OptionPricer>> CreateSampledPricer(
     const OptionProblem& problem, const KernelModel& model) {
+  KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
   const Process::Shape shape = ShapeOf(problem);
   const size_t steps = *shape.horizon;
   if (model.continuation.size() != steps || model.regions.size() != steps + 1) {
@@ -117,7 +118,7 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
     for (size_t row = 0; row < rows; ++row) log_spots[i][row] = spots[(first + row) * assets + i];
     LogEach(log_spots[i], log_spots[i]);
   }
-  const HoldingGreeks greeks = {.slopes = !columns.delta.empty() || !columns.gamma.empty(),
+  const HoldingGreeks greeks = {.slopes = !columns.delta.empty(),
                                 .bends = !columns.gamma.empty(),
                                 .thetas = !columns.theta.empty()};
   Holding holding{.values = Columns(1, rows)};
@@ -142,13 +143,13 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
     columns.exercise[out] = exercise;
     columns.price[out] = exercise ? intrinsic : continuation;
     if (greeks.thetas) columns.theta[out] = held ? holding.thetas[0][row] : 0;
-    for (size_t i = 0; !columns.delta.empty() && i < assets; ++i) {
+    for (size_t i = 0; greeks.slopes && i < assets; ++i) {
       const double unheld = exercise ? contract.sign() * level * elasticities[i][row] : 0;
       columns.delta[out * assets + i] = (held ? holding.slopes[i][row] : unheld) / prices[i];
     }
     for (size_t i = 0; greeks.bends && i < assets; ++i) {
       columns.gamma[out * assets + i] =
-          held ? (holding.bends[i][row] - holding.slopes[i][row]) / prices[i] / prices[i] : 0;
+          held ? holding.bends[i][row] / prices[i] / prices[i] : 0;
     }
   }
   return absl::OkStatus();

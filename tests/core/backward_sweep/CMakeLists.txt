@@ -1,0 +1,1 @@
+ktd_test(backward_sweep_test ktd_test_markov ktd_test_baskets)

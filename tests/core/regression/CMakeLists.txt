@@ -1,0 +1,1 @@
+ktd_test(regression_test kerneltd_core)

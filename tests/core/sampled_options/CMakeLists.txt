@@ -1,0 +1,1 @@
+ktd_test(sampled_options_test ktd_test_baskets)
