@@ -31,7 +31,7 @@ constexpr double kLeastImportance = 0.1;
 constexpr int kTrialsAtLastStep = 6;
 // A trial must cut the squared error to this share, which chance alone seldom does.
 constexpr double kRequiredGain = 0.93;
-enum Change { kSharper, kWider, kOtherTrend, kRounder, kNarrower, kChangeCount };
+enum Change { kOtherTrend, kSharper, kWider, kRounder, kNarrower, kChangeCount };
 constexpr double kAnisotropyStep = 0.15;
 constexpr double kBandwidthStep = 1.6;
 // How far the bandwidth may go from where it starts.
@@ -157,6 +157,8 @@ absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
     if (rival->squared_error < kRequiredGain * best.squared_error) {
       tuning_ = *tuning;
       failures_ = 0;
+      // Any other change that helped is tried again; this one would only be undone.
+      if (change_ % kChangeCount == kOtherTrend) ++change_;
       best = *std::move(rival);
     } else {
       ++change_;

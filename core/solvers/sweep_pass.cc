@@ -15,8 +15,10 @@ namespace {
 // A model holds an output for each step, level and action. This many take about a gigabyte.
 constexpr double kMostOutputsInAll = 2e6;
 
-// Step 0 is the one asked about most, and no earlier step averages its noise away.
+// Step 0 is the one asked about most, and no earlier step averages its noise away. It gets more
+// nodes wherever that adds little time: beside many other steps, or in a small sweep.
 constexpr int kFirstStepEffort = 4;
+constexpr size_t kFewNodes = 256;
 // When the time is up and there is no whole model yet, the steps that are left make do with these.
 constexpr size_t kHurriedStates = 512;
 constexpr size_t kHurriedNodes = 16;
@@ -67,7 +69,7 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
   for (int step = *shape.horizon - 1; step >= 0; --step) {
     const RandomStream draws = random.Substream(step);
     SweepSize effort = size;
-    if (step == 0 && *shape.horizon >= 2 * kFirstStepEffort) effort.nodes *= kFirstStepEffort;
+    if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes)) effort.nodes *= kFirstStepEffort;
     if (pacer.out_of_time()) {
       effort.states = std::min(size.states, kHurriedStates);
       effort.nodes = std::min(size.nodes, kHurriedNodes);

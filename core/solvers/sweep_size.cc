@@ -17,6 +17,8 @@ constexpr size_t kMostNodes = 16384;
 // Samples for each output in the first sweep: the fewest that give a useful model.
 constexpr uint64_t kFirstSamplesInOneDimension = 1 << 10;
 constexpr uint64_t kFirstSamples = 1 << 16;
+// With so few steps each one is long and noisy, and a larger first sweep is still quick.
+constexpr int kFewSteps = 3;
 // Each sweep costs three times all those before it.
 constexpr uint64_t kGrowth = 4;
 
@@ -49,7 +51,8 @@ uint64_t FirstSamples(const Process::Shape& shape, uint64_t limit) {
   const bool simple = shape.noise_size <= 1 && shape.feature_count == 1;
   const uint64_t each =
       simple || shape.noise_size == 0 ? kFirstSamplesInOneDimension : kFirstSamples;
-  return std::min(each * OutputCount(shape), limit);
+  const uint64_t boost = *shape.horizon <= kFewSteps ? kGrowth : 1;
+  return std::min(boost * each * OutputCount(shape), limit);
 }
 
 uint64_t NextSamples(uint64_t samples, uint64_t limit) {

@@ -72,7 +72,7 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
         columns.vega.empty() ? "GREEK_RHO" : "GREEK_VEGA"));
   }
   const int step = StepAt(when.time);
-  KTD_RETURN_IF_ERROR(CheckRegion(step, when.time, spots));
+  KTD_RETURN_IF_ERROR(CheckRegion(step, when.time, spots, columns.first_row));
   const size_t rows = columns.price.size();
   for (size_t first = 0; first < rows; first += kChunkRows) {
     KTD_RETURN_IF_ERROR(
@@ -82,7 +82,7 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
 }
 
 absl::Status SampledPricer::CheckRegion(int step, double time,
-                                        std::span<const double> spots) const {
+                                        std::span<const double> spots, size_t first_row) const {
   // At the expiry the payoff is the answer everywhere.
   if (step == *process_.shape().horizon) return absl::OkStatus();
   const bool between = time > process_.milestones()[step].time + kTimeTolerance;
@@ -103,7 +103,7 @@ absl::Status SampledPricer::CheckRegion(int step, double time,
       return absl::OutOfRangeError(absl::StrFormat(
           "spots: in row %d, asset %d is at %g, outside the trained region, which at %g years is "
           "[%g, %g] for that asset. Train with a larger spot_range, or at today's spots",
-          row, asset, spot, time, region[asset].low, region[asset].high));
+          first_row + row, asset, spot, time, region[asset].low, region[asset].high));
     }
   }
   return absl::OkStatus();

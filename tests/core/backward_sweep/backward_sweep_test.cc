@@ -32,7 +32,8 @@ TEST(BackwardSweepTest, SolvesKnownProblemsToTheToleranceWithAnHonestEstimate) {
     const TrainedModel trained = Must(TrainModel(known.problem, options));
     EXPECT_EQ(trained.summary.termination, Termination::kConverged);
     EXPECT_LE(known.ErrorOf(trained), *options.tolerance);
-    EXPECT_LE(known.ErrorOf(trained), 3 * trained.summary.error_estimate);
+    // The known values have nine digits.
+    EXPECT_LE(known.ErrorOf(trained), 3 * trained.summary.error_estimate + 1e-8 * known.ValueSize());
   }
 }
 
@@ -73,13 +74,13 @@ TEST(BackwardSweepTest, FindsTheDirectionOfAGeometricPutWrittenAsFormulas) {
 }
 
 // Each coordinate is worth 1 + 0.25 + 0.0625 times its square, and the noise adds a constant.
-TEST(BackwardSweepTest, IsExactForAQuadraticCost) {
+TEST(BackwardSweepTest, FitsAQuadraticCost) {
   const TrainedModel trained = Must(TrainModel(Must(MarkovFromText(R"pb(
       state { name: "x" next: "x / 2 + z" min: -2 max: 2 }
       state { name: "y" next: "y / 2" min: -2 max: 2 }
       state { name: "w" next: "w / 2" min: -2 max: 2 }
       noise { name: "z" normal {} }
-      cost: "x^2 + y^2 + w^2" discount: 1 horizon: 3)pb"))));
+      cost: "x^2 + y^2 + w^2" discount: 1 horizon: 3)pb")), {.samples = 1 << 20}));
   EXPECT_NEAR(trained.Values({1, -1, 0.5})[0], 1.3125 * 2.25 + 2.25, 2e-3);
 }
 
@@ -96,6 +97,22 @@ TEST(BackwardSweepTest, HandlesLevelsWithActionsAllowedInPartOfTheRegion) {
   const TrainedModel on_lattice = Must(TrainModel(problem, {.tolerance = 2e-3}));
   EXPECT_THAT(swept.Values(states),
               testing::Pointwise(testing::DoubleNear(0.01), on_lattice.Values(states)));
+}
+
+TEST(BackwardSweepTest, AgreesWithTheLatticeOnAPutUnderStochasticVolatility) {
+  const MarkovProblem problem = Must(MarkovFromText(R"pb(
+      state { name: "x" next: "x + (0.05 - v / 2) * 0.1 + sqrt(v * 0.1) * z" min: 4.4 max: 4.8 }
+      state { name: "v" next: "abs(v + 0.2 * (0.04 - v) + 0.3 * sqrt(v * 0.1) * shock)" min: 0.01 max: 0.09 }
+      noise { name: "z" normal {} } noise { name: "w" normal {} }
+      definitions { name: "shock" formula: "-0.7 * z + sqrt(0.51) * w" }
+      definitions { name: "payoff" formula: "max(100 - exp(x), 0)" }
+      actions { name: "hold" } actions { name: "exercise" stop_value: "payoff" }
+      reward: "0" discount: 0.995 horizon: 10 terminal_value: "payoff")pb"));
+  const std::vector<double> states = {4.55, 0.06, 4.605, 0.04, 4.7, 0.02};
+  const std::vector<double> swept = Must(TrainModel(problem, WithSamples(1 << 19))).Values(states);
+  const std::vector<double> on_lattice = Must(TrainModel(problem, {.tolerance = 0.02})).Values(states);
+  for (size_t i = 0; i < swept.size(); ++i) printf("%g %g\n",swept[i],on_lattice[i]);
+  EXPECT_THAT(swept, testing::Pointwise(testing::DoubleNear(0.0025 * on_lattice[1]), on_lattice));
 }
 
 TEST(BackwardSweepTest, RefusesOptionsThatItCannotHonour) {

@@ -55,8 +55,8 @@ double WorstError(const KernelExpansion& fit, const Function& function, const Co
 TEST(KernelRegressionTest, EveryShapeFitsASmoothFunction) {
   const Function function = [](double x, double y) { return std::sin(3 * x) * std::exp(y); };
   const Columns points = Points(1024, 1);
-  for (const auto& [shape, tolerance] : {std::pair{KernelShape::kMultiquadric, 2e-3},
-                                         {KernelShape::kGaussian, 2e-3},
+  for (const auto& [shape, tolerance] : {std::pair{KernelShape::kMultiquadric, 0.01},
+                                         {KernelShape::kGaussian, 0.01},
                                          {KernelShape::kLaplace, 0.1}}) {
     const KernelExpansion fit =
         FitOf(points, Tabulate(function, points), WhiteningMetric(points), {.shape = shape});

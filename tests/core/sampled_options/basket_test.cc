@@ -77,7 +77,7 @@ TEST(BasketTest, RandomGeometricBasketsMatchTheirOneAssetEquivalents) {
 }
 
 TEST(BasketTest, GeometricGreeksMatchByTheChainRule) {
-  const SampledOption basket(BasketPut(Basket::kGeometric, 4), kQuick);
+  const SampledOption basket(BasketPut(Basket::kGeometric, 4), {.samples = 1 << 19});
   const TrainedOption exact(GeometricEquivalent(basket.problem()));
   const std::vector<double> spots = {90, 100, 105, 112};
   const double level = GeometricLevel(basket.problem(), spots);
