@@ -75,7 +75,8 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
   };
   if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context, measure);
   if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context, measure);
-  if (solver == Solver::kBackwardSweep) return SolveByBackwardSweep(process, options, context);
+  if (solver == Solver::kBackwardSweep)
+    return SolveByBackwardSweep(process, options, context, measure);
   return SolveByLeastSquares(process, options, context);
 }
 

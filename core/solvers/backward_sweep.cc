@@ -1,9 +1,7 @@
 #include "core/solvers/backward_sweep.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "core/solvers/accuracy.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/sweep_pass.h"
 #include "core/solvers/sweep_size.h"
@@ -12,41 +10,35 @@
 namespace kerneltd {
 namespace {
 
-// As a share of the values' size.
-constexpr double kDefaultTolerance = 1e-4;
 // The default samples are a count that takes about this long, so that results are reproducible.
 constexpr double kDefaultSeconds = 10;
 // All the sweeps and their measurements, over the last sweep alone.
 constexpr double kRefinementOverhead = 1.7;
+// Keeps the paths of a long horizon to 64 MB.
+constexpr size_t kMostPathNumbers = 1 << 23;
 
 // A rough cost of one transition of a formula problem, and of valuing its outcome.
 double SecondsPerSample(const Process::Shape& shape) {
-  return 1e-9 * static_cast<double>(50 + 5 * shape.state_size + 10 * shape.action_count);
+  return 1e-9 * static_cast<double>(70 + 5 * shape.state_size + 10 * shape.action_count);
 }
 
-uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options,
-                     double seconds_per_sample) {
+uint64_t DefaultSamples(const Process::Shape& shape, double seconds_per_sample) {
   const double affordable =
       kDefaultSeconds / (kRefinementOverhead * seconds_per_sample * *shape.horizon);
-  return std::min(options.samples.value_or(static_cast<uint64_t>(affordable) + 1),
-                  MostSamples(shape));
+  return std::min(static_cast<uint64_t>(affordable) + 1, MostSamples(shape));
 }
 
-struct MeasuredSweep {
-  std::vector<KernelExpansion> continuation;
-  Accuracy accuracy;
-};
-
-absl::StatusOr<MeasuredSweep> SweepAndMeasure(const Process& process, const SolverOptions& options,
-                                              uint64_t samples, Pacer& pacer) {
-  const SweepSize size = SweepSize::For(process.shape(), samples);
-  const RandomStream random = RandomStream(options.seed).Substream(samples);
-  MeasuredSweep sweep;
-  KTD_ASSIGN_OR_RETURN(sweep.continuation,
-                       RegressBackward(process, options, size, random.Substream(0), pacer));
-  KTD_ASSIGN_OR_RETURN(sweep.accuracy,
-                       MeasureSweep(process, sweep.continuation, size, random.Substream(1), pacer));
-  return sweep;
+SweepSize SizeOf(const Process::Shape& shape, uint64_t samples) {
+  SweepSize size = SweepSize::For(shape, samples);
+  if (shape.feature_count == 1) return size;
+  // Its features are plain variables, which were not chosen to make the values simple.
+  size.centres = std::min(size.centres * 3 / 2, SweepSize::kMostCentres);
+  // A formula problem spreads each variable on its own, so with several most of its states are
+  // where no path goes. Paths know better, unless they depend on the choice of actions.
+  if (shape.action_count == 1) {
+    size.paths = std::min(size.states, kMostPathNumbers / (shape.state_size * *shape.horizon));
+  }
+  return size;
 }
 
 }  // namespace
@@ -54,39 +46,32 @@ absl::StatusOr<MeasuredSweep> SweepAndMeasure(const Process& process, const Solv
 absl::StatusOr<TrainingCost> PlanBackwardSweep(const Process::Shape& shape,
                                                const SolverOptions& options) {
   KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
-  return SweepCost(shape, SampleLimit(shape, options, SecondsPerSample(shape)),
-                   kRefinementOverhead * SecondsPerSample(shape));
+  const uint64_t samples = options.samples.value_or(DefaultSamples(shape, SecondsPerSample(shape)));
+  TrainingCost cost = SweepCost(shape, samples, kRefinementOverhead * SecondsPerSample(shape));
+  cost.peak_bytes +=
+      sizeof(double) * SizeOf(shape, samples).paths * shape.state_size * *shape.horizon;
+  return cost;
 }
 
 absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const SolverOptions& options,
-                                              const TrainingContext& context) {
+                                              const TrainingContext& context,
+                                              const AccuracyMeasure& measure) {
   const Process::Shape& shape = process.shape();
-  const uint64_t limit = SampleLimit(shape, options, std::max(SecondsPerSample(shape), 1e-9 * process.StepNanoseconds()));
-  Pacer pacer(context, kRefinementOverhead * static_cast<double>(limit) * *shape.horizon);
-  Solution best{.summary = {.options = WithSweepDefaults(options)}};
-  TrainingSummary& summary = best.summary;
-  summary.options.samples = limit;
-  for (uint64_t samples = FirstSamples(shape, limit);; samples = NextSamples(samples, limit)) {
-    absl::StatusOr<MeasuredSweep> sweep = SweepAndMeasure(process, summary.options, samples, pacer);
-    if (absl::IsAborted(sweep.status())) {
-      summary.termination = Termination::kTimeLimit;
-      return best;
-    }
-    KTD_RETURN_IF_ERROR(sweep.status());
-    best.model.continuation = std::move(sweep->continuation);
-    summary.error_estimate = sweep->accuracy.error;
-    pacer.set_error_estimate(summary.error_estimate);
-    pacer.set_optional(true);
-    // Samples that were asked for, with no tolerance, are all used.
-    if (!options.tolerance && !options.samples) {
-      summary.options.tolerance = kDefaultTolerance * sweep->accuracy.value_size;
-    }
-    if (summary.error_estimate <= summary.options.tolerance.value_or(-1)) return best;
-    if (samples == limit || pacer.out_of_time()) {
-      summary.termination = pacer.out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
-      return best;
-    }
-  }
+  const SolverOptions filled = WithSweepDefaults(options);
+  const double seconds = std::max(SecondsPerSample(shape), 1e-9 * process.StepNanoseconds());
+  const Ladder ladder = {.fewest_samples = FirstSamples(shape, MostSamples(shape)),
+                         .default_samples = DefaultSamples(shape, seconds),
+                         .measure = measure};
+  bool hurried = false;
+  const auto sweep = [&](uint64_t samples, Pacer& pacer) {
+    auto continuation = RegressBackward(process, filled, SizeOf(shape, samples),
+                                        RandomStream(options.seed).Substream(samples), pacer);
+    hurried = pacer.out_of_time();
+    return continuation;
+  };
+  KTD_ASSIGN_OR_RETURN(Solution solution, ClimbLadder(process, filled, ladder, context, sweep));
+  if (hurried) solution.summary.termination = Termination::kTimeLimit;
+  return solution;
 }
 
 }  // namespace kerneltd

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/solvers/process.h"
+#include "core/solvers/sample_ladder.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -18,7 +19,8 @@ absl::StatusOr<TrainingCost> PlanBackwardSweep(const Process::Shape& shape,
 // or the samples are used. Fills the model's `continuation` and the whole summary. Requires options
 // that PlanBackwardSweep accepts.
 absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const SolverOptions& options,
-                                              const TrainingContext& context = {});
+                                              const TrainingContext& context = {},
+                                              const AccuracyMeasure& measure = {});
 
 }  // namespace kerneltd
 

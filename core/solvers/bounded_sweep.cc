@@ -48,7 +48,8 @@ absl::StatusOr<BoundsEstimate> Bound(const Process& process,
                                      const SweepSize& size, const BoundsGoal& goal, double samples,
                                      bool last, const RandomStream& random, Pacer& pacer) {
   const StepEvaluators model(continuation, size.precision);
-  const size_t nodes = pacer.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
+  const size_t nodes =
+      pacer.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
   StoppingBounds bounds(process, model, goal.start, nodes, random);
   KTD_RETURN_IF_ERROR(bounds.AddBatches(kFirstBatches, pacer));
   pacer.set_optional(true);

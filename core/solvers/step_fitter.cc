@@ -23,7 +23,7 @@ constexpr size_t kGradientPoints = 256;
 constexpr size_t kGradientOutputs = 8;
 // Targets are nearly exact, so the ridge only has to keep weights small enough to sum accurately.
 constexpr double kDoubleRidge = 1e-13;
-constexpr double kSingleRidge = 1e-11;
+constexpr double kSingleRidge = 1e-12;
 // Added to each row's relative curvature, so that flat stretches get some centres too.
 constexpr double kLeastImportance = 0.1;
 
@@ -68,7 +68,8 @@ Columns GuideGradients(const KernelExpansion& guide, const Columns& features) {
 
 // Errors and noise grow with the values. Weighted alike, the few rows with values far above the
 // usual ones would take the centres and the fit for themselves.
-std::vector<double> RowWeights(const Columns& targets) {
+std::vector<double> RowWeights(const StepTargets& sample) {
+  const Columns& targets = sample.targets;
   std::vector<double> weights(targets.rows());
   for (size_t output = 0; output < targets.count(); ++output) {
     for (size_t row = 0; row < targets.rows(); ++row) {
@@ -76,8 +77,10 @@ std::vector<double> RowWeights(const Columns& targets) {
     }
   }
   const double mean = Mean(weights);
-  for (double& weight : weights)
-    weight = mean > 0 ? 1 / ((1 + weight / mean) * (1 + weight / mean)) : 1;
+  for (size_t row = 0; row < weights.size(); ++row) {
+    const double scale = mean > 0 ? 1 + weights[row] / mean : 1;
+    weights[row] = sample.weights[row] / (scale * scale);
+  }
   return weights;
 }
 
@@ -214,7 +217,7 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
   } else {
     metric = WhiteningMetric(features);
   }
-  const std::vector<double> weights = RowWeights(sample.targets);
+  const std::vector<double> weights = RowWeights(sample);
   const KernelBasis basis(features, std::move(metric), options, random,
                           Importance(sample.curvatures, weights));
   const double ridge = size_.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/sampling/sobol_points.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/noise_quadrature.h"
 #include "core/support/status_macros.h"
@@ -15,11 +15,16 @@ namespace {
 constexpr size_t kMostRules = 128;
 // Over all the rules, which bounds their memory and the time to make them.
 constexpr size_t kMostNodesInAll = 1 << 16;
+// States from paths take most rows and count more. The rest keep the whole region in the fit.
+constexpr double kMostPathShare = 0.75;
+constexpr double kPathWeight = 3;
 // About a millisecond's work.
 constexpr size_t kSamplesPerTask = 1 << 14;
 
 // In order of their first feature, so that neighbours get consecutive rules, whose errors cancel.
-absl::Status SortStates(const Process& process, int step, Columns& states, Columns& features) {
+// Those after the first `spread` are from paths.
+absl::Status SortStates(const Process& process, int step, size_t spread, Columns& states,
+                        StepTargets& result) {
   Observation observation;
   KTD_RETURN_IF_ERROR(process.Observe(step, states, observation));
   std::vector<size_t> order(states.rows());
@@ -27,21 +32,14 @@ absl::Status SortStates(const Process& process, int step, Columns& states, Colum
   const std::span<const double> keys = observation.features[0];
   std::ranges::stable_sort(order, {}, [keys](size_t row) { return keys[row]; });
   SelectRows(Columns(states), order, states);
-  SelectRows(observation.features, order, features);
+  SelectRows(observation.features, order, result.features);
+  for (const size_t row : order) result.weights.push_back(row >= spread ? kPathWeight : 1);
   return absl::OkStatus();
-}
-
-Columns SpreadEvenly(const Process& process, int step, size_t count, const RandomStream& random) {
-  Columns uniforms;
-  SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
-  Columns states;
-  process.SpreadStates(step, uniforms, states);
-  return states;
 }
 
 }  // namespace
 
-absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
+absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, const Columns& visited,
                                           const ExpansionEvaluator* next, const SweepSize& size,
                                           const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
@@ -50,7 +48,15 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
                                    random.Substream(0));
   StepTargets result;
   Columns states = SpreadEvenly(process, step, size.states, random.Substream(1));
-  KTD_RETURN_IF_ERROR(SortStates(process, step, states, result.features));
+  // The first points of an even spread are even too, so the last ones give way.
+  const size_t spread =
+      states.rows() -
+      std::min(visited.rows(),
+               static_cast<size_t>(kMostPathShare * static_cast<double>(states.rows())));
+  for (size_t i = 0; i < visited.count(); ++i) {
+    std::copy_n(visited[i].begin(), states.rows() - spread, &states[i][spread]);
+  }
+  KTD_RETURN_IF_ERROR(SortStates(process, step, spread, states, result));
   // Where the level is the whole state and nothing is sampled, every row would be the same.
   const bool one_point = shape.feature_count == 1 && quadrature.exact() &&
                          result.features[0].front() == result.features[0].back();
@@ -82,6 +88,7 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
     return absl::OkStatus();
   }));
 
+  result.weights.resize(rows);
   result.curvatures.resize(rows);
   for (size_t output = 0; output < curvatures.count(); ++output) {
     for (size_t row = 0; row < rows; ++row) result.curvatures[row] += curvatures[output][row];

@@ -18,13 +18,15 @@ struct StepTargets {
   Columns features;
   // A column per output. NaN where its action is not allowed.
   Columns targets;
+  // How much each row counts in a fit.
+  std::vector<double> weights;
   // For each row: how much the next step's value bends within reach of it, over all outputs.
   std::vector<double> curvatures;
 };
 
-// Spreads states over `step` and takes the expected backup of `next` in each, at every level and
-// for every action.
-absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step,
+// Takes the expected backup of `next`, at every level and for every action, in states spread over
+// `step` and in those that paths have `visited` there, of which there may be none.
+absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, const Columns& visited,
                                           const ExpansionEvaluator* next, const SweepSize& size,
                                           const RandomStream& random, Pacer& pacer);
 

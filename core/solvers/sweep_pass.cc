@@ -1,10 +1,10 @@
 #include "core/solvers/sweep_pass.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/step_fitter.h"
 #include "core/solvers/step_targets.h"
 #include "core/support/status_macros.h"
@@ -63,37 +63,31 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
                                                              const RandomStream& random,
                                                              Pacer& pacer) {
   const Process::Shape& shape = process.shape();
+  std::vector<Columns> paths(*shape.horizon);
+  if (size.paths > 0) {
+    KTD_ASSIGN_OR_RETURN(paths,
+                         FreePaths(process, size.paths, random.Substream(paths.size()), pacer));
+  }
   StepFitter fitter(options, size);
   std::vector<KernelExpansion> continuation(*shape.horizon);
   std::optional<ExpansionEvaluator> next;
   for (int step = *shape.horizon - 1; step >= 0; --step) {
     const RandomStream draws = random.Substream(step);
     SweepSize effort = size;
-    if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes)) effort.nodes *= kFirstStepEffort;
+    if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes))
+      effort.nodes *= kFirstStepEffort;
     if (pacer.out_of_time()) {
       effort.states = std::min(size.states, kHurriedStates);
       effort.nodes = std::min(size.nodes, kHurriedNodes);
     }
-    KTD_ASSIGN_OR_RETURN(
-        const StepTargets sample,
-        SampleTargets(process, step, next ? &*next : nullptr, effort, draws.Substream(0), pacer));
+    KTD_ASSIGN_OR_RETURN(const StepTargets sample,
+                         SampleTargets(process, step, paths[step], next ? &*next : nullptr, effort,
+                                       draws.Substream(0), pacer));
     KTD_ASSIGN_OR_RETURN(continuation[step], fitter.Fit(sample, next ? &next->expansion() : nullptr,
                                                         draws.Substream(1), pacer));
     next.emplace(continuation[step], size.precision);
   }
   return continuation;
-}
-
-absl::StatusOr<Accuracy> MeasureSweep(const Process& process,
-                                      const std::vector<KernelExpansion>& continuation,
-                                      const SweepSize& size, const RandomStream& random,
-                                      Pacer& pacer) {
-  // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
-  const AccuracyEffort effort = {.nodes = std::clamp<size_t>(2 * size.nodes, 64, 2048)};
-  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy,
-                       MeasureAccuracy(process, continuation, effort, random, pacer));
-  if (std::isfinite(accuracy.error)) return accuracy;
-  return absl::FailedPreconditionError("training diverged: the model's error is not finite");
 }
 
 }  // namespace kerneltd

@@ -7,7 +7,6 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/accuracy.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
 #include "core/solvers/sweep_size.h"
@@ -28,12 +27,6 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
                                                              const SweepSize& size,
                                                              const RandomStream& random,
                                                              Pacer& pacer);
-
-// The accuracy of a sweep of `size`, measured on fresh samples for a fraction of its cost.
-absl::StatusOr<Accuracy> MeasureSweep(const Process& process,
-                                      const std::vector<KernelExpansion>& continuation,
-                                      const SweepSize& size, const RandomStream& random,
-                                      Pacer& pacer);
 
 }  // namespace kerneltd
 

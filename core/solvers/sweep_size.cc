@@ -9,9 +9,8 @@ namespace {
 
 constexpr size_t kLeastStates = 32;
 constexpr size_t kLeastNodes = 16;
-// These keep one regression, which is not interrupted, to some tens of milliseconds.
+// With kMostCentres, this keeps one regression, which is not interrupted, to tens of milliseconds.
 constexpr size_t kMostStates = 16384;
-constexpr size_t kMostCentres = 320;
 constexpr size_t kMostNodes = 16384;
 
 // Samples for each output in the first sweep: the fewest that give a useful model.

@@ -13,10 +13,14 @@ namespace kerneltd {
 // How a backward sweep spends its samples at each step. It regresses on few states whose targets
 // are nearly free of noise, which is far more accurate than many states with one draw each.
 struct SweepSize {
+  static constexpr size_t kMostCentres = 320;
+
   // For about `samples` transitions a step, over all outputs.
   static SweepSize For(const Process::Shape& shape, uint64_t samples);
 
   size_t states = 0;
+  // Paths to follow, whose states then take the place of most of those that the process spreads.
+  size_t paths = 0;
   // For each state and output.
   size_t nodes = 0;
   size_t centres = 0;

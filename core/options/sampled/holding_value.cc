@@ -153,7 +153,8 @@ absl::Status HoldingValue::Differences(int step, double time, const Columns& log
     const double deviation =
         std::sqrt(assets[asset].variance.Accrued(time, process_.milestones()[step + 1].time));
     const double shift =
-        from_model ? std::clamp(kModelStep * deviation, kModelStepBounds.low, kModelStepBounds.high) : std::max(kQuadratureStep * deviation, kLeastQuadratureStep);
+        from_model ? std::clamp(kModelStep * deviation, kModelStepBounds.low, kModelStepBounds.high)
+                   : std::max(kQuadratureStep * deviation, kLeastQuadratureStep);
     for (Columns* side : {&above, &below}) {
       Shift(log_spots[asset], side == &above ? shift : -shift, moved[asset]);
       if (from_model) {
@@ -166,8 +167,8 @@ absl::Status HoldingValue::Differences(int step, double time, const Columns& log
     for (size_t row = 0; row < log_spots.rows(); ++row) {
       const double slope = (above[0][row] - below[0][row]) / (2 * shift);
       holding.slopes[asset][row] = slope;
-      holding.bends[asset][row] = -slope +
-          (above[0][row] - 2 * middle[0][row] + below[0][row]) / (shift * shift);
+      holding.bends[asset][row] =
+          -slope + (above[0][row] - 2 * middle[0][row] + below[0][row]) / (shift * shift);
     }
   }
   return absl::OkStatus();

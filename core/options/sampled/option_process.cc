@@ -30,9 +30,9 @@ absl::Status CheckSampledSize(const OptionProblem& problem) {
   size_t points = 0;
   for (const Asset& asset : assets) points += asset.variance.points().size();
   if (assets.size() > 1 && points > kMostBasketCurvePoints) {
-    return absl::InvalidArgumentError(absl::StrCat("volatility_curve has ", points,
-                                                   " points over all assets, but a basket's limit is ",
-                                                   kMostBasketCurvePoints));
+    return absl::InvalidArgumentError(
+        absl::StrCat("volatility_curve has ", points,
+                     " points over all assets, but a basket's limit is ", kMostBasketCurvePoints));
   }
   return absl::OkStatus();
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/options/sampled/option_process.h"
 #include "core/options/sampled/spot_spread.h"
+#include "core/solvers/accuracy.h"
 #include "core/solvers/bounded_sweep.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/online/online_td.h"
 #include "core/solvers/sweep_pass.h"
@@ -17,13 +20,16 @@ namespace kerneltd {
 namespace {
 
 // Half the interval's width, as a share of the strike.
-constexpr double kDefaultTolerance = 1.5e-5;
+constexpr double kDefaultHalfWidth = 1.5e-5;
 // The default samples are a count that takes about this long, so that results are reproducible. A
 // tolerance that was asked for is pursued further.
 constexpr double kDefaultSeconds = 3;
 constexpr double kSecondsForGivenTolerance = 30;
 // However many dates there are, fewer samples on each would make a poor model.
 constexpr uint64_t kLeastDefaultSamples = 1 << 14;
+
+constexpr size_t kMeasuredStates = 256;
+constexpr size_t kMostMeasuringNodes = 2048;
 
 // Where the price is put between the bounds. The policy's loss is the smaller part of their gap.
 constexpr double kShareOfGap = 0.25;
@@ -51,7 +57,7 @@ BoundsGoal GoalOf(const OptionProblem& problem, const SolverOptions& options) {
   for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
   // Samples that were asked for, with no tolerance, are all used.
   if (!options.tolerance && !options.samples) {
-    goal.tolerance = kDefaultTolerance * problem.contract.strike;
+    goal.tolerance = kDefaultHalfWidth * problem.contract.strike;
   }
   return goal;
 }
@@ -88,6 +94,25 @@ Termination TerminationOf(const BoundsEstimate& bounds, const BoundsGoal& goal, 
   return out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
 }
 
+// At the spread states, moved into the region that the model answers for.
+absl::StatusOr<Accuracy> MeasureInRegions(const OptionProcess& process,
+                                          std::span<const KernelExpansion> continuation,
+                                          const AccuracyEffort& effort, const RandomStream& random,
+                                          Pacer& pacer) {
+  Accuracy worst;
+  for (const int step : StepsToMeasure(process.shape())) {
+    Columns states = SpreadEvenly(process, step, kMeasuredStates, random);
+    const Box region = SpotSpread(process.problem(), process.milestones()[step].time).Region();
+    for (size_t i = 0; i < region.size(); ++i) {
+      for (double& state : states[i]) state = std::clamp(state, region[i].low, region[i].high);
+    }
+    KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
+                                                                  states, effort, random, pacer));
+    worst = Worst(worst, accuracy);
+  }
+  return worst;
+}
+
 absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
                                              const SolverOptions& options,
                                              const TrainingContext& context) {
@@ -102,10 +127,17 @@ absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
               kBoundedSweepOverhead * static_cast<double>(goal.samples) * *process.shape().horizon);
   KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepWithBounds(process, summary.options, goal, pacer));
   summary.termination = TerminationOf(best.bounds, goal, pacer.out_of_time());
-  if (pacer.out_of_time()) best.size.nodes = 0;
+  // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
+  AccuracyEffort effort;
+  if (!pacer.out_of_time())
+    effort.nodes = std::clamp(2 * best.size.nodes, effort.nodes, kMostMeasuringNodes);
   pacer.set_optional(false);
-  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureSweep(process, best.continuation, best.size,
-                                                             RandomStream(options.seed), pacer));
+  KTD_ASSIGN_OR_RETURN(
+      const Accuracy accuracy,
+      MeasureInRegions(process, best.continuation, effort, RandomStream(options.seed), pacer));
+  if (!std::isfinite(accuracy.error)) {
+    return absl::FailedPreconditionError("training diverged: the values are not finite");
+  }
   summary.error_estimate = accuracy.error;
   solution.model.continuation = std::move(best.continuation);
   KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, best.bounds, solution));
@@ -121,7 +153,9 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
     reached = progress;
     return context.report(progress);
   };
-  KTD_ASSIGN_OR_RETURN(Solution solution, SolveByOnlineTd(process, options, learning));
+  KTD_ASSIGN_OR_RETURN(Solution solution,
+                       SolveByOnlineTd(process, options, learning,
+                                       std::bind_front(MeasureInRegions, std::cref(process))));
 
   TrainingSummary& summary = solution.summary;
   BoundsGoal goal = GoalOf(process.problem(), options);

@@ -81,8 +81,8 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
   return absl::OkStatus();
 }
 
-absl::Status SampledPricer::CheckRegion(int step, double time,
-                                        std::span<const double> spots, size_t first_row) const {
+absl::Status SampledPricer::CheckRegion(int step, double time, std::span<const double> spots,
+                                        size_t first_row) const {
   // At the expiry the payoff is the answer everywhere.
   if (step == *process_.shape().horizon) return absl::OkStatus();
   const bool between = time > process_.milestones()[step].time + kTimeTolerance;
@@ -148,8 +148,7 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
       columns.delta[out * assets + i] = (held ? holding.slopes[i][row] : unheld) / prices[i];
     }
     for (size_t i = 0; greeks.bends && i < assets; ++i) {
-      columns.gamma[out * assets + i] =
-          held ? holding.bends[i][row] / prices[i] / prices[i] : 0;
+      columns.gamma[out * assets + i] = held ? holding.bends[i][row] / prices[i] / prices[i] : 0;
     }
   }
   return absl::OkStatus();

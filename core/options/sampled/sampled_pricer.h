@@ -28,7 +28,8 @@ class SampledPricer final : public OptionPricer {
  private:
   // The last milestone at or before `time`.
   int StepAt(double time) const;
-  absl::Status CheckRegion(int step, double time, std::span<const double> spots, size_t first_row) const;
+  absl::Status CheckRegion(int step, double time, std::span<const double> spots,
+                           size_t first_row) const;
   absl::Status PriceRows(int step, const SchedulePosition& when, std::span<const double> spots,
                          size_t first, size_t rows, const PriceColumns& columns) const;
   absl::StatusOr<std::vector<Interval>> ExerciseRegion(int step) const;

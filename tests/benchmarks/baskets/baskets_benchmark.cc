@@ -108,7 +108,10 @@ BENCHMARK_CAPTURE(NarrowTo, max_call_50, MaxCall(50), 0.04)->Apply(Once);
 void Coverage(benchmark::State& state, const OptionProblem& problem, SolverOptions options) {
   constexpr uint64_t kSeeds = 200;
   const OptionProblem equivalent = GeometricEquivalent(problem);
-  const double exact = TrainedOption(equivalent).At(equivalent.market.assets[0].spot).price;
+  // The max-call's price is known to a twentieth of the width of its intervals here.
+  const double exact = problem.contract.basket == Basket::kMaximum
+                           ? 26.155
+                           : TrainedOption(equivalent).At(equivalent.market.assets[0].spot).price;
   double covered = 0;
   double width = 0;
   for ([[maybe_unused]] auto iteration : state) {
@@ -123,6 +126,7 @@ void Coverage(benchmark::State& state, const OptionProblem& problem, SolverOptio
 }
 BENCHMARK_CAPTURE(Coverage, geometric_put_5, BasketPut(Basket::kGeometric, 5), SolverOptions{})
     ->Apply(Once);
+BENCHMARK_CAPTURE(Coverage, max_call_5, MaxCall(5), SolverOptions{.samples = 16384})->Apply(Once);
 BENCHMARK_CAPTURE(Coverage, online_td, FlatOption{}.Problem(),
                   (SolverOptions{.method = Method::kOnlineTd, .samples = 10'000}))
     ->Apply(Once);

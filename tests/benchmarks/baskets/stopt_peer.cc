@@ -36,7 +36,9 @@ double EuropeanValue(const OptionProblem& option, double spot, double time) {
   const double forward = spot * std::exp((rate - asset.dividend_yield) * left);
   const double deviation = std::sqrt(asset.variance.Forward(0) * left) + 1e-12;
   const double d = std::log(forward / contract.strike) / deviation + deviation / 2;
-  const auto cdf = [&](double x) { return std::erfc(-contract.sign() * x / std::numbers::sqrt2) / 2; };
+  const auto cdf = [&](double x) {
+    return std::erfc(-contract.sign() * x / std::numbers::sqrt2) / 2;
+  };
   return std::exp(-rate * contract.expiry()) * contract.sign() *
          (forward * cdf(d) - contract.strike * cdf(d - deviation));
 }
@@ -150,7 +152,8 @@ class LongstaffSchwartz {
   double Control(const Columns& log_spots, size_t path, double time) const {
     double sum = 0;
     for (size_t i = 0; i < log_spots.count(); ++i) {
-      sum += put_ ? log_spots[i][path] : EuropeanValue(european_, std::exp(log_spots[i][path]), time);
+      sum +=
+          put_ ? log_spots[i][path] : EuropeanValue(european_, std::exp(log_spots[i][path]), time);
     }
     if (!put_) return sum;
     return EuropeanValue(european_, std::exp(sum / static_cast<double>(log_spots.count())), time);

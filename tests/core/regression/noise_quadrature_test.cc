@@ -52,7 +52,8 @@ void ExpectUnbiased(const Errors& errors) {
 }
 
 TEST(NoiseQuadratureTest, OneDrawIsNearlyExactForASmoothFunction) {
-  const Errors errors = ErrorsOf(1, [](const auto& z) { return std::exp(z[0] / 2); }, std::exp(0.125));
+  const Errors errors =
+      ErrorsOf(1, [](const auto& z) { return std::exp(z[0] / 2); }, std::exp(0.125));
   EXPECT_LT(errors.root_mean_square, 1e-8);
 }
 

@@ -33,7 +33,8 @@ std::vector<double> RandomCorrelations(size_t assets, size_t factors, std::mt199
   };
   std::vector<double> matrix;
   for (size_t i = 0; i < assets; ++i) {
-    for (size_t j = 0; j < assets; ++j) matrix.push_back(dot(i, j) / std::sqrt(dot(i, i) * dot(j, j)));
+    for (size_t j = 0; j < assets; ++j)
+      matrix.push_back(dot(i, j) / std::sqrt(dot(i, i) * dot(j, j)));
   }
   return matrix;
 }
@@ -53,7 +54,8 @@ OptionProblem RandomGeometricBasket(std::mt19937_64& random) {
   problem.market.correlation = RandomCorrelations(assets, 2 + random() % assets, random);
   problem.contract.right = random() % 2 == 0 ? Right::kPut : Right::kCall;
   problem.contract.strike = between(0.9, 1.1) * GeometricLevel(problem, SpotsOf(problem));
-  problem.contract.exercise_times = EqualTimes(between(0.2, 3), 1 + static_cast<int>(random() % 12));
+  problem.contract.exercise_times =
+      EqualTimes(between(0.2, 3), 1 + static_cast<int>(random() % 12));
   return problem;
 }
 
@@ -70,7 +72,8 @@ TEST(BasketTest, RandomGeometricBasketsMatchTheirOneAssetEquivalents) {
       std::vector<double> spots = SpotsOf(problem);
       for (double& spot : spots) spot *= std::uniform_real_distribution(0.8, 1.2)(random);
       const double time = share * problem.contract.expiry();
-      EXPECT_NEAR(basket.At(spots, time).price, exact.At(GeometricLevel(problem, spots), time).price,
+      EXPECT_NEAR(basket.At(spots, time).price,
+                  exact.At(GeometricLevel(problem, spots), time).price,
                   3 * basket.summary().error_estimate);
     }
   }
@@ -139,7 +142,8 @@ TEST(BasketTest, EuropeanWorstOfAndBestOfSumToTheSinglePuts) {
         .At(spot)
         .price;
   };
-  EXPECT_NEAR(*worst.summary().price + *best.summary().price, single(0.2, 1) + single(0.4, 1), 5e-5);
+  EXPECT_NEAR(*worst.summary().price + *best.summary().price, single(0.2, 1) + single(0.4, 1),
+              5e-5);
   EXPECT_NEAR(worst.At({0.018, 4400}).price + best.At({0.018, 4400}).price,
               single(0.2, 0.9) + single(0.4, 1.1), 3e-4);
 }
@@ -152,8 +156,8 @@ TEST(BasketTest, IntegratesVolatilityCurvesThatDiffer) {
   OptionProblem flat = problem;
   problem.market.assets[0].variance = {ForwardCurve::Quote::kVolatility, {{0.25, 0.4}, {1, 0.2}}};
   flat.market.correlation = EqualCorrelations(2, 0.4);
-  ExpectHolds(SampledOption(problem, kQuick), TrainedOption(GeometricEquivalent(flat)).At(100).price,
-              1e-3);
+  ExpectHolds(SampledOption(problem, kQuick),
+              TrainedOption(GeometricEquivalent(flat)).At(100).price, 1e-3);
 }
 
 // A model trained at the queried spots bounds the price there independently.

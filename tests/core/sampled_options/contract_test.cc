@@ -29,7 +29,11 @@ absl::Status PriceAt(const SampledOption& option, const std::vector<double>& spo
   std::vector<double> values(spots.size() / option.problem().market.assets.size());
   bool exercise[2];
   return option.pricer().Price(Must(Locate(option.problem().contract, time)), spots,
-                               {.price = values, .continuation = values, .intrinsic = values, .exercise = {exercise, values.size()}, .rho = rho});
+                               {.price = values,
+                                .continuation = values,
+                                .intrinsic = values,
+                                .exercise = {exercise, values.size()},
+                                .rho = rho});
 }
 
 // Deals the tasks out to three threads, last first.
@@ -61,7 +65,8 @@ TEST(SampledContractTest, GivesTheSameModelOnAnyNumberOfThreads) {
   const SampledOption parallel(MaxCall(3), kQuick, {.executor = &threads});
   EXPECT_EQ(parallel.summary().price_interval, SmallMaxCall().summary().price_interval);
   EXPECT_EQ(parallel.summary().error_estimate, SmallMaxCall().summary().error_estimate);
-  EXPECT_EQ(parallel.model().continuation[0].weights, SmallMaxCall().model().continuation[0].weights);
+  EXPECT_EQ(parallel.model().continuation[0].weights,
+            SmallMaxCall().model().continuation[0].weights);
 }
 
 TEST(SampledContractTest, TheSummarysOptionsTrainTheSameModelAgain) {
@@ -96,7 +101,8 @@ TEST(SampledContractTest, SaysWhatItCannotGive) {
   double rho = 0;
   EXPECT_THAT(PriceAt(SmallMaxCall(), {100, 100, 100}, 0, {&rho, 1}),
               FailsWith(kFailedPrecondition, "GREEK_RHO"));
-  EXPECT_THAT(SmallMaxCall().pricer().ExerciseRegions(), FailsWith(kFailedPrecondition, "one asset"));
+  EXPECT_THAT(SmallMaxCall().pricer().ExerciseRegions(),
+              FailsWith(kFailedPrecondition, "one asset"));
 }
 
 TEST(SampledContractTest, RefusesWhatItCannotTrain) {

@@ -64,8 +64,8 @@ TEST(SampledOneAssetTest, FollowsCurves) {
 }
 
 TEST(SampledOneAssetTest, ADividendMayTakeTheWholePrice) {
-  ExpectHonest(
-      SampledOption(FlatOption{.volatility = 0.4, .dividends = {{0.45, 80}}}.Problem(), kLeastSquares));
+  ExpectHonest(SampledOption(FlatOption{.volatility = 0.4, .dividends = {{0.45, 80}}}.Problem(),
+                             kLeastSquares));
 }
 
 TEST(SampledOneAssetTest, NeedsNoVolatility) {
@@ -106,7 +106,8 @@ TEST(SampledOneAssetTest, GivesTheGreeksOnAndBetweenDates) {
 TEST(SampledOneAssetTest, FindsTheExerciseRegions) {
   for (const Right right : {Right::kPut, Right::kCall}) {
     const FlatOption option = {.right = right, .dividend_yield = 0.05, .times = EqualTimes(1, 4)};
-    const auto found = Must(SampledOption(option.Problem(), kLeastSquares).pricer().ExerciseRegions());
+    const auto found =
+        Must(SampledOption(option.Problem(), kLeastSquares).pricer().ExerciseRegions());
     const auto exact = Must(TrainedOption(option).pricer().ExerciseRegions());
     ASSERT_EQ(found.size(), 4);
     for (size_t date = 0; date < 4; ++date) {
