@@ -6,8 +6,9 @@ ktd_sources(sources .)
 add_library(kerneltd_core STATIC ${sources})
 target_include_directories(kerneltd_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(kerneltd_core PUBLIC cxx_std_20)
-# Nothing reads errno, and setting it keeps square roots out of vector loops.
-target_compile_options(kerneltd_core PRIVATE -fno-math-errno)
+# Nothing reads errno or the floating-point flags, and keeping them up to date keeps square roots
+# and comparisons out of vector loops.
+target_compile_options(kerneltd_core PRIVATE -fno-math-errno -fno-trapping-math)
 target_link_libraries(kerneltd_core
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::flat_hash_map
          absl::inlined_vector absl::function_ref Threads::Threads
