@@ -1,6 +1,7 @@
 #ifndef CORE_KERNELS_PANEL_OUTLINE_H_
 #define CORE_KERNELS_PANEL_OUTLINE_H_
 
+#include <cmath>
 #include <vector>
 
 #include "core/kernels/panel_centres.h"
@@ -10,6 +11,11 @@ namespace kerneltd {
 
 // Lines that differ by less are equal but for rounding, as at a rate or yield of exactly zero.
 inline constexpr double kLineRounding = 2e-12;
+
+inline PriceLine WithoutRounding(PriceLine line) {
+  const auto snap = [](double value) { return std::abs(value) < kLineRounding ? 0 : value; };
+  return {snap(line.constant), snap(line.slope)};
+}
 
 // A stretch of log prices on which a function is either `line` or curved.
 struct Zone {

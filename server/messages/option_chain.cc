@@ -32,8 +32,7 @@ struct Chain {
 
 absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
   if (request.rows_size() > kMaxChainRows) {
-    return absl::InvalidArgumentError(absl::StrCat("rows has ", request.rows_size(),
-                                                   " entries, but the limit is ", kMaxChainRows));
+    return TooLong({"rows"}, request.rows_size(), kMaxChainRows);
   }
   const v1::Market& market = request.market();
   if (market.assets_size() > 1) {

@@ -18,9 +18,7 @@ constexpr double kMaxExpiryYears = 100;
 absl::StatusOr<std::vector<double>> ListedTimes(const v1::Contract& message,
                                                 const OptionCalendar& calendar, double expiry) {
   if (message.exercise_times_size() > kMaxExerciseTimes) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("contract.exercise_times has ", message.exercise_times_size(),
-                     " entries, but the limit is ", kMaxExerciseTimes));
+    return TooLong({"contract.exercise_times"}, message.exercise_times_size(), kMaxExerciseTimes);
   }
   std::vector<double> times;
   times.reserve(message.exercise_times_size() + 1);

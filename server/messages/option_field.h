@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 
 namespace kerneltd {
@@ -26,6 +27,11 @@ struct OptionField {
     return path;
   }
 };
+
+inline absl::Status TooLong(const OptionField& field, int size, int limit) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(field.Path(), " has ", size, " entries, but the limit is ", limit));
+}
 
 }  // namespace kerneltd
 

@@ -22,11 +22,6 @@ constexpr int kMaxDividends = 2'000;
 // Correlations and variances that differ by less are equal but for rounding.
 constexpr double kRounding = 1e-12;
 
-absl::Status TooLong(const OptionField& field, int size, int limit) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(field.Path(), " has ", size, " entries, but the limit is ", limit));
-}
-
 absl::Status CheckRate(double rate, const OptionField& field) {
   if (std::abs(rate) < 1) return absl::OkStatus();
   return InvalidField(field.Path(), rate, "must be a decimal between -1 and 1 (0.05 is 5%)");

@@ -41,7 +41,11 @@ absl::StatusOr<SchedulePosition> ParseWhen(const v1::PriceRequest& request,
                         absl::StrCat("the model has a valuation date, ", market.valuation_date(),
                                      ", so give the date to price at"));
   }
-  return Locate(contract, time);
+  absl::StatusOr<SchedulePosition> position = Locate(contract, time);
+  if (position.ok() || !request.at().has_date()) return position;
+  return absl::OutOfRangeError(
+      absl::StrCat(position.status().message(), " (", Quoted(request.at().date()),
+                   " against a valuation date of ", market.valuation_date(), ")"));
 }
 
 absl::Status CheckSpots(std::span<const double> spots, size_t assets) {
@@ -151,8 +155,11 @@ bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
   const auto is_costly = [&](int greek) { return IsCostly(model, greek); };
   if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly))
     return false;
-  if (!request.has_at() || kernels.continuation.empty()) return true;
-  return !IsSampled(model) && kernels.continuation.front().weights.size() <= kFewKernels;
+  if (!request.has_at()) return true;
+  return !IsSampled(model) &&
+         std::ranges::all_of(kernels.continuation, [](const KernelExpansion& step) {
+           return step.weights.size() <= kFewKernels;
+         });
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,

@@ -26,7 +26,7 @@ class RegionFinder {
                ExerciseRegion& region)
       : continuation_(continuation),
         search_(search),
-        trend_margin_(continuation.trend() - PayoffLine(search.sign)),
+        trend_margin_(WithoutRounding(continuation.trend() - PayoffLine(search.sign))),
         undecided_(kUndecidedMargin * continuation.scale()),
         coupling_(coupling),
         region_(region) {}
@@ -58,11 +58,7 @@ class RegionFinder {
     double margin;
   };
 
-  PriceLine MarginOf(const Zone& zone) const {
-    const auto snap = [](double value) { return std::abs(value) < kLineRounding ? 0 : value; };
-    const PriceLine margin = zone.line + trend_margin_;
-    return {snap(margin.constant), snap(margin.slope)};
-  }
+  PriceLine MarginOf(const Zone& zone) const { return WithoutRounding(zone.line + trend_margin_); }
 
   // A convex function lies above its asymptotes, so one that is never below the payoff settles it.
   bool RulesOutExercise(const Zone& asymptote) const {

@@ -85,7 +85,8 @@ absl::Status ExpectedBackup::Exercise(const PanelSum& after, const Event& event,
   // The trend is the value at high spots, which keeps the remainder bounded.
   const PriceLine payoff = PayoffLine(sign_);
   const PriceLine new_trend = region_.back().high == kInfinity ? payoff : trend;
-  Overlay(outline_, region_, payoff - new_trend, trend - new_trend, spare_outline_);
+  Overlay(outline_, region_, payoff - new_trend, WithoutRounding(trend - new_trend),
+          spare_outline_);
   outline_.swap(spare_outline_);
   trend = new_trend;
   return absl::OkStatus();

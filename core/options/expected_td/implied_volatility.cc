@@ -103,12 +103,40 @@ double Interpolate(std::span<const Trial> trials, double wanted) {
   return root;
 }
 
-absl::Status BrokenBound(double price, absl::string_view side, double bound,
-                         absl::string_view meaning) {
+// Within the pricer's error of a bound, a whole range of volatilities fits.
+absl::Status BrokenBound(const OptionProblem& problem, double price, absl::string_view side,
+                         double bound, absl::string_view meaning) {
   return absl::OutOfRangeError(
       absl::StrFormat("market_price is %.10g, but a single volatility gives it only if it is %s "
-                      "%.10g, %s",
-                      price, side, bound, meaning));
+                      "%.10g, %s, by more than the pricer's error of %.1g",
+                      price, side, bound, meaning, ExpectedTdError(problem)));
+}
+
+absl::StatusOr<double> HoldingValue(OptionProblem& problem, double volatility,
+                                    const TrainingContext& context) {
+  problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, context));
+  return quote.continuation;
+}
+
+// A put on a spot that its dividends could use up first loses value with volatility, then regains
+// it. So a price below `floor`, the value at zero volatility, can still have one volatility.
+absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price, double floor,
+                                            const TrainingContext& context) {
+  KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, context));
+  if (at_most >= price) {
+    return absl::OutOfRangeError(
+        absl::StrFormat("market_price is %.10g, but no volatility gives it, or two do: it is below "
+                        "%.10g, the value at zero volatility",
+                        price, floor));
+  }
+  Interval bracket = {0, kMaxVolatility};
+  while (bracket.width() > kVolatilityTolerance) {
+    const double middle = std::midpoint(bracket.low, bracket.high);
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, middle, context));
+    (value > price ? bracket.low : bracket.high) = middle;
+  }
+  return bracket.low;
 }
 
 }  // namespace
@@ -119,17 +147,27 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   const double strike = contract.strike;
 
   const ValueBounds bounds = BoundsOf(problem);
-  // Within the pricer's error of a bound, a whole range of volatilities fits.
   const double margin = ExpectedTdError(problem);
   const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
+  if (contract.expiry() == 0) {
+    return absl::OutOfRangeError(absl::StrFormat(
+        "market_price is %.10g, but the option expires now and is worth %.10g at any volatility",
+        price, intrinsic));
+  }
   if (contract.exercise_times.front() == 0 && price <= intrinsic + margin) {
-    return BrokenBound(price, "above", intrinsic, "the intrinsic value");
+    return BrokenBound(problem, price, "above", intrinsic, "the intrinsic value");
+  }
+  if (price < bounds.floor * strike - margin && contract.right == Right::kPut &&
+      !problem.market.assets[0].dividends.empty()) {
+    return VolatilityBelowFloor(problem, price, bounds.floor * strike, context);
   }
   if (price <= bounds.floor * strike + margin) {
-    return BrokenBound(price, "above", bounds.floor * strike, "the value at zero volatility");
+    return BrokenBound(problem, price, "above", bounds.floor * strike,
+                       "the value at zero volatility");
   }
   if (price >= bounds.ceiling * strike - margin) {
-    return BrokenBound(price, "below", bounds.ceiling * strike, "the most at any volatility");
+    return BrokenBound(problem, price, "below", bounds.ceiling * strike,
+                       "the most at any volatility");
   }
 
   const EuropeanProxy proxy(bounds, contract.expiry());
@@ -139,14 +177,13 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   double volatility = std::min(wanted, kMaxVolatility);
   double last_move = 0;
   while (trials.size() < kMaxTrials) {
-    problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
-    KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, context));
-    if (quote.continuation == price) break;
-    if (volatility == kMaxVolatility && quote.price < price) {
-      return BrokenBound(price, "below", quote.price, "the value at a volatility of 500%");
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, volatility, context));
+    if (value == price) break;
+    if (volatility == kMaxVolatility && value < price) {
+      return BrokenBound(problem, price, "below", value, "the value at a volatility of 500%");
     }
-    (quote.continuation < price ? bracket.low : bracket.high) = volatility;
-    trials.push_back({volatility, proxy.VolatilityOf(quote.continuation / strike) - wanted});
+    (value < price ? bracket.low : bracket.high) = volatility;
+    trials.push_back({volatility, proxy.VolatilityOf(value / strike) - wanted});
 
     double next = Interpolate(trials, wanted);
     const bool is_interpolated = bracket.Contains(next) && next < 4 * volatility;

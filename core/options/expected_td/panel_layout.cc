@@ -27,7 +27,7 @@ class Layout {
       : value_(value),
         centres_(centres),
         weights_(weights),
-        shift_(value.after.trend() - value.trend),
+        shift_(WithoutRounding(value.after.trend() - value.trend)),
         smoothness_(std::min(value.after.centres().bandwidth, kWidestBandwidth)),
         log_dividend_(value.dividend > 0 ? std::log(value.dividend) : -kInfinity) {}
 

@@ -15,7 +15,7 @@ namespace {
 
 // The sweep's error is a smooth function of the market, so it cancels in a difference, and one
 // tiny shift does the work of two large ones. It is upward because volatility may be zero.
-constexpr double kCurveShift = 1e-6;
+constexpr double kCurveShift = 1e-7;
 
 }  // namespace
 

@@ -170,6 +170,33 @@ TEST(EdgeCases, AQuoteWithNoSingleVolatilityNamesItsBound) {
   EXPECT_THAT(ImpliedVolatility(put, 97), FailsWith(StatusCode::kOutOfRange, "500%"));
   EXPECT_THAT(ImpliedVolatility(FlatOption{.spot = 80, .times = {0, 1}}.Problem(), 20),
               FailsWith(StatusCode::kOutOfRange, "intrinsic"));
+  EXPECT_THAT(ImpliedVolatility(FlatOption{.spot = 90, .times = {0}}.Problem(), 12),
+              FailsWith(StatusCode::kOutOfRange, "expires now and is worth 10"));
+}
+
+TEST(EdgeCases, APutThatLosesValueWithVolatilityInverts) {
+  const FlatOption put = {
+      .spot = 10, .strike = 10, .volatility = 0.3, .times = {0.1}, .dividends = {{0.05, 10.2}}};
+  const double price = TrainedOption(put).At(10).price;
+  ASSERT_LT(price, 10 * std::exp(-0.05 * 0.1) - 0.01);
+  EXPECT_NEAR(Must(ImpliedVolatility(put.Problem(), price)), 0.3, 1e-8);
+}
+
+TEST(EdgeCases, RhoOfALongOptionAtALowRate) {
+  const Quote put = TrainedOption({.rate = 0.01, .times = {15}}).At(100);
+  const double lower = (0.01 - 0.02) * 15 / (0.2 * std::sqrt(15));
+  EXPECT_NEAR(put.rho, -15 * 100 * std::exp(-0.15) * 0.5 * std::erfc(lower / std::sqrt(2)), 2e-3);
+}
+
+// Rounding in the slope of the value at high spots once grew with them into false kinks.
+TEST(EdgeCases, ACallOfEnormousVarianceIsWorthNearlyItsSpot) {
+  FlatOption call = {.right = Right::kCall,
+                     .rate = -0.01,
+                     .volatility = 2,
+                     .times = EqualTimes(60, 240),
+                     .dividends = {{42.01, 1}}};
+  call.times.insert(call.times.begin() + 120, 30 + 1 / 365.0);
+  EXPECT_NEAR(TrainedOption(call).solution().summary.price.value(), 100, 1e-6);
 }
 
 TEST(EdgeCases, SettingsThatCannotBeHonouredAreRefused) {
