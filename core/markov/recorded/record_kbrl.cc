@@ -21,6 +21,8 @@ constexpr size_t kRowsPerCell = 2;
 // their interquartile range. Five million normal draws have 8.
 constexpr double kWidestLatticeRange = 12;
 constexpr size_t kMaxLatticeStates = 2;
+// Both in itself and as a share of the range, so that squared distances stay finite.
+constexpr double kLeastUnit = 1e-100;
 
 enum Purpose { kCentreRows, kResampling };
 
@@ -132,7 +134,9 @@ class RecordKbrl final : public RecordLearner {
     std::vector<double> spreads;
     for (size_t axis = 0; axis < box_.size(); ++axis) {
       const double spread = InterquartileRange(axis) / 1.35;
-      spreads.push_back(spread > 0 ? spread : box_[axis].width() > 0 ? box_[axis].width() / 4 : 1);
+      const double width = box_[axis].width();
+      spreads.push_back(
+          std::max({spread > 0 ? spread : width / 4, kLeastUnit * width, kLeastUnit}));
     }
     return spreads;
   }
@@ -146,7 +150,8 @@ class RecordKbrl final : public RecordLearner {
   bool UsesLattice(const Resolution& resolution) const {
     bool even = box_.size() <= kMaxLatticeStates;
     for (size_t axis = 0; even && axis < box_.size(); ++axis) {
-      even = box_[axis].width() < kWidestLatticeRange * InterquartileRange(axis);
+      even = box_[axis].width() > kLeastUnit &&
+             box_[axis].width() < kWidestLatticeRange * InterquartileRange(axis);
     }
     return even && options_.kernel == KernelShape::kGaussian && !resolution.bandwidth &&
            !resolution.exhaustive && resolution.centres >= std::pow(kFewestCentres, box_.size());

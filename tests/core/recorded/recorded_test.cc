@@ -168,6 +168,37 @@ TEST(RecordedTest, LearnsFromASingleRow) {
   }
 }
 
+// With a reward of 1 in every row, the value is 2 wherever the states lie.
+TEST(RecordedTest, CopesWithOddColumns) {
+  const std::vector<std::function<double(double, size_t)>> oddities = {
+      [](double, size_t) { return 7.0; },
+      [](double x, size_t) { return 1e-315 * x; },
+      [](double x, size_t) { return 1e-170 * x; },
+      [](double x, size_t) { return 1e99 * x; },
+      [](double x, size_t) { return 1e15 + x; },
+      [](double x, size_t row) { return row == 5 ? 1e100 : 1e-200 * x; },
+      [](double x, size_t) { return x > 2 ? 1.0 : 0.0; }};
+  for (size_t trial = 0; trial < 6 * oddities.size(); ++trial) {
+    RecordedProblem problem = RecordAutoregression(600, 1 + trial % 3);
+    auto rows = std::make_shared<RecordedRows>(*problem.rows);
+    std::vector<double> state;
+    for (size_t row = 0; row < rows->size(); ++row) {
+      rows->states[0][row] = oddities[trial / 6](rows->states[0][row], row);
+      rows->next_states[0][row] = oddities[trial / 6](rows->next_states[0][row], row + 1);
+      rows->rewards[row] = -1;
+    }
+    for (size_t axis = 0; axis < rows->states.count(); ++axis)
+      state.push_back(rows->states[axis][9]);
+    problem.rows = rows;
+    problem.discount = 0.5;
+    const Method method = trial % 2 == 0 ? Method::kKbrl : Method::kLeastSquaresTd;
+    const absl::StatusOr<TrainedModel> trained = TrainModel(problem, {.method = method});
+    EXPECT_TRUE(trained.ok()) << trial << " " << trained.status();
+    if (!trained.ok()) continue;
+    EXPECT_NEAR(trained->Values(state)[0], 2, 1e-3) << trial;
+  }
+}
+
 TEST(RecordedTest, RefusesStatesBeyondTheRecord) {
   const TrainedModel trained = Must(TrainModel(RecordAutoregression(1000)));
   double value = 0;
