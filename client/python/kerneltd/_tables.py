@@ -61,7 +61,7 @@ def floats(values: Any, name: str) -> Floats:
     """Refuses what NumPy would quietly turn into other numbers. A masked value becomes NaN."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype("<f8").filled(np.nan)
+            values = np.where(values.mask, np.nan, values.data)
         array = np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"expected real numbers, but got {array.dtype}")

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from ._errors import InvalidArgument
 from ._model import Model
-from ._tables import Floats
+from ._tables import Floats, as_rows
 from ._times import Time
 
 Axes = Any
@@ -52,6 +52,7 @@ def value(
         ends = sorted([assets[0]["spot"], model.description["option"]["contract"]["strike"]])
         low, high = np.clip([0.6 * ends[0], 1.4 * ends[1]], *model.trained_region[0])
         spots = np.linspace(low, high, _CURVE_POINTS)
+    spots = np.sort(as_rows(spots, ["spot"])[0].ravel())
     prices = model.price(spots, at=at)
     ax = _axes(ax, model, "spot", f"value at {prices.years:.3g} years")
     ax.plot(spots, prices.price, label="value")
@@ -171,11 +172,12 @@ def learning_curve(
 ) -> Axes:
     """Draws "error_estimate" or "episode_steps" against the samples used."""
     curve = model.summary.get("learning_curve", [])
-    points = [(int(point.get("samples", 0)), point[of]) for point in curve if of in point]
+    curve = [point for point in curve if of in point and int(point.get("samples", 0)) > 0]
+    points = [(int(point["samples"]), point[of]) for point in curve]
     # A report repeats the latest measurement until there is a new one.
     points = [next(same) for _, same in itertools.groupby(points, operator.itemgetter(1))]
     if not points:
-        raise InvalidArgument(f"the training of {model.name!r} recorded no {of}")
+        raise InvalidArgument(f"the training of {model.name!r} recorded no {of} against samples")
     ax = _axes(ax, model, "samples", of.replace("_", " "))
     ax.loglog(*zip(*points), marker=".", label=label)
     if label:

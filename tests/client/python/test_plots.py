@@ -15,6 +15,9 @@ def test_value_and_boundary_of_a_put(client):
     value, payoff = plots.value(put).lines
     assert np.interp(100, *value.get_data()) == pytest.approx(PUT_PRICE, abs=1e-3)
     assert np.interp(100, *payoff.get_data()) == pytest.approx(10)
+    assert plots.value(put, [110, 90, 100]).lines[0].get_xdata().tolist() == [90, 100, 110]
+    with pytest.raises(kerneltd.InvalidArgument, match="against samples"):
+        plots.learning_curve(put)
     years, boundary = plots.exercise_boundary(put).lines[1].get_data()
     assert len(years) == 10 and (np.diff(boundary) > 0).all()
     assert boundary[-1] == pytest.approx(110)
