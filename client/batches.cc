@@ -11,7 +11,7 @@ namespace {
 
 // Well inside the server's limits, and large enough that the calls' own cost does not show.
 constexpr size_t kNumbersPerCall = 1 << 18;
-constexpr size_t kChainBytesPerCall = 8 << 20;
+constexpr size_t kChainTimesPerCall = 500'000;
 constexpr int kChainRowsPerCall = 100'000;
 
 // `send` asks about some whole rows of `numbers`.
@@ -60,7 +60,10 @@ absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
 
 absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
                                                            const v1::PriceChainRequest& request) {
-  if (request.rows_size() <= kChainRowsPerCall && request.ByteSizeLong() <= kChainBytesPerCall) {
+  // Times make up the bulk of a request, and counting them is much cheaper than sizing it.
+  size_t all_times = 0;
+  for (const auto& row : request.rows()) all_times += row.contract().exercise_times_size();
+  if (request.rows_size() <= kChainRowsPerCall && all_times <= kChainTimesPerCall) {
     return client.PriceChain(request);
   }
   v1::PriceChainRequest batch;
@@ -68,10 +71,10 @@ absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
   *batch.mutable_greeks() = request.greeks();
   v1::PriceChainResponse joined;
   for (auto row = request.rows().begin(); row != request.rows().end(); batch.clear_rows()) {
-    for (size_t bytes = 0; row != request.rows().end() && bytes < kChainBytesPerCall &&
+    for (size_t times = 0; row != request.rows().end() && times < kChainTimesPerCall &&
                            batch.rows_size() < kChainRowsPerCall;
          ++row) {
-      bytes += row->ByteSizeLong();
+      times += row->contract().exercise_times_size();
       *batch.add_rows() = *row;
     }
     KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse part, client.PriceChain(batch));

@@ -27,6 +27,8 @@ constexpr size_t kErrorsShown = 10;
 // Blocks are read while others are priced. With smaller ones the server idles between calls.
 constexpr size_t kBlockRows = 5000;
 constexpr size_t kBlocksInFlight = 3;
+// Keeps a request's times next to each other in memory, which speeds up each pass over them.
+constexpr size_t kArenaBlockBytes = 1 << 20;
 
 void SetError(const absl::Status& status, Result& result) {
   result.mutable_error()->set_code(static_cast<int>(status.code()));
@@ -37,7 +39,9 @@ void SetError(const absl::Status& status, Result& result) {
 absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const ChainFile& file,
                                                   const v1::PriceChainRequest& market, size_t first,
                                                   size_t last) {
-  google::protobuf::Arena arena;
+  google::protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size = kArenaBlockBytes;
+  google::protobuf::Arena arena(options);
   v1::PriceChainRequest& request = *market.New(&arena);
   request = market;
   std::vector<absl::Status> read;

@@ -78,6 +78,7 @@ absl::Status ChainFile::ReadContract(size_t row, v1::Contract& contract) const {
   }
   KTD_ASSIGN_OR_RETURN(std::vector<YearsOrDate> times,
                        ReadCell(table, row, *exercise_dates_, ParseTimes, notation_));
+  contract.mutable_exercise_times()->Reserve(static_cast<int>(times.size()));
   for (YearsOrDate& time : times) SetTime(std::move(time), *contract.add_exercise_times());
   return absl::OkStatus();
 }

@@ -84,7 +84,9 @@ absl::Status AppendTimes(std::string_view text, const Notation& notation,
   }
   const bool commas_separate =
       notation.decimal == DecimalMark::kPoint || notation.decimal == DecimalMark::kLikelyPoint;
-  for (std::string_view word : SplitAtAny(text, " \t\r\n")) {
+  const std::vector<std::string_view> words = SplitAtAny(text, " \t\r\n");
+  if (times.empty()) times.reserve(words.size());
+  for (std::string_view word : words) {
     RemoveSuffix(word, ",");
     if (IsIsoDate(word)) {
       times.emplace_back(std::string(word));
