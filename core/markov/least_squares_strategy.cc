@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/markov/axis_choice.h"
+#include "core/markov/growing_rewards.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
 #include "core/solvers/kbrl/kbrl.h"
@@ -146,6 +147,11 @@ class Strategy {
       return absl::OkStatus();
     };
     KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(wide_.problem(), pacer_, policy));
+    for (const auto& [variable, end] : GrowingSides(wide_)) {
+      Interval& reach = survey.reach.back()[variable];
+      const double wide_end = wide_.axes()[variable].range.*end;
+      reach = {std::min(reach.low, wide_end), std::max(reach.high, wide_end)};
+    }
     KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> guided,
                          Pilot(std::move(survey), guide.budget().spent()));
     // Both pilots are rough, and the guided region is the one with room to improve.

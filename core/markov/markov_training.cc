@@ -9,6 +9,7 @@
 #include "core/markov/axis_choice.h"
 #include "core/markov/dictionary_family.h"
 #include "core/markov/formula_process.h"
+#include "core/markov/growing_rewards.h"
 #include "core/markov/least_squares_strategy.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
@@ -132,8 +133,12 @@ absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
 
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
-  KTD_ASSIGN_OR_RETURN(const FormulaProcess process,
-                       FormulaProcess::Create(problem, options, context));
+  KTD_ASSIGN_OR_RETURN(FormulaProcess process, FormulaProcess::Create(problem, options, context));
+  // Only a lattice can hold values that differ by many orders of magnitude.
+  if (ChooseSolver(process, options) == Solver::kRefinement &&
+      UsualKind(process, options) == DictionaryKind::kLattice) {
+    KTD_ASSIGN_OR_RETURN(process, WidenForGrowth(process, context));
+  }
   KTD_RETURN_IF_ERROR(Plan(process, options).status());
   KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, context));
   if (solution.model.regions.empty()) SetRegions(process, solution.model);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/markov/reward_scale.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
@@ -13,8 +14,15 @@ namespace {
 
 // Estimates are noisy, so a larger round is believed unless it looks this much worse.
 constexpr double kBenefitOfDoubt = 1.5;
+// Uncertain values this far above what the rewards suggest are ringing from vast ones further out.
+constexpr double kImplausibleRatio = 100;
 // A model whose residual is a larger share of its values is a worse start than zero.
 constexpr double kLargestUsefulResidual = 0.2;
+
+double PlausibleSize(const FormulaProcess& process) {
+  const double reward = LargestReward(process, BoxStates(process));
+  return reward > 0 ? reward * StepsThatCount(process) : kInfinity;
+}
 
 absl::Status Unsupported(absl::string_view fault) {
   return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or use METHOD_ONLINE_TD"));
@@ -50,26 +58,28 @@ Refinement::Refinement(FormulaProcess process, DictionaryKind kind, const Solver
       options_(options),
       family_(DictionaryFamily::Create(kind, process_, options)),
       budget_(process_, *family_, options.samples, spent),
+      plausible_size_(PlausibleSize(process_)),
       next_(budget_.First()) {}
 
 absl::Status Refinement::Run(double share, Pacer& pacer) {
-  const auto goes_on = [&] {
-    return (UsesAllSamples() || !converged()) && next_ && budget_.SpentAfter(*next_) <= share;
-  };
-  while (!best_ || goes_on()) {
-    const Resolution size = *next_;
-    KTD_ASSIGN_OR_RETURN(Round round,
-                         Solve(size, RandomStream(options_.seed).Substream(rounds_++), pacer));
-    pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
-    next_ = budget_.Next(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
-    if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
-    last_.reset();
-    if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
-    if (best_->excess < kInfinity) pacer.set_error_estimate(best_->accuracy.whole.error);
-    pacer.set_optional(true);
-    KTD_RETURN_IF_ERROR(pacer.Check());
+  while (!best_ || ((UsesAllSamples() || !converged()) && HasRoundWithin(share))) {
+    KTD_RETURN_IF_ERROR(RunRound(pacer));
   }
   return absl::OkStatus();
+}
+
+absl::Status Refinement::RunRound(Pacer& pacer) {
+  const Resolution size = *next_;
+  KTD_ASSIGN_OR_RETURN(Round round,
+                       Solve(size, RandomStream(options_.seed).Substream(rounds_++), pacer));
+  pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
+  next_ = budget_.Next(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
+  if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
+  last_.reset();
+  if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
+  if (best_->excess < kInfinity) pacer.set_error_estimate(best_->accuracy.whole.error);
+  pacer.set_optional(true);
+  return pacer.Check();
 }
 
 double Refinement::Tolerance(const Accuracy& accuracy) const {
@@ -77,10 +87,14 @@ double Refinement::Tolerance(const Accuracy& accuracy) const {
 }
 
 FixedPointOptions Refinement::SearchOptions(Resolution size) const {
-  FixedPointOptions search{.nodes = size.nodes, .max_nanoseconds = budget_.SearchNanoseconds()};
+  FixedPointOptions search{.nodes = size.nodes,
+                           .largest_size = plausible_size_,
+                           .max_nanoseconds = budget_.SearchNanoseconds()};
   if (!best_) return search;
   const Accuracy& known = best_->accuracy.box;
   if (!(known.residual < kLargestUsefulResidual * known.value_size)) return search;
+  if (known.value_size > kImplausibleRatio * plausible_size_ && known.error > known.value_size / 10)
+    return search;
   search.start = &best_->fixed_point.continuation.front();
   search.value_size = known.value_size;
   // Well within both the tolerance and the error that this round can hope for.

@@ -38,10 +38,18 @@ class Refinement {
   // `pacer` does.
   absl::Status Run(double share, Pacer& pacer);
 
+  // The same, one round at a time. After the first, a round needs HasRoundWithin(1).
+  bool HasRoundWithin(double share) const { return next_ && budget_.SpentAfter(*next_) <= share; }
+  absl::Status RunRound(Pacer& pacer);
+
   // The rest need a round to have ended.
   bool converged() const { return best_->excess <= 1; }
   const std::vector<KernelExpansion>& continuation() const {
     return best_->fixed_point.continuation;
+  }
+  // The last round's, if it was finite, even if its error looked larger than an earlier one's.
+  const std::vector<KernelExpansion>& latest() const {
+    return last_ ? last_->continuation : continuation();
   }
   const RegionAccuracy& accuracy() const { return best_->accuracy; }
   // With the model's `continuation` and the summary filled.
@@ -66,6 +74,8 @@ class Refinement {
   SolverOptions options_;
   std::unique_ptr<DictionaryFamily> family_;
   RoundBudget budget_;
+  // The size of the values in the box if the rewards there were all. Infinite if that says nothing.
+  double plausible_size_;
   uint64_t rounds_ = 0;
   std::optional<Resolution> next_;
   std::optional<Round> best_;

@@ -23,6 +23,10 @@ constexpr size_t kPathsPerStart = 8;
 constexpr size_t kRules = 37;
 // Rollouts end at this discount or after this many steps, and what is left is extrapolated.
 constexpr double kLastDiscount = 0.02;
+// Where values grow along the paths, they go on until their discounted size has fallen this far.
+constexpr double kLastWorth = 0.2;
+// But not so long that an exploding path overflows.
+constexpr int kMaxLengthening = 4;
 constexpr int kMaxSteps = 4096;
 constexpr double kFewestResidualsPerPath = 12;
 
@@ -96,20 +100,25 @@ class Examiner {
       rows.push_back(path / paths_per_start % starts.rows());
     }
     SelectRows(starts, rows, states_);
-    const int steps = RolloutSteps(first_step);
+    int steps = RolloutSteps(first_step);
+    const int most_steps = std::max(steps, std::min(kMaxLengthening * steps, kMaxSteps));
     const double residuals_per_path = std::max(
         kFewestResidualsPerPath, 1.0 * effort_.path_transitions / (kPaths * quadrature_.size()));
     const double stride_growth = std::log(steps + 1.0) / residuals_per_path;
 
     double discount = 1;
+    double first_worth = 0;
     size_t alive_at_half = kPaths;
     for (int taken = 0, next_look = 1; taken < steps && !paths_.empty(); ++taken) {
       const int step = shape_.horizon ? first_step + taken : 0;
       KTD_RETURN_IF_ERROR(pacer_.Check());
       KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
+      if (taken == 0) first_worth = Worth();
       if (taken == steps / 2) alive_at_half = paths_.size();
       if (taken == next_look) {
+        const bool growing = !shape_.horizon && discount * Worth() > kLastWorth * first_worth;
+        if (growing) steps = std::clamp(2 * taken, steps, most_steps);
         const int stride = std::min(1 + static_cast<int>(taken * stride_growth), steps - taken);
         next_look += stride;
         const bool last = next_look == steps && !shape_.horizon;
@@ -132,6 +141,13 @@ class Examiner {
                       Columns& targets) {
     return ExpectBackups(process_, step, states, rows, At(step + 1), quadrature_, first_rule,
                          pacer_, targets);
+  }
+
+  // The sum of the sizes of the values of the paths still going.
+  double Worth() const {
+    double sum = 0;
+    for (double value : now_.values) sum += std::abs(value);
+    return sum;
   }
 
   int RolloutSteps(int first_step) const {

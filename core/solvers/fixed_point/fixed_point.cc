@@ -160,7 +160,9 @@ class NewtonSearch {
   }
 
   void SetScales(Columns& targets) {
-    size_ = options_.value_size > 0 ? options_.value_size : PowerMean(Entries(targets), 2);
+    size_ = options_.value_size > 0
+                ? options_.value_size
+                : std::min(PowerMean(Entries(targets), 2), options_.largest_size);
     if (size_ == 0) size_ = 1;
     scales_.clear();
     for (double target : Entries(targets)) scales_.push_back(std::max(size_, std::abs(target)));

@@ -23,6 +23,8 @@ struct FixedPointOptions {
   // The size of the values that matter most. Errors in larger ones count in proportion. Zero if it
   // is not known yet.
   double value_size = 0;
+  // Without that, their size is taken from all the values, but as no more than this.
+  double largest_size = kInfinity;
   // How near the fixed point to get, relative to `value_size`.
   double precision = 1e-4;
   // The estimated work after which to give up.

@@ -88,6 +88,24 @@ TEST(Region, ReachesARewardFarOutsideTheBox) {
   EXPECT_NEAR(trained.Values({0})[0], 1e4 * arrival - 100 * (1 - arrival), 0.5);
 }
 
+TEST(Region, GoesAsFarAsGrowingRewardsNeed) {
+  // Most of the value comes from paths that are rare, centuries ahead.
+  const auto firm = [](double drift, bool in_logs) {
+    const std::string change = std::to_string(drift) + " + 0.15 * z";
+    return TrainModel(Must(MarkovFromText(
+        "noise { name: 'z' normal {} } discount: 0.95 " +
+        (in_logs
+             ? "reward: 'exp(x)' state { name: 'x' min: 0 max: 1 next: 'x + " + change + "' }"
+             : "reward: 'x' state { name: 'x' min: 1 max: 2 next: 'x * exp(" + change + ")' }"))));
+  };
+  const double multiple = 1 / (1 - 0.95 * std::exp(0.03 + 0.15 * 0.15 / 2));
+  for (bool in_logs : {false, true}) {
+    EXPECT_NEAR(Must(firm(0.03, in_logs)).Values({in_logs ? 0.0 : 1.0})[0], multiple,
+                3e-4 * multiple);
+    EXPECT_THAT(firm(0.045, in_logs), FailsWith(absl::StatusCode::kFailedPrecondition, "diverged"));
+  }
+}
+
 TEST(Training, FindsTheWayRoundAWallWithNoDiscount) {
   const TrainedModel trained = Trained(R"-(
       state { name: "x" next: "clamp(x + (action == 0) - (action == 1), 0, 29)" min: 0 max: 29 integer: true }

@@ -1,0 +1,154 @@
+#include "core/markov/growing_rewards.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/markov/axis_choice.h"
+#include "core/markov/markov_spec.h"
+#include "core/markov/refinement.h"
+#include "core/markov/reward_scale.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/power_mean.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Rewards at the end must be this many times those in the box, and those halfway there. A quadratic
+// is only four times its value halfway.
+constexpr double kGrowthFromBox = 20;
+constexpr double kGrowthFromHalfway = 4.5;
+// Each doubles the distance from the box, which about squares the share of the value left out.
+constexpr int kMaxWidenings = 4;
+// Leaving out less than the square of this does not matter.
+constexpr double kNegligibleChange = 5e-3;
+// Nor does this much, if there is no going further.
+constexpr double kTolerableChange = 0.02;
+
+// Of the default samples, for each rough solution.
+constexpr double kPilotShare = 0.08;
+
+// The point `times` as far from the box as the end of the reach, by ratio on a logarithmic axis.
+double Beyond(const FormulaProcess& process, Side side, double times) {
+  const StateAxis& axis = process.axes()[side.variable];
+  const StateVariable& variable = process.problem().spec().state[side.variable];
+  const double own = variable.box.*side.end;
+  const double reach = axis.range.*side.end;
+  const bool logarithmic =
+      axis.scale > 0 && axis.centre == 0 && axis.range.low >= 0 && own > 0 && reach > 0;
+  const double point =
+      logarithmic ? own * std::pow(reach / own, times) : std::lerp(own, reach, times);
+  const double limited =
+      std::clamp(point, logarithmic ? 1 / kMaxStateSize : -kMaxStateSize, kMaxStateSize);
+  return variable.integer ? std::round(limited) : limited;
+}
+
+FormulaProcess Widened(const FormulaProcess& process, std::span<const Side> sides) {
+  Survey survey = process.survey();
+  for (const Side& side : sides)
+    survey.reach.back()[side.variable].*side.end = Beyond(process, side, 2);
+  std::vector<StateAxis> axes = ChooseAxes(process.problem().spec(), survey, true);
+  return {process.problem(), std::move(survey), std::move(axes)};
+}
+
+double Distance(std::vector<double> first, std::span<const double> second) {
+  std::ranges::transform(first, second, first.begin(), std::minus());
+  return PowerMean(first, 2);
+}
+
+struct Sketch {
+  std::vector<double> values;
+  double error = 0;
+};
+
+absl::StatusOr<Sketch> SolveRoughly(const FormulaProcess& process, const Columns& states,
+                                    Pacer& pacer) {
+  Refinement refinement(process, DictionaryKind::kLattice, {});
+  // The error estimate would hold what is left out beyond the reach, which is the change to be
+  // measured. So the error is taken as the difference between two rounds.
+  Sketch sketch;
+  do {
+    KTD_RETURN_IF_ERROR(refinement.RunRound(pacer));
+    const double estimate = refinement.accuracy().box.error;
+    if (estimate == kInfinity) return absl::InvalidArgumentError("the values are not finite");
+    const ExpansionEvaluator evaluator(refinement.latest().front());
+    Appraisal appraisal;
+    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
+    const bool first = sketch.values.empty();
+    sketch = {appraisal.values, first ? estimate : Distance(sketch.values, appraisal.values)};
+    if (!first && sketch.error <= kNegligibleChange / 4 * PowerMean(sketch.values, 2)) break;
+  } while (refinement.HasRoundWithin(kPilotShare));
+  return sketch;
+}
+
+}  // namespace
+
+std::vector<Side> GrowingSides(const FormulaProcess& process) {
+  const Columns in_box = BoxStates(process);
+  const double usual = LargestReward(process, in_box);
+  std::vector<Side> sides;
+  for (size_t variable = 0; variable < in_box.count(); ++variable) {
+    for (const Side side : {Side{variable, &Interval::low}, Side{variable, &Interval::high}}) {
+      const auto reward_at = [&](double times) {
+        Columns states = in_box;
+        std::ranges::fill(states[variable], Beyond(process, side, times));
+        return LargestReward(process, states);
+      };
+      const double at_end = reward_at(1);
+      if (at_end > kGrowthFromBox * usual && at_end > kGrowthFromHalfway * reward_at(0.5)) {
+        sides.push_back(side);
+      }
+    }
+  }
+  return sides;
+}
+
+absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process,
+                                              const TrainingContext& context) {
+  const std::vector<Side> sides = GrowingSides(process);
+  if (sides.empty()) return process;
+  // This is part of the survey, and shows no progress.
+  const TrainingContext quiet{[&](const Progress&) { return context.report({}); },
+                              context.executor};
+  Pacer pacer(quiet, 0);
+  const Columns states = BoxStates(process);
+  absl::StatusOr<Sketch> narrow = SolveRoughly(process, states, pacer);
+  double last_change = 0;
+  // Any failure but a cancellation either comes again in training, or is at a place that the
+  // process may never reach.
+  for (int widenings = 0; narrow.ok() && widenings < kMaxWidenings; ++widenings) {
+    FormulaProcess wider = Widened(process, sides);
+    if (UsualKind(wider, {}) != DictionaryKind::kLattice) return process;
+    absl::StatusOr<Sketch> wide = SolveRoughly(wider, states, pacer);
+    if (absl::IsCancelled(wide.status())) return wide.status();
+    if (absl::IsAborted(wide.status())) return process;
+    if (!wide.ok()) break;
+    const double change = Distance(narrow->values, wide->values);
+    const double size = PowerMean(wide->values, 2);
+    // A wider model that is too rough to show the change would be no better.
+    if (change <= 2 * wide->error &&
+        wide->error > std::max(4 * narrow->error, kNegligibleChange * size)) {
+      break;
+    }
+    if (change <= std::max(2 * (narrow->error + wide->error), kNegligibleChange * size))
+      return wider;
+    const double earlier_change = std::exchange(last_change, change / size);
+    // Each widening adds a smaller share of a finite value than the one before.
+    if (widenings > 0 && last_change > earlier_change) break;
+    process = std::move(wider);
+    narrow = std::move(wide);
+  }
+  if (absl::IsCancelled(narrow.status())) return narrow.status();
+  if (!narrow.ok() || last_change <= kTolerableChange) return process;
+  return absl::FailedPreconditionError(
+      absl::StrCat("training diverged: the values keep changing as ",
+                   process.problem().spec().state[sides[0].variable].name,
+                   " is followed further out, so the rewards grow about as fast as the discount "
+                   "shrinks them, or faster"));
+}
+
+}  // namespace kerneltd
