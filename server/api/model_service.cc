@@ -114,8 +114,9 @@ class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
   void Publish() {
     if (context_.IsCancelled()) return Finish(grpc::Status::CANCELLED);
     absl::StatusOr<v1::Model> model = transfers_.models.Import(name_, file_.bytes());
-    if (model.ok()) response_ = *std::move(model);
-    Finish(ToGrpc(model.status()));
+    if (!model.ok()) return Finish(ToGrpc(model.status()));
+    response_ = *std::move(model);
+    Finish(grpc::Status::OK);
   }
 
   Transfers& transfers_;

@@ -33,8 +33,9 @@ class StoreCalls {
     const absl::Status posted = Post([=] {
       if (context->IsCancelled()) return reactor->Finish(grpc::Status::CANCELLED);
       absl::StatusOr<Response> result = answer();
-      if (result.ok()) *response = *std::move(result);
-      reactor->Finish(ToGrpc(result.status()));
+      if (!result.ok()) return reactor->Finish(ToGrpc(result.status()));
+      *response = *std::move(result);
+      reactor->Finish(grpc::Status::OK);
     });
     if (!posted.ok()) reactor->Finish(ToGrpc(posted));
     return reactor;

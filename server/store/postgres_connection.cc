@@ -48,7 +48,7 @@ std::string InDialect(absl::string_view sql) {
 // A statement's values as libpq takes them, all in binary.
 class Parameters {
  public:
-  explicit Parameters(SqlValues values) {
+  Parameters(SqlValues values) {
     integers_.reserve(values.size());
     for (const auto& value : values) std::visit([this](const auto& held) { Add(held); }, value);
   }
