@@ -1,6 +1,7 @@
 #include "core/markov/recorded/recorded_cells.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -117,6 +118,8 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, con
   std::vector<std::vector<uint32_t>> cells(centres.rows());
   for (const size_t row : action.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
   Members members;
+  members.rows.reserve(action.rows.size());
+  members.centres.reserve(action.rows.size());
   for (size_t centre = 0; centre < cells.size(); ++centre) {
     if (cells[centre].size() >= fewest_rows) {
       members.rows.insert(members.rows.end(), cells[centre].begin(), cells[centre].end());
@@ -132,20 +135,23 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, con
 absl::Status RecordedCells::PoolAction(int action, const Members& members, const Averager& averager,
                                        const std::vector<double>& values, Pacer& pacer,
                                        Pooled& pooled) const {
-  const Columns moved = MovedNextStates(actions_[action], members, averager.features());
-  Columns batch;
+  const size_t size = members.rows.size();
+  std::array<double, kRowsPerBatch> rewards;
   Links links;
   Scatter in_cell;
   // Over all cells, for those that have a single row.
   Scatter in_cells;
-  for (size_t i = 0; i < moved.rows(); ++i) {
+  for (size_t i = 0; i < size; ++i) {
     const size_t point = i % kRowsPerBatch;
     if (point == 0) {
-      SliceRows(moved, i, std::min(kRowsPerBatch, moved.rows() - i), batch);
-      averager.Link(batch, links);
+      const size_t count = std::min(kRowsPerBatch, size - i);
+      averager.Link(MovedNextStates(actions_[action], members, i, count, averager.features()),
+                    links);
+      // The rows are scattered, and a loop of nothing but loads overlaps their cache misses.
+      for (size_t k = 0; k < count; ++k) rewards[k] = rows_.rewards[members.rows[i + k]];
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
-    const double reward = rows_.rewards[members.rows[i]];
+    const double reward = rewards[point];
     if (rows_.terminal[members.rows[i]]) {
       pooled.problem.AddEndingDraw(reward);
       in_cell.Add(reward);
@@ -154,7 +160,7 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
       in_cell.Add(reward + discount_ * links.Average(point, values));
     }
     const size_t centre = members.centres[i];
-    if (i + 1 < moved.rows() && members.centres[i + 1] == centre) continue;
+    if (i + 1 < size && members.centres[i + 1] == centre) continue;
     pooled.problem.Close(centre, action);
     pooled.standard_errors[centre * actions_.size() + action] = in_cell.StandardError();
     in_cells.count += in_cell.count - 1;
@@ -183,15 +189,16 @@ void RecordedCells::AppendNearestRows(Action& action, const Columns& centres, si
   for (const uint32_t index : found.indices) rows.push_back(action.rows[index]);
 }
 
-Columns RecordedCells::MovedNextStates(const Action& action, const Members& members,
-                                       const Columns& centres) const {
-  const std::vector<size_t>& rows = members.rows;
+Columns RecordedCells::MovedNextStates(const Action& action, const Members& members, size_t first,
+                                       size_t count, const Columns& centres) const {
+  const std::span rows(&members.rows[first], count);
   Columns moves(centres.count(), rows.size());
   for (size_t axis = 0; axis < centres.count(); ++axis) {
     const double longest = kLongestMove * units_[axis];
     for (size_t i = 0; i < rows.size(); ++i) {
-      moves[axis][i] = std::clamp(centres[axis][members.centres[i]] - rows_.states[axis][rows[i]],
-                                  -longest, longest);
+      moves[axis][i] =
+          std::clamp(centres[axis][members.centres[first + i]] - rows_.states[axis][rows[i]],
+                     -longest, longest);
     }
   }
   Columns moved;

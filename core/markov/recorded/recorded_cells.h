@@ -63,8 +63,8 @@ class RecordedCells {
                           const std::vector<double>& values, Pacer& pacer, Pooled& pooled) const;
   void AppendNearestRows(Action& action, const Columns& centres, size_t centre, size_t count,
                          std::vector<size_t>& rows);
-  // The members' next states, each moved as its state is to its centre.
-  Columns MovedNextStates(const Action& action, const Members& members,
+  // Some members' next states, each moved as its state is to its centre.
+  Columns MovedNextStates(const Action& action, const Members& members, size_t first, size_t count,
                           const Columns& centres) const;
 
   const RecordedRows& rows_;
