@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/options/sampled/option_accuracy.h"
 #include "core/options/sampled/option_process.h"
 #include "core/options/sampled/spot_spread.h"
-#include "core/solvers/accuracy.h"
 #include "core/solvers/bounded_sweep.h"
-#include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/online/online_td.h"
 #include "core/solvers/sweep_pass.h"
@@ -28,7 +27,6 @@ constexpr double kSecondsForGivenTolerance = 30;
 // However many dates there are, fewer samples on each would make a poor model.
 constexpr uint64_t kLeastDefaultSamples = 1 << 14;
 
-constexpr size_t kMeasuredStates = 256;
 constexpr size_t kMostMeasuringNodes = 2048;
 
 // Where the price is put between the bounds. The policy's loss is the smaller part of their gap.
@@ -94,25 +92,6 @@ Termination TerminationOf(const BoundsEstimate& bounds, const BoundsGoal& goal, 
   return out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
 }
 
-// At the spread states, moved into the region that the model answers for.
-absl::StatusOr<Accuracy> MeasureInRegions(const OptionProcess& process,
-                                          std::span<const KernelExpansion> continuation,
-                                          const AccuracyEffort& effort, const RandomStream& random,
-                                          Pacer& pacer) {
-  Accuracy worst;
-  for (const int step : StepsToMeasure(process.shape())) {
-    Columns states = SpreadEvenly(process, step, kMeasuredStates, random);
-    const Box region = SpotSpread(process.problem(), process.milestones()[step].time).Region();
-    for (size_t i = 0; i < region.size(); ++i) {
-      for (double& state : states[i]) state = std::clamp(state, region[i].low, region[i].high);
-    }
-    KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
-                                                                  states, effort, random, pacer));
-    worst = Worst(worst, accuracy);
-  }
-  return worst;
-}
-
 absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
                                              const SolverOptions& options,
                                              const TrainingContext& context) {
@@ -132,9 +111,8 @@ absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
   if (!pacer.out_of_time())
     effort.nodes = std::clamp(2 * best.size.nodes, effort.nodes, kMostMeasuringNodes);
   pacer.set_optional(false);
-  KTD_ASSIGN_OR_RETURN(
-      const Accuracy accuracy,
-      MeasureInRegions(process, best.continuation, effort, RandomStream(options.seed), pacer));
+  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureOption(process, best.continuation, effort,
+                                                              RandomStream(options.seed), pacer));
   if (!std::isfinite(accuracy.error)) {
     return absl::FailedPreconditionError("training diverged: the values are not finite");
   }
@@ -155,7 +133,7 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
   };
   KTD_ASSIGN_OR_RETURN(Solution solution,
                        SolveByOnlineTd(process, options, learning,
-                                       std::bind_front(MeasureInRegions, std::cref(process))));
+                                       std::bind_front(MeasureOption, std::cref(process))));
 
   TrainingSummary& summary = solution.summary;
   BoundsGoal goal = GoalOf(process.problem(), options);

@@ -56,6 +56,22 @@ TEST(SampledOneAssetTest, OnlineTdPricesPutsAndCallsWithinItsEstimate) {
   }
 }
 
+TEST(SampledOneAssetTest, OnlineTdsEstimateHoldsOnEveryDate) {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 8; ++trial) {
+    const FlatOption option =
+        RandomOption(random, {.calls = true, .negative_rates = true, .dividends = true});
+    const SampledOption sampled(option.Problem(), kOnline);
+    const TrainedOption exact(option);
+    for (const double time : option.times) {
+      EXPECT_NEAR(sampled.At({0.9 * option.spot}, time).price,
+                  exact.At(0.9 * option.spot, time).price,
+                  3 * sampled.summary().error_estimate + 1e-8 * option.strike)
+          << "trial " << trial << " at " << time;
+    }
+  }
+}
+
 TEST(SampledOneAssetTest, FollowsCurves) {
   OptionProblem problem = FlatOption{}.Problem();
   problem.market.rate = {ForwardCurve::Quote::kZeroRate, {{0.3, 0.01}, {1, 0.06}}};
