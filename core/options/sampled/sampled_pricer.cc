@@ -23,6 +23,16 @@ absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
 }
 
+// From rows of prices to a column of logarithms for each asset.
+Columns LogColumns(std::span<const double> spots, size_t assets) {
+  Columns log_spots(assets, spots.size() / assets);
+  for (size_t i = 0; i < assets; ++i) {
+    for (size_t row = 0; row < log_spots.rows(); ++row) log_spots[i][row] = spots[row * assets + i];
+    LogEach(log_spots[i], log_spots[i]);
+  }
+  return log_spots;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<const OptionPricer>> CreateSampledPricer(
@@ -113,11 +123,7 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
                                       std::span<const double> spots, size_t first, size_t rows,
                                       const PriceColumns& columns) const {
   const size_t assets = process_.shape().state_size;
-  Columns log_spots(assets, rows);
-  for (size_t i = 0; i < assets; ++i) {
-    for (size_t row = 0; row < rows; ++row) log_spots[i][row] = spots[(first + row) * assets + i];
-    LogEach(log_spots[i], log_spots[i]);
-  }
+  const Columns log_spots = LogColumns(spots.subspan(first * assets, rows * assets), assets);
   const HoldingGreeks greeks = {.slopes = !columns.delta.empty(),
                                 .bends = !columns.gamma.empty(),
                                 .thetas = !columns.theta.empty()};
