@@ -68,6 +68,7 @@ absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions
 
   for (const uint64_t samples : rungs) {
     const absl::Status status = climb(samples);
+    if (status == TooFewSamples()) continue;
     if (absl::IsAborted(status)) {
       summary.termination = Termination::kTimeLimit;
       break;

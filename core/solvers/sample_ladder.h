@@ -29,6 +29,9 @@ inline double At(const PowerLaw& law, uint64_t iteration) {
 using LadderRun =
     absl::FunctionRef<absl::StatusOr<std::vector<KernelExpansion>>(uint64_t samples, Pacer& pacer)>;
 
+// What a run, other than the last, returns if it has no model but a larger one may.
+inline absl::Status TooFewSamples() { return absl::UnavailableError("too few samples"); }
+
 // Measures a model on fresh samples where it will be asked.
 using AccuracyMeasure = std::function<absl::StatusOr<Accuracy>(
     std::span<const KernelExpansion> continuation, const AccuracyEffort& effort,

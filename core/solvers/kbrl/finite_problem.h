@@ -20,6 +20,9 @@ class FiniteProblem {
 
   FiniteProblem(size_t state_count, int action_count, double discount);
 
+  // Spares growing the links, which takes too long between two reports.
+  void Reserve(size_t link_count) { links_.reserve(link_count); }
+
   void AllowStopping(size_t state, double value) { stop_values_[state] = value; }
 
   // An action in a state is described by its draws, and then closed. A draw that goes on leads to

@@ -112,8 +112,14 @@ class Kbrl {
 
   // The finite problem's states are the centres, level after level.
   absl::StatusOr<KernelExpansion> FixedPoint(uint64_t samples, KbrlStarts& starts, Pacer& pacer) {
+    KTD_RETURN_IF_ERROR(pacer.Check());
     const size_t centres = starts.averager.size();
     FiniteProblem problem(centres * shape_.level_count, shape_.action_count, process_.Discount(0));
+    const double states = static_cast<double>(centres) * shape_.level_count;
+    problem.Reserve(static_cast<size_t>(
+        states * shape_.action_count *
+        std::min(states, static_cast<double>(starts.draws) * LinksPerSample(shape_, options_))));
+    KTD_RETURN_IF_ERROR(pacer.Check());
     std::vector<double> values;
     std::optional<ExpansionEvaluator> guess;
     if (coarser_) guess.emplace(*coarser_);
@@ -139,9 +145,14 @@ class Kbrl {
     }
     KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values));
     // Few centres may miss a small goal, which more will find.
-    if (!settled && samples == most_samples_ && process_.Discount(0) == 1) return NeverEnds();
-    KernelExpansion expansion = starts.averager.Expansion(problem.Continuations(values, centres));
-    if (settled) coarser_ = expansion;
+    if (!settled && process_.Discount(0) == 1) {
+      return samples == most_samples_ ? NeverEnds() : TooFewSamples();
+    }
+    std::vector<double> weights = problem.Continuations(values, centres);
+    KTD_RETURN_IF_ERROR(pacer.Check());
+    KernelExpansion expansion = starts.averager.Expansion(std::move(weights));
+    KTD_RETURN_IF_ERROR(pacer.Check());
+    if (settled && samples < most_samples_) coarser_ = expansion;
     return expansion;
   }
 

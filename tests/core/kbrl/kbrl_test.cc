@@ -63,6 +63,24 @@ TEST(KbrlTest, FailsWhenTheProcessCannotEnd) {
   EXPECT_THAT(TrainModel(problem, Kbrl(20'000)), FailsWith(kFailedPrecondition, "discount of 1"));
 }
 
+TEST(KbrlTest, FailsWhenOneStateNeverMoves) {
+  const MarkovProblem problem = Must(MarkovFromText(R"(
+      state { name: "x" next: "x" min: 0 max: 1 integer: true }
+      cost: "1" discount: 1 terminal_when: "x > 0")"));
+  EXPECT_THAT(TrainModel(problem, {.method = Method::kKbrl}),
+              FailsWith(kFailedPrecondition, "discount of 1"));
+}
+
+TEST(KbrlTest, ItsErrorEstimateSeesTheBlurOfALongDrift) {
+  const MarkovProblem problem = Must(MarkovFromText(R"(
+      state { name: "x" next: "x + 1 + 0.1 * z" min: 0 max: 1 }
+      noise { name: "z" normal {} }
+      cost: "1" discount: 1 terminal_when: "x > 200")"));
+  const TrainedModel trained = Must(TrainModel(problem, Kbrl(1'000'000)));
+  // By renewal theory: the distance, plus a mean overshoot of (1 + 0.1^2) / 2.
+  EXPECT_NEAR(trained.Values({0})[0], 200.505, 3 * trained.summary.error_estimate);
+}
+
 TEST(KbrlTest, ObeysTheTimeLimitAndCancellation) {
   const SolverOptions large = Kbrl(1 << 24);
   EXPECT_EQ(Must(TrainModel(Named("ar1"), large, AfterFirstModel(Directive::kFinish)))
