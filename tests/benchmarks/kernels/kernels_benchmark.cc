@@ -18,8 +18,9 @@ void SumKernels(benchmark::State& state, KernelShape shape, Precision precision)
   RandomStream(1).Normals(0, centres);
   RandomStream(2).Normals(0, points);
   const std::vector<double> ones(centres.rows(), 1);
-  const KernelSum sum(
-      shape, {{centres.data(), centres.data() + centres.count() * centres.rows()}, ones}, precision);
+  const KernelSum sum(shape,
+                      {{centres.data(), centres.data() + centres.count() * centres.rows()}, ones},
+                      precision);
   Columns sums;
   for (auto _ : state) sum.Sum(points, ones, sums);
   state.SetItemsProcessed(state.iterations() * state.range(0) * kPoints);
