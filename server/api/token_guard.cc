@@ -54,22 +54,28 @@ class TrainingGuard final : public Guard<v1::TrainingService> {
  public:
   using Guard::Guard;
 
-  grpc::ServerUnaryReactor* Train(Context* context, const v1::TrainRequest* request, v1::Job* response) override {
+  grpc::ServerUnaryReactor* Train(Context* context, const v1::TrainRequest* request,
+                                  v1::Job* response) override {
     return Pass(Role::kFull, &Base::Train, context, request, response);
   }
-  grpc::ServerUnaryReactor* GetJob(Context* context, const v1::JobRequest* request, v1::Job* response) override {
+  grpc::ServerUnaryReactor* GetJob(Context* context, const v1::JobRequest* request,
+                                   v1::Job* response) override {
     return Pass(Role::kRead, &Base::GetJob, context, request, response);
   }
-  grpc::ServerUnaryReactor* WaitJob(Context* context, const v1::JobRequest* request, v1::Job* response) override {
+  grpc::ServerUnaryReactor* WaitJob(Context* context, const v1::JobRequest* request,
+                                    v1::Job* response) override {
     return Pass(Role::kRead, &Base::WaitJob, context, request, response);
   }
-  grpc::ServerWriteReactor<v1::Job>* WatchJob(Context* context, const v1::JobRequest* request) override {
+  grpc::ServerWriteReactor<v1::Job>* WatchJob(Context* context,
+                                              const v1::JobRequest* request) override {
     return Pass(Role::kRead, &Base::WatchJob, context, request);
   }
-  grpc::ServerUnaryReactor* CancelJob(Context* context, const v1::JobRequest* request, v1::Job* response) override {
+  grpc::ServerUnaryReactor* CancelJob(Context* context, const v1::JobRequest* request,
+                                      v1::Job* response) override {
     return Pass(Role::kFull, &Base::CancelJob, context, request, response);
   }
-  grpc::ServerUnaryReactor* ListJobs(Context* context, const v1::ListJobsRequest* request, v1::ListJobsResponse* response) override {
+  grpc::ServerUnaryReactor* ListJobs(Context* context, const v1::ListJobsRequest* request,
+                                     v1::ListJobsResponse* response) override {
     return Pass(Role::kRead, &Base::ListJobs, context, request, response);
   }
 };
@@ -78,19 +84,24 @@ class ModelGuard final : public Guard<v1::ModelService> {
  public:
   using Guard::Guard;
 
-  grpc::ServerUnaryReactor* GetModel(Context* context, const v1::ModelRequest* request, v1::Model* response) override {
+  grpc::ServerUnaryReactor* GetModel(Context* context, const v1::ModelRequest* request,
+                                     v1::Model* response) override {
     return Pass(Role::kRead, &Base::GetModel, context, request, response);
   }
-  grpc::ServerUnaryReactor* ListModels(Context* context, const v1::ListModelsRequest* request, v1::ListModelsResponse* response) override {
+  grpc::ServerUnaryReactor* ListModels(Context* context, const v1::ListModelsRequest* request,
+                                       v1::ListModelsResponse* response) override {
     return Pass(Role::kRead, &Base::ListModels, context, request, response);
   }
-  grpc::ServerUnaryReactor* DeleteModel(Context* context, const v1::DeleteModelRequest* request, v1::DeleteModelResponse* response) override {
+  grpc::ServerUnaryReactor* DeleteModel(Context* context, const v1::DeleteModelRequest* request,
+                                        v1::DeleteModelResponse* response) override {
     return Pass(Role::kFull, &Base::DeleteModel, context, request, response);
   }
-  grpc::ServerWriteReactor<v1::ModelChunk>* ExportModel(Context* context, const v1::ModelRequest* request) override {
+  grpc::ServerWriteReactor<v1::ModelChunk>* ExportModel(Context* context,
+                                                        const v1::ModelRequest* request) override {
     return Pass(Role::kRead, &Base::ExportModel, context, request);
   }
-  grpc::ServerReadReactor<v1::ModelChunk>* ImportModel(Context* context, v1::Model* response) override {
+  grpc::ServerReadReactor<v1::ModelChunk>* ImportModel(Context* context,
+                                                       v1::Model* response) override {
     return Pass(Role::kFull, &Base::ImportModel, context, response);
   }
 };
@@ -99,19 +110,25 @@ class QueryGuard final : public Guard<v1::QueryService> {
  public:
   using Guard::Guard;
 
-  grpc::ServerUnaryReactor* Price(Context* context, const v1::PriceRequest* request, v1::PriceResponse* response) override {
+  grpc::ServerUnaryReactor* Price(Context* context, const v1::PriceRequest* request,
+                                  v1::PriceResponse* response) override {
     return Pass(Role::kRead, &Base::Price, context, request, response);
   }
-  grpc::ServerBidiReactor<v1::PriceRequest, v1::PriceResponse>* PriceStream(Context* context) override {
+  grpc::ServerBidiReactor<v1::PriceRequest, v1::PriceResponse>* PriceStream(
+      Context* context) override {
     return Pass(Role::kRead, &Base::PriceStream, context);
   }
-  grpc::ServerUnaryReactor* GetExerciseRegions(Context* context, const v1::ExerciseRegionsRequest* request, v1::ExerciseRegionsResponse* response) override {
+  grpc::ServerUnaryReactor* GetExerciseRegions(Context* context,
+                                               const v1::ExerciseRegionsRequest* request,
+                                               v1::ExerciseRegionsResponse* response) override {
     return Pass(Role::kRead, &Base::GetExerciseRegions, context, request, response);
   }
-  grpc::ServerUnaryReactor* Evaluate(Context* context, const v1::EvaluateRequest* request, v1::EvaluateResponse* response) override {
+  grpc::ServerUnaryReactor* Evaluate(Context* context, const v1::EvaluateRequest* request,
+                                     v1::EvaluateResponse* response) override {
     return Pass(Role::kRead, &Base::Evaluate, context, request, response);
   }
-  grpc::ServerUnaryReactor* PriceChain(Context* context, const v1::PriceChainRequest* request, v1::PriceChainResponse* response) override {
+  grpc::ServerUnaryReactor* PriceChain(Context* context, const v1::PriceChainRequest* request,
+                                       v1::PriceChainResponse* response) override {
     return Pass(Role::kRead, &Base::PriceChain, context, request, response);
   }
 };

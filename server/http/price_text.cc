@@ -85,7 +85,8 @@ std::string WriteLadder(const v1::PriceRequest& request, const Response& respons
   text.back() = '\n';
   for (int row = 0; row < response.price_size(); ++row) {
     for (const Column& column : columns) {
-      for (const double value : std::span(column.values).subspan(row * column.width, column.width)) {
+      for (const double value :
+           std::span(column.values).subspan(row * column.width, column.width)) {
         AppendNumber(value, text);
         text += ',';
       }

@@ -84,9 +84,9 @@ absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message
       google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message);
   if (status.ok()) return absl::OkStatus();
   // The parser quotes raw bytes, which need not be text.
-  return absl::InvalidArgumentError(absl::StrCat("the body is not a ", message.GetTypeName(),
-                                                 " in JSON: ",
-                                                 absl::CHexEscape(std::string(status.message()))));
+  return absl::InvalidArgumentError(
+      absl::StrCat("the body is not a ", message.GetTypeName(),
+                   " in JSON: ", absl::CHexEscape(std::string(status.message()))));
 }
 
 }  // namespace kerneltd

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/support/status_macros.h"
@@ -15,6 +16,7 @@ namespace {
 
 // About as many rows as a spreadsheet has.
 constexpr int kMaxLadderSteps = 1'000'000;
+constexpr char kAllGreeks[] = "delta,gamma,theta,vega,rho";
 
 absl::Status ReadModel(UrlParameters& parameters, auto& request) {
   const std::optional<std::string> model = parameters.Text("model");
@@ -28,7 +30,8 @@ absl::Status ReadModel(UrlParameters& parameters, auto& request) {
 absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   const std::optional<std::string> at = parameters.Text("at");
   KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
-  if (at && exercise_index) return absl::InvalidArgumentError("give at or exercise_index, not both");
+  if (at && exercise_index)
+    return absl::InvalidArgumentError("give at or exercise_index, not both");
   if (exercise_index) request.set_exercise_index(*exercise_index);
   if (!at) return absl::OkStatus();
   double years = 0;
@@ -38,12 +41,14 @@ absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
 }
 
 absl::Status ReadGreeks(UrlParameters& parameters, v1::PriceRequest& request) {
-  const std::string names = parameters.Text("greeks").value_or("");
-  for (const absl::string_view name : absl::StrSplit(names, ',', absl::SkipWhitespace())) {
+  std::optional<std::string> names = parameters.Text("greeks");
+  if (!names) return absl::OkStatus();
+  if (absl::EqualsIgnoreCase(*names, "all")) names = kAllGreeks;
+  for (const absl::string_view name : absl::StrSplit(*names, ',')) {
     const std::string upper = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(name));
     v1::Greek greek = v1::GREEK_UNSPECIFIED;
     if (!v1::Greek_Parse("GREEK_" + upper, &greek)) {
-      return InvalidField("greeks", names, "it must list some of delta, gamma, theta, vega, rho");
+      return InvalidField("greeks", Quoted(*names), "it must be all, or some of ", kAllGreeks);
     }
     request.add_greeks(greek);
   }

@@ -37,13 +37,13 @@ absl::StatusOr<AccessRules> LoadAccessRules(const Flags& flags) {
   return rules;
 }
 
-void LogAccess(const AccessRules& rules, const ListenAddress& address) {
+void LogAccess(const AccessRules& rules, bool beyond_loopback) {
   spdlog::info("access tls={} client_certificates={} tokens={}", rules.tls.enabled(),
                rules.tls.mutual(), !rules.tokens.empty());
   if (!rules.tokens.empty() && rules.allow_anonymous) {
     spdlog::warn("--allow_anonymous has no effect, since tokens are set");
   }
-  if (!IsLoopback(address.host) && !rules.tls.enabled()) {
+  if (beyond_loopback && !rules.tls.enabled()) {
     spdlog::warn("calls cross the network unencrypted, unless a proxy adds TLS");
   }
 }
@@ -59,10 +59,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
   }
   KTD_ASSIGN_OR_RETURN(server->access_, LoadAccessRules(flags));
   KTD_RETURN_IF_ERROR(CheckListenAddress(server->access_, address));
-  LogAccess(server->access_, address);
+  LogAccess(server->access_,
+            !IsLoopback(address.host) || (http_address && !IsLoopback(http_address->host)));
+  if (flags.backend.workers == 0 && !flags.backend.store.starts_with("postgres")) {
+    spdlog::warn("with --workers=0 on SQLite, jobs wait until the server restarts with workers");
+  }
 
   KTD_ASSIGN_OR_RETURN(server->backend_, Backend::Open(flags.backend));
-  server->queries_ = std::make_unique<QueryHandler>(*server->backend_, flags.query_threads);
+  server->queries_ = std::make_unique<QueryHandler>(*server->backend_, flags.query_threads,
+                                                    2 * flags.max_request_bytes);
   if (http_address) {
     server->metrics_ = std::make_unique<Metrics>(*server->backend_);
     server->routes_ =

@@ -29,7 +29,8 @@ class CallMeter {
 
  private:
   friend class Metrics;
-  static constexpr size_t kStatusCodes = static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
+  static constexpr size_t kStatusCodes =
+      static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
 
   const std::string transport_;
   const std::string method_;

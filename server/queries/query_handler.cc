@@ -13,6 +13,8 @@ namespace {
 constexpr int kLoadThreads = 4;
 // Let a short batch or chain start while long ones hold every core.
 constexpr int kSpareThreads = 4;
+// These are bounded by their count alone, so that large ones never crowd them out.
+constexpr size_t kSmallRequestBytes = 16 << 10;
 
 bool IsQuick(const Model& model, const v1::PriceRequest& request) {
   return IsQuickPrice(model, request);
@@ -45,32 +47,38 @@ absl::Status Compute(const Means& means, const v1::ExerciseRegionsRequest&,
   return AnswerExerciseRegions(means.stored.description, *means.stored.model, response);
 }
 
-// Runs `work`, which finishes the query, on `pool`; unless the pool is overloaded, or the caller
-// has left by the time that a thread is free.
-void Defer(ThreadPool& pool, const Caller& caller, std::function<void(const Caller&)> work) {
-  const auto task = [caller, work = std::move(work)] {
-    const absl::Status interruption = caller.interruption();
-    interruption.ok() ? work(caller) : caller.finish(interruption);
-  };
-  if (pool.TryPost(task, QueryHandler::kMaxWaiting)) return;
-  caller.finish(absl::ResourceExhaustedError(absl::StrCat(
-      QueryHandler::kMaxWaiting, " queries are already waiting on this server; try again later")));
-}
-
 }  // namespace
 
-QueryHandler::QueryHandler(Backend& backend, int cores)
+QueryHandler::QueryHandler(Backend& backend, int cores, size_t max_waiting_bytes)
     : backend_(backend),
+      max_waiting_bytes_(max_waiting_bytes),
       chains_({.threads = cores, .spare_threads = kSpareThreads}),
       batches_({.threads = cores, .spare_threads = kSpareThreads}),
       loads_({.threads = kLoadThreads}) {}
+
+void QueryHandler::Defer(ThreadPool& pool, const google::protobuf::Message& request,
+                         const Caller& caller, std::function<void(const Caller&)> work) {
+  const size_t size = request.ByteSizeLong();
+  const size_t bytes = size > kSmallRequestBytes ? size : 0;
+  const auto task = [this, bytes, caller, work = std::move(work)] {
+    waiting_bytes_ -= bytes;
+    const absl::Status interruption = caller.interruption();
+    interruption.ok() ? work(caller) : caller.finish(interruption);
+  };
+  const bool fits = (waiting_bytes_ += bytes) <= max_waiting_bytes_ || bytes == 0;
+  if (fits && pool.TryPost(task, kMaxWaiting)) return;
+  waiting_bytes_ -= bytes;
+  caller.finish(absl::ResourceExhaustedError(
+      absl::StrCat("too many queries are waiting on this server, which holds up to ", kMaxWaiting,
+                   " of them and ", max_waiting_bytes_, " bytes; try again later")));
+}
 
 template <typename Request, typename Response>
 void QueryHandler::FindAndAnswer(const Request& request, Response& response, Caller caller) {
   if (auto stored = backend_.FindModel(request.model(), request.version())) {
     return AnswerFrom(std::move(stored), request, response, std::move(caller));
   }
-  Defer(loads_, caller, [this, &request, &response](const Caller& waiting) {
+  Defer(loads_, request, caller, [this, &request, &response](const Caller& waiting) {
     auto stored = backend_.LoadModel(request.model(), request.version());
     if (!stored.ok()) return waiting.finish(stored.status());
     AnswerFrom(*std::move(stored), request, response, waiting);
@@ -83,7 +91,7 @@ void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const R
   if (IsQuick(*stored->model, request)) {
     return caller.finish(Compute({*stored, kSerialExecutor, caller}, request, response));
   }
-  Defer(batches_, caller,
+  Defer(batches_, request, caller,
         [this, stored = std::move(stored), &request, &response](const Caller& waiting) {
           waiting.finish(Compute({*stored, batches_, waiting}, request, response));
         });
@@ -106,7 +114,7 @@ void QueryHandler::Answer(const v1::EvaluateRequest& request, v1::EvaluateRespon
 
 void QueryHandler::Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
                           Caller caller) {
-  Defer(chains_, caller, [this, &request, &response](const Caller& waiting) {
+  Defer(chains_, request, caller, [this, &request, &response](const Caller& waiting) {
     waiting.finish(AnswerPriceChain(request, chains_, waiting.interruption, response));
   });
 }

@@ -1,6 +1,7 @@
 #ifndef SERVER_QUERIES_QUERY_HANDLER_H_
 #define SERVER_QUERIES_QUERY_HANDLER_H_
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -28,7 +29,8 @@ class QueryHandler {
   static constexpr size_t kMaxWaiting = 4096;
 
   // `backend` must outlive the handler, whose destructor finishes the queries it has taken.
-  QueryHandler(Backend& backend, int cores);
+  // Large requests that wait for a thread may hold `max_waiting_bytes` between them.
+  QueryHandler(Backend& backend, int cores, size_t max_waiting_bytes);
 
   // The request and the empty response must live until `caller.finish` is called.
   void Answer(const v1::PriceRequest& request, v1::PriceResponse& response, Caller caller);
@@ -39,6 +41,10 @@ class QueryHandler {
               Caller caller);
 
  private:
+  // Runs `work`, which finishes the query, on `pool`; unless too much is waiting, or the caller has
+  // left by the time that a thread is free.
+  void Defer(ThreadPool& pool, const google::protobuf::Message& request, const Caller& caller,
+             std::function<void(const Caller&)> work);
   template <typename Request, typename Response>
   void FindAndAnswer(const Request& request, Response& response, Caller caller);
   template <typename Request, typename Response>
@@ -46,6 +52,8 @@ class QueryHandler {
                   Response& response, Caller caller);
 
   Backend& backend_;
+  const size_t max_waiting_bytes_;
+  std::atomic<size_t> waiting_bytes_ = 0;
   // Separate, so that a hung database holds up no batch, and a long chain holds up neither.
   ThreadPool chains_;
   ThreadPool batches_;

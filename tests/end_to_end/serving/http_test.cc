@@ -63,6 +63,8 @@ TEST_F(HttpTest, ALadderIsCsvWithTheSpotsAsTyped) {
   EXPECT_THAT(lines, ElementsAre("spot,price,continuation,intrinsic,exercise,delta,gamma",
                                  AllOf(StartsWith("0.1,99.9,"), EndsWith(",99.9,1,-1,0")),
                                  StartsWith("0.2,"), StartsWith("0.3,"), ""));
+  EXPECT_THAT(Get("/v1/ladder?model=desk-put&spot=100&greeks=all").body,
+              HasSubstr(",delta,gamma,theta,vega,rho\n"));
 }
 
 TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
@@ -131,7 +133,8 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
            {"/v1/ladder?model=desk-put", "spot is missing"},
            {"/v1/ladder?model=desk-put&from=1&to=2", "all of from, to and step"},
            {"/v1/ladder?model=desk-put&from=1&to=2&step=1e-300", "1000000 steps"},
-           {"/v1/ladder?model=desk-put&spot=1&greeks=vanna", "greeks is vanna"},
+           {"/v1/ladder?model=desk-put&spot=1&greeks=vanna", "greeks is \"vanna\""},
+           {"/v1/ladder?model=desk-put&spot=1&greeks=", "greeks is \"\""},
            {"/v1/json/chain", "with POST"}}) {
     const Fetched fetched = Get(target);
     EXPECT_EQ(fetched.status, 400) << target;

@@ -87,6 +87,18 @@ TEST_F(ProxyTest, BothReplicasAnswerEveryKindOfCall) {
   EXPECT_EQ(Get("/metrics").status, 404);
 }
 
+TEST_F(ProxyTest, ManyOpenCallsOnOneConnectionBlockNoOther) {
+  std::vector<std::unique_ptr<grpc::ClientContext>> contexts;
+  std::vector<decltype(client_.queries().PriceStream(nullptr))> streams;
+  for (int call = 0; call < 200; ++call) {
+    streams.push_back(
+        client_.queries().PriceStream(contexts.emplace_back(client_.Context()).get()));
+    v1::PriceResponse reply;
+    ASSERT_TRUE(streams.back()->Write({}) && streams.back()->Read(&reply)) << call;
+  }
+  EXPECT_TRUE(Must(IsServing(client_)));
+}
+
 TEST_F(ProxyTest, OutlivesAReplicaAndLogsNoSecret) {
   MustTrain(client_, PutRequest("before"));
   first_.Kill();

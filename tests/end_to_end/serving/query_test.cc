@@ -1,3 +1,4 @@
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <future>
@@ -146,6 +147,28 @@ TEST_F(QueryTest, LongChainsBlockNothingAndStopAtTheirDeadline) {
   for (auto& chain : chains) EXPECT_EQ(chain.get(), grpc::DEADLINE_EXCEEDED);
   // A server that was still at work would run out of time to stop.
   EXPECT_EQ(server_.Terminate(), 0) << server_.log();
+}
+
+TEST(RequestLimitTest, RefusesLargeQueriesPastTheBytesThatMayWait) {
+  TestServer server({.flags = {"--query_threads=1", "--max_request_bytes=1MiB"}});
+  TestClient client(server.address());
+  // Five of these run, and three or four more fit in the two MiB that may wait.
+  const v1::PriceChainRequest minutes_of_work = Chain(20'000, 1000);
+  std::vector<std::unique_ptr<grpc::ClientContext>> contexts;
+  std::atomic<int> refused = 0;
+  std::vector<std::jthread> chains;
+  for (int chain = 0; chain < 12; ++chain) {
+    chains.emplace_back([&, context = contexts.emplace_back(client.Context()).get()] {
+      v1::PriceChainResponse ignored;
+      const grpc::Status status = client.queries().PriceChain(context, minutes_of_work, &ignored);
+      if (status.error_message().find("too many queries") != std::string::npos) ++refused;
+    });
+  }
+  EXPECT_TRUE(Eventually([&] { return refused > 0; }));
+  EXPECT_EQ(Price(client, "model: 'small'").status().code(), StatusCode::kNotFound);
+  for (const auto& context : contexts) context->TryCancel();
+  chains.clear();
+  EXPECT_TRUE(Eventually([&] { return client.Call(&Queries::PriceChain, Chain(1000, 1)).ok(); }));
 }
 
 TEST(RequestLimitTest, RefusesALargerRequestAndGoesOn) {
