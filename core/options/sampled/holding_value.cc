@@ -42,7 +42,17 @@ HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& m
     : process_(process),
       model_(model),
       quadrature_(process.shape(), process.shape().noise_size == 1 ? kOneAssetNodes : kBasketNodes,
-                  1, RandomStream(0)) {}
+                  1, RandomStream(0)) {
+  const std::vector<Asset>& assets = process.problem().market.assets;
+  Columns today(assets.size(), 1);
+  for (size_t i = 0; i < assets.size(); ++i) today[i][0] = std::log(assets[i].spot);
+  Columns integrated;
+  if (*process.shape().horizon > 0 && Integrate(0, 0, today, today, integrated).ok()) {
+    Columns stored;
+    ValuesOnMilestone(0, today, stored);
+    correction_ = stored[0][0] - integrated[0][0];
+  }
+}
 
 size_t HoldingValue::bytes() const {
   return sizeof(double) * quadrature_.size() * (process_.shape().noise_size + 1);
@@ -60,6 +70,10 @@ absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spo
     KTD_RETURN_IF_ERROR(Differences(step, time, log_spots, holding));
   }
   if (greeks.slopes && on_milestone) SlopesOnMilestone(step, log_spots, holding.slopes);
+  if (step == 0 && !on_milestone) {
+    const double left = 1 - time / process_.milestones()[1].time;
+    Shift(holding.values[0], left * correction_, holding.values[0]);
+  }
   return greeks.thetas ? Thetas(step, time, log_spots, holding.thetas) : absl::OkStatus();
 }
 

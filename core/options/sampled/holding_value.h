@@ -53,6 +53,9 @@ class HoldingValue {
   const OptionProcess& process_;
   const StepEvaluators& model_;
   NoiseQuadrature quadrature_;
+  // Today's price less what the quadrature makes of it. The values of the first step take it on,
+  // fading with time, so that the price does not jump out of its interval an instant from today.
+  double correction_ = 0;
 };
 
 }  // namespace kerneltd

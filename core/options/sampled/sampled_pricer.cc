@@ -23,6 +23,9 @@ absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
 }
 
+// Every level rises with every spot, so a slope of the wrong sign is a fit's ripple about zero.
+double WithSign(double slope, double sign) { return slope * sign < 0 ? 0 : slope; }
+
 // From rows of prices to a column of logarithms for each asset.
 Columns LogColumns(std::span<const double> spots, size_t assets) {
   Columns log_spots(assets, spots.size() / assets);
@@ -151,7 +154,8 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
     if (greeks.thetas) columns.theta[out] = held ? holding.thetas[0][row] : 0;
     for (size_t i = 0; greeks.slopes && i < assets; ++i) {
       const double unheld = exercise ? contract.sign() * level * elasticities[i][row] : 0;
-      columns.delta[out * assets + i] = (held ? holding.slopes[i][row] : unheld) / prices[i];
+      const double slope = held ? WithSign(holding.slopes[i][row], contract.sign()) : unheld;
+      columns.delta[out * assets + i] = slope / prices[i];
     }
     for (size_t i = 0; greeks.bends && i < assets; ++i) {
       columns.gamma[out * assets + i] = held ? holding.bends[i][row] / prices[i] / prices[i] : 0;

@@ -60,6 +60,26 @@ TEST(SampledContractTest, TodaysPriceIsTheSummarysAndTheModelIsSmoothThere) {
   }
 }
 
+TEST(SampledContractTest, ThePriceDoesNotJumpAnInstantFromToday) {
+  const SampledOption& option = SmallMaxCall();
+  EXPECT_NEAR(option.At({100, 100, 100}, 1e-7).price, *option.summary().price, 1e-5);
+}
+
+TEST(SampledContractTest, APutsDeltasAreNeverPositive) {
+  OptionProblem problem = BasketPut(Basket::kMinimum, 12);
+  for (size_t i = 0; i < 12; ++i) {
+    problem.market.assets[i].variance = ForwardCurve::FlatVolatility(0.15 + 0.03 * i);
+  }
+  const SampledOption put(problem, kQuick);
+  for (size_t worst = 0; worst < 12; ++worst) {
+    std::vector<double> spots(12, 115);
+    spots[worst] = 85;
+    const BasketQuote quote = put.WithGreeks(spots);
+    EXPECT_THAT(quote.delta, testing::Each(testing::Le(0)));
+    EXPECT_LT(quote.delta[worst], -0.03);
+  }
+}
+
 TEST(SampledContractTest, GivesTheSameModelOnAnyNumberOfThreads) {
   const ThreeThreads threads;
   const SampledOption parallel(MaxCall(3), kQuick, {.executor = &threads});
