@@ -191,7 +191,8 @@ class Strategy {
                                                              : Directive::kCancel;
                                 },
                                 context_.executor};
-    absl::StatusOr<Solution> solution = SolveByKbrl(process, options_, quiet);
+    absl::StatusOr<Solution> solution =
+        SolveByKbrl(process, options_, quiet, RegionMeasure(process));
     KTD_RETURN_IF_ERROR(pacer_.Check());
     if (!solution.ok()) return absl::OkStatus();
     KTD_ASSIGN_OR_RETURN(const RegionAccuracy accuracy,

@@ -13,6 +13,7 @@
 #include "core/markov/least_squares_strategy.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
+#include "core/markov/reward_scale.h"
 #include "core/markov/trained_region.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/backward_sweep.h"
@@ -23,6 +24,9 @@
 
 namespace kerneltd {
 namespace {
+
+// For checking a finished model.
+constexpr size_t kStates = 256;
 
 enum class Solver { kRefinement, kBackwardSweep, kOnlineTd, kKbrl };
 
@@ -68,12 +72,7 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,
                                const TrainingContext& context) {
   const Solver solver = ChooseSolver(process, options);
-  const AccuracyMeasure measure = [&](auto continuation,
-                                      auto&&... rest) -> absl::StatusOr<Accuracy> {
-    KTD_ASSIGN_OR_RETURN(const RegionAccuracy accuracy,
-                         MeasureRegions(process, continuation, rest...));
-    return accuracy.whole;
-  };
+  const AccuracyMeasure measure = RegionMeasure(process);
   if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context, measure);
   if (solver == Solver::kKbrl) return SolveByKbrl(process, options, context, measure);
   if (solver == Solver::kBackwardSweep)
@@ -83,7 +82,6 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
 
 // The largest value, in size, over a sample of the trained region.
 absl::StatusOr<double> LargestValue(const FormulaProcess& process, const KernelModel& model) {
-  constexpr size_t kStates = 256;
   Columns uniforms;
   SobolPoints(process.shape().state_size, RandomStream(0)).Uniforms(0, kStates, uniforms);
   double largest = 0;
@@ -98,21 +96,40 @@ absl::StatusOr<double> LargestValue(const FormulaProcess& process, const KernelM
   return largest;
 }
 
+// Solvers value a process that never ends as one that is merely very long.
+constexpr double kLongestLife = 1e8;
+
+bool OutlastsAnyLife(const FormulaProcess& process, double value) {
+  Columns uniforms;
+  SobolPoints(process.shape().state_size, RandomStream(0)).Uniforms(0, kStates, uniforms);
+  Columns states;
+  process.SpreadStates(0, uniforms, states);
+  const double reward = LargestReward(process, states);
+  return reward > 0 && value > kLongestLife * reward;
+}
+
 absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& solution) {
   const double error = solution.summary.error_estimate;
+  const bool undiscounted = process.Discount(0) == 1 && !process.shape().horizon;
   std::string symptom = "the values are not finite";
   const auto sound = [](const KernelExpansion& expansion) {
     return CheckExpansion(expansion).ok();
   };
   if (std::isfinite(error) && std::ranges::all_of(solution.model.continuation, sound)) {
     KTD_ASSIGN_OR_RETURN(const double largest, LargestValue(process, solution.model));
+    if (undiscounted && OutlastsAnyLife(process, largest)) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "training diverged: the values reach ", largest, ", which is more than ", kLongestLife,
+          " steps could give. With a discount of 1, the process must be able to end from every "
+          "state"));
+    }
     if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0))) {
       return absl::OkStatus();
     }
     symptom =
         absl::StrCat("the error of about ", error, " exceeds the values, which reach ", largest);
   }
-  const bool undiscounted = process.Discount(0) == 1 && !process.shape().horizon;
+
   return absl::FailedPreconditionError(absl::StrCat(
       "training diverged: ", symptom, ". ",
       undiscounted ? "With a discount of 1, the process must be able to end from every state, and "

@@ -14,6 +14,8 @@ namespace {
 
 // Estimates are noisy, so a larger round is believed unless it looks this much worse.
 constexpr double kBenefitOfDoubt = 1.5;
+// Stands in for the steps of a process with little or no discount.
+constexpr double kUsualLifetime = 1000;
 // Uncertain values this far above what the rewards suggest are ringing from vast ones further out.
 constexpr double kImplausibleRatio = 100;
 // A model whose residual is a larger share of its values is a worse start than zero.
@@ -21,7 +23,7 @@ constexpr double kLargestUsefulResidual = 0.2;
 
 double PlausibleSize(const FormulaProcess& process) {
   const double reward = LargestReward(process, BoxStates(process));
-  return reward > 0 ? reward * StepsThatCount(process) : kInfinity;
+  return reward > 0 ? reward * std::min(StepsThatCount(process), kUsualLifetime) : kInfinity;
 }
 
 absl::Status Unsupported(absl::string_view fault) {

@@ -114,9 +114,11 @@ Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double
   const double noise = accuracy.quadrature_error * std::sqrt(1 + family_.traits().kept_noise);
   const double misfit =
       std::sqrt(std::max(accuracy.residual - noise, 0.0)) * std::sqrt(accuracy.residual + noise);
+  // A lattice much coarser than a step can miss where paths end, however small its residuals are.
+  const bool hopeless = accuracy.error > accuracy.value_size / 2;
   const size_t growth = excess > 3 ? 4 : 2;
   const bool lacks_points =
-      size.points < most_.points && (misfit >= noise || size.nodes == most_.nodes);
+      size.points < most_.points && (misfit >= noise || size.nodes == most_.nodes || hopeless);
   const bool lacks_nodes = noise > misfit / (lacks_points ? growth : 16);
   const size_t spare_growth = size.points < family_.traits().free_points ? 2 : 1;
   return {

@@ -19,11 +19,15 @@ constexpr size_t kPaths = 256;
 constexpr size_t kFewestPaths = 16;
 // Without a horizon, the usual box is that of the first 1 / (1 - discount) steps, or this many.
 constexpr int kUsualSteps = 64;
-constexpr int kMaxReachSteps = 4096;
+// Enough for a discount of 0.9999. With none, this is only how far a wandering process is followed.
+constexpr int kMaxReachSteps = 1 << 17;
+constexpr int kUndiscountedReachSteps = 1 << 14;
 // Steps discounted below this cannot change a value by as much as the default tolerance.
 constexpr double kNegligibleDiscount = 1e-6;
 // Stronger noise takes a few hundred paths as far as one path in a billion would go.
 constexpr double kReachNoiseFactor = 1.5;
+// As far out as the quadrature goes.
+constexpr double kShock = 6.5;
 // How far paths are followed, in widths of the box they start from. A poor policy can drive a
 // process to infinity, and nobody wants answers there.
 constexpr double kUsualWidths = 8;
@@ -135,6 +139,7 @@ class Explorer {
       for (double& normal : std::span(normals_.data(), normals_.count() * normals_.rows())) {
         normal *= plan_.noise_factor;
       }
+      if (step == 0 && plan_.noise_factor > 1) AddShocks(rows[action]);
       KTD_RETURN_IF_ERROR(
           TakeStep(problem_, step, selected_, going_on_[action], normals_, transition_));
       for (size_t i = 0; i < next.count(); ++i) {
@@ -145,6 +150,18 @@ class Explorer {
     states_ = std::move(next);
     paths_ = std::move(paths);
     return absl::OkStatus();
+  }
+
+  // A failure with a chance of one in a million may matter more than all else. So every fourth path
+  // starts with the rarest outcome of one draw. Normal draws have no rarest outcome.
+  void AddShocks(std::span<const size_t> rows) {
+    for (size_t i = 0; i < rows.size() && !spec_.noise.empty(); ++i) {
+      const size_t path = paths_[rows[i]];
+      const size_t draw = path / 8 % spec_.noise.size();
+      if (path % 4 != 1 || std::holds_alternative<NormalNoise>(spec_.noise[draw].distribution))
+        continue;
+      normals_[draw][i] = path / 4 % 2 == 0 ? kShock : -kShock;
+    }
   }
 
   void SetFence() {
@@ -246,8 +263,9 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
   const int usual_steps = steps_up_to(1 / (1 - spec.discount), kUsualSteps);
   KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), usual_steps, 1, kUsualWidths}, 0));
   survey.usual = {survey.usual.back()};
-  const int reach_steps = steps_up_to(
-      -std::log(kNegligibleDiscount) / std::abs(std::log(spec.discount)), kMaxReachSteps);
+  const int reach_steps =
+      steps_up_to(-std::log(kNegligibleDiscount) / std::abs(std::log(spec.discount)),
+                  spec.discount < 1 ? kMaxReachSteps : kUndiscountedReachSteps);
   KTD_ASSIGN_OR_RETURN(
       survey.reach,
       explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));

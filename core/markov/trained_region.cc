@@ -1,9 +1,11 @@
 #include "core/markov/trained_region.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/markov/markov_spec.h"
 #include "core/sampling/sobol_points.h"
+#include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -16,6 +18,59 @@ constexpr size_t kMaxWidenedFeatures = 2;
 constexpr double kSimilarWidths = 1.5;
 
 size_t StatesToMeasure(const Process::Shape& shape) { return shape.state_size == 1 ? 128 : 512; }
+
+// Exits and empty stocks lie at the ends of a box, and what they do to the value may be too narrow
+// for any evenly spread state to show.
+void MoveSomeToTheEnds(Columns& uniforms) {
+  size_t row = uniforms.rows();
+  for (size_t variable = 0; variable < uniforms.count(); ++variable) {
+    for (double share : {0.0, 1e-3, 1 - 1e-3, 1.0}) uniforms[variable][--row] = share;
+  }
+}
+
+// Whether no action goes on from the state.
+bool Ends(const Observation& observation, size_t row) {
+  for (size_t action = 0; action < observation.known_rewards.count(); ++action) {
+    if (observation.known_rewards[action][row] > -kInfinity) return false;
+  }
+  return true;
+}
+
+// The same for an exit anywhere in `box`, which a lattice much coarser than a step never meets.
+// Moves a few of the first points to just short of one, by bisection toward points that are past
+// it.
+absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box& box,
+                             Columns& uniforms) {
+  constexpr size_t kMostMoved = 4;
+  constexpr int kBisections = 30;
+  Columns states;
+  Observation observation;
+  const auto observe = [&](const Columns& points) {
+    process.FillBox(box, points, states);
+    return process.Observe(step, states, observation);
+  };
+  KTD_RETURN_IF_ERROR(observe(uniforms));
+  std::vector<size_t> going_on;
+  std::vector<size_t> ended;
+  for (size_t row = 0; row < uniforms.rows(); ++row)
+    (Ends(observation, row) ? ended : going_on).push_back(row);
+  const size_t count = std::min({kMostMoved, going_on.size(), ended.size()});
+  Columns outside;
+  Columns middle;
+  for (size_t i = 0; i < count; ++i) {
+    SliceRows(uniforms, ended[i], 1, outside);
+    middle = outside;
+    for (int bisection = 0; bisection < kBisections; ++bisection) {
+      for (size_t k = 0; k < middle.count(); ++k)
+        middle[k][0] = std::midpoint(outside[k][0], uniforms[k][going_on[i]]);
+      KTD_RETURN_IF_ERROR(observe(middle));
+      const bool ends = Ends(observation, 0);
+      for (size_t k = 0; k < middle.count(); ++k)
+        (ends ? outside[k][0] : uniforms[k][going_on[i]]) = middle[k][0];
+    }
+  }
+  return absl::OkStatus();
+}
 
 std::vector<Box> TrainedRegions(const FormulaProcess& process) {
   if (process.shape().horizon || process.shape().feature_count <= kMaxWidenedFeatures) {
@@ -38,9 +93,12 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
   const Process::Shape& shape = process.shape();
   Columns uniforms;
   SobolPoints(shape.state_size, random).Uniforms(0, StatesToMeasure(shape), uniforms);
-  const auto measure = [&](int step, const Box& box) {
+  MoveSomeToTheEnds(uniforms);
+  const auto measure = [&](int step, const Box& box) -> absl::StatusOr<Accuracy> {
+    Columns points = uniforms;
+    KTD_RETURN_IF_ERROR(MoveSomeToExits(process, step, box, points));
     Columns states;
-    process.FillBox(box, uniforms, states);
+    process.FillBox(box, points, states);
     return MeasureAccuracy(process, continuation, step, states, effort, random, pacer);
   };
   const Box own_box = process.problem().spec().box();
@@ -61,6 +119,14 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
     accuracy.whole = Worst(accuracy.whole, wider);
   }
   return accuracy;
+}
+
+AccuracyMeasure RegionMeasure(const FormulaProcess& process) {
+  return [&process](auto continuation, auto&&... rest) -> absl::StatusOr<Accuracy> {
+    KTD_ASSIGN_OR_RETURN(const RegionAccuracy accuracy,
+                         MeasureRegions(process, continuation, rest...));
+    return accuracy.whole;
+  };
 }
 
 }  // namespace kerneltd

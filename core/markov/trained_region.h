@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/markov/formula_process.h"
 #include "core/solvers/accuracy.h"
+#include "core/solvers/sample_ladder.h"
 
 namespace kerneltd {
 
@@ -25,6 +26,9 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
                                               std::span<const KernelExpansion> continuation,
                                               const AccuracyEffort& effort,
                                               const RandomStream& random, Pacer& pacer);
+
+// The whole region's accuracy, for the solvers that take a measure. `process` must outlive it.
+AccuracyMeasure RegionMeasure(const FormulaProcess& process);
 
 }  // namespace kerneltd
 

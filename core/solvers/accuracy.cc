@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/kernels/expansion_check.h"
 #include "core/sampling/sobol_points.h"
@@ -38,8 +39,10 @@ enum Purpose { kStates, kQuadrature, kNoise };
 // The root mean square over starts of the expected sum. Each start's square is freed of the bias
 // from its paths' scatter, and their mean is raised by its standard error.
 double TypicalSum(std::span<const double> sums, size_t paths_per_start) {
+  // Without noise the sums are the errors themselves, and are weighed as first residuals are.
+  if (paths_per_start == 1) return PowerMean(sums, 4);
   const double scale = PowerMean(sums, 2);
-  if (paths_per_start == 1 || scale == 0 || scale == kInfinity) return scale;
+  if (scale == 0 || scale == kInfinity) return scale;
   std::vector<double> squares;
   for (size_t first = 0; first < sums.size(); first += paths_per_start) {
     double total = 0;
@@ -115,6 +118,8 @@ class Examiner {
       KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
       if (taken == 0) first_worth = Worth();
+      if (taken > 1)
+        KTD_RETURN_IF_ERROR(AddLastResiduals(shape_.horizon ? step - 1 : 0, taken, discount));
       if (taken == steps / 2) alive_at_half = paths_.size();
       if (taken == next_look) {
         const bool growing = !shape_.horizon && discount * Worth() > kLastWorth * first_worth;
@@ -174,10 +179,29 @@ class Examiner {
     return absl::OkStatus();
   }
 
+  // A model that misplaces where paths end has all its error in their last step, which strides
+  // would pass over.
+  absl::Status AddLastResiduals(int step, int taken, double weight) {
+    RowsByAction ended(shape_.action_count);
+    for (size_t row = 0; row < paths_.size(); ++row) {
+      if (now_.choices[row] == kStop)
+        ended[last_moves_[row].action].push_back(last_moves_[row].row);
+    }
+    if (CountRows(ended) == 0) return absl::OkStatus();
+    KTD_RETURN_IF_ERROR(Expect(step, last_states_, ended, taken, targets_));
+    for (size_t row = 0; row < paths_.size(); ++row) {
+      const auto [action, from, continuation] = last_moves_[row];
+      if (now_.choices[row] == kStop)
+        sums_[paths_[row]] += weight * (targets_[action][from] - continuation);
+    }
+    return absl::OkStatus();
+  }
+
   // Takes each path's chosen action, and drops those that stop.
   absl::Status Move(int step, int taken, const RowsByAction& chosen) {
     Columns next(states_.count(), paths_.size() - std::ranges::count(now_.choices, kStop));
     std::vector<size_t> paths;
+    last_moves_.clear();
     for (int action = 0; action < std::ssize(chosen); ++action) {
       if (chosen[action].empty()) continue;
       SelectRows(states_, chosen[action], selected_);
@@ -187,9 +211,12 @@ class Examiner {
       for (size_t i = 0; i < next.count(); ++i) {
         std::ranges::copy(transition_.next_states[i], next[i].begin() + paths.size());
       }
-      for (size_t row : chosen[action]) paths.push_back(paths_[row]);
+      for (size_t row : chosen[action]) {
+        paths.push_back(paths_[row]);
+        last_moves_.push_back({action, row, now_.continuation[action][row]});
+      }
     }
-    states_ = std::move(next);
+    last_states_ = std::exchange(states_, std::move(next));
     paths_ = std::move(paths);
     return absl::OkStatus();
   }
@@ -207,6 +234,14 @@ class Examiner {
   Columns states_;
   std::vector<size_t> paths_;
   std::vector<double> sums_ = std::vector<double>(kPaths);
+  // How each came there, from a row of `last_states_`.
+  struct LastMove {
+    int action;
+    size_t row;
+    double continuation;
+  };
+  std::vector<LastMove> last_moves_;
+  Columns last_states_;
   Columns selected_;
   Columns normals_;
   Transition transition_;

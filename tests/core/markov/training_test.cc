@@ -106,6 +106,46 @@ TEST(Region, GoesAsFarAsGrowingRewardsNeed) {
   }
 }
 
+TEST(Region, HoldsARareFailureAndALongDrift) {
+  const TrainedModel rare = Trained(R"-(
+      state { name: "k" next: "k || u < 1e-7" min: 0 max: 0 integer: true } noise { name: "u" uniform {} }
+      cost: "1 + 1e7 * k" discount: 0.9)-");
+  EXPECT_NEAR(rare.Values({0})[0], 100, 0.01);
+  const TrainedModel drift = Trained(R"(
+      state { name: "n" next: "n + 1" min: 0 max: 10 integer: true } reward: "n" discount: 0.999)");
+  EXPECT_NEAR(drift.Values({0})[0], 999'000, 100);
+}
+
+TEST(Training, FindsTheEndOfALifeOfManySmallSteps) {
+  for (int life : {20, 100}) {
+    const TrainedModel trained = Trained(R"(
+        state { name: "x" next: "x + 1 + 0.3 * z" min: 0 max: 1 } noise { name: "z" normal {} }
+        cost: "1" discount: 1 terminal_when: "x > )" +
+                                             std::to_string(life) + "\"",
+                                         {.tolerance = 0.05});
+    // Wald's identity, with a mean overshoot of (1 + 0.3^2) / 2.
+    EXPECT_NEAR(trained.Values({0})[0], life + 0.545, 0.05);
+  }
+}
+
+TEST(Training, DoesNotMissWhatHappensAtTheEndOfAWideBox) {
+  const TrainedModel worn = Trained(R"(
+      state { name: "x" next: "x + 1 + 0.1 * z" min: 0 max: 1000 } noise { name: "z" normal {} }
+      cost: "1" discount: 0.999 terminal_when: "x > 1000")",
+                                    {.tolerance = 0.3});
+  EXPECT_NEAR(worn.Values({0})[0], 1000 * (1 - std::pow(0.999, 1000.505)), 0.3);
+  const TrainedModel brief = Trained(R"(
+      state { name: "x" next: "x + 1 + 0.1 * z" min: 0 max: 1000 } noise { name: "z" normal {} }
+      cost: "1" discount: 0.9 terminal_when: "x > 700")",
+                                     {.tolerance = 0.002});
+  EXPECT_NEAR(brief.Values({698.5})[0], 1.9, 0.02);
+  // No kernel is narrow enough for this, so the estimate has to say so.
+  const TrainedModel emptied = Trained(R"-(
+      state { name: "k" next: "max(k - 1, 0)" min: 0 max: 1e6 integer: true } cost: "k > 0" discount: 0.9)-",
+                                       {.samples = 1000});
+  EXPECT_LE(std::abs(emptied.Values({0})[0]), 3 * emptied.summary.error_estimate);
+}
+
 TEST(Training, FindsTheWayRoundAWallWithNoDiscount) {
   const TrainedModel trained = Trained(R"-(
       state { name: "x" next: "clamp(x + (action == 0) - (action == 1), 0, 29)" min: 0 max: 29 integer: true }
@@ -152,6 +192,9 @@ TEST(Training, FailsWhenTheValuesAreInfinite) {
                   state { name: "x" next: "0.5 * x + z" min: -1 max: 1 })")),
                  options),
       FailsWith(kFailed, "must be able to end"));
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(R"(cost: "1" discount: 1 terminal_when: "n > 0"
+                  state { name: "n" next: "n" min: 0 max: 1 integer: true })"))),
+              FailsWith(kFailed, "must be able to end"));
 }
 
 TEST(Options, AreHonouredOrRefused) {
