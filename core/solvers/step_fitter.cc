@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "core/solvers/kernel_metric.h"
 #include "core/solvers/kernel_regression.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -36,10 +36,6 @@ constexpr double kAnisotropyStep = 0.15;
 constexpr double kBandwidthStep = 1.6;
 // How far the bandwidth may go from where it starts.
 constexpr double kBandwidthLeeway = 4.5;
-
-double Mean(std::span<const double> values) {
-  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
 
 // In units of the centres' spacing.
 double FirstBandwidthFactor(KernelShape shape) {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "core/solvers/bellman.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/noise_quadrature.h"
+#include "core/support/mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -18,10 +18,6 @@ namespace {
 constexpr size_t kPaths = StoppingBounds::kBatchPaths;
 // Batches that advance together, a step a task. Each holds its own quadrature in memory.
 constexpr size_t kBatchesAtOnce = 32;
-
-double Mean(std::span<const double> values) {
-  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
 
 // The standard error of the mean times Student's 97.5% quantile, to second order in 1 / freedom.
 double Margin(std::span<const double> values) {

@@ -74,8 +74,9 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
   for (int step = *shape.horizon - 1; step >= 0; --step) {
     const RandomStream draws = random.Substream(step);
     SweepSize effort = size;
-    if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes))
+    if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes)) {
       effort.nodes *= kFirstStepEffort;
+    }
     if (pacer.out_of_time()) {
       effort.states = std::min(size.states, kHurriedStates);
       effort.nodes = std::min(size.nodes, kHurriedNodes);

@@ -15,7 +15,7 @@ namespace {
 
 // In a maximum or minimum of up to this many unlike assets, each one's share is a feature.
 // Otherwise their mean traits are.
-constexpr size_t kMostShares = 10;
+constexpr size_t kMostShares = 5;
 // A price that dividends have taken below this share of one of them is as good as zero.
 constexpr double kNegligibleShare = 0.01;
 
@@ -103,6 +103,7 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem) {
   }
   count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
            traits_.size() / assets.size();
+  if (IsExtreme(basket_) && assets.size() > kMostShares) count_ += traits_.size() / assets.size();
 }
 
 double BasketFeatures::Level(std::span<const double> spots) const {
@@ -177,7 +178,7 @@ void BasketFeatures::Arithmetic(const Columns& log_spots, Columns& features,
   } else {
     LogEach(levels, features[0]);
   }
-  DescribeMakeUp(spots, levels, 1, features);
+  DescribeMakeUp(spots, levels, risks_, 1, features);
 }
 
 void BasketFeatures::Extreme(const Columns& log_spots, Columns& features,
@@ -195,29 +196,40 @@ void BasketFeatures::Extreme(const Columns& log_spots, Columns& features,
     if (proportional_) ExpEach(norms, norms);
   }
   ExpEach(levels, levels);
-  if (!alike) DescribeMakeUp(scratch.sizes, scratch.sums[1], kPowerCount, features);
+  if (alike) return;
+  Columns& powers = scratch.sizes;
+  const size_t next = DescribeMakeUp(powers, scratch.sums[1], risks_, kPowerCount, features);
+  if (next == count_) return;
+  // Among many assets the crowd outweighs the leader in fourth powers, but not in sixteenth.
+  for (double& power : std::span(powers.data(), powers.count() * powers.rows())) {
+    power = (power * power) * (power * power);
+  }
+  DescribeMakeUp(powers, scratch.sums[3], {}, next, features);
 }
 
-void BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
-                                    size_t first, Columns& features) const {
+size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
+                                      std::span<const double> risks, size_t first,
+                                      Columns& features) const {
   Columns& combined = ThreadScratch().combined;
-  size_t feature = first;
-  if (!risks_.empty()) {
-    CombineColumns(sizes, risks_, combined);
-    const std::span<double> volatility = features[feature++];
+  size_t next = first;
+  if (!risks.empty()) {
+    CombineColumns(sizes, risks, combined);
+    const std::span<double> volatility = features[next++];
     SumSquares(combined, volatility);
     for (double& variance : volatility) variance = std::sqrt(variance);
   }
   CombineColumns(sizes, traits_, combined);
-  std::copy_n(combined.data(), combined.count() * combined.rows(), features[feature].data());
+  std::copy_n(combined.data(), combined.count() * combined.rows(), features[next].data());
+  next += combined.count();
   // The last norm is the closest smooth stand-in for the level.
-  const std::span<const double> level = features[first - 1];
-  for (size_t k = first; k < count_; ++k) {
+  const std::span<const double> level = features[IsExtreme(basket_) ? kPowerCount - 1 : 0];
+  for (size_t k = first; k < next; ++k) {
     const std::span<double> values = features[k];
     for (size_t row = 0; row < values.size(); ++row) {
       values[row] *= (proportional_ ? level[row] : 1) / totals[row];
     }
   }
+  return next;
 }
 
 void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticities) const {
@@ -244,6 +256,7 @@ void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticitie
 
 void BasketFeatures::Contention(const Columns& log_spots, std::span<const double> deviations,
                                 Columns& contention) const {
+  // Small enough that a quadrature only ranks by it, and is not turned by it.
   constexpr double kTiny = 1e-5;
   contention.Resize(weights_.size(), log_spots.rows());
   const double sign = basket_ == Basket::kMinimum ? -1 : 1;

@@ -49,9 +49,10 @@ class BasketFeatures {
   void Geometric(const Columns& log_spots, Columns& features, std::span<double> levels) const;
   void Arithmetic(const Columns& log_spots, Columns& features, std::span<double> levels) const;
   void Extreme(const Columns& log_spots, Columns& features, std::span<double> levels) const;
-  // Fills the features from `first` on, from each asset's size and the total of those.
-  void DescribeMakeUp(const Columns& sizes, std::span<const double> totals, size_t first,
-                      Columns& features) const;
+  // Fills features from `first` on, from each asset's size and the total of those: the volatility,
+  // unless `risks` is empty, and then the traits. Returns the next feature to fill.
+  size_t DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
+                        std::span<const double> risks, size_t first, Columns& features) const;
 
   Basket basket_;
   bool proportional_;

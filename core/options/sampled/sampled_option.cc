@@ -108,8 +108,9 @@ absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
   summary.termination = TerminationOf(best.bounds, goal, pacer.out_of_time());
   // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
   AccuracyEffort effort;
-  if (!pacer.out_of_time())
+  if (!pacer.out_of_time()) {
     effort.nodes = std::clamp(2 * best.size.nodes, effort.nodes, kMostMeasuringNodes);
+  }
   pacer.set_optional(false);
   KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureOption(process, best.continuation, effort,
                                                               RandomStream(options.seed), pacer));

@@ -24,6 +24,12 @@ constexpr double kCoveringShare = 0.125;
 // The assets start from one common position in their ranges, and each strays from it by up to
 // this many half-widths: from a parallel move to one in which they are at opposite ends.
 constexpr double kMostStraying = 2;
+// Among more than a few assets, independent straying almost never sets one against all the rest,
+// which matters in a maximum or a minimum. In this share of the samples one goes anywhere, and the
+// rest hardly stray.
+constexpr size_t kFewAssets = 3;
+constexpr double kLonerShare = 0.25;
+constexpr double kStrayingOfTheRest = 0.15;
 
 // A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
 // each asset strays.
@@ -37,7 +43,8 @@ double LessDividends(double log_spot, double paid) {
 }  // namespace
 
 SpotSpread::SpotSpread(const OptionProblem& problem, double time)
-    : since_today_(MarketStep::Between(problem, 0, time)) {
+    : loners_(IsExtreme(problem.contract.basket) && problem.market.assets.size() > kFewAssets),
+      since_today_(MarketStep::Between(problem, 0, time)) {
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
     const double drift = since_today_.drifts[i];
@@ -101,7 +108,13 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
       const double common = kOvershoot * (2 * uniforms[kCommon][row] - 1);
       const double straying = kMostStraying * uniforms[kStraying][row] * uniforms[kStraying][row];
       const double own = 2 * uniforms[kFirstDraw + count + i][row] - 1;
-      const double position = std::clamp(common + straying * own, -kOvershoot, kOvershoot);
+      double position = common + straying * own;
+      if (loners_ && uniforms[kCovering][row] > 1 - kLonerShare) {
+        const auto loner =
+            static_cast<size_t>(uniforms[kStraying][row] * static_cast<double>(count));
+        position = i == loner ? kOvershoot * own : common + kStrayingOfTheRest * own;
+      }
+      position = std::clamp(position, -kOvershoot, kOvershoot);
       const bool covering = uniforms[kCovering][row] < kCoveringShare;
       positions[i][row] = position;
       log_spots[i][row] =

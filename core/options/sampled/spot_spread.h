@@ -36,6 +36,8 @@ class SpotSpread {
 
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
 
+  // Whether some samples set one asset against the rest.
+  bool loners_;
   MarketStep since_today_;
   std::vector<Reach> reaches_;
 };

@@ -177,6 +177,24 @@ TEST(BasketTest, UnlikeAssetsArePricedAcrossTheRegionWithinTheEstimate) {
   }
 }
 
+// With no yield a call is never exercised early, and a European model's quadrature sees the payoff
+// itself.
+TEST(BasketTest, PricesOneAssetSetAgainstManyUnlikeOthers) {
+  OptionProblem problem = MaxCall(12);
+  problem.contract.exercise_times = EqualTimes(1, 6);
+  problem.market.correlation = EqualCorrelations(12, 0.4);
+  for (size_t i = 0; i < 12; ++i) {
+    problem.market.assets[i] = {.spot = 100,
+                                .variance = ForwardCurve::FlatVolatility(0.15 + 0.027 * i)};
+  }
+  const SampledOption bermudan(problem, {.samples = 1 << 18});
+  problem.contract.exercise_times = {1};
+  std::vector<double> spots(12, 80);
+  spots[0] = 120;
+  const double exact = SampledOption(problem, kQuick).At(spots, 1e-6).price;
+  EXPECT_NEAR(bermudan.At(spots).price, exact, 0.01 * exact);
+}
+
 TEST(BasketTest, TheIntervalHoldsThePriceOfEvenAPoorModel) {
   const OptionProblem problem = BasketPut(Basket::kGeometric, 2);
   const double exact = TrainedOption(GeometricEquivalent(problem)).At(100).price;
