@@ -129,10 +129,18 @@ class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
 
 class ModelService final : public v1::ModelService::CallbackService {
  public:
-  explicit ModelService(ModelCatalog& models) : models_(models), transfers_{models} {}
+  explicit ModelService(Backend& backend)
+      : backend_(backend), models_(backend.models()), transfers_{models_} {}
 
   grpc::ServerUnaryReactor* GetModel(grpc::CallbackServerContext* context,
                                      const v1::ModelRequest* request, v1::Model* model) override {
+    // The threads may all be waiting for a database that hangs.
+    if (const auto loaded = backend_.FindModel(request->model(), request->version())) {
+      *model = loaded->description;
+      grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+      reactor->Finish(grpc::Status::OK);
+      return reactor;
+    }
     return calls_.Unary(context, model, [=, this] { return models_.Get(*request); });
   }
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
@@ -155,6 +163,7 @@ class ModelService final : public v1::ModelService::CallbackService {
   }
 
  private:
+  Backend& backend_;
   ModelCatalog& models_;
   StoreCalls calls_{kCallThreads};
   Transfers transfers_;
@@ -163,7 +172,7 @@ class ModelService final : public v1::ModelService::CallbackService {
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeModelService(Backend& backend) {
-  return std::make_unique<ModelService>(backend.models());
+  return std::make_unique<ModelService>(backend);
 }
 
 }  // namespace kerneltd

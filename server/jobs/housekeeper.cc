@@ -22,7 +22,7 @@ constexpr absl::Duration kLongestExpiryPause = absl::Minutes(1);
 
 absl::Status RecoverLostJobs(Database& database, JobFeed& feed, bool all) {
   JobRecords recovered;
-  KTD_RETURN_IF_ERROR(database.Transact([&](Session& transaction) {
+  KTD_RETURN_IF_ERROR(database.TransactPromptly([&](Session& transaction) {
     KTD_ASSIGN_OR_RETURN(recovered, RecoverJobs(transaction, all));
     return absl::OkStatus();
   }));

@@ -174,7 +174,7 @@ void JobRunner::Reconcile(JobRecord& record) {
 }
 
 absl::Status JobRunner::RenewLeases() {
-  return database_.Transact([&](Session& transaction) {
+  return database_.TransactPromptly([&](Session& transaction) {
     for (const auto& run : Runs()) {
       KTD_RETURN_IF_ERROR(
           RenewLease(transaction, run->claim.attempt, options_.lease, run->monitor.latest()));

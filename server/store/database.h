@@ -61,6 +61,10 @@ class Database : public Session {
   // that is not the body's own, the commit may or may not have happened.
   virtual absl::Status Transact(TransactionBody body) = 0;
 
+  // The same for a short body that waits for no lock, such as renewing leases. It never queues
+  // behind transactions that do.
+  virtual absl::Status TransactPromptly(TransactionBody body) { return Transact(body); }
+
   // Whether other processes may write to it.
   virtual bool shared() const = 0;
 

@@ -11,8 +11,10 @@
 namespace kerneltd {
 namespace {
 
-// Nine replicas fit PostgreSQL's default of 100 connections.
-constexpr size_t kConnections = 10;
+// With the prompt one they make ten, so nine replicas fit PostgreSQL's default of 100. They are
+// kept apart because writers may all be waiting for one lock.
+constexpr size_t kReaders = 3;
+constexpr size_t kWriters = 6;
 
 // libpq quotes what it cannot parse, and takes part of a password with a bare '@' or '/' for a
 // host or a database, which it then names in its errors. So it sees only sound URLs.
@@ -26,25 +28,29 @@ bool IsSoundUrl(const std::string& url) {
   return parsed;
 }
 
+using Pool = ConnectionPool<PostgresConnection>;
+
+absl::Status TransactOn(Pool& pool, TransactionBody body) {
+  return pool.With([&](Session& session) {
+    KTD_RETURN_IF_ERROR(session.Execute("BEGIN"));
+    absl::Status status = body(session);
+    status.Update(session.Execute(status.ok() ? "COMMIT" : "ROLLBACK"));
+    return status;
+  });
+}
+
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(const std::string& url, absl::Duration stall_limit)
-      : connections_(kConnections, [this, url, stall_limit] {
+      : open_([this, url, stall_limit] {
           return PostgresConnection::Open(url, stall_limit, deadline_);
         }) {}
 
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override {
-    return connections_.With([&](Session& session) { return session.Query(sql, values, on_row); });
+    return readers_.With([&](Session& session) { return session.Query(sql, values, on_row); });
   }
-
-  absl::Status Transact(TransactionBody body) override {
-    return connections_.With([&](Session& session) {
-      KTD_RETURN_IF_ERROR(session.Execute("BEGIN"));
-      absl::Status status = body(session);
-      status.Update(session.Execute(status.ok() ? "COMMIT" : "ROLLBACK"));
-      return status;
-    });
-  }
+  absl::Status Transact(TransactionBody body) override { return TransactOn(writers_, body); }
+  absl::Status TransactPromptly(TransactionBody body) override { return TransactOn(prompt_, body); }
 
   bool shared() const override { return true; }
   void StopWaitingAfter(absl::Duration grace) override {
@@ -53,7 +59,10 @@ class PostgresDatabase final : public Database {
 
  private:
   PostgresConnection::Deadline deadline_ = std::chrono::steady_clock::time_point::max();
-  ConnectionPool<PostgresConnection> connections_;
+  const Pool::Opener open_;
+  Pool readers_{kReaders, open_};
+  Pool writers_{kWriters, open_};
+  Pool prompt_{1, open_};
 };
 
 }  // namespace

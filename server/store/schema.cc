@@ -65,19 +65,24 @@ constexpr int64_t kFormat = std::ssize(kMigrations);
 
 }  // namespace
 
-absl::Status Migrate(Session& transaction) {
-  KTD_RETURN_IF_ERROR(transaction.Execute("SELECT {lock_schema}"));
-  KTD_RETURN_IF_ERROR(transaction.Execute(
-      "CREATE TABLE IF NOT EXISTS ktd_store (format BIGINT NOT NULL, revision BIGINT NOT NULL)"));
+absl::StatusOr<int64_t> ReadFormat(Session& session) {
   KTD_ASSIGN_OR_RETURN(const std::optional<int64_t> stored,
-                       transaction.QueryInteger("SELECT format FROM ktd_store"));
+                       session.QueryInteger("SELECT format FROM ktd_store"));
   const int64_t format = stored.value_or(0);
-  if (format == kFormat) return absl::OkStatus();
   if (format < 0 || format > kFormat) {
     return absl::FailedPreconditionError(absl::StrCat("the store has format ", format,
                                                       ", but this release reads up to format ",
                                                       kFormat, ": run a newer ktd-server"));
   }
+  return format;
+}
+
+absl::Status Migrate(Session& transaction) {
+  KTD_RETURN_IF_ERROR(transaction.Execute("SELECT {lock_schema}"));
+  KTD_RETURN_IF_ERROR(transaction.Execute(
+      "CREATE TABLE IF NOT EXISTS ktd_store (format BIGINT NOT NULL, revision BIGINT NOT NULL)"));
+  KTD_ASSIGN_OR_RETURN(const int64_t format, ReadFormat(transaction));
+  if (format == kFormat) return absl::OkStatus();
   for (int64_t step = format; step < kFormat; ++step) {
     for (const absl::string_view statement : absl::StrSplit(kMigrations[step], ';')) {
       KTD_RETURN_IF_ERROR(transaction.Execute(statement));

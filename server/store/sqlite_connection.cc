@@ -19,7 +19,6 @@ constexpr int kBusyTimeoutMilliseconds = 2000;
 // Deleting a model must not write its size in zeros, least of all to a full disk; and the log that
 // a large model leaves behind is cut back to 64 MiB.
 constexpr char kWriterSettings[] = R"sql(
-  PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
   PRAGMA secure_delete = OFF;
   PRAGMA temp_store = MEMORY;

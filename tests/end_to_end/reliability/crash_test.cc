@@ -162,6 +162,9 @@ TEST(TakeoverTest, AFrozenDatabaseStopsNeitherQueriesNorShutdown) {
   SharedPostgres().Pause();
   for (int query = 0; query < 50; ++query) {
     EXPECT_TRUE(client.Price("put").ok());
+    EXPECT_TRUE(
+        client.Call(&v1::ModelService::Stub::GetModel, ParseText<v1::ModelRequest>("model: 'put'"))
+            .ok());
     std::this_thread::sleep_for(milliseconds(2));
   }
   // A server that is not done in time exits with 1.

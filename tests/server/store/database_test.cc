@@ -65,6 +65,8 @@ TEST_P(DatabaseTest, AFailedTransactionUndoesItsOwnWritesOnly) {
 TEST_P(DatabaseTest, RefusesANewerFormatAndLeavesItAlone) {
   Must(Write(*Must(Open(location())), "UPDATE ktd_store SET format = 99"));
   const std::string file = location() + "/kerneltd.db";
+  // As a restored backup is.
+  if (GetParam() == Engine::kSqlite) RunCommand({"sqlite3", file, "PRAGMA journal_mode = DELETE"});
   const auto contents = [&] {
     if (GetParam() == Engine::kSqlite) return ReadWholeFile(file);
     return RunCommand({PostgresProgram("psql"), location(), "-c", "SELECT xmin, * FROM ktd_store"})
@@ -143,6 +145,22 @@ TEST(Postgres, GivesUpOnAFrozenServerWhenAsked) {
   database->StopWaitingAfter(absl::Milliseconds(50));
   EXPECT_THAT(database->QueryInteger("SELECT 1"), FailsWith(StatusCode::kUnavailable, ""));
   SharedPostgres().Resume();
+}
+
+TEST(Postgres, WritersThatWaitForALockHoldUpNeitherReadsNorLeases) {
+  const auto database = Must(Open(SharedPostgres().NewSchema()));
+  constexpr char kBump[] = "UPDATE ktd_store SET revision = revision + 1";
+  std::vector<std::jthread> writers;
+  Must(database->Transact([&](Session& holder) {
+    KTD_RETURN_IF_ERROR(holder.Execute(kBump));
+    for (int writer = 0; writer < 20; ++writer) {
+      writers.emplace_back([&] { EXPECT_TRUE(Write(*database, kBump).ok()); });
+    }
+    EXPECT_TRUE(Eventually([&] {
+      return Must(database->QueryInteger("SELECT count(*) FROM pg_locks WHERE NOT granted")) >= 5;
+    }));
+    return database->TransactPromptly([](Session& session) { return session.Execute("SELECT 1"); });
+  }));
 }
 
 TEST(Postgres, AStalledTransactionLosesItsLocksAndItsWrites) {
