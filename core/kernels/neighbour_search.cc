@@ -4,11 +4,18 @@
 #include <cmath>
 #include <nanoflann.hpp>
 #include <numeric>
+#include <optional>
 
 #include "core/kernels/column_math.h"
+#include "core/support/interruption.h"
 
 namespace kerneltd {
 namespace {
+
+// Each makes for a poll every few milliseconds at most.
+constexpr size_t kCountedCentreStride = 1024;
+constexpr uint32_t kCountedReadsPerPoll = 256;
+constexpr size_t kSearchesPerPoll = 512;
 
 // The centres, row after row, under the names that nanoflann calls.
 struct Cloud {
@@ -23,6 +30,18 @@ struct Cloud {
 
   size_t dimensions;
   std::vector<double> rows;
+};
+
+// The tree reads this only while it is built, since distances read the plain Cloud.
+struct PollingCloud : Cloud {
+  double kdtree_get_pt(size_t centre, size_t axis) const {
+    // Counting only some centres' reads keeps the count out of the build's inner loops.
+    if (centre % kCountedCentreStride == 0) [[unlikely]]
+      escape->Poll(kCountedReadsPerPoll);
+    return Cloud::kdtree_get_pt(centre, axis);
+  }
+
+  Escape* escape = nullptr;
 };
 
 Cloud MakeCloud(std::span<const double> coordinates, size_t count) {
@@ -44,18 +63,27 @@ double LogKernel(KernelShape shape, double squared_distance, double bandwidth) {
 
 class NeighbourSearch::Tree {
  public:
-  explicit Tree(Cloud cloud)
-      : cloud_(std::move(cloud)), index_(static_cast<int>(cloud_.dimensions), cloud_) {}
+  explicit Tree(Cloud cloud) : cloud_{std::move(cloud)} {
+    const auto build = [&](Escape& escape) {
+      cloud_.escape = &escape;
+      index_.emplace(static_cast<int>(cloud_.dimensions), cloud_);
+    };
+    // An interrupted build leaves a tree of the first centre alone.
+    while (!Escape::Run(build)) cloud_.rows.resize(cloud_.dimensions);
+    cloud_.escape = nullptr;
+  }
 
   size_t size() const { return cloud_.kdtree_get_point_count(); }
 
   void Find(const double* point, size_t count, uint32_t* indices, double* squares) const {
-    index_.knnSearch(point, count, indices, squares);
+    index_->knnSearch(point, count, indices, squares);
   }
 
  private:
-  Cloud cloud_;
-  nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud> index_;
+  using Distance = nanoflann::L2_Simple_Adaptor<double, Cloud>;
+
+  PollingCloud cloud_;
+  std::optional<nanoflann::KDTreeSingleIndexAdaptor<Distance, PollingCloud>> index_;
 };
 
 NeighbourSearch::NeighbourSearch(std::span<const double> coordinates, size_t count)
@@ -70,6 +98,7 @@ void NeighbourSearch::Find(const Columns& points, size_t wanted, Neighbours& fou
   found.squared_distances.assign(points.rows() * count, 0);
   std::vector<double> point(points.count());
   for (size_t row = 0; row < points.rows(); ++row) {
+    if ((row + 1) % kSearchesPerPoll == 0 && Interrupted()) return;
     for (size_t axis = 0; axis < point.size(); ++axis) point[axis] = points[axis][row];
     tree_->Find(point.data(), count, &found.indices[row * count],
                 &found.squared_distances[row * count]);

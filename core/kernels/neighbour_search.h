@@ -20,7 +20,7 @@ struct Neighbours {
   std::vector<double> squared_distances;
 };
 
-// A k-d tree over fixed centres. Immutable.
+// A k-d tree over fixed centres. Immutable. Building and searching obey an InterruptionScope.
 class NeighbourSearch {
  public:
   // Copies `coordinates`, which holds `count` centres, at least one, coordinate after coordinate.

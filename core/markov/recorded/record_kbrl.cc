@@ -64,12 +64,14 @@ class RecordKbrl final : public RecordLearner {
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t index, const RecordFit* coarser,
                                                  Pacer& pacer) override {
     const Resolution& resolution = resolutions_[index];
+    KTD_RETURN_IF_ERROR(pacer.Check());
     Averager averager = PlaceCentres(resolution);
     KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, pacer));
     if (!UsesLattice(resolution) && !resolution.exhaustive) {
       averager =
           Averager::OnPoints(CellMeans(averager.features(), nearest), KernelsFor(resolution));
     }
+    KTD_RETURN_IF_ERROR(pacer.Check());
     std::vector<double> values = coarser != nullptr
                                      ? BestValues(coarser->expansion, averager.features())
                                      : std::vector<double>(averager.size());
@@ -81,6 +83,7 @@ class RecordKbrl final : public RecordLearner {
     if (!settled && resolution.exhaustive && record_.discount == 1) return NeverEnds();
     if (!settled) return std::nullopt;
     RecordFit fit{averager.Expansion(pooled.problem.Continuations(values, averager.size()))};
+    KTD_RETURN_IF_ERROR(pacer.Check());
     fit.probe_values = BestValues(fit.expansion, probes_);
     fit.blur = resolution.exhaustive && coarser != nullptr ? 0 : Blur(fit, coarser);
     KTD_ASSIGN_OR_RETURN(fit.noise, Noise(pooled, values, averager.Nearest(probes_), pacer));

@@ -74,6 +74,7 @@ class RecordLeastSquares final : public RecordLearner {
     for (int round = 0; round < kMostRounds; ++round) {
       KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
       const Eigen::MatrixXd solutions = equations.matrix.partialPivLu().solve(equations.sides);
+      KTD_RETURN_IF_ERROR(pacer.Check());
       if (!solutions.allFinite()) return std::nullopt;
       const RecordFit before = std::exchange(fit, FitOf(basis, solutions.col(0)));
       if (!CheckExpansion(fit.expansion).ok()) return std::nullopt;

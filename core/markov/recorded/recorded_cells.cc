@@ -117,6 +117,7 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, con
                                                              size_t fewest_rows, Pacer& pacer) {
   std::vector<std::vector<uint32_t>> cells(centres.rows());
   for (const size_t row : action.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
+  KTD_RETURN_IF_ERROR(pacer.Check());
   Members members;
   members.rows.reserve(action.rows.size());
   members.centres.reserve(action.rows.size());

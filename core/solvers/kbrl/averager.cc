@@ -11,6 +11,7 @@
 #include "core/kernels/lattice_stencils.h"
 #include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/interruption.h"
 
 namespace kerneltd {
 namespace {
@@ -23,6 +24,10 @@ constexpr int kLinksPerAxis = 3;
 // Scattered kernels' bandwidths, as shares of the distance to the last neighbour that counts.
 constexpr double kGaussianShare = 0.35;
 constexpr double kLaplaceShare = 0.2;
+
+// Each takes a few milliseconds.
+constexpr size_t kCentresPerPoll = 1024;
+constexpr uint32_t kComparisonsPerPoll = 1 << 16;
 
 // Whether a node is next to a NaN along an axis. Wrapping around an edge only adds a few.
 bool BordersGap(std::span<const int> counts, std::span<const double> values, size_t node) {
@@ -112,11 +117,15 @@ Averager Averager::OnPoints(Columns features, const Kernels& kernels) {
     centres.neighbours = 1;
   } else if (!kernels.bandwidth) {
     const double share = kernels.shape == KernelShape::kGaussian ? kGaussianShare : kLaplaceShare;
+    Columns batch;
     Neighbours found;
-    averager.search_->Find(points, centres.neighbours + 1, found);
-    for (size_t centre = 0; centre < points.rows(); ++centre) {
-      const double square = found.squared_distances[(centre + 1) * found.per_point - 1];
-      if (square > 1e-200) centres.bandwidths[centre] = share * std::sqrt(square);
+    for (size_t first = 0; first < points.rows() && !Interrupted(); first += kCentresPerPoll) {
+      SliceRows(points, first, std::min(kCentresPerPoll, points.rows() - first), batch);
+      averager.search_->Find(batch, centres.neighbours + 1, found);
+      for (size_t i = 0; i < batch.rows(); ++i) {
+        const double square = found.squared_distances[(i + 1) * found.per_point - 1];
+        if (square > 1e-200) centres.bandwidths[first + i] = share * std::sqrt(square);
+      }
     }
   }
   averager.layout_.centres = std::move(centres);
@@ -214,7 +223,13 @@ std::vector<size_t> DistinctRows(const Columns& columns) {
   };
   std::vector<size_t> rows(columns.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  std::ranges::sort(rows, before);
+  const bool sorted = Escape::Run([&](Escape& escape) {
+    std::ranges::sort(rows, [&](size_t left, size_t right) {
+      escape.Poll(kComparisonsPerPoll);
+      return before(left, right);
+    });
+  });
+  if (!sorted) return {0};
   const auto equal = [&](size_t left, size_t right) { return !before(left, right); };
   rows.erase(std::unique(rows.begin(), rows.end(), equal), rows.end());
   return rows;

@@ -81,7 +81,7 @@ class Averager {
 };
 
 // One row of each set of equal rows, in ascending order of their values, which keeps near ones
-// together.
+// together. Just the first row if Interrupted.
 std::vector<size_t> DistinctRows(const Columns& columns);
 
 }  // namespace kerneltd

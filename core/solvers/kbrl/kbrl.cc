@@ -12,6 +12,7 @@
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/feature_space.h"
+#include "core/solvers/interruptible_training.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl_starts.h"
 #include "core/solvers/lookahead.h"
@@ -72,7 +73,7 @@ class Kbrl {
     std::optional<ExpansionEvaluator> next;
     for (int step = static_cast<int>(continuation.size()) - 1; step >= 0; --step) {
       KTD_ASSIGN_OR_RETURN(KbrlStarts starts, KbrlStarts::Choose(process_, step, options_, samples,
-                                                                 Stream(step, kStarts)));
+                                                                 Stream(step, kStarts), pacer));
       KTD_ASSIGN_OR_RETURN(continuation[step],
                            shape_.horizon ? StepBack(step, starts, next ? &*next : nullptr, pacer)
                                           : FixedPoint(samples, starts, pacer));
@@ -266,8 +267,10 @@ absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions
                       .default_samples = DefaultSamples(process.shape(), options),
                       .measure = measure};
   Kbrl kbrl(process, filled, options.samples.value_or(ladder.default_samples));
-  return ClimbLadder(process, filled, ladder, context,
-                     [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });
+  return TrainInterruptibly(context, [&](const TrainingContext& inner) {
+    return ClimbLadder(process, filled, ladder, inner,
+                       [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });
+  });
 }
 
 }  // namespace kerneltd

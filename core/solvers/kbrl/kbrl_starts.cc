@@ -34,18 +34,23 @@ std::optional<KbrlStarts> OnLattice(const Process& process, const Box& box, size
 
 absl::StatusOr<KbrlStarts> OnSpreadStates(const Process& process, int step,
                                           Averager::Kernels kernels, size_t count,
-                                          const RandomStream& random) {
+                                          const RandomStream& random, Pacer& pacer) {
   Columns uniforms;
   Columns spread;
   Observation observation;
   SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
+  KTD_RETURN_IF_ERROR(pacer.Check());
   process.SpreadStates(step, uniforms, spread);
+  KTD_RETURN_IF_ERROR(pacer.Check());
   KTD_RETURN_IF_ERROR(process.Observe(step, spread, observation));
   const std::vector<size_t> rows = DistinctRows(observation.features);
+  KTD_RETURN_IF_ERROR(pacer.Check());
   kernels.exhaustive = rows.size() <= count / kRepeatsWhenExhaustive;
   Columns features;
   SelectRows(observation.features, rows, features);
+  KTD_RETURN_IF_ERROR(pacer.Check());
   KbrlStarts starts{Averager::OnPoints(std::move(features), kernels)};
+  KTD_RETURN_IF_ERROR(pacer.Check());
   SelectRows(spread, rows, starts.states);
   return starts;
 }
@@ -59,7 +64,7 @@ bool KbrlPrefersLattice(const Process::Shape& shape, const SolverOptions& option
 
 absl::StatusOr<KbrlStarts> KbrlStarts::Choose(const Process& process, int step,
                                               const SolverOptions& options, uint64_t samples,
-                                              const RandomStream& random) {
+                                              const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
   const double outputs = static_cast<double>(shape.level_count) * shape.action_count;
   const double per_output = std::max(static_cast<double>(samples) / outputs, 1.0);
@@ -78,7 +83,8 @@ absl::StatusOr<KbrlStarts> KbrlStarts::Choose(const Process& process, int step,
       kernels.bandwidth = At(*options.bandwidth, samples);
       count = CentresAtSpacing(space.box, *kernels.bandwidth, count);
     }
-    KTD_ASSIGN_OR_RETURN(starts, OnSpreadStates(process, step, std::move(kernels), count, random));
+    KTD_ASSIGN_OR_RETURN(starts,
+                         OnSpreadStates(process, step, std::move(kernels), count, random, pacer));
   }
   if (shape.noise_size > 0) {
     starts->draws = std::bit_floor(

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/kbrl/averager.h"
+#include "core/solvers/pacer.h"
 #include "core/solvers/process.h"
 #include "core/solvers/training.h"
 #include "core/support/columns.h"
@@ -22,7 +23,7 @@ struct KbrlStarts {
   // Splits `samples` between centres and draws. `options.kernel` must be set.
   static absl::StatusOr<KbrlStarts> Choose(const Process& process, int step,
                                            const SolverOptions& options, uint64_t samples,
-                                           const RandomStream& random);
+                                           const RandomStream& random, Pacer& pacer);
 
   Averager averager;
   // A row for each centre.

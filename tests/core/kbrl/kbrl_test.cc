@@ -1,3 +1,7 @@
+#include <numeric>
+
+#include "core/solvers/kbrl/averager.h"
+#include "core/support/interruption.h"
 #include "tests/support/recorded/solver_checks.h"
 
 namespace kerneltd {
@@ -88,6 +92,25 @@ TEST(KbrlTest, ObeysTheTimeLimitAndCancellation) {
             Termination::kTimeLimit);
   EXPECT_THAT(TrainModel(Named("ar1"), large, AfterFirstModel(Directive::kCancel)),
               FailsWith(kCancelled, ""));
+}
+
+TEST(KbrlTest, ItsSortAndItsTreeStopOnlyInsideACancelledScope) {
+  constexpr size_t kCount = 50'000;
+  Columns points(1, kCount);
+  std::iota(points[0].begin(), points[0].end(), 0.0);
+  Columns last(1, 1);
+  last[0][0] = kCount;
+  Neighbours found;
+  {
+    const auto cancelled = [] { return true; };
+    const InterruptionScope scope(cancelled);
+    EXPECT_EQ(DistinctRows(points).size(), 1);
+    NeighbourSearch(points).Find(last, 2, found);
+    EXPECT_THAT(found.indices, testing::ElementsAre(0));
+  }
+  EXPECT_EQ(DistinctRows(points).size(), kCount);
+  NeighbourSearch(points).Find(last, 2, found);
+  EXPECT_THAT(found.indices, testing::ElementsAre(kCount - 1, kCount - 2));
 }
 
 TEST(KbrlTest, RefusesWhatItCannotHonour) {

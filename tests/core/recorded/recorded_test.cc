@@ -219,6 +219,23 @@ TEST(RecordedTest, ObeysTheTimeLimitAndCancellation) {
               FailsWith(kCancelled, ""));
 }
 
+TEST(RecordedTest, OneDirectiveToCancelEndsTrainingWhereverItFalls) {
+  const RecordedProblem problem = RecordAutoregression(40'000, 2);
+  const SolverOptions options{.kernel = KernelShape::kLaplace};
+  int reports = 0;
+  int cancel_at = 0;
+  const TrainingContext context{[&](const Progress&) {
+    return ++reports == cancel_at ? Directive::kCancel : Directive::kContinue;
+  }};
+  Must(TrainModel(problem, options, context));
+  const int all_reports = reports;
+  for (cancel_at = 1; cancel_at <= all_reports; cancel_at += 1 + cancel_at / 4) {
+    reports = 0;
+    EXPECT_THAT(TrainModel(problem, options, context), FailsWith(kCancelled, ""));
+    EXPECT_EQ(reports, cancel_at);
+  }
+}
+
 TEST(RecordedTest, RefusesWhatItCannotHonour) {
   const auto refuses = [](const SolverOptions& options, const char* field) {
     EXPECT_THAT(PlanTraining(RecordAutoregression(10), options),
