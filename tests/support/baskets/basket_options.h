@@ -22,7 +22,8 @@ OptionProblem BasketPut(Basket basket, size_t assets);
 // 100 with volatility 0.2 and yield 0.1, at rate 0.05.
 OptionProblem MaxCall(size_t assets);
 
-// The option on one asset that a geometric basket is, given flat volatilities and no cash dividends.
+// The option on one asset that a geometric basket is, given flat volatilities and no cash
+// dividends.
 OptionProblem GeometricEquivalent(const OptionProblem& basket);
 double GeometricLevel(const OptionProblem& basket, const std::vector<double>& spots);
 
