@@ -1,6 +1,7 @@
 #ifndef CORE_MARKOV_AXIS_CHOICE_H_
 #define CORE_MARKOV_AXIS_CHOICE_H_
 
+#include <optional>
 #include <vector>
 
 #include "core/markov/markov_spec.h"
@@ -13,6 +14,12 @@ namespace kerneltd {
 // others get a scale that is finest where answers are wanted. Without `may_warp`, features keep the
 // state's own units.
 std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, bool may_warp);
+
+// Gives each integer variable that has no levels a scale that tells single units apart at one `end`
+// of its box, and is logarithmic further away. Absent if there is no such variable.
+std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,
+                                                  std::vector<StateAxis> axes,
+                                                  double Interval::*end);
 
 }  // namespace kerneltd
 

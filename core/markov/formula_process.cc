@@ -11,6 +11,7 @@
 #include "core/markov/markov_spec.h"
 #include "core/markov/noise_outcomes.h"
 #include "core/markov/state_layout.h"
+#include "core/sampling/sobol_points.h"
 #include "core/solvers/pacer.h"
 #include "core/support/status_macros.h"
 
@@ -21,6 +22,8 @@ namespace {
 // many dimensions the outer ones get less, or every sample would be far out in some variable.
 constexpr std::array kFewDimensionShares = {0.3, 0.45, 0.25};
 constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
+
+constexpr size_t kRareEventStates = 128;
 
 }  // namespace
 
@@ -48,6 +51,20 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
   shape_.action_count = std::max(static_cast<int>(going_on_.size()), 1);
   if (problem_.spec().horizon > 0) shape_.horizon = problem_.spec().horizon;
   shape_.outcome_probabilities = OutcomeProbabilities(problem_, axes_);
+  SeparateRareEvents();
+}
+
+void FormulaProcess::SeparateRareEvents() {
+  Columns uniforms;
+  SobolPoints(axes_.size(), RandomStream(0)).Uniforms(0, kRareEventStates, uniforms);
+  Columns states;
+  FillBox(survey_.usual.back(), uniforms, states);
+  std::vector<std::vector<double>>& outcomes = shape_.outcome_probabilities;
+  rare_events_ = RareEvents::Find(problem_, states, outcomes);
+  if (!rare_events_) return;
+  // Quadrature enumerates the earliest draws that it has room for.
+  outcomes.resize(shape_.noise_size++);
+  outcomes.insert(outcomes.begin(), rare_events_->probabilities());
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
@@ -157,7 +174,15 @@ absl::Status FormulaProcess::Advance(int step, const Columns& states, int action
                                      const Columns& normals, Transition& transition) const {
   // If every action stops, the one that solvers see is never allowed, so the batch is empty.
   const size_t own_action = going_on_.empty() ? 0 : going_on_[action];
-  return TakeStep(problem_, step, states, own_action, normals, transition);
+  if (!rare_events_) return TakeStep(problem_, step, states, own_action, normals, transition);
+  const Columns own_normals = rare_events_->OwnNormals(normals);
+  return TakeStep(problem_, step, states, own_action, own_normals, transition);
+}
+
+bool IsDeterministicGoalTask(const FormulaProcess& process) {
+  const Process::Shape& shape = process.shape();
+  return shape.noise_size == 0 && !shape.horizon && shape.action_count > 1 &&
+         shape.feature_count > 1 && !process.problem().spec().terminal_when.empty();
 }
 
 }  // namespace kerneltd

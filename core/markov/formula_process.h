@@ -2,9 +2,11 @@
 #define CORE_MARKOV_FORMULA_PROCESS_H_
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "core/markov/markov_problem.h"
+#include "core/markov/rare_events.h"
 #include "core/markov/survey.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/process.h"
@@ -53,6 +55,9 @@ class FormulaProcess final : public Process {
   void Spread(size_t variable, std::span<const Share> shares, std::span<const double> uniforms,
               std::span<double> values) const;
 
+  // Gives the shape one more draw, the first, if the problem has rare events.
+  void SeparateRareEvents();
+
   MarkovProblem problem_;
   Survey survey_;
   std::vector<StateAxis> axes_;
@@ -60,7 +65,12 @@ class FormulaProcess final : public Process {
   double step_nanoseconds_ = 0;
   // The problem's own index of each action that goes on.
   std::vector<size_t> going_on_;
+  std::optional<RareEvents> rare_events_;
 };
+
+// A task that ends at a goal, with choices, several features and no noise to smooth its values,
+// which therefore jump between neighbouring states everywhere.
+bool IsDeterministicGoalTask(const FormulaProcess& process);
 
 }  // namespace kerneltd
 

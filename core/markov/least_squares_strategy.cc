@@ -98,6 +98,7 @@ class Strategy {
       if (strays && !best_->converged()) KTD_RETURN_IF_ERROR(TryNarrowerRegion());
     }
     KTD_RETURN_IF_ERROR(best_->Run(kTrialShare, pacer_));
+    if (!best_->converged()) KTD_RETURN_IF_ERROR(TryEndsOfCounts());
     if (!best_->converged()) KTD_RETURN_IF_ERROR(TryLattice());
     const bool free_to_choose = !options_.method && !options_.samples;
     if (free_to_choose && !best_->converged() && RelativeError(best_->accuracy()) > kPoorError) {
@@ -158,6 +159,27 @@ class Strategy {
     if (guided &&
         RelativeError(guided->accuracy()) < kBenefitOfDoubt * RelativeError(best_->accuracy())) {
       best_ = std::move(guided);
+    }
+    return absl::OkStatus();
+  }
+
+  // A count too wide for levels may have all its detail within a few units of empty or of full.
+  absl::Status TryEndsOfCounts() {
+    if (options_.bandwidth || options_.samples) return absl::OkStatus();
+    double spent = best_->budget().spent();
+    for (const auto end : {&Interval::low, &Interval::high}) {
+      const FormulaProcess& process = best_->process();
+      const std::optional<std::vector<StateAxis>> axes =
+          FinestAtEnd(process.problem().spec(), process.axes(), end);
+      if (!axes || RelativeError(best_->accuracy()) <= kPoorError) break;
+      KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> focused,
+                           Start(FormulaProcess(process.problem(), process.survey(), *axes),
+                                 UsualKind(process, options_), spent, spent + kTrialShare));
+      if (!focused) break;
+      spent = focused->budget().spent();
+      if (kBenefitOfDoubt * focused->accuracy().whole.error < best_->accuracy().whole.error) {
+        best_ = std::move(focused);
+      }
     }
     return absl::OkStatus();
   }

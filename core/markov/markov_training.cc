@@ -30,19 +30,12 @@ constexpr size_t kStates = 256;
 
 enum class Solver { kRefinement, kBackwardSweep, kOnlineTd, kKbrl };
 
-// Without noise to smooth them, the values of a task that ends at a goal jump between neighbouring
-// states. Least squares overshoots there and its policy exploits that; averages cannot.
-bool IsDeterministicGoalTask(const FormulaProcess& process) {
-  const Process::Shape& shape = process.shape();
-  return shape.noise_size == 0 && !shape.horizon && shape.action_count > 1 &&
-         shape.feature_count > 1 && !process.problem().spec().terminal_when.empty();
-}
-
 Method DefaultMethod(const FormulaProcess& process, const SolverOptions& options) {
   const bool decaying = options.bandwidth && options.bandwidth->decay != 0;
   if (options.step_size || decaying || options.sampling == Sampling::kPaths) {
     return Method::kOnlineTd;
   }
+  // Least squares overshoots at jumps, and its policy exploits that; averages cannot.
   if (IsDeterministicGoalTask(process) && PlanKbrl(process.shape(), options).ok()) {
     return Method::kKbrl;
   }

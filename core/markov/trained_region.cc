@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/markov/markov_spec.h"
+#include "core/markov/round_numbers.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
@@ -109,15 +110,20 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
   };
   if (!shape.horizon && std::ranges::equal(own_box, regions.front(), similar)) {
     KTD_ASSIGN_OR_RETURN(accuracy.whole, measure(0, regions.front()));
-    return RegionAccuracy{accuracy.whole, accuracy.whole};
+    accuracy.box = accuracy.whole;
+  } else {
+    KTD_ASSIGN_OR_RETURN(accuracy.box, measure(0, own_box));
+    accuracy.whole = accuracy.box;
+    for (int step : StepsToMeasure(shape)) {
+      if (step == 0 && regions.front() == own_box) continue;
+      KTD_ASSIGN_OR_RETURN(const Accuracy wider, measure(step, BoxAt(regions, step)));
+      accuracy.whole = Worst(accuracy.whole, wider);
+    }
   }
-  KTD_ASSIGN_OR_RETURN(accuracy.box, measure(0, own_box));
-  accuracy.whole = accuracy.box;
-  for (int step : StepsToMeasure(shape)) {
-    if (step == 0 && regions.front() == own_box) continue;
-    KTD_ASSIGN_OR_RETURN(const Accuracy wider, measure(step, BoxAt(regions, step)));
-    accuracy.whole = Worst(accuracy.whole, wider);
-  }
+  // Methods are ranked by the box's error, which a jump that none can fit must not drown.
+  KTD_ASSIGN_OR_RETURN(const double at_round_numbers,
+                       ErrorAtRoundNumbers(process, continuation, effort, random, pacer));
+  accuracy.whole.error = std::max(accuracy.whole.error, at_round_numbers);
   return accuracy;
 }
 

@@ -97,10 +97,11 @@ class Examiner {
   // Residuals cost a quadrature each, so they are taken at strides that grow with the step.
   absl::StatusOr<double> LaterSteps(int first_step, const Columns& starts) {
     const size_t paths_per_start = shape_.noise_size == 0 ? 1 : kPathsPerStart;
+    sums_.resize(std::min(kPaths, paths_per_start * starts.rows()));
     std::vector<size_t> rows;
-    for (size_t path = 0; path < kPaths; ++path) {
+    for (size_t path = 0; path < sums_.size(); ++path) {
       paths_.push_back(path);
-      rows.push_back(path / paths_per_start % starts.rows());
+      rows.push_back(path / paths_per_start);
     }
     SelectRows(starts, rows, states_);
     int steps = RolloutSteps(first_step);
@@ -111,7 +112,7 @@ class Examiner {
 
     double discount = 1;
     double first_worth = 0;
-    size_t alive_at_half = kPaths;
+    size_t alive_at_half = paths_.size();
     for (int taken = 0, next_look = 1; taken < steps && !paths_.empty(); ++taken) {
       const int step = shape_.horizon ? first_step + taken : 0;
       KTD_RETURN_IF_ERROR(pacer_.Check());
@@ -233,7 +234,7 @@ class Examiner {
   // The paths still going: their states, and their numbers.
   Columns states_;
   std::vector<size_t> paths_;
-  std::vector<double> sums_ = std::vector<double>(kPaths);
+  std::vector<double> sums_;
   // How each came there, from a row of `last_states_`.
   struct LastMove {
     int action;

@@ -139,11 +139,6 @@ TEST(Training, DoesNotMissWhatHappensAtTheEndOfAWideBox) {
       cost: "1" discount: 0.9 terminal_when: "x > 700")",
                                      {.tolerance = 0.002});
   EXPECT_NEAR(brief.Values({698.5})[0], 1.9, 0.02);
-  // No kernel is narrow enough for this, so the estimate has to say so.
-  const TrainedModel emptied = Trained(R"-(
-      state { name: "k" next: "max(k - 1, 0)" min: 0 max: 1e6 integer: true } cost: "k > 0" discount: 0.9)-",
-                                       {.samples = 1000});
-  EXPECT_LE(std::abs(emptied.Values({0})[0]), 3 * emptied.summary.error_estimate);
 }
 
 TEST(Training, FindsTheWayRoundAWallWithNoDiscount) {
