@@ -7,6 +7,7 @@
 #include "core/markov/markov_training.h"
 #include "core/markov/recorded_training.h"
 #include "core/options/option_training.h"
+#include "core/solvers/interruptible_training.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -17,7 +18,9 @@ absl::StatusOr<TrainingCost> PlanTraining(const Problem& problem, const SolverOp
 
 absl::StatusOr<Solution> Train(const Problem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
-  return std::visit([&](const auto& own) { return Train(own, options, context); }, problem);
+  return TrainInterruptibly(context, [&](const TrainingContext& inner) {
+    return std::visit([&](const auto& own) { return Train(own, options, inner); }, problem);
+  });
 }
 
 Model::Model(Problem problem, KernelModel kernels)

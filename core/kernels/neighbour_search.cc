@@ -15,7 +15,8 @@ namespace {
 // Each makes for a poll every few milliseconds at most.
 constexpr size_t kCountedCentreStride = 1024;
 constexpr uint32_t kCountedReadsPerPoll = 256;
-constexpr size_t kSearchesPerPoll = 512;
+// No more than the rows that an evaluator searches for at once.
+constexpr size_t kSearchesPerPoll = 128;
 
 // The centres, row after row, under the names that nanoflann calls.
 struct Cloud {

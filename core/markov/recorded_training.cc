@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/recorded/record_learner.h"
-#include "core/solvers/interruptible_training.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl.h"
@@ -137,25 +136,6 @@ class Search {
   TrainingSummary summary_{.termination = Termination::kSamplesUsed, .error_estimate = kInfinity};
 };
 
-absl::StatusOr<Solution> TryMethods(const RecordedProblem& problem, const SolverOptions& options,
-                                    const TrainingContext& context) {
-  const Record record(problem, options.seed);
-  Search search(record, options, context);
-  for (const Method method : MethodsFor(record, options)) {
-    const absl::Status status = search.Try(method);
-    if (absl::IsAborted(status)) {
-      Solution solution = std::move(search).Result();
-      solution.summary.termination = Termination::kTimeLimit;
-      return solution;
-    }
-    KTD_RETURN_IF_ERROR(status);
-    if (search.Satisfied()) break;
-  }
-  if (search.found()) return std::move(search).Result();
-  if (record.discount == 1) return NeverEnds();
-  return absl::FailedPreconditionError("training diverged: the values did not settle");
-}
-
 }  // namespace
 
 absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
@@ -189,8 +169,21 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
 absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
   KTD_RETURN_IF_ERROR(PlanTraining(problem, options).status());
-  return TrainInterruptibly(
-      context, [&](const TrainingContext& inner) { return TryMethods(problem, options, inner); });
+  const Record record(problem, options.seed);
+  Search search(record, options, context);
+  for (const Method method : MethodsFor(record, options)) {
+    const absl::Status status = search.Try(method);
+    if (absl::IsAborted(status)) {
+      Solution solution = std::move(search).Result();
+      solution.summary.termination = Termination::kTimeLimit;
+      return solution;
+    }
+    KTD_RETURN_IF_ERROR(status);
+    if (search.Satisfied()) break;
+  }
+  if (search.found()) return std::move(search).Result();
+  if (record.discount == 1) return NeverEnds();
+  return absl::FailedPreconditionError("training diverged: the values did not settle");
 }
 
 }  // namespace kerneltd

@@ -12,7 +12,6 @@
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/feature_space.h"
-#include "core/solvers/interruptible_training.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl_starts.h"
 #include "core/solvers/lookahead.h"
@@ -267,10 +266,8 @@ absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions
                       .default_samples = DefaultSamples(process.shape(), options),
                       .measure = measure};
   Kbrl kbrl(process, filled, options.samples.value_or(ladder.default_samples));
-  return TrainInterruptibly(context, [&](const TrainingContext& inner) {
-    return ClimbLadder(process, filled, ladder, inner,
-                       [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });
-  });
+  return ClimbLadder(process, filled, ladder, context,
+                     [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });
 }
 
 }  // namespace kerneltd
