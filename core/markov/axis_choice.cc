@@ -101,7 +101,7 @@ std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, 
 
 std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,
                                                   std::vector<StateAxis> axes,
-                                                  double Interval::*end) {
+                                                  double Interval::* end) {
   bool changed = false;
   for (size_t i = 0; i < axes.size(); ++i) {
     if (axes[i].levelled || !spec.state[i].integer) continue;

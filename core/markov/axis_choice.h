@@ -19,7 +19,7 @@ std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, 
 // of its box, and is logarithmic further away. Absent if there is no such variable.
 std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,
                                                   std::vector<StateAxis> axes,
-                                                  double Interval::*end);
+                                                  double Interval::* end);
 
 }  // namespace kerneltd
 

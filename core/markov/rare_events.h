@@ -14,9 +14,9 @@
 namespace kerneltd {
 
 // Quadrature in several draws does not reach an event such as `u < 1e-5 * wear`. This cuts the
-// noise into cells: the tails in which a comparison changes, and the rest. One more draw, a discrete
-// one, picks the cell, and the problem's own draws pick the place in it. The noise keeps its law,
-// but a rule that enumerates the new draw has nodes in every cell. Immutable.
+// noise into cells: the tails in which a comparison changes, and the rest. One more draw, a
+// discrete one, picks the cell, and the problem's own draws pick the place in it. The noise keeps
+// its law, but a rule that enumerates the new draw has nodes in every cell. Immutable.
 class RareEvents {
  public:
   // Absent if no comparison is rare at `states`. Leaves alone the draws that have `outcomes`, which
