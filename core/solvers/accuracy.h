@@ -30,7 +30,7 @@ struct AccuracyEffort {
   size_t path_transitions = 1 << 17;
 };
 
-// Measures a model at `states`, which should be fresh, evenly spread and at least 128. The error in
+// Measures a model at `states`, which should be fresh, evenly spread and at least 16. The error in
 // a value is the expected discounted sum of the Bellman residuals that the model's own policy
 // meets from there on:
 //
