@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <vector>
 
@@ -19,14 +20,18 @@ struct Harmonics {
   [[gnu::always_inline]] void Fill(double angle, int count) {
     double turn_cosine = std::cos(angle);
     double turn_sine = std::sin(angle);
+    cosines[0] = 1;
+    sines[0] = 0;
     for (int known = 1; known < count; known *= 2) {
       const int block = std::min(known, count - known);
-      double* cosine = cosines.data();
-      double* sine = sines.data();
+      const double* cosine = cosines.data();
+      const double* sine = sines.data();
+      double* __restrict next_cosine = &cosines[known];
+      double* __restrict next_sine = &sines[known];
 #pragma omp simd
       for (int k = 0; k < block; ++k) {
-        cosine[known + k] = cosine[k] * turn_cosine - sine[k] * turn_sine;
-        sine[known + k] = cosine[k] * turn_sine + sine[k] * turn_cosine;
+        next_cosine[k] = cosine[k] * turn_cosine - sine[k] * turn_sine;
+        next_sine[k] = cosine[k] * turn_sine + sine[k] * turn_cosine;
       }
       const double doubled_sine = 2 * turn_cosine * turn_sine;
       turn_cosine = turn_cosine * turn_cosine - turn_sine * turn_sine;
@@ -149,21 +154,39 @@ class CosPeer::Series {
     }
   }
 
-  [[gnu::always_inline]] Derivatives Continuation(double x) {
-    harmonics_.Fill(fundamental_ * (x - low_), terms_);
-    double value = 0;
-    double first = 0;
-    double second = 0;
-#pragma omp simd reduction(+ : value, first, second)
-    for (int k = 0; k < terms_; ++k) {
-      const double cosine = harmonics_.cosines[k];
-      const double sine = harmonics_.sines[k];
-      const double term = real_[k] * cosine - imaginary_[k] * sine;
-      value += term;
-      first -= frequencies_[k] * (real_[k] * sine + imaginary_[k] * cosine);
-      second -= frequencies_[k] * frequencies_[k] * term;
+  // The harmonics stay in registers, eight at a time.
+  Derivatives Continuation(double x) const {
+    using Block = double __attribute__((vector_size(64), aligned(8), may_alias));
+    const auto load = [](const double& first) { return *reinterpret_cast<const Block*>(&first); };
+    const std::complex<double> one = std::polar(1.0, fundamental_ * (x - low_));
+    const std::complex<double> two = one * one;
+    const std::complex<double> four = two * two;
+    const std::complex<double> eight = four * four;
+    Block cosine = {};
+    Block sine = {};
+    const std::complex<double> powers[] = {1,    one,        two,        two * one,
+                                           four, four * one, four * two, four * (two * one)};
+    for (int k = 0; k < 8; ++k) {
+      cosine[k] = powers[k].real();
+      sine[k] = powers[k].imag();
     }
-    return {value, first, second};
+    Block value = {};
+    Block first = {};
+    Block second = {};
+    for (int k = 0; k < terms_; k += 8) {
+      const Block frequency = load(frequencies_[k]);
+      const Block term = load(real_[k]) * cosine - load(imaginary_[k]) * sine;
+      value += term;
+      first -= frequency * (load(real_[k]) * sine + load(imaginary_[k]) * cosine);
+      second -= frequency * frequency * term;
+      const Block turned = cosine * eight.real() - sine * eight.imag();
+      sine = cosine * eight.imag() + sine * eight.real();
+      cosine = turned;
+    }
+    Derivatives total = {};
+    for (int k = 0; k < 8; ++k)
+      total = {total.value + value[k], total.first + first[k], total.second + second[k]};
+    return total;
   }
 
   // Halley's method, stopped early because the price is of second order in its error.

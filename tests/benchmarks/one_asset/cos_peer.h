@@ -13,6 +13,7 @@ namespace kerneltd {
 // dividends. Construction plans the transforms, and is left out of the timings.
 class CosPeer {
  public:
+  // `terms` is a multiple of 8.
   explicit CosPeer(int terms);
   ~CosPeer();
 
