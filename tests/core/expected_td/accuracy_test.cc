@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/options/expected_td/expected_td.h"
+#include "tests/core/kernels/each_target.h"
 #include "tests/support/options/dense_reference.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/options/quantlib_peer.h"
@@ -79,6 +80,20 @@ TEST(Accuracy, HardOptions) {
 
 TEST(Accuracy, MinutesBeforeAnExerciseTime) {
   ExpectMatchesReference(FlatOption{}.Problem(), 0.49999);
+}
+
+using PanelSums = EachTargetTest;
+INSTANTIATE_TEST_SUITE_P(Targets, PanelSums,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()));
+
+// Equal and unequal panels, a dividend, and a gap so short that the panels interpolate.
+TEST_P(PanelSums, MatchTheReference) {
+  ExpectMatchesReference(FlatOption{}.Problem(), 0);
+  const FlatOption call = {.right = Right::kCall,
+                           .dividend_yield = 0.04,
+                           .times = {0.2, 0.5, 0.500004, 1},
+                           .dividends = {{0.7, 3}}};
+  ExpectMatchesReference(call.Problem(), 0.1);
 }
 
 TEST(Accuracy, Curves) {
