@@ -32,10 +32,6 @@ constexpr size_t kMostRegressionPoints = 4096;
 // The entries of the derivative, which is dense, and of the design matrices.
 constexpr double kMaxDenseEntries = 1 << 24;
 
-double OutputCount(const Process::Shape& shape) {
-  return static_cast<double>(shape.level_count) * shape.action_count;
-}
-
 class LatticeFamily final : public DictionaryFamily {
  public:
   explicit LatticeFamily(const FormulaProcess& process)
@@ -57,7 +53,7 @@ class LatticeFamily final : public DictionaryFamily {
   static Traits TraitsFor(const FormulaProcess& process) {
     const Process::Shape& shape = process.shape();
     const size_t dimensions = FeatureAxisCount(process.axes());
-    const double outputs = OutputCount(shape);
+    const double outputs = shape.output_count();
     const double steps = shape.horizon.value_or(1);
     const size_t fewest = size_t{1} << 2 * dimensions;
     const auto most =
@@ -135,7 +131,8 @@ class RegressionFamily final : public DictionaryFamily {
     const size_t dimensions = shape.feature_count;
     const size_t fewest = 8 * (dimensions + 1);
     // A row of the derivative has a part for each output that its successors go on with.
-    const double rows = OutputCount(shape) * std::min(OutputCount(shape), 3.0);
+    const double outputs = shape.output_count();
+    const double rows = outputs * std::min(outputs, 3.0);
     const auto entries = [&](size_t points) {
       return rows * points * (CentreCount(points, dimensions) + TrendTermCount(1, dimensions));
     };
@@ -145,11 +142,11 @@ class RegressionFamily final : public DictionaryFamily {
     return {.shape = options.kernel.value_or(KernelShape::kMultiquadric),
             .fewest_points = fewest,
             .first_points = std::clamp(first, fewest, std::max(most, fewest)),
-            .free_points = static_cast<size_t>(2 * first / OutputCount(shape)),
+            .free_points = static_cast<size_t>(2 * first / outputs),
             .most_points = std::max(most, fewest),
             .point_growth = 2,
             .kept_noise = static_cast<double>(CentreCount(most, dimensions)) / most,
-            .peak_bytes = 48 * entries(most) + kBytesPerValue * OutputCount(shape) * most};
+            .peak_bytes = 48 * entries(most) + kBytesPerValue * outputs * most};
   }
 
   const FormulaProcess& process_;

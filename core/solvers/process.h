@@ -60,6 +60,8 @@ class Process {
     // Uniforms that SpreadStates needs beyond one for each state variable.
     size_t extra_spread_size = 0;
 
+    // The functions that a solver learns at each step.
+    size_t output_count() const { return static_cast<size_t>(level_count) * action_count; }
     size_t spread_size() const { return state_size + extra_spread_size; }
   };
 

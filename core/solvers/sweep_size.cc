@@ -21,14 +21,10 @@ constexpr int kFewSteps = 3;
 // Each sweep costs three times all those before it.
 constexpr uint64_t kGrowth = 4;
 
-uint64_t OutputCount(const Process::Shape& shape) {
-  return static_cast<uint64_t>(shape.level_count) * shape.action_count;
-}
-
 }  // namespace
 
 SweepSize SweepSize::For(const Process::Shape& shape, uint64_t samples) {
-  const uint64_t each = samples / OutputCount(shape);
+  const uint64_t each = samples / shape.output_count();
   SweepSize size;
   // With nodes and states both growing as the root of the samples, their errors fall together.
   const auto balanced = static_cast<size_t>(std::sqrt(static_cast<double>(each)) / 4);
@@ -51,7 +47,7 @@ uint64_t FirstSamples(const Process::Shape& shape, uint64_t limit) {
   const uint64_t each =
       simple || shape.noise_size == 0 ? kFirstSamplesInOneDimension : kFirstSamples;
   const uint64_t boost = *shape.horizon <= kFewSteps ? kGrowth : 1;
-  return std::min(boost * each * OutputCount(shape), limit);
+  return std::min(boost * each * shape.output_count(), limit);
 }
 
 uint64_t NextSamples(uint64_t samples, uint64_t limit) {
@@ -60,12 +56,12 @@ uint64_t NextSamples(uint64_t samples, uint64_t limit) {
 }
 
 uint64_t MostSamples(const Process::Shape& shape) {
-  return OutputCount(shape) * kMostStates * (shape.noise_size == 0 ? 1 : kMostNodes);
+  return shape.output_count() * kMostStates * (shape.noise_size == 0 ? 1 : kMostNodes);
 }
 
 TrainingCost SweepCost(const Process::Shape& shape, uint64_t samples, double seconds_per_sample) {
   const SweepSize size = SweepSize::For(shape, samples);
-  const uint64_t outputs = OutputCount(shape);
+  const uint64_t outputs = shape.output_count();
   const uint64_t steps = *shape.horizon;
   const uint64_t terms = size.centres + shape.feature_count * (shape.feature_count + 1);
   const uint64_t regression = size.states * (2 * terms + 3 * outputs + 6 * shape.state_size);

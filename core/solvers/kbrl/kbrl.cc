@@ -33,10 +33,6 @@ constexpr size_t kQuadratureRules = 37;
 
 enum Purpose { kStarts, kNoise };
 
-double OutputCount(const Process::Shape& shape) {
-  return static_cast<double>(shape.level_count) * shape.action_count;
-}
-
 double LinksPerSample(const Process::Shape& shape, const SolverOptions& options) {
   return KbrlPrefersLattice(shape, options)
              ? std::pow(3, shape.feature_count)
@@ -55,7 +51,7 @@ double SampleSeconds(const Process::Shape& shape, const SolverOptions& options) 
 uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& options) {
   const double affordable =
       0.75 * kDefaultSeconds / (SampleSeconds(shape, options) * shape.horizon.value_or(1));
-  const double fewest = std::max<double>(2 * kFewestKbrlCentres * OutputCount(shape), 256);
+  const double fewest = std::max<double>(2 * kFewestKbrlCentres * shape.output_count(), 256);
   return std::bit_floor(static_cast<uint64_t>(std::max(affordable, fewest)));
 }
 
@@ -236,7 +232,7 @@ absl::StatusOr<TrainingCost> PlanKbrl(const Process::Shape& shape, const SolverO
     return absl::InvalidArgumentError(
         absl::StrCat("solver.samples is ", *options.samples, ", but KBRL takes at most ", most));
   }
-  const double functions = OutputCount(shape) * shape.horizon.value_or(1);
+  const double functions = shape.output_count() * shape.horizon.value_or(1);
   if (functions > kMaxKbrlWeights / kFewestKbrlCentres) {
     return absl::InvalidArgumentError(
         absl::StrCat("solver.method is METHOD_KBRL, but it learns at most ",

@@ -66,7 +66,7 @@ absl::StatusOr<KbrlStarts> KbrlStarts::Choose(const Process& process, int step,
                                               const SolverOptions& options, uint64_t samples,
                                               const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
-  const double outputs = static_cast<double>(shape.level_count) * shape.action_count;
+  const double outputs = shape.output_count();
   const double per_output = std::max(static_cast<double>(samples) / outputs, 1.0);
   // Blurring falls with the square of the spacing, and noise about as 1 / draws.
   const double exponent = shape.noise_size == 0 ? 1 : 1 - 2.0 / (shape.feature_count + 3);

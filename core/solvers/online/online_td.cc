@@ -25,18 +25,14 @@ constexpr uint64_t kFewestSamples = 1 << 11;
 // Sobol points repeat after this many.
 constexpr uint64_t kMostSamples = uint64_t{1} << 32;
 
-double OutputCount(const Process::Shape& shape) {
-  return static_cast<double>(shape.level_count) * shape.action_count;
-}
-
 double FunctionCount(const Process::Shape& shape) {
-  return OutputCount(shape) * shape.horizon.value_or(1);
+  return shape.output_count() * shape.horizon.value_or(1);
 }
 
 // Measured on one AVX-512 core.
 double UpdateSeconds(const Process::Shape& shape, const SolverOptions& options) {
   const double drawing = 15.0 * (shape.state_size + shape.noise_size);
-  if (!UsesLattice(shape, options)) return 1e-9 * (drawing + 2200 + 600 * OutputCount(shape));
+  if (!UsesLattice(shape, options)) return 1e-9 * (drawing + 2200 + 600 * shape.output_count());
   const double per_sum = shape.feature_count == 1 ? 8
                          : options.bandwidth      ? 80
                                                   : 20 + (shape.noise_size == 0 ? 15 : 0);
