@@ -112,8 +112,9 @@ absl::Status CheckFinite(const PriceColumns& columns) {
 }  // namespace
 
 absl::Status AnswerPrice(const v1::Model& description, const Model& model,
-                         const v1::PriceRequest& request, v1::PriceResponse& response,
-                         const Executor& executor, absl::FunctionRef<absl::Status()> interruption) {
+                         const v1::PriceRequest& request, const Executor& executor,
+                         absl::FunctionRef<absl::Status()> interruption,
+                         v1::PriceResponse& response) {
   if (model.pricer() == nullptr) return NotAnOption(description);
   const auto& problem = std::get<OptionProblem>(model.problem());
   KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
@@ -153,8 +154,9 @@ bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
   constexpr size_t kFewKernels = 1024;
   const KernelModel& kernels = model.kernels();
   const auto is_costly = [&](int greek) { return IsCostly(model, greek); };
-  if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly))
+  if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly)) {
     return false;
+  }
   if (!request.has_at()) return true;
   return !IsSampled(model) &&
          std::ranges::all_of(kernels.continuation, [](const KernelExpansion& step) {

@@ -15,9 +15,9 @@ namespace kerneltd {
 // `interruption` is polled from any of the executor's threads; its first error ends the call.
 
 absl::Status AnswerPrice(const v1::Model& description, const Model& model,
-                         const v1::PriceRequest& request, v1::PriceResponse& response,
-                         const Executor& executor = kSerialExecutor,
-                         absl::FunctionRef<absl::Status()> interruption = absl::OkStatus);
+                         const v1::PriceRequest& request, const Executor& executor,
+                         absl::FunctionRef<absl::Status()> interruption,
+                         v1::PriceResponse& response);
 
 // Whether AnswerPrice is sure to take only microseconds, so that a network thread may call it.
 bool IsQuickPrice(const Model& model, const v1::PriceRequest& request);

@@ -34,8 +34,8 @@ struct Means {
 
 absl::Status Compute(const Means& means, const v1::PriceRequest& request,
                      v1::PriceResponse& response) {
-  return AnswerPrice(means.stored.description, *means.stored.model, request, response,
-                     means.executor, means.caller.interruption);
+  return AnswerPrice(means.stored.description, *means.stored.model, request, means.executor,
+                     means.caller.interruption, response);
 }
 absl::Status Compute(const Means& means, const v1::EvaluateRequest& request,
                      v1::EvaluateResponse& response) {

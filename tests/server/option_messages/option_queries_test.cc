@@ -21,8 +21,8 @@ absl::StatusOr<v1::PriceResponse> PriceDatedPut(const std::string& request) {
   const OptionProblem problem = Must(ParseOptionProblem(description.option()));
   const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
   v1::PriceResponse response;
-  const absl::Status status =
-      AnswerPrice(description, *model, ParseText<v1::PriceRequest>(request), response);
+  const absl::Status status = AnswerPrice(description, *model, ParseText<v1::PriceRequest>(request),
+                                          kSerialExecutor, absl::OkStatus, response);
   if (!status.ok()) return status;
   return response;
 }

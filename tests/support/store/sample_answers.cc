@@ -31,7 +31,8 @@ absl::Status AddPrices(const StoredModel& stored, std::vector<double>& answers) 
   for (const double time : {0.0, times[0], times[times.size() / 2], *times.rbegin() * 0.9}) {
     request.mutable_at()->set_years(time);
     v1::PriceResponse response;
-    KTD_RETURN_IF_ERROR(AnswerPrice(description, *stored.model, request, response));
+    KTD_RETURN_IF_ERROR(AnswerPrice(description, *stored.model, request, kSerialExecutor,
+                                    absl::OkStatus, response));
     Append(response.price(), answers);
     Append(response.delta(), answers);
     Append(response.gamma(), answers);
