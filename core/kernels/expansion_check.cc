@@ -94,8 +94,7 @@ absl::Status CheckExpansion(const KernelExpansion& expansion) {
                    trend.coefficients.size() == TrendTermCount(trend.degree, features) * outputs),
               "a trend of the wrong size"));
   return Require(AllFinite(metric.matrix) && AllFinite(metric.offset) &&
-                     AllFinite(expansion.weights) && AllFinite(trend.coefficients) &&
-                     std::isfinite(expansion.cap.value_or(0)),
+                     AllFinite(expansion.weights) && AllFinite(trend.coefficients),
                  "a number that is not finite");
 }
 

@@ -139,9 +139,4 @@ void ExpansionEvaluator::Gradient(const Columns& features, int output, Columns& 
   AddTrendGradient(expansion.trend, output, features, gradient);
 }
 
-void ExpansionEvaluator::Hessian(const Columns& features, int output, Columns& hessian) const {
-  const auto gradients = [&](const Columns& at, Columns& out) { Gradient(at, output, out); };
-  Differentiate(*expansion_, features, features.count(), gradients, hessian);
-}
-
 }  // namespace kerneltd

@@ -29,17 +29,13 @@ Scratch& ThreadScratch() {
   return scratch;
 }
 
-void AddScaled(double scale, std::span<const double> from, std::span<double> to) {
-  for (size_t row = 0; row < to.size(); ++row) to[row] += scale * from[row];
-}
-
 void AddTrend(const Trend& trend, size_t output, const Columns& features, std::span<double> sums) {
   const size_t count = features.count();
   const double* coefficient = &trend.coefficients[output * TrendTermCount(trend.degree, count)];
   const double constant = *coefficient++;
   for (double& sum : sums) sum += constant;
   for (size_t i = 0; trend.degree >= 1 && i < count; ++i) {
-    AddScaled(*coefficient++, features[i], sums);
+    AddScaled(features[i], *coefficient++, 0, sums);
   }
   for (size_t i = 0; trend.degree >= 2 && i < count; ++i) {
     for (size_t j = i; j < count; ++j) {
@@ -106,8 +102,9 @@ void AddTrends(const Trend& trend, const FirstOutputs& wanted, Scratch& scratch)
       AddTrend(trend, wanted.first + output, scratch.features, sums);
       continue;
     }
-    for (size_t row = 0; row < sums.size(); ++row)
+    for (size_t row = 0; row < sums.size(); ++row) {
       sums[row] += trend.coefficients[wanted[row] + output];
+    }
   }
 }
 

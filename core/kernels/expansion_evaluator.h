@@ -14,9 +14,8 @@ namespace kerneltd {
 
 class NeighbourSearch;
 
-// Evaluates an expansion on batches of finite features. The cap is left to the caller, who knows
-// the value of stopping. Immutable, cheap to copy and safe to share between threads. Outputs are
-// resized by the callee.
+// Evaluates an expansion on batches of finite features. Immutable, cheap to copy and safe to
+// share between threads. Outputs are resized by the callee.
 class ExpansionEvaluator {
  public:
   // `expansion` must pass CheckExpansion, and must not move or change while this is in use. Takes
@@ -36,9 +35,6 @@ class ExpansionEvaluator {
 
   // A column per feature: the derivative of one output in it.
   void Gradient(const Columns& features, int output, Columns& gradient) const;
-  // Column i * feature_count + j is the second derivative in features i and j. Use it in double
-  // precision only: it takes differences of gradients.
-  void Hessian(const Columns& features, int output, Columns& hessian) const;
 
  private:
   // The outputs from `first` on, or from each row's level if `levels` is not empty.

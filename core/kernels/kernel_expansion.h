@@ -1,8 +1,6 @@
 #ifndef CORE_KERNELS_KERNEL_EXPANSION_H_
 #define CORE_KERNELS_KERNEL_EXPANSION_H_
 
-#include <cstddef>
-#include <optional>
 #include <variant>
 #include <vector>
 
@@ -59,8 +57,6 @@ struct KernelExpansion {
   // Output after output.
   std::vector<double> weights;
   Trend trend;
-  // The most by which an output may exceed the value of stopping. It tames extrapolation.
-  std::optional<double> cap;
 };
 
 }  // namespace kerneltd

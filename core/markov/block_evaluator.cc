@@ -53,7 +53,7 @@ absl::Status BlockEvaluator::CheckModel(const KernelModel& model, const Descript
   for (const KernelExpansion& expansion : model.continuation) {
     KTD_RETURN_IF_ERROR(CheckExpansion(expansion));
     if (std::cmp_not_equal(expansion.feature_count, feature_count)) return Mismatch("features");
-    if (expansion.output_count != output_count || expansion.cap) return Mismatch("outputs");
+    if (expansion.output_count != output_count) return Mismatch("outputs");
   }
   const auto sound = [&](const Box& region) {
     return region.size() == description.state_names.size() &&

@@ -103,7 +103,6 @@ storage::Expansion ToMessage(const KernelExpansion& expansion) {
   Write(expansion.weights, message.mutable_weights());
   message.set_trend_degree(expansion.trend.degree);
   Write(expansion.trend.coefficients, message.mutable_trend_coefficients());
-  if (expansion.cap) message.set_cap(*expansion.cap);
   return message;
 }
 
@@ -128,7 +127,6 @@ absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
   }
   expansion.weights = Read(message.weights());
   expansion.trend = {message.trend_degree(), Read(message.trend_coefficients())};
-  if (message.has_cap()) expansion.cap = message.cap();
   return expansion;
 }
 

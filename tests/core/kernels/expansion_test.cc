@@ -133,18 +133,11 @@ TEST_P(ExpansionTest, DerivativesMatchDifferencesOfTheDefinition) {
         std::pair(Lattice(false), 2e-2)}) {
     const Columns features = Features(70);
     Columns gradient;
-    Columns hessian;
     ExpansionEvaluator(expansion).Gradient(features, 1, gradient);
-    ExpansionEvaluator(expansion).Hessian(features, 1, hessian);
     const std::vector<double> f = Row(features, 66);
     constexpr double kStep = 1e-4;
-    const auto moved = [&](double first, double last) {
-      return Naive(expansion, {f[0] + first * kStep, f[1], f[2] + last * kStep}, 1);
-    };
-    EXPECT_NEAR(gradient[2][66], (moved(0, 1) - moved(0, -1)) / (2 * kStep), tolerance);
-    EXPECT_NEAR(hessian[2][66],
-                (moved(1, 1) - moved(1, -1) - moved(-1, 1) + moved(-1, -1)) / (4 * kStep * kStep),
-                tolerance);
+    const auto moved = [&](double by) { return Naive(expansion, {f[0], f[1], f[2] + by}, 1); };
+    EXPECT_NEAR(gradient[2][66], (moved(kStep) - moved(-kStep)) / (2 * kStep), tolerance);
   }
 }
 
@@ -159,7 +152,6 @@ TEST(CheckExpansionTest, RefusesEachKindOfDamage) {
       [](auto& e) { e.feature_count = 2; },
       [](auto& e) { e.metric.offset.pop_back(); },
       [](auto& e) { e.trend.degree = 1; },
-      [](auto& e) { e.cap = std::nan(""); },
       [](auto& e) { e.shape = kLaplace; },
       [](auto& e) { e.centres = LatticeCentres{{24, 19}}; },
       [](auto& e) { e.centres = LatticeCentres{{-19, -24}}; },

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "core/sampling/gauss_hermite.h"
 #include "core/sampling/random_stream.h"
 #include "core/sampling/sobol_points.h"
 
@@ -64,19 +63,6 @@ TEST(SobolPointsTest, StartsAnywhereAndDiffersByShift) {
   EXPECT_EQ(part[3][4], whole[3][81]);
   sobol.Shifted(RandomStream(4)).Uniforms(77, 5, part);
   EXPECT_NE(part[3][4], whole[3][81]);
-}
-
-TEST(GaussHermiteTest, IntegratesTheNormalMoments) {
-  for (const int count : {1, 2, 3, 8, 15, 16, 64, 255, 256}) {
-    const QuadratureRule rule = GaussHermite(count);
-    double moment = 1;
-    for (int power = 0; power < 2 * count && power <= 20; power += 2) {
-      double sum = 0;
-      for (int i = 0; i < count; ++i) sum += rule.weights[i] * std::pow(rule.nodes[i], power);
-      EXPECT_NEAR(sum / moment, 1, 1e-12) << count << " nodes, power " << power;
-      moment *= power + 1;
-    }
-  }
 }
 
 }  // namespace

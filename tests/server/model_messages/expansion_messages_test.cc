@@ -11,7 +11,7 @@ namespace {
 using Centres = decltype(KernelExpansion::centres);
 
 KernelExpansion With(Centres centres) {
-  return {2, 3, KernelShape::kLaplace, {{1, 2}, {3}}, std::move(centres), {4, 5}, {1, {6}}, -0.0};
+  return {2, 3, KernelShape::kLaplace, {{1, 2}, {3}}, std::move(centres), {4, 5}, {1, {6}}};
 }
 
 PanelCentres Panels() {
@@ -30,7 +30,6 @@ TEST(ExpansionMessagesTest, KeepsEveryLayoutBitForBit) {
     const KernelExpansion read = RoundTrip(With(centres));
     EXPECT_EQ(read.centres.index(), centres.index());
     EXPECT_EQ(ToMessage(read).SerializeAsString(), ToMessage(With(centres)).SerializeAsString());
-    EXPECT_TRUE(std::signbit(read.cap.value()));
   }
   const auto panels = std::get<PanelCentres>(RoundTrip(With(Panels())).centres);
   EXPECT_TRUE(std::signbit(panels.drift));
