@@ -7,10 +7,10 @@
 #endif
 
 #include <algorithm>
-#include <numbers>
 
 #include "core/kernels/panel_sum.h"
 #include "core/kernels/simd_math-inl.h"
+#include "core/support/normal.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
@@ -20,7 +20,6 @@ using NodeVector = hn::Vec<NodeTag>;
 inline constexpr NodeTag kNodeTag;
 inline constexpr int kLanes = hn::MaxLanes(kNodeTag);
 
-inline constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 template <class D, class V>
 HWY_INLINE V Gaussian(D d, V z) {
   return FastExp(d, hn::Mul(hn::Mul(z, z), hn::Set(d, -0.5)));

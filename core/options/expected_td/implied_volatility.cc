@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "core/options/expected_td/expected_td.h"
+#include "core/support/normal.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -61,14 +61,12 @@ class EuropeanProxy {
   double VolatilityOf(double value) const {
     const double share =
         std::clamp((value - bounds_.floor) / (bounds_.ceiling - bounds_.floor), 1e-30, 1 - 1e-12);
-    const auto normal_cdf = [](double z) { return 0.5 * std::erfc(-z / std::numbers::sqrt2); };
     double deviation = std::max(distance_ / std::sqrt(-2 * std::log(share / 2)), 2.5 * share);
     for (int trial = 0; trial < kMaxTrials; ++trial) {
       const double z = 0.5 * deviation - distance_ / deviation;
-      const double found = normal_cdf(z) - std::exp(distance_) * normal_cdf(z - deviation);
+      const double found = NormalCdf(z) - std::exp(distance_) * NormalCdf(z - deviation);
       if (!(found > 0)) break;
-      const double slope = std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-      const double step = std::log(share / found) * found / slope;
+      const double step = std::log(share / found) * found / NormalDensity(z);
       deviation = std::max(deviation + step, 0.5 * deviation);
       if (std::abs(step) < 1e-7 * deviation) break;
     }
