@@ -2,7 +2,6 @@ add_compile_options(-O2)
 find_package(Protobuf MODULE REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(kerneltd_client STATIC batches.cc client.cc connection.cc)
@@ -17,11 +16,11 @@ add_library(ktd_csv STATIC ${csv_sources})
 target_include_directories(ktd_csv PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ktd_csv
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time
-  PRIVATE ${CSV_LIBRARY} fmt::fmt-header-only)
+  PRIVATE ${CSV_LIBRARY} ktd_text)
 
 ktd_sources(cli_sources cli)
 add_executable(ktd ${cli_sources})
-target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv CLI11::CLI11)
+target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv ktd_text CLI11::CLI11)
 # Reading the command line takes microseconds; optimising CLI11 takes half a minute.
 set_source_files_properties(cli/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")

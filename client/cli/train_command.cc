@@ -1,5 +1,3 @@
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -14,6 +12,7 @@
 #include "client/cli/output.h"
 #include "client/cli/transitions.h"
 #include "core/support/status_macros.h"
+#include "text/json_parser.h"
 
 namespace kerneltd::cli {
 namespace {
@@ -89,11 +88,11 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
     return request;
   }
   KTD_ASSIGN_OR_RETURN(const std::string json, ReadTextFile(path));
-  const auto status = google::protobuf::util::JsonStringToMessage(json, &request);
+  const absl::Status status = FromJson(json, request);
   if (status.ok()) return request;
   return absl::InvalidArgumentError(
       absl::StrCat(path, R"( is not a request such as {"markov": {...}} or {"option": {...}}: )",
-                   std::string(status.message())));
+                   status.message()));
 }
 
 absl::Status ApplyProblemFlags(const Arguments& arguments, v1::TrainRequest& request) {

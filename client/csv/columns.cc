@@ -1,7 +1,6 @@
 #include "client/csv/columns.h"
 
 #include <csv.h>
-#include <fmt/compile.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "client/csv/text.h"
+#include "text/decimal.h"
 
 namespace kerneltd::cli {
 namespace {
@@ -20,8 +20,6 @@ namespace {
 constexpr size_t kBlockRows = 4096;
 // Beyond this many the writing is what takes the time.
 constexpr size_t kBlocksInFlight = 4;
-
-using Buffer = fmt::memory_buffer;
 
 // For a column that does not hold numbers.
 std::string_view TextAt(const Column& column, size_t row) {
@@ -56,15 +54,9 @@ std::vector<std::string> AlignedCells(const Column& column) {
 
 // The Append functions end their cell with a comma, which EndRow takes back.
 
-void AppendNumber(double number, Buffer& out) {
-  constexpr size_t kLongestNumber = 32;
-  const size_t start = out.size();
-  out.resize(start + kLongestNumber);
-  char* end = out.data() + start;
-  // Adding zero turns a negative zero into zero.
-  if (!std::isnan(number)) end = fmt::format_to(end, FMT_COMPILE("{}"), number + 0.0);
-  *end++ = ',';
-  out.resize(end - out.data());
+void AppendNumber(double number, DecimalSpeller& speller, std::string& out) {
+  if (!std::isnan(number)) out += speller.SpellForPeople(number);
+  out += ',';
 }
 
 bool IsFormula(std::string_view text) {
@@ -73,7 +65,7 @@ bool IsFormula(std::string_view text) {
          !ParseNumber(text, DecimalMark::kPoint).ok();
 }
 
-void AppendText(std::string_view text, Buffer& out) {
+void AppendText(std::string_view text, std::string& out) {
   std::string guarded;
   if (IsFormula(text)) {
     guarded.append("'").append(text);
@@ -93,9 +85,9 @@ void AppendText(std::string_view text, Buffer& out) {
   out.push_back(',');
 }
 
-void EndRow(Buffer& out) { out[out.size() - 1] = '\n'; }
+void EndRow(std::string& out) { out.back() = '\n'; }
 
-void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, Buffer& out) {
+void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, std::string& out) {
   for (std::string name : table.header()) {
     // A reader that goes by name must find the result, not a stale column of the input.
     if (std::ranges::count(results, PlainName(name), &Column::name) > 0) name.insert(0, "input_");
@@ -103,14 +95,15 @@ void AppendSourceHeader(const CsvTable& table, std::span<const Column> results, 
   }
 }
 
-void AppendSourceRow(const CsvSource& source, size_t row, Buffer& out) {
+void AppendSourceRow(const CsvSource& source, size_t row, DecimalSpeller& speller,
+                     std::string& out) {
   for (size_t column = 0; column < source.table.header().size(); ++column) {
     const std::string_view cell = source.table.cell(row, column);
     // A number keeps its spelling unless that would be misread among decimal points.
     const bool foreign = source.decimal == DecimalMark::kComma || std::ranges::count(cell, ',') > 0;
     if (foreign && std::ranges::count(source.number_columns, column) > 0) {
       if (const auto number = ParseNumber(cell, source.decimal); number.ok()) {
-        AppendNumber(*number, out);
+        AppendNumber(*number, speller, out);
         continue;
       }
     }
@@ -120,33 +113,21 @@ void AppendSourceRow(const CsvSource& source, size_t row, Buffer& out) {
 
 // Replaces `out` with the rows from `first` up to `last`.
 void FormatRows(const CsvSource* source, std::span<const Column> columns, size_t first, size_t last,
-                Buffer& out) {
+                std::string& out) {
   out.clear();
+  DecimalSpeller speller;
   for (size_t row = first; row < last; ++row) {
-    if (source != nullptr) AppendSourceRow(*source, row, out);
-    double previous = NAN;
-    size_t previous_start = 0;
+    if (source != nullptr) AppendSourceRow(*source, row, speller, out);
     for (const Column& column : columns) {
-      const auto* numbers = std::get_if<Column::Numbers>(&column.cells);
-      const double number = numbers == nullptr ? NAN : (*numbers)[row];
-      const size_t start = out.size();
-      if (numbers == nullptr) {
-        AppendText(TextAt(column, row), out);
-      } else if (number == previous) {
-        // An option that is held is worth its continuation, and copying is cheaper than formatting.
-        out.resize(start + (start - previous_start));
-        std::copy(out.data() + previous_start, out.data() + start, out.data() + start);
+      if (const auto* numbers = std::get_if<Column::Numbers>(&column.cells)) {
+        AppendNumber((*numbers)[row], speller, out);
       } else {
-        AppendNumber(number, out);
+        AppendText(TextAt(column, row), out);
       }
-      previous = number;
-      previous_start = start;
     }
     EndRow(out);
   }
 }
-
-void Write(const Buffer& text, std::ostream& out) { out.write(text.data(), std::ssize(text)); }
 
 }  // namespace
 
@@ -163,21 +144,21 @@ void WriteTable(std::span<const Column> columns, std::ostream& out) {
 }
 
 void WriteCsv(const CsvSource* source, std::span<const Column> columns, std::ostream& out) {
-  Buffer header;
+  std::string header;
   if (source != nullptr) AppendSourceHeader(source->table, columns, header);
   for (const Column& column : columns) AppendText(column.name, header);
   EndRow(header);
-  Write(header, out);
+  out << header;
 
   const size_t rows = RowCount(columns);
   const size_t blocks = (rows + kBlockRows - 1) / kBlockRows;
-  std::array<Buffer, kBlocksInFlight> texts;
+  std::array<std::string, kBlocksInFlight> texts;
   std::array<std::future<void>, kBlocksInFlight> formatted;
   for (size_t block = 0; block < blocks + kBlocksInFlight; ++block) {
     const size_t slot = block % kBlocksInFlight;
     if (formatted[slot].valid()) {
       formatted[slot].get();
-      Write(texts[slot], out);
+      out << texts[slot];
     }
     if (block >= blocks) continue;
     formatted[slot] = std::async(FormatRows, source, columns, block * kBlockRows,

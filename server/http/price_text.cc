@@ -1,11 +1,10 @@
 #include "server/http/price_text.h"
 
-#include <fmt/compile.h>
-
 #include <array>
 #include <vector>
 
 #include "server/messages/invalid_field.h"
+#include "text/decimal.h"
 
 namespace kerneltd {
 namespace {
@@ -41,12 +40,6 @@ Column ColumnOf(const PriceField& field, const Response& response) {
                                  : ColumnOf(field.name, (response.*field.values)(), response);
 }
 
-void AppendNumber(double number, std::string& text) {
-  std::array<char, 32> digits;
-  // Adding zero turns a negative zero, which a spreadsheet would show, into zero.
-  text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number + 0.0));
-}
-
 }  // namespace
 
 std::span<const PriceField> PriceFields() { return kFields; }
@@ -67,9 +60,7 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
   if (number < 1 || number > column.width) {
     return InvalidField("asset", number, "it must be from 1 to ", column.width, " here");
   }
-  std::string text;
-  AppendNumber(column.values[number - 1], text);
-  return text;
+  return std::string(DecimalSpeller().SpellForPeople(column.values[number - 1]));
 }
 
 std::string WriteLadder(const v1::PriceRequest& request, const Response& response) {
@@ -83,11 +74,14 @@ std::string WriteLadder(const v1::PriceRequest& request, const Response& respons
     }
   }
   text.back() = '\n';
+  // Growing the text would copy it. A number takes about 19 characters.
+  text.reserve(20 * (request.spots_size() + response.ByteSizeLong() / sizeof(double)));
+  DecimalSpeller speller;
   for (int row = 0; row < response.price_size(); ++row) {
     for (const Column& column : columns) {
       for (const double value :
            std::span(column.values).subspan(row * column.width, column.width)) {
-        AppendNumber(value, text);
+        text += speller.SpellForPeople(value);
         text += ',';
       }
     }

@@ -1,7 +1,5 @@
 #include "server/http/responses.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <string>
 
 #include "absl/strings/escaping.h"
@@ -9,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "kerneltd/v1/training.pb.h"
+#include "text/json_parser.h"
+#include "text/json_printer.h"
 
 namespace kerneltd {
 namespace {
@@ -40,15 +40,6 @@ int HttpStatusOf(absl::StatusCode code) {
   }
 }
 
-// Protobuf 26 renamed this option.
-void PrintZeros(auto& options) {
-  if constexpr (requires { options.always_print_fields_with_no_presence; }) {
-    options.always_print_fields_with_no_presence = true;
-  } else {
-    options.always_print_primitive_fields = true;
-  }
-}
-
 }  // namespace
 
 HttpResponse TextError(const absl::Status& status) {
@@ -66,12 +57,7 @@ HttpResponse JsonError(const absl::Status& status) {
 }
 
 HttpResponse JsonResponse(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  PrintZeros(options);
-  HttpResponse response{.content_type = kJson};
-  const auto status = google::protobuf::util::MessageToJsonString(message, &response.body, options);
-  return status.ok() ? response : TextError(absl::InternalError(status.ToString()));
+  return {.content_type = kJson, .body = ToJson(message, {.zeros = true})};
 }
 
 absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message) {
@@ -80,13 +66,11 @@ absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message
     return absl::InvalidArgumentError("a POST needs the header \"Content-Type: application/json\"");
   }
   const absl::string_view json = absl::StripPrefix(request.body, "\xEF\xBB\xBF");
-  const auto status =
-      google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message);
-  if (status.ok()) return absl::OkStatus();
+  const absl::Status status = FromJson({json.data(), json.size()}, message);
+  if (status.ok()) return status;
   // The parser quotes raw bytes, which need not be text.
-  return absl::InvalidArgumentError(
-      absl::StrCat("the body is not a ", message.GetTypeName(),
-                   " in JSON: ", absl::CHexEscape(std::string(status.message()))));
+  return absl::InvalidArgumentError(absl::StrCat("the body is not a ", message.GetTypeName(),
+                                                 " in JSON: ", absl::CHexEscape(status.message())));
 }
 
 }  // namespace kerneltd

@@ -1,0 +1,193 @@
+#include "text/json_printer.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/timestamp.pb.h>
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/time_util.h>
+#include <google/protobuf/wrappers.pb.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "text/decimal.h"
+
+namespace kerneltd {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Reflection;
+using google::protobuf::Timestamp;
+
+// A field of a message, or one entry of it if it is repeated.
+struct Value {
+  const Message& message;
+  const Reflection& reflection;
+  const FieldDescriptor* field;
+  int index = -1;
+
+  template <typename Single, typename Repeated>
+  decltype(auto) Get(Single single, Repeated repeated) const {
+    return index < 0 ? (reflection.*single)(message, field)
+                     : (reflection.*repeated)(message, field, index);
+  }
+};
+
+class Printer {
+ public:
+  explicit Printer(JsonStyle style) : style_(style) {}
+
+  std::string Print(const Message& message) && {
+    // Growing a batch's text would copy it. A double's 8 bytes become about 19 characters.
+    text_.reserve(message.ByteSizeLong() * 5 / 2);
+    WriteMessage(message);
+    NewLine();
+    return std::move(text_);
+  }
+
+ private:
+  void WriteMessage(const Message& message) {
+    const google::protobuf::Descriptor& type = *message.GetDescriptor();
+    if (type.well_known_type() == google::protobuf::Descriptor::WELLKNOWNTYPE_TIMESTAMP) {
+      return WriteText(
+          google::protobuf::util::TimeUtil::ToString(static_cast<const Timestamp&>(message)));
+    }
+    const Reflection& reflection = *message.GetReflection();
+    Open('{');
+    for (int index = 0; index < type.field_count(); ++index) {
+      const FieldDescriptor* field = type.field(index);
+      const bool is_set = field->is_repeated() ? reflection.FieldSize(message, field) > 0
+                                               : reflection.HasField(message, field);
+      if (!is_set && (!style_.zeros || field->has_presence())) continue;
+      StartItem();
+      text_ += '"';
+      text_ += field->name();
+      text_ += '"';
+      WriteColon();
+      const Value value = {message, reflection, field};
+      field->is_repeated() ? WriteEntries(value) : WriteValue(value);
+    }
+    Close('}');
+  }
+
+  void WriteEntries(Value value) {
+    const bool is_map = value.field->is_map();
+    const int size = value.reflection.FieldSize(value.message, value.field);
+    Open(is_map ? '{' : '[');
+    for (value.index = 0; value.index < size; ++value.index) {
+      StartItem();
+      if (!is_map) {
+        WriteValue(value);
+        continue;
+      }
+      // The API's maps all have strings for keys.
+      const Message& entry =
+          value.reflection.GetRepeatedMessage(value.message, value.field, value.index);
+      WriteValue({entry, *entry.GetReflection(), entry.GetDescriptor()->map_key()});
+      WriteColon();
+      WriteValue({entry, *entry.GetReflection(), entry.GetDescriptor()->map_value()});
+    }
+    Close(is_map ? '}' : ']');
+  }
+
+  void WriteValue(const Value& value) {
+    using R = Reflection;
+    switch (value.field->cpp_type()) {
+      case FieldDescriptor::CPPTYPE_DOUBLE:
+        return WriteNumber(value.Get(&R::GetDouble, &R::GetRepeatedDouble));
+      case FieldDescriptor::CPPTYPE_FLOAT:
+        return WriteNumber(value.Get(&R::GetFloat, &R::GetRepeatedFloat));
+      case FieldDescriptor::CPPTYPE_INT32:
+        return absl::StrAppend(&text_, value.Get(&R::GetInt32, &R::GetRepeatedInt32));
+      case FieldDescriptor::CPPTYPE_UINT32:
+        return absl::StrAppend(&text_, value.Get(&R::GetUInt32, &R::GetRepeatedUInt32));
+      case FieldDescriptor::CPPTYPE_INT64:
+        return WriteText(absl::StrCat(value.Get(&R::GetInt64, &R::GetRepeatedInt64)));
+      case FieldDescriptor::CPPTYPE_UINT64:
+        return WriteText(absl::StrCat(value.Get(&R::GetUInt64, &R::GetRepeatedUInt64)));
+      case FieldDescriptor::CPPTYPE_BOOL:
+        text_ += value.Get(&R::GetBool, &R::GetRepeatedBool) ? "true" : "false";
+        return;
+      case FieldDescriptor::CPPTYPE_ENUM: {
+        const int number = value.Get(&R::GetEnumValue, &R::GetRepeatedEnumValue);
+        const auto* known = value.field->enum_type()->FindValueByNumber(number);
+        return known != nullptr ? WriteText(known->name()) : absl::StrAppend(&text_, number);
+      }
+      case FieldDescriptor::CPPTYPE_STRING: {
+        const std::string text = value.Get(&R::GetString, &R::GetRepeatedString);
+        const bool is_bytes = value.field->type() == FieldDescriptor::TYPE_BYTES;
+        return is_bytes ? WriteText(absl::Base64Escape(text)) : WriteText(text);
+      }
+      case FieldDescriptor::CPPTYPE_MESSAGE:
+        return WriteMessage(
+            value.index < 0
+                ? value.reflection.GetMessage(value.message, value.field)
+                : value.reflection.GetRepeatedMessage(value.message, value.field, value.index));
+    }
+  }
+
+  void WriteNumber(double number) {
+    if (std::isfinite(number)) {
+      text_ += speller_.Spell(number);
+    } else {
+      WriteText(std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
+    }
+  }
+
+  void WriteText(const std::string& text) {
+    const auto is_plain = [](char c) {
+      return absl::ascii_isprint(c) && c != '"' && c != '\\' && c != '<' && c != '>';
+    };
+    if (std::ranges::all_of(text, is_plain)) return absl::StrAppend(&text_, "\"", text, "\"");
+    google::protobuf::StringValue wrapped;
+    wrapped.set_value(text);
+    std::string escaped;
+    const bool printed = google::protobuf::util::MessageToJsonString(wrapped, &escaped).ok();
+    text_ += printed ? escaped : "\"\"";
+  }
+
+  void WriteColon() {
+    text_ += ':';
+    if (style_.indented) text_ += ' ';
+  }
+
+  void Open(char bracket) {
+    text_ += bracket;
+    ++depth_;
+    is_empty_ = true;
+  }
+
+  void StartItem() {
+    if (!std::exchange(is_empty_, false)) text_ += ',';
+    NewLine();
+  }
+
+  void Close(char bracket) {
+    --depth_;
+    if (!std::exchange(is_empty_, false)) NewLine();
+    text_ += bracket;
+  }
+
+  void NewLine() {
+    if (style_.indented) text_.append(1, '\n').append(depth_, ' ');
+  }
+
+  const JsonStyle style_;
+  std::string text_;
+  DecimalSpeller speller_;
+  size_t depth_ = 0;
+  // Whether the innermost open object or list has no item yet.
+  bool is_empty_ = true;
+};
+
+}  // namespace
+
+std::string ToJson(const Message& message, JsonStyle style) {
+  return Printer(style).Print(message);
+}
+
+}  // namespace kerneltd
