@@ -1,5 +1,5 @@
-// The floor for ktd-server's query calls: a bare gRPC server, tuned the same way, that sends the
-// spots back in replies of the same size. It prints its loopback port.
+// The floor for ktd-server's calls: a bare gRPC server, tuned the same way, that replies with as
+// many numbers as a request's `version` says. It prints its loopback port.
 
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -15,10 +15,7 @@ namespace kerneltd {
 namespace {
 
 void Echo(const v1::PriceRequest& request, v1::PriceResponse& response) {
-  *response.mutable_price() = request.spots();
-  *response.mutable_continuation() = request.spots();
-  *response.mutable_intrinsic() = request.spots();
-  response.mutable_exercise()->Resize(request.spots_size(), false);
+  response.mutable_price()->Resize(static_cast<int>(request.version()), 0);
 }
 
 class EchoStream final : public grpc::ServerBidiReactor<v1::PriceRequest, v1::PriceResponse> {

@@ -1,0 +1,262 @@
+#include "tests/benchmarks/interfaces/features.h"
+
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/batches.h"
+#include "server/messages/markov_queries.h"
+#include "server/messages/option_queries.h"
+#include "server/messages/problem_messages.h"
+#include "server/messages/solver_messages.h"
+#include "server/store/model_file.h"
+#include "tests/benchmarks/interfaces/inputs.h"
+#include "tests/support/status_testing.h"
+#include "text/json_printer.h"
+
+namespace kerneltd {
+namespace {
+
+using Queries = v1::QueryService::Stub;
+
+constexpr char kModel[] = "trained";
+
+absl::Status NoInterruption() { return absl::OkStatus(); }
+
+StoredModel Publish(Desk& desk, const v1::TrainRequest& request) {
+  return Must(DecodeModelFile(desk.Publish(kModel, request)));
+}
+
+std::string Save(Desk& desk, const google::protobuf::Message& request) {
+  return desk.files.Write("request", request.SerializeAsString());
+}
+
+// What every query has. `answer(request, response)` does the work in process.
+template <typename Request, typename Response>
+Ways Query(Desk& desk, const Request& request, const std::string& route,
+           grpc::Status (Queries::*method)(grpc::ClientContext*, const Request&, Response*),
+           auto answer) {
+  const Response reply = Must(desk.raw.Call(method, request));
+  Ways ways = {
+      .in_process =
+          [=] {
+            Response response;
+            Must(answer(request, response));
+          },
+      .echo = desk.Echo(request.ByteSizeLong(), reply.ByteSizeLong()),
+      .decimals = Desk::Decimals(request, reply),
+      .grpc = [=, &desk] { Must(desk.raw.Call(method, request)); },
+      .http_json = desk.Http("/v1/json/" + route, ToJson(request)),
+      .python = {route, Save(desk, request)},
+  };
+  if constexpr (std::is_same_v<Request, v1::PriceRequest>) {
+    ways.stream = StreamCall(desk.raw, request);
+    ways.stream_echo = desk.StreamEcho(request.ByteSizeLong(), reply.ByteSizeLong());
+  }
+  return ways;
+}
+
+}  // namespace
+
+Ways Training(Desk& desk, const v1::TrainRequest& request) {
+  const size_t file_bytes = desk.Publish(kModel, request).size();
+  const size_t sent = request.ByteSizeLong();
+  const size_t received = Must(desk.library.GetModel(kModel)).summary().ByteSizeLong();
+  const bool recorded = request.has_recorded();
+  const std::string file = recorded ? desk.files.Write("input.csv", ToCsv(request.recorded()))
+                                    : desk.files.Write("input.json", ToJson(request));
+  std::vector<std::string> words = {"train", kModel, file};
+  if (recorded) words.push_back(absl::StrCat("--discount=", request.recorded().discount()));
+  // A job is submitted and then awaited, and is stored and then published.
+  const auto both = [](Run first, Run second) { return [=] { first(), second(); }; };
+  return {
+      .in_process =
+          [=, &desk] {
+            Must(Train(Must(ParseProblem(request)), Must(ParseSolverOptions(request.solver())),
+                       {.executor = &desk.cores}));
+          },
+      .echo = both(desk.Echo(sent, 0), desk.Echo(0, received)),
+      .disk = both(desk.DurableWrite(sent), desk.DurableWrite(file_bytes)),
+      .decimals = Desk::Decimals(request, v1::Job()),
+      .grpc = [=, &desk] { Must(desk.raw.TrainAndWait(request)); },
+      .library = [=, &desk] { Must(desk.library.Train(request)); },
+      .ktd = desk.Ktd(words),
+      .python = {"train", Save(desk, request), file},
+  };
+}
+
+Ways Pricing(Desk& desk, const v1::TrainRequest& option, int rows, const std::string& fields) {
+  constexpr double kLowSpot = 52;
+  constexpr double kHighSpot = 68;
+  const int assets = option.option().market().assets_size();
+  auto request = ParseText<v1::PriceRequest>(absl::StrCat("model: '", kModel, "' ", fields));
+  for (const double spot : RandomNumbers(rows * assets, kLowSpot, kHighSpot)) {
+    request.add_spots(spot);
+  }
+  Ways ways = Query(desk, request, "price", &Queries::Price,
+                    [&desk, stored = Publish(desk, option)](const auto& asked, auto& response) {
+                      return AnswerPrice(stored.description, *stored.model, asked, desk.cores,
+                                         NoInterruption, response);
+                    });
+  ways.library = [=, &desk] { Must(desk.library.Price(request)); };
+
+  std::vector<std::string> names;
+  for (int asset = 1; asset <= assets; ++asset) {
+    names.push_back(assets == 1 ? "spot" : absl::StrCat("spot_", asset));
+  }
+  std::vector<std::string> settings;
+  if (request.has_at()) settings.push_back(absl::StrCat("at=", request.at().years()));
+  if (!request.greeks().empty()) {
+    settings.emplace_back(request.greeks_size() == 1 ? "greeks=delta" : "greeks=all");
+  }
+  std::vector<std::string> words = {"price", kModel,
+                                    desk.files.Write("input.csv", ToCsv(names, request.spots()))};
+  for (const std::string& setting : settings) words.push_back("--" + setting);
+  ways.ktd = desk.Ktd(words);
+
+  // A URL cannot list a large batch, so a ladder covers the same range instead.
+  if (assets > 1 && rows > 100) return ways;
+  settings.push_back(rows <= 100 ? "spot=" + absl::StrJoin(request.spots(), ",")
+                                 : absl::StrFormat("from=%g&to=%g&step=%g", kLowSpot, kHighSpot,
+                                                   (kHighSpot - kLowSpot) / rows));
+  ways.http_text = desk.Http(absl::StrCat(rows == 1 && fields.empty() ? "/v1/price" : "/v1/ladder",
+                                          "?model=", kModel, "&", absl::StrJoin(settings, "&")));
+  return ways;
+}
+
+Ways Regions(Desk& desk, const v1::TrainRequest& option) {
+  v1::ExerciseRegionsRequest request;
+  request.set_model(kModel);
+  Ways ways = Query(desk, request, "regions", &Queries::GetExerciseRegions,
+                    [stored = Publish(desk, option)](const auto&, auto& response) {
+                      return AnswerExerciseRegions(stored.description, *stored.model, response);
+                    });
+  ways.library = [&desk] { Must(desk.library.GetExerciseRegions(kModel)); };
+  ways.ktd = desk.Ktd({"regions", kModel});
+  return ways;
+}
+
+Ways Evaluating(Desk& desk, const v1::TrainRequest& reservoir, int rows) {
+  v1::EvaluateRequest request;
+  request.set_model(kModel);
+  for (const double level : RandomNumbers(rows, 0.5, 9.5)) request.add_states(level);
+  Ways ways = Query(desk, request, "evaluate", &Queries::Evaluate,
+                    [&desk, stored = Publish(desk, reservoir)](const auto& asked, auto& response) {
+                      return AnswerEvaluate(stored.description, *stored.model, asked, desk.cores,
+                                            NoInterruption, response);
+                    });
+  ways.library = [=, &desk] { Must(desk.library.Evaluate(request)); };
+  ways.ktd = desk.Ktd(
+      {"evaluate", kModel, desk.files.Write("input.csv", ToCsv({"level"}, request.states()))});
+  return ways;
+}
+
+Ways ChainPricing(Desk& desk, const v1::PriceChainRequest& request) {
+  Ways ways = Query(desk, request, "chain", &Queries::PriceChain,
+                    [&desk](const auto& asked, auto& response) {
+                      return AnswerPriceChain(asked, desk.cores, NoInterruption, response);
+                    });
+  ways.library = [=, &desk] { Must(PriceChainInBatches(desk.library, request)); };
+  ways.python.push_back(desk.files.Write("input.csv", ToCsv(request)));
+  std::vector<std::string> words = ChainMarketFlags();
+  words.insert(words.begin(), {"chain", ways.python.back()});
+  ways.ktd = desk.Ktd(words);
+  return ways;
+}
+
+Ways Exporting(Desk& desk, const v1::TrainRequest& problem) {
+  const std::string file = desk.Publish(kModel, problem);
+  v1::ModelRequest request;
+  request.set_model(kModel);
+  return {
+      .in_process = [=] { Must(CheckModelFile(file)); },
+      .echo = desk.Echo(0, file.size()),
+      .disk = [path = desk.files.Write("input.ktd", file)] { ReadWholeFile(path); },
+      .ktd_disk = desk.DurableWrite(file.size()),
+      .grpc =
+          [=, &desk] {
+            const auto context = desk.raw.Context();
+            const auto chunks = desk.raw.models().ExportModel(context.get(), request);
+            for (v1::ModelChunk chunk; chunks->Read(&chunk);) continue;
+            Must(FromGrpc(chunks->Finish()));
+          },
+      .library = [&desk] { Must(desk.library.ExportModel(kModel)); },
+      .ktd = desk.Ktd({"export", kModel, desk.files.path() / "output.ktd"}),
+      .python = {"export", Save(desk, request)},
+  };
+}
+
+Ways Importing(Desk& desk, const v1::TrainRequest& problem) {
+  v1::ModelChunk chunk;
+  chunk.set_model(kModel);
+  chunk.set_data(desk.Publish(kModel, problem));
+  return {
+      .in_process = [=] { Must(DecodeModelFile(chunk.data())); },
+      .echo = desk.Echo(chunk.data().size(), Must(desk.library.GetModel(kModel)).ByteSizeLong()),
+      .disk = desk.DurableWrite(chunk.data().size()),
+      .grpc =
+          [=, &desk] {
+            v1::Model model;
+            const auto context = desk.raw.Context();
+            const auto chunks = desk.raw.models().ImportModel(context.get(), &model);
+            chunks->WriteLast(chunk, {});
+            Must(FromGrpc(chunks->Finish()));
+          },
+      .library = [=, &desk] { Must(desk.library.ImportModel(kModel, chunk.data())); },
+      .ktd = desk.Ktd({"import", kModel, desk.files.Write("input.ktd", chunk.data())}),
+      .python = {"import_", Save(desk, chunk)},
+  };
+}
+
+Ways ColdLoading(const v1::TrainRequest& option) {
+  // This cache holds one model, and two versions are asked for in turn.
+  const auto desk = std::make_shared<Desk>(std::vector<std::string>{"--cache_bytes=1"});
+  const std::string file = desk->Publish(kModel, option);
+  Must(desk->library.ImportModel(kModel, file));
+  v1::PriceRequest request;
+  request.set_model(kModel);
+  return {
+      .in_process =
+          [=] {
+            const StoredModel stored = Must(DecodeModelFile(file));
+            v1::PriceResponse response;
+            Must(AnswerPrice(stored.description, *stored.model, request, kSerialExecutor,
+                             NoInterruption, response));
+          },
+      .echo = desk->Echo(0, 0),
+      .disk = [path = desk->files.Write("input.ktd", file)] { ReadWholeFile(path); },
+      .grpc =
+          [=]() mutable {
+            request.set_version(request.version() % 2 + 1);
+            Must(desk->raw.Call(&Queries::Price, request));
+          },
+  };
+}
+
+Ways Listing(Desk& desk, int versions) {
+  v1::ListModelsRequest request;
+  request.set_model(absl::StrCat("listed_", versions));
+  request.set_page_size(versions);
+  const std::string file = desk.Publish(request.model(), FlatPut(9));
+  for (int version = 1; version < versions; ++version) {
+    Must(desk.library.ImportModel(request.model(), file));
+  }
+  const std::string page = Must(desk.library.ListModels(request)).SerializeAsString();
+  return {
+      // Stored descriptions are parsed and sent, and the client parses them again.
+      .in_process =
+          [=] {
+            v1::ListModelsResponse stored;
+            stored.ParseFromString(page);
+            v1::ListModelsResponse().ParseFromString(stored.SerializeAsString());
+          },
+      .echo = desk.Echo(0, page.size()),
+      .grpc = [=, &desk] { Must(desk.raw.Call(&v1::ModelService::Stub::ListModels, request)); },
+      .library = [=, &desk] { Must(desk.library.ListModels(request)); },
+      .ktd = desk.Ktd({"models", request.model()}),
+      .python = {"listing", Save(desk, request)},
+  };
+}
+
+}  // namespace kerneltd

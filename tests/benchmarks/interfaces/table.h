@@ -1,0 +1,33 @@
+#ifndef TESTS_BENCHMARKS_INTERFACES_TABLE_H_
+#define TESTS_BENCHMARKS_INTERFACES_TABLE_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace kerneltd {
+
+using Run = std::function<void()>;
+
+// The least seconds that a call of each took. They take turns, so that all meet the same machine.
+// An empty Run takes no time.
+std::map<const Run*, double> BestSeconds(const std::vector<const Run*>& runs);
+
+// One feature through one interface.
+struct TableRow {
+  std::string feature;
+  int size = 0;
+  std::string interface;
+  double seconds = 0;
+  double floor = 0;
+  // The floor and what else the interface cannot avoid: decimals, the disk or Python's own gRPC.
+  double full_floor = 0;
+};
+
+// Worst first.
+void PrintTable(std::vector<TableRow> rows);
+
+}  // namespace kerneltd
+
+#endif  // TESTS_BENCHMARKS_INTERFACES_TABLE_H_
