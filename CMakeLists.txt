@@ -21,7 +21,6 @@ find_package(absl CONFIG REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(proto)
-add_subdirectory(text)
 add_subdirectory(server)
 add_subdirectory(client)
 include(cmake/install.cmake)

@@ -41,3 +41,5 @@ target_link_libraries(kerneltd_health PUBLIC kerneltd_health_messages)
 
 add_library(ktd_reflection INTERFACE)
 target_link_libraries(ktd_reflection INTERFACE gRPC::grpc++_reflection)
+
+add_subdirectory(text)

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "text/json_printer.h"
+#include "proto/text/json_printer.h"
 
 namespace kerneltd::cli {
 

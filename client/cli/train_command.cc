@@ -12,7 +12,7 @@
 #include "client/cli/output.h"
 #include "client/cli/transitions.h"
 #include "core/support/status_macros.h"
-#include "text/json_parser.h"
+#include "proto/text/json_parser.h"
 
 namespace kerneltd::cli {
 namespace {

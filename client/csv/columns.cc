@@ -11,7 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "client/csv/text.h"
-#include "text/decimal.h"
+#include "proto/text/decimal.h"
 
 namespace kerneltd::cli {
 namespace {

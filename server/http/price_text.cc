@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "proto/text/decimal.h"
 #include "server/messages/invalid_field.h"
-#include "text/decimal.h"
 
 namespace kerneltd {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "kerneltd/v1/training.pb.h"
-#include "text/json_parser.h"
-#include "text/json_printer.h"
+#include "proto/text/json_parser.h"
+#include "proto/text/json_printer.h"
 
 namespace kerneltd {
 namespace {

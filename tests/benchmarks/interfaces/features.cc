@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/batches.h"
+#include "proto/text/json_printer.h"
 #include "server/messages/markov_queries.h"
 #include "server/messages/option_queries.h"
 #include "server/messages/problem_messages.h"
@@ -13,7 +14,6 @@
 #include "server/store/model_file.h"
 #include "tests/benchmarks/interfaces/inputs.h"
 #include "tests/support/status_testing.h"
-#include "text/json_printer.h"
 
 namespace kerneltd {
 namespace {

@@ -1,4 +1,4 @@
-#include "text/json_parser.h"
+#include "proto/text/json_parser.h"
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/util/json_util.h>

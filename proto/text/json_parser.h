@@ -1,5 +1,5 @@
-#ifndef TEXT_JSON_PARSER_H_
-#define TEXT_JSON_PARSER_H_
+#ifndef PROTO_TEXT_JSON_PARSER_H_
+#define PROTO_TEXT_JSON_PARSER_H_
 
 #include <google/protobuf/message.h>
 
@@ -20,4 +20,4 @@ bool ReadPlainJson(std::string_view json, google::protobuf::Message& message);
 
 }  // namespace kerneltd
 
-#endif  // TEXT_JSON_PARSER_H_
+#endif  // PROTO_TEXT_JSON_PARSER_H_

@@ -1,5 +1,5 @@
-#ifndef TEXT_JSON_PRINTER_H_
-#define TEXT_JSON_PRINTER_H_
+#ifndef PROTO_TEXT_JSON_PRINTER_H_
+#define PROTO_TEXT_JSON_PRINTER_H_
 
 #include <google/protobuf/message.h>
 
@@ -20,4 +20,4 @@ std::string ToJson(const google::protobuf::Message& message, JsonStyle style = {
 
 }  // namespace kerneltd
 
-#endif  // TEXT_JSON_PRINTER_H_
+#endif  // PROTO_TEXT_JSON_PRINTER_H_

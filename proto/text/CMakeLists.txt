@@ -1,5 +1,4 @@
 # Numbers and messages as text, for the server and ktd alike.
-find_package(Protobuf MODULE REQUIRED)
 find_package(dragonbox CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 

@@ -1,5 +1,5 @@
-#ifndef TEXT_DECIMAL_H_
-#define TEXT_DECIMAL_H_
+#ifndef PROTO_TEXT_DECIMAL_H_
+#define PROTO_TEXT_DECIMAL_H_
 
 #include <array>
 #include <cstddef>
@@ -25,4 +25,4 @@ class DecimalSpeller {
 
 }  // namespace kerneltd
 
-#endif  // TEXT_DECIMAL_H_
+#endif  // PROTO_TEXT_DECIMAL_H_

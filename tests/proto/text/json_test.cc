@@ -16,8 +16,8 @@
 #include "absl/strings/str_cat.h"
 #include "kerneltd/v1/models.pb.h"
 #include "kerneltd/v1/queries.pb.h"
-#include "text/json_parser.h"
-#include "text/json_printer.h"
+#include "proto/text/json_parser.h"
+#include "proto/text/json_printer.h"
 
 namespace kerneltd {
 namespace {

@@ -1,4 +1,4 @@
-#include "text/json_printer.h"
+#include "proto/text/json_printer.h"
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/timestamp.pb.h>
@@ -13,7 +13,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "text/decimal.h"
+#include "proto/text/decimal.h"
 
 namespace kerneltd {
 namespace {

@@ -1,4 +1,4 @@
-#include "text/decimal.h"
+#include "proto/text/decimal.h"
 
 #include <gtest/gtest.h>
 
