@@ -25,16 +25,31 @@ HWY_INLINE V Gaussian(D d, V z) {
   return FastExp(d, hn::Mul(hn::Mul(z, z), hn::Set(d, -0.5)));
 }
 
+HWY_INLINE NodeVector LineAt(PriceLine line, NodeVector x) {
+  const NodeTag d;
+  const NodeVector constant = hn::Set(d, line.constant);
+  return line.slope == 0 ? constant : hn::MulAdd(FastExp(d, x), hn::Set(d, line.slope), constant);
+}
+
+// The nodes of a panel, from the one at index `first`.
+HWY_INLINE NodeVector NodesOf(const PanelRule& rule, const PanelRun& run, int panel, int first) {
+  const NodeTag d;
+  return hn::MulAdd(hn::Load(d, &rule.nodes[first]), hn::Set(d, 0.5 * run.width),
+                    hn::Set(d, run.Middle(panel)));
+}
+
 struct PanelRange {
   int begin;
   int end;
 };
 
-// The panels of `run` that meet the interval within `reach` of `middle`.
-HWY_INLINE PanelRange PanelsNear(const PanelRun& run, double middle, double reach) {
+// The panels of `run`, continued over `limits`, that meet the interval within `reach` of `middle`.
+HWY_INLINE PanelRange PanelsNear(const PanelRun& run, double middle, double reach,
+                                 PanelRange limits) {
   const auto clamp = [&](double y, double extra) {
-    const double panel = (y - run.low) * run.density + extra;
-    return static_cast<int>(std::clamp(panel, 0.0, 1.0 * run.count));
+    const double panel = (y - run.low) * run.density + (extra - limits.begin);
+    return limits.begin +
+           static_cast<int>(std::clamp(panel, 0.0, 1.0 * (limits.end - limits.begin)));
   };
   return {clamp(middle - reach, 0), clamp(middle + reach, 1)};
 }
@@ -69,6 +84,30 @@ HWY_INLINE LineTerms<V> LineBelow(D d, PriceLine line, double edge_price, double
   }
   return {hn::Mul(share, hn::Set(d, line.constant)), hn::Mul(price, hn::Set(d, line.slope)),
           gaussian};
+}
+
+// What the line piece at `index` adds to the remainder at the points `x`, which lie in `span`.
+HWY_INLINE NodeVector SumLine(const PanelSum& sum, size_t index, NodeVector x, Interval span) {
+  const NodeTag d;
+  const PanelCentres& centres = sum.centres();
+  const PriceLine line = centres.pieces[index].line;
+  const double reach = kGaussianReach * centres.bandwidth;
+  const NodeVector log_forward = hn::Add(x, hn::Set(d, sum.log_growth()));
+  NodeVector below[2];
+  for (size_t side = 0; side < 2; ++side) {
+    const double edge = sum.Low(index + side) - centres.drift;
+    if (edge < span.low - reach) {
+      below[side] = hn::Zero(d);
+    } else if (edge > span.high + reach + centres.bandwidth * centres.bandwidth) {
+      below[side] = LineAt(line, log_forward);
+    } else {
+      const auto z = hn::Mul(hn::Sub(hn::Set(d, edge), x), hn::Set(d, sum.sharpness()));
+      const auto terms =
+          LineBelow(d, line, sum.LowPrice(index + side), centres.bandwidth, z, log_forward);
+      below[side] = hn::Add(terms.constant, terms.linear);
+    }
+  }
+  return hn::Mul(hn::Sub(below[1], below[0]), hn::Set(d, centres.discount));
 }
 
 }  // namespace kerneltd::HWY_NAMESPACE

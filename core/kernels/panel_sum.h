@@ -48,9 +48,13 @@ class PanelSum {
 
   // The remainder at a point within kMaxLogPrice.
   Jet At(double x) const;
-  // Adds the remainder at each node of `targets`, whose panels span at most kPanelBandwidths. Many
-  // times faster than as many calls of At.
-  void AddAtNodes(const PanelRun& targets, PanelCoupling& coupling, std::span<double> values) const;
+  // The remainder plus `line` at each of some ascending `points`, which fill whole panels.
+  // `values` may be the same memory.
+  void AtPoints(std::span<const double> points, PriceLine line, std::span<double> values) const;
+  // The same at each node of `targets`, whose panels span at most kPanelBandwidths. It is several
+  // times faster, since it needs few exponentials.
+  void AtNodes(const PanelRun& targets, PriceLine line, PanelCoupling& coupling,
+               std::span<double> values) const;
 
   // The discounted expectation of a line.
   PriceLine Smooth(PriceLine line) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/kernels/panel_sum.h"
 #include "core/kernels/simd_targets.h"
@@ -15,35 +16,15 @@ HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
 namespace {
 
-// Adds the discounted E[line(Y); Y < the low edge of `piece`] at each node of `targets`.
-HWY_INLINE void AddLineBelow(const PanelSum& sum, PriceLine line, size_t piece,
-                             const PanelRun& targets, double* values) {
+HWY_INLINE void AddLine(const PanelSum& sum, size_t index, const PanelRun& targets,
+                        double* values) {
   const NodeTag d;
-  const PanelRule& rule = sum.rule();
-  const PanelCentres& centres = sum.centres();
-  const double half_width = 0.5 * targets.width;
-  const double edge = sum.Low(piece);
-  line = {centres.discount * line.constant, centres.discount * line.slope};
-  for (int panel = 0; panel < targets.count; ++panel, values += kPanelNodes) {
-    const double middle = targets.Middle(panel);
-    const double gap = edge - centres.drift - middle;
-    if (gap + half_width < -kGaussianReach * centres.bandwidth) return;
-    const bool is_whole =
-        gap - half_width > (kGaussianReach + centres.bandwidth) * centres.bandwidth;
-    for (int i = 0; i < kPanelNodes; i += kLanes) {
-      const auto offset = hn::Mul(hn::Load(d, &rule.nodes[i]), hn::Set(d, half_width));
-      const auto log_forward = hn::Add(offset, hn::Set(d, middle + sum.log_growth()));
-      NodeVector share;
-      if (is_whole) {
-        share =
-            hn::MulAdd(FastExp(d, log_forward), hn::Set(d, line.slope), hn::Set(d, line.constant));
-      } else {
-        const auto z = hn::Mul(hn::Sub(hn::Set(d, gap), offset), hn::Set(d, sum.sharpness()));
-        const auto terms =
-            LineBelow(d, line, sum.LowPrice(piece), centres.bandwidth, z, log_forward);
-        share = hn::Add(terms.constant, terms.linear);
-      }
-      hn::StoreU(hn::Add(hn::LoadU(d, values + i), share), d, values + i);
+  for (int panel = 0; panel < targets.count; ++panel) {
+    const double low = targets.low + panel * targets.width;
+    for (int i = 0; i < kPanelNodes; i += kLanes, values += kLanes) {
+      const auto share =
+          SumLine(sum, index, NodesOf(sum.rule(), targets, panel, i), {low, low + targets.width});
+      hn::StoreU(hn::Add(hn::LoadU(d, values), share), d, values);
     }
   }
 }
@@ -67,6 +48,48 @@ HWY_INLINE void Couple(const PanelRule& rule, double product, PanelCoupling& cou
   }
 }
 
+// A run of panels, continued downward over as much of the line below it as some targets reach.
+// Kernels on a panel that shares the run's scalings cost a fraction of the line's closed form.
+class Sources {
+ public:
+  // How many panels would cover the line below `piece` from `lowest` up, or zero if they cannot.
+  static HWY_INLINE int LinePanels(const PanelSum& sum, size_t piece, double lowest) {
+    const PanelRun& run = sum.Run(piece);
+    const double depth = (run.low - lowest) * run.density;
+    if (piece != 1 || run.count == 0 || depth >= kMaxLinePanels) return 0;
+    int panels = 0;
+    while (panels < depth) ++panels;
+    return panels;
+  }
+
+  HWY_INLINE Sources(const PanelSum& sum, size_t piece, int line_panels)
+      : run_(sum.Run(piece)), values_(sum.Values(piece)), begin_(-line_panels) {
+    const NodeTag d;
+    const PriceLine line = sum.centres().pieces[piece - 1].line;
+    for (int panel = begin_; panel < 0; ++panel) {
+      for (int i = 0; i < kPanelNodes; i += kLanes) {
+        hn::Store(LineAt(line, NodesOf(sum.rule(), run_, panel, i)), d, &line_[panel - begin_][i]);
+      }
+    }
+  }
+
+  // The line's panels have negative indices.
+  int begin() const { return begin_; }
+  int end() const { return run_.count; }
+  const PanelRun& run() const { return run_; }
+  const double* Values(int panel) const {
+    return panel < 0 ? line_[panel - begin_].data() : values_ + panel * kPanelNodes;
+  }
+
+ private:
+  static constexpr int kMaxLinePanels = 4;
+
+  alignas(64) std::array<PanelValues, kMaxLinePanels> line_;
+  const PanelRun& run_;
+  const double* values_;
+  int begin_;
+};
+
 // In bandwidths, a source node lies z = gap + a c_j - b c_i from a target node, where a and b are
 // the panels' half-widths and c the rule's nodes. So the Gaussian factors into two diagonal
 // scalings around the coupling, which is the same for every pair of panels:
@@ -77,6 +100,9 @@ struct PairScalings {
   alignas(64) PanelValues target;
 };
 
+// A full-width target meets three full-width sources.
+constexpr int kGroup = 3;
+
 // What every pair of a source panel and a target panel from two runs has in common.
 struct RunPair {
   const PanelRule& rule;
@@ -85,31 +111,43 @@ struct RunPair {
   double target_half;
   double scale;
 
-  HWY_INLINE void Scale(double gap, PairScalings& scalings) const {
+  // For kGroup neighbouring sources, of which the first is at `gap`.
+  HWY_INLINE void Scale(double gap, PairScalings* scalings) const {
     const NodeTag d;
-    const auto factor = [&](NodeVector u) HWY_ATTR {
-      const auto slope = hn::MulSub(u, hn::Set(d, -0.5), hn::Set(d, gap));
-      return FastExp(d, hn::MulAdd(u, slope, hn::Set(d, -0.25 * gap * gap)));
+    const auto factor = [&](NodeVector u, int source) HWY_ATTR {
+      const double own_gap = gap + 2 * source * source_half;
+      const auto slope = hn::MulSub(u, hn::Set(d, -0.5), hn::Set(d, own_gap));
+      return FastExp(d, hn::MulAdd(u, slope, hn::Set(d, -0.25 * own_gap * own_gap)));
     };
     for (int i = 0; i < kPanelNodes; i += kLanes) {
       const auto node = hn::Load(d, &rule.nodes[i]);
       const auto weight = hn::Mul(hn::Load(d, &rule.weights[i]), hn::Set(d, scale));
-      NodeVector scaling = factor(hn::Mul(node, hn::Set(d, source_half)));
-      hn::Store(hn::Mul(scaling, weight), d, &scalings.source[i]);
-      if (target_half != source_half) scaling = factor(hn::Mul(node, hn::Set(d, target_half)));
-      hn::Store(hn::Reverse(d, scaling), d, &scalings.target[kPanelNodes - kLanes - i]);
+      NodeVector factors[kGroup];
+      for (int k = 0; k < kGroup; ++k) {
+        factors[k] = factor(hn::Mul(node, hn::Set(d, source_half)), k);
+        hn::Store(hn::Mul(factors[k], weight), d, &scalings[k].source[i]);
+      }
+      if (target_half != source_half) {
+        for (int k = 0; k < kGroup; ++k) {
+          factors[k] = factor(hn::Mul(node, hn::Set(d, target_half)), k);
+        }
+      }
+      for (int k = 0; k < kGroup; ++k) {
+        hn::Store(hn::Reverse(d, factors[k]), d, &scalings[k].target[kPanelNodes - kLanes - i]);
+      }
     }
   }
 
   // Adds kCount neighbouring source panels to a target panel. They share each load of the coupling.
   template <int kCount>
-  HWY_INLINE void Add(const PairScalings* scalings, const double* sources, double* target) const {
+  HWY_INLINE void Add(const PairScalings* scalings, const Sources& sources, int first,
+                      double* target) const {
     const NodeTag d;
     alignas(64) PanelValues scaled[kCount];
     NodeVector sums[kCount][kPanelNodes / kLanes];
     for (int k = 0; k < kCount; ++k) {
       for (int i = 0; i < kPanelNodes; i += kLanes) {
-        const auto source = hn::LoadU(d, sources + k * kPanelNodes + i);
+        const auto source = hn::LoadU(d, sources.Values(first + k) + i);
         hn::Store(hn::Mul(source, hn::Load(d, &scalings[k].source[i])), d, &scaled[k][i]);
         sums[k][i / kLanes] = hn::Zero(d);
       }
@@ -132,64 +170,73 @@ struct RunPair {
       hn::StoreU(total, d, target + i);
     }
   }
+
+  // Adds those of the kGroup sources from `first` on that are in `range`.
+  HWY_INLINE void AddGroup(const PairScalings* scalings, const Sources& sources, int first,
+                           PanelRange range, double* target) const {
+    const int begin = std::max({first, range.begin, sources.begin()});
+    const int count = std::min({first + kGroup, range.end, sources.end()}) - begin;
+    if (count == 3) Add<3>(scalings + (begin - first), sources, begin, target);
+    if (count == 2) Add<2>(scalings + (begin - first), sources, begin, target);
+    if (count == 1) Add<1>(scalings + (begin - first), sources, begin, target);
+  }
 };
 
-HWY_INLINE void AddKernels(const PanelSum& sum, size_t piece, const PanelRun& targets,
+HWY_INLINE void AddKernels(const PanelSum& sum, const Sources& sources, const PanelRun& targets,
                            PanelCoupling& coupling, double* values) {
   const PanelCentres& centres = sum.centres();
-  const PanelRun& sources = sum.Run(piece);
-  const bool is_aligned = AreAlike(sources.width, targets.width);
-  const double source_half = 0.5 * sources.width * sum.sharpness();
+  const PanelRun& run = sources.run();
+  const bool is_aligned = AreAlike(run.width, targets.width);
+  const double source_half = 0.5 * run.width * sum.sharpness();
   const double target_half = is_aligned ? source_half : 0.5 * targets.width * sum.sharpness();
   Couple(sum.rule(), source_half * target_half, coupling);
   const RunPair runs = {sum.rule(), coupling, source_half, target_half,
                         kNormalPeak * source_half * centres.discount};
   const double reach = 0.5 * targets.width + kGaussianReach * centres.bandwidth;
 
-  // A full-width target meets three full-width sources. If the widths are equal, the next target
-  // meets the next three at the same gaps, and keeps these scalings.
-  constexpr int kGroup = 3;
+  // If the widths are equal, each target meets its sources at the first one's gaps, so one pass
+  // with one set of scalings serves them all.
+  const int batch = is_aligned ? targets.count : 1;
   PairScalings scalings[kGroup];
-  PanelRange diagonals = {0, 0};
-  for (int target = 0; target < targets.count; ++target, values += kPanelNodes) {
+  for (int target = 0; target < targets.count; target += batch) {
     const double mean = targets.Middle(target) + centres.drift;
-    const auto [begin, end] = PanelsNear(sources, mean, reach);
-    for (int first = begin; first < end; first += kGroup) {
-      const int count = std::min(kGroup, end - first);
-      const int diagonal = first - target;
-      if (!is_aligned || diagonal < diagonals.begin || diagonal + count > diagonals.end) {
-        // The first target lacks only the lowest of the later ones' sources.
-        const int start = is_aligned && first == 0 && targets.count > 1 ? count - kGroup : 0;
-        for (int k = start; k < count; ++k) {
-          runs.Scale((sources.Middle(first + k) - mean) * sum.sharpness(), scalings[k - start]);
-        }
-        diagonals = {diagonal + start, diagonal + count};
+    const PanelRange near =
+        PanelsNear(run, mean, reach, {sources.begin() - (batch - 1), sources.end()});
+    for (int first = near.begin; first < near.end; first += kGroup) {
+      runs.Scale((run.Middle(first) - mean) * sum.sharpness(), scalings);
+      for (int step = 0; step < batch; ++step) {
+        runs.AddGroup(scalings, sources, first + step, {near.begin + step, near.end + step},
+                      values + (target + step) * kPanelNodes);
       }
-      const PairScalings* group = &scalings[diagonal - diagonals.begin];
-      const double* source = sum.Values(piece) + first * kPanelNodes;
-      if (count == 3) runs.Add<3>(group, source, values);
-      if (count == 2) runs.Add<2>(group, source, values);
-      if (count == 1) runs.Add<1>(group, source, values);
     }
   }
 }
 
 }  // namespace
 
-void SumPanelsAtNodes(const PanelSum& sum, const PanelRun& targets, PanelCoupling& coupling,
-                      double* values) {
+void SumPanelsAtNodes(const PanelSum& sum, const PanelRun& targets, PriceLine line,
+                      PanelCoupling& coupling, double* values) {
+  for (int panel = 0; panel < targets.count; ++panel) {
+    for (int i = 0; i < kPanelNodes; i += kLanes) {
+      hn::StoreU(LineAt(line, NodesOf(sum.rule(), targets, panel, i)), kNodeTag,
+                 values + panel * kPanelNodes + i);
+    }
+  }
   const PanelCentres& centres = sum.centres();
   const double reach = kGaussianReach * centres.bandwidth;
   const double low = targets.low + centres.drift;
   const double high = low + targets.width * targets.count;
 
+  int line_panels = 0;
   for (size_t index = sum.PieceAt(low - reach); sum.Low(index) < high + reach; ++index) {
     const Piece& piece = centres.pieces[index];
     if (piece.panels > 0) {
-      AddKernels(sum, index, targets, coupling, values);
+      AddKernels(sum, Sources(sum, index, std::exchange(line_panels, 0)), targets, coupling,
+                 values);
     } else if (!piece.line.is_zero()) {
-      AddLineBelow(sum, piece.line, index + 1, targets, values);
-      if (index > 0) AddLineBelow(sum, PriceLine{} - piece.line, index, targets, values);
+      line_panels = Sources::LinePanels(sum, index + 1, low - reach);
+      if (line_panels > 0 && sum.Low(index + 1) < high + reach) continue;
+      AddLine(sum, index, targets, values);
     }
   }
 }
@@ -202,14 +249,13 @@ namespace kerneltd {
 
 HWY_EXPORT(SumPanelsAtNodes);
 
-void PanelSum::AddAtNodes(const PanelRun& targets, PanelCoupling& coupling,
-                          std::span<double> values) const {
+void PanelSum::AtNodes(const PanelRun& targets, PriceLine line, PanelCoupling& coupling,
+                       std::span<double> values) const {
   if (centres_.interpolating) {
-    for (int node = 0; node < targets.node_count(); ++node)
-      values[node] += At(targets.Node(node)).value;
-    return;
+    for (int node = 0; node < targets.node_count(); ++node) values[node] = targets.Node(node);
+    return AtPoints(values, line, values);
   }
-  HWY_DYNAMIC_DISPATCH(SumPanelsAtNodes)(*this, targets, coupling, values.data());
+  HWY_DYNAMIC_DISPATCH(SumPanelsAtNodes)(*this, targets, line, coupling, values.data());
 }
 
 }  // namespace kerneltd

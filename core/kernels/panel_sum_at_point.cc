@@ -87,7 +87,7 @@ class PointSum {
     NodeVector mass = hn::Zero(d);
     NodeVector first_moment = mass;
     NodeVector second_moment = mass;
-    const auto [begin, end] = PanelsNear(run, mean_, reach_);
+    const auto [begin, end] = PanelsNear(run, mean_, reach_, {0, run.count});
     for (int panel = begin; panel < end; ++panel) {
       const NodeVector middle = hn::Set(d, (run.Middle(panel) - mean_) * sharpness_);
       const double* values = sum_.Values(piece) + panel * kPanelNodes;
@@ -110,7 +110,7 @@ class PointSum {
   HWY_NOINLINE void AddInterpolatedPanels(size_t piece) {
     const PanelRun& run = sum_.Run(piece);
     const double half_width = 0.5 * run.width;
-    const auto [begin, end] = PanelsNear(run, mean_, reach_);
+    const auto [begin, end] = PanelsNear(run, mean_, reach_, {0, run.count});
     for (int panel = begin; panel < std::max(end, begin + 1) && panel < run.count; ++panel) {
       const PanelValues series = rule_.Coefficients(sum_.Values(piece) + panel * kPanelNodes);
       const double position = (mean_ - run.Middle(panel)) / half_width;

@@ -41,22 +41,28 @@ HWY_INLINE V Polynomial(D d, const double* coefficients, V x) {
   }
 }
 
-// exp(x) to a relative 3e-14, in about half the instructions of Highway's. `x` must be at most 709
+// exp(x) to a relative 6e-14, in about half the instructions of Highway's. `x` must be at most 709
 // and not NaN. Below -600 it returns exp(-600), so that products of it are not subnormal.
 template <class D, class V>
 HWY_INLINE V FastExp(D d, V x) {
-  static constexpr std::array<double, 12> kTaylor = [] {
-    std::array<double, 12> terms{1};
-    for (size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<double>(k);
-    return terms;
-  }();
+  // 1 + x times the Chebyshev interpolant of (exp(x) - 1) / x, within log(2) / 2 of zero.
+  static constexpr std::array<double, 10> kInterpolant = {1,
+                                                          1,
+                                                          0.49999999999797917,
+                                                          0.16666666666648303,
+                                                          0.04166666689097047,
+                                                          0.008333333353718381,
+                                                          0.001388882167493946,
+                                                          0.00019841208754547057,
+                                                          2.4876165516204346e-05,
+                                                          2.76251033626167e-06};
   // Adding this rounds to a whole number and leaves it, biased as an exponent, in the low bits.
   const V rounder = hn::Set(d, 0x1.8p52 + 1023);
   x = hn::Max(x, hn::Set(d, -600));
   const V biased = hn::MulAdd(x, hn::Set(d, std::numbers::log2e), rounder);
   const V rest = hn::NegMulAdd(hn::Sub(biased, rounder), hn::Set(d, std::numbers::ln2), x);
   const V scale = hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<D>(), biased)));
-  return hn::Mul(Polynomial<kTaylor.size()>(d, kTaylor.data(), rest), scale);
+  return hn::Mul(Polynomial<kInterpolant.size()>(d, kInterpolant.data(), rest), scale);
 }
 
 // P(Z > z) exp(z^2 / 2) for a standard normal Z and finite z >= 0.

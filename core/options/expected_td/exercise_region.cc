@@ -126,11 +126,14 @@ class RegionFinder {
     const double bandwidth = continuation_.centres().bandwidth;
     const double width = kPanelBandwidths * std::min(bandwidth, 1.0);
     PanelSamples panels;
+    PriceLine left_out;
     if (span.width() <= kMaxEqualPanels * width) {
       const PanelRun run = {span.low, width, static_cast<int>(std::ceil(span.width() / width))};
       panels = {{run}, std::vector<double>(run.node_count())};
-      continuation_.AddAtNodes(run, coupling_, panels.values);
+      continuation_.AtNodes(run, trend_margin_, coupling_, panels.values);
     } else {
+      // The trend is unbounded, so it could not be fitted to a fixed tolerance.
+      left_out = trend_margin_;
       KTD_RETURN_IF_ERROR(FitPanels([&](double x) { return continuation_.At(x).value; }, span,
                                     bandwidth, continuation_.scale(), panels));
     }
@@ -140,7 +143,7 @@ class RegionFinder {
     for (const PanelRun& run : panels.runs) {
       for (int node = 0; node < run.node_count(); ++node, ++value) {
         const double x = run.Node(node);
-        if (x < span.high) samples.push_back({x, *value + trend_margin_.At(x)});
+        if (x < span.high) samples.push_back({x, *value + left_out.At(x)});
       }
     }
     samples.push_back(

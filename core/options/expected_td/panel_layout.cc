@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "core/kernels/column_math.h"
 #include "core/kernels/panel_fit.h"
 #include "core/support/status_macros.h"
 
@@ -50,10 +51,7 @@ class Layout {
       } else {
         const PanelRun run = AddRun({zone.low, zone.high}, width);
         const std::span<double> values = std::span(weights_).last(run.node_count());
-        value_.after.AddAtNodes(run, coupling, values);
-        if (shift_.is_zero()) continue;
-        for (int node = 0; node < run.node_count(); ++node)
-          values[node] += shift_.At(run.Node(node));
+        value_.after.AtNodes(run, shift_, coupling, values);
       }
     }
     return absl::OkStatus();
@@ -138,7 +136,11 @@ class Layout {
       }
       const PanelRun run = AddRun({low, high}, width);
       const std::span<double> values = std::span(weights_).last(run.node_count());
-      for (int node = 0; node < run.node_count(); ++node) values[node] = CurveAt(run.Node(node));
+      for (int node = 0; node < run.node_count(); ++node) values[node] = run.Node(node);
+      ExpEach(values, values);
+      for (double& price : values) price -= value_.dividend;
+      LogEach(values, values);
+      value_.after.AtPoints(values, shift_, values);
       low = high;
     }
   }
