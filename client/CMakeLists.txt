@@ -20,8 +20,8 @@ target_link_libraries(ktd_csv
 
 ktd_sources(cli_sources cli)
 add_executable(ktd ${cli_sources})
-target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv ktd_text CLI11::CLI11)
-# Reading the command line takes microseconds; optimising CLI11 takes half a minute.
+target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv ktd_text absl::synchronization CLI11::CLI11)
+# Reading the command line takes under a millisecond; optimising CLI11 takes half a minute.
 set_source_files_properties(cli/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")
 

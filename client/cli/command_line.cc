@@ -74,8 +74,8 @@ absl::StatusOr<std::vector<std::string>> WordsGiven(const Flag& flag, const CLI:
 
 // Lets --exercise-count stand for --exercise_count.
 void ReplaceHyphens(std::string& word) {
-  if (word.starts_with("--"))
-    std::replace(word.begin() + 2, std::ranges::find(word, '='), '-', '_');
+  if (!word.starts_with("--")) return;
+  std::replace(word.begin() + 2, std::ranges::find(word, '='), '-', '_');
 }
 
 }  // namespace
@@ -90,6 +90,8 @@ absl::StatusOr<Invocation> ReadCommandLine(std::vector<std::string> words,
   for (const Flag& flag : common) Declare(flag, app);
   for (const Command& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    // Declaring every command's flags would take a tenth of a short run.
+    if (std::ranges::count(words, command.name) == 0) continue;
     for (const Flag& flag : command.flags) Declare(flag, *subcommand);
     subcommand->footer(command.examples + "\n\n`ktd --help` lists the flags of every command.");
   }

@@ -1,9 +1,12 @@
+#include <malloc.h>
+
 #include <cstdlib>
 #include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/synchronization/mutex.h"
 #include "client/cli/command_line.h"
 #include "client/cli/files.h"
 #include "client/cli/output.h"
@@ -119,6 +122,11 @@ absl::Status Run(std::vector<std::string> words) {
 }  // namespace kerneltd::cli
 
 int main(int argc, char** argv) {
+  // Debian builds Abseil with a deadlock detector that slows every gRPC call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // Reuse the memory that one stage of a large file frees, rather than fault in more for the next.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   std::ios::sync_with_stdio(false);
   absl::Status status = kerneltd::cli::Run({argv + 1, argv + argc});
   if (!std::cout.flush()) status = absl::InternalError("could not write all of the output");

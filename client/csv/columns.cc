@@ -60,8 +60,8 @@ void AppendNumber(double number, DecimalSpeller& speller, std::string& out) {
 }
 
 bool IsFormula(std::string_view text) {
-  const auto starts_text = [&](char sign) { return text.starts_with(sign); };
-  return std::ranges::any_of(std::string_view("=+-@\t\r"), starts_text) &&
+  if (text.empty() || absl::ascii_isalnum(text.front())) return false;
+  return std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos &&
          !ParseNumber(text, DecimalMark::kPoint).ok();
 }
 

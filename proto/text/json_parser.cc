@@ -1,9 +1,11 @@
 #include "proto/text/json_parser.h"
 
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/reflection.h>
 #include <google/protobuf/util/json_util.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <bitset>
 #include <cmath>
 #include <cstdint>
@@ -37,6 +39,12 @@ struct Slot {
 
 bool ReadMessage(element json, Message& message);
 
+bool ReadDouble(element json, double& number) {
+  // Protobuf refuses a whole number that a double would round.
+  return !json.get(number) &&
+         (std::abs(number) < 0x1p53 || json.type() == simdjson::dom::element_type::DOUBLE);
+}
+
 template <typename Integer, typename Setter>
 bool ReadInteger(element json, const Slot& slot, Setter set, Setter add) {
   int64_t number = 0;
@@ -50,10 +58,7 @@ bool ReadValue(element json, const Slot& slot) {
   switch (slot.field->type()) {
     case FieldDescriptor::TYPE_DOUBLE: {
       double number = 0;
-      // Protobuf refuses a whole number that a double would round.
-      return !json.get(number) &&
-             (std::abs(number) < 0x1p53 || json.type() == simdjson::dom::element_type::DOUBLE) &&
-             slot.Put(number, &R::SetDouble, &R::AddDouble);
+      return ReadDouble(json, number) && slot.Put(number, &R::SetDouble, &R::AddDouble);
     }
     case FieldDescriptor::TYPE_UINT32:
       return ReadInteger<uint32_t>(json, slot, &R::SetUInt32, &R::AddUInt32);
@@ -83,6 +88,17 @@ bool ReadField(element json, const Slot& slot) {
   if (!slot.field->is_repeated()) return ReadValue(json, slot);
   simdjson::dom::array entries;
   if (slot.field->is_map() || json.get(entries)) return false;
+  if (slot.field->type() == FieldDescriptor::TYPE_DOUBLE) {
+    // The bulk of a batch, so the field is looked up once.
+    const auto numbers =
+        slot.reflection.GetMutableRepeatedFieldRef<double>(&slot.message, slot.field);
+    for (const element entry : entries) {
+      double number = 0;
+      if (!ReadDouble(entry, number)) return false;
+      numbers.Add(number);
+    }
+    return true;
+  }
   for (const element entry : entries) {
     if (!ReadValue(entry, slot)) return false;
   }

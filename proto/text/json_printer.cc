@@ -1,6 +1,7 @@
 #include "proto/text/json_printer.h"
 
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/reflection.h>
 #include <google/protobuf/timestamp.pb.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/time_util.h>
@@ -69,29 +70,46 @@ class Printer {
       text_ += '"';
       WriteColon();
       const Value value = {message, reflection, field};
-      field->is_repeated() ? WriteEntries(value) : WriteValue(value);
+      if (!field->is_repeated()) {
+        WriteValue(value);
+      } else if (field->is_map()) {
+        WriteMap(reflection.GetRepeatedFieldRef<Message>(message, field));
+      } else {
+        WriteList(value);
+      }
     }
     Close('}');
   }
 
-  void WriteEntries(Value value) {
-    const bool is_map = value.field->is_map();
-    const int size = value.reflection.FieldSize(value.message, value.field);
-    Open(is_map ? '{' : '[');
-    for (value.index = 0; value.index < size; ++value.index) {
+  // The API's maps all have strings for keys.
+  void WriteMap(const google::protobuf::RepeatedFieldRef<Message>& entries) {
+    Open('{');
+    for (const Message& entry : entries) {
       StartItem();
-      if (!is_map) {
-        WriteValue(value);
-        continue;
-      }
-      // The API's maps all have strings for keys.
-      const Message& entry =
-          value.reflection.GetRepeatedMessage(value.message, value.field, value.index);
       WriteValue({entry, *entry.GetReflection(), entry.GetDescriptor()->map_key()});
       WriteColon();
       WriteValue({entry, *entry.GetReflection(), entry.GetDescriptor()->map_value()});
     }
-    Close(is_map ? '}' : ']');
+    Close('}');
+  }
+
+  void WriteList(Value list) {
+    Open('[');
+    const int size = list.reflection.FieldSize(list.message, list.field);
+    if (list.field->type() == FieldDescriptor::TYPE_DOUBLE) {
+      // The bulk of a batch, so the field is looked up once.
+      const auto numbers = list.reflection.GetRepeatedFieldRef<double>(list.message, list.field);
+      for (int index = 0; index < size; ++index) {
+        StartItem();
+        WriteNumber(numbers.Get(index));
+      }
+    } else {
+      for (list.index = 0; list.index < size; ++list.index) {
+        StartItem();
+        WriteValue(list);
+      }
+    }
+    Close(']');
   }
 
   void WriteValue(const Value& value) {

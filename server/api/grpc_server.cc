@@ -82,7 +82,8 @@ void ConfigureTransport(int max_request_bytes, grpc::ServerBuilder& builder) {
 class RunningServer final : public GrpcServer {
  public:
   absl::Status Listen(const Options& options) {
-    services_ = {MakeTrainingService(*options.backend), MakeModelService(*options.backend),
+    services_ = {MakeTrainingService(*options.backend, options.max_waiting_bytes),
+                 MakeModelService(*options.backend, options.max_waiting_bytes),
                  MakeQueryService(*options.queries)};
     if (!options.access->tokens.empty()) {
       services_ = RequireTokens(options.access->tokens, std::move(services_));

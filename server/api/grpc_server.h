@@ -19,6 +19,8 @@ class GrpcServer {
   struct Options {
     ListenAddress address;
     int max_request_bytes = 0;
+    // For the requests of each service that wait for the store.
+    size_t max_waiting_bytes = 0;
     const AccessRules* access = nullptr;
     Backend* backend = nullptr;
     QueryHandler* queries = nullptr;

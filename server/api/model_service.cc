@@ -49,13 +49,13 @@ class FileInTransit {
 struct Transfers {
   ModelCatalog& models;
   std::atomic<size_t> total_bytes = 0;
-  StoreCalls calls{kTransferThreads};
+  StoreCalls calls;
 };
 
 class ExportCall final : public grpc::ServerWriteReactor<v1::ModelChunk> {
  public:
   ExportCall(Transfers& transfers, const v1::ModelRequest& request) : file_(transfers.total_bytes) {
-    const absl::Status posted = transfers.calls.Post([this, &transfers, &request] {
+    const absl::Status posted = transfers.calls.Post(request, [this, &transfers, &request] {
       absl::StatusOr<std::string> file = transfers.models.Export(request);
       const absl::Status held = file.ok() ? file_.Append(*std::move(file)) : file.status();
       if (!held.ok()) return Finish(ToGrpc(held));
@@ -94,7 +94,8 @@ class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
   }
 
   void OnReadDone(bool ok) override {
-    const absl::Status status = ok ? TakeChunk() : transfers_.calls.Post([this] { Publish(); });
+    const absl::Status status =
+        ok ? TakeChunk() : transfers_.calls.Post(chunk_, [this] { Publish(); });
     if (!status.ok()) return Finish(ToGrpc(status));
     if (ok) StartRead(&chunk_);
   }
@@ -129,8 +130,11 @@ class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
 
 class ModelService final : public v1::ModelService::CallbackService {
  public:
-  explicit ModelService(Backend& backend)
-      : backend_(backend), models_(backend.models()), transfers_{models_} {}
+  ModelService(Backend& backend, size_t max_waiting_bytes)
+      : backend_(backend),
+        models_(backend.models()),
+        calls_(kCallThreads, max_waiting_bytes),
+        transfers_{.models = models_, .calls{kTransferThreads, max_waiting_bytes}} {}
 
   grpc::ServerUnaryReactor* GetModel(grpc::CallbackServerContext* context,
                                      const v1::ModelRequest* request, v1::Model* model) override {
@@ -141,17 +145,17 @@ class ModelService final : public v1::ModelService::CallbackService {
       reactor->Finish(grpc::Status::OK);
       return reactor;
     }
-    return calls_.Unary(context, model, [=, this] { return models_.Get(*request); });
+    return calls_.Unary(context, request, model, models_, &ModelCatalog::Get);
   }
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
                                        const v1::ListModelsRequest* request,
                                        v1::ListModelsResponse* response) override {
-    return calls_.Unary(context, response, [=, this] { return models_.List(*request); });
+    return calls_.Unary(context, request, response, models_, &ModelCatalog::List);
   }
   grpc::ServerUnaryReactor* DeleteModel(grpc::CallbackServerContext* context,
                                         const v1::DeleteModelRequest* request,
                                         v1::DeleteModelResponse* response) override {
-    return calls_.Unary(context, response, [=, this] { return models_.Delete(*request); });
+    return calls_.Unary(context, request, response, models_, &ModelCatalog::Delete);
   }
   grpc::ServerWriteReactor<v1::ModelChunk>* ExportModel(grpc::CallbackServerContext*,
                                                         const v1::ModelRequest* request) override {
@@ -165,14 +169,14 @@ class ModelService final : public v1::ModelService::CallbackService {
  private:
   Backend& backend_;
   ModelCatalog& models_;
-  StoreCalls calls_{kCallThreads};
+  StoreCalls calls_;
   Transfers transfers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeModelService(Backend& backend) {
-  return std::make_unique<ModelService>(backend);
+std::unique_ptr<grpc::Service> MakeModelService(Backend& backend, size_t max_waiting_bytes) {
+  return std::make_unique<ModelService>(backend, max_waiting_bytes);
 }
 
 }  // namespace kerneltd

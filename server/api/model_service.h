@@ -12,8 +12,8 @@ class Service;
 namespace kerneltd {
 
 // ModelService, on the callback API, with threads of its own for the database. `backend` must
-// outlive it.
-std::unique_ptr<grpc::Service> MakeModelService(Backend& backend);
+// outlive it. Large requests that wait for a thread may hold `max_waiting_bytes` between them.
+std::unique_ptr<grpc::Service> MakeModelService(Backend& backend, size_t max_waiting_bytes);
 
 }  // namespace kerneltd
 

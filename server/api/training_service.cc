@@ -23,7 +23,8 @@ class FollowingCall : public Reactor, public JobObserver {
   static Reactor* Start(const std::shared_ptr<FollowingCall>& call, StoreCalls& calls,
                         JobQueue& jobs, const v1::JobRequest& request) {
     call->self_ = call;
-    const absl::Status posted = calls.Post([call, &jobs, request] { jobs.Watch(request, call); });
+    const absl::Status posted =
+        calls.Post(request, [call, &jobs, request] { jobs.Watch(request, call); });
     if (!posted.ok()) call->Fail(posted);
     return call.get();
   }
@@ -108,24 +109,25 @@ class WatchCall final : public FollowingCall<grpc::ServerWriteReactor<v1::Job>> 
 
 class TrainingService final : public v1::TrainingService::CallbackService {
  public:
-  explicit TrainingService(JobQueue& jobs) : jobs_(jobs) {}
+  TrainingService(JobQueue& jobs, size_t max_waiting_bytes)
+      : jobs_(jobs), calls_(kThreads, max_waiting_bytes) {}
 
   grpc::ServerUnaryReactor* Train(grpc::CallbackServerContext* context,
                                   const v1::TrainRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, job, [=, this] { return jobs_.Submit(*request); });
+    return calls_.Unary(context, request, job, jobs_, &JobQueue::Submit);
   }
   grpc::ServerUnaryReactor* GetJob(grpc::CallbackServerContext* context,
                                    const v1::JobRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, job, [=, this] { return jobs_.Get(*request); });
+    return calls_.Unary(context, request, job, jobs_, &JobQueue::Get);
   }
   grpc::ServerUnaryReactor* CancelJob(grpc::CallbackServerContext* context,
                                       const v1::JobRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, job, [=, this] { return jobs_.Cancel(*request); });
+    return calls_.Unary(context, request, job, jobs_, &JobQueue::Cancel);
   }
   grpc::ServerUnaryReactor* ListJobs(grpc::CallbackServerContext* context,
                                      const v1::ListJobsRequest* request,
                                      v1::ListJobsResponse* response) override {
-    return calls_.Unary(context, response, [=, this] { return jobs_.List(*request); });
+    return calls_.Unary(context, request, response, jobs_, &JobQueue::List);
   }
   grpc::ServerUnaryReactor* WaitJob(grpc::CallbackServerContext*, const v1::JobRequest* request,
                                     v1::Job* job) override {
@@ -138,13 +140,13 @@ class TrainingService final : public v1::TrainingService::CallbackService {
 
  private:
   JobQueue& jobs_;
-  StoreCalls calls_{kThreads};
+  StoreCalls calls_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTrainingService(Backend& backend) {
-  return std::make_unique<TrainingService>(backend.jobs());
+std::unique_ptr<grpc::Service> MakeTrainingService(Backend& backend, size_t max_waiting_bytes) {
+  return std::make_unique<TrainingService>(backend.jobs(), max_waiting_bytes);
 }
 
 }  // namespace kerneltd

@@ -30,8 +30,9 @@ absl::Status ReadModel(UrlParameters& parameters, auto& request) {
 absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   const std::optional<std::string> at = parameters.Text("at");
   KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
-  if (at && exercise_index)
+  if (at && exercise_index) {
     return absl::InvalidArgumentError("give at or exercise_index, not both");
+  }
   if (exercise_index) request.set_exercise_index(*exercise_index);
   if (!at) return absl::OkStatus();
   double years = 0;

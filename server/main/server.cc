@@ -66,8 +66,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
   }
 
   KTD_ASSIGN_OR_RETURN(server->backend_, Backend::Open(flags.backend));
-  server->queries_ = std::make_unique<QueryHandler>(*server->backend_, flags.query_threads,
-                                                    2 * flags.max_request_bytes);
+  const size_t max_waiting_bytes = 2 * flags.max_request_bytes;
+  server->queries_ =
+      std::make_unique<QueryHandler>(*server->backend_, flags.query_threads, max_waiting_bytes);
   if (http_address) {
     server->metrics_ = std::make_unique<Metrics>(*server->backend_);
     server->routes_ =
@@ -77,6 +78,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
       server->grpc_,
       GrpcServer::Start({.address = address,
                          .max_request_bytes = static_cast<int>(flags.max_request_bytes),
+                         .max_waiting_bytes = max_waiting_bytes,
                          .access = &server->access_,
                          .backend = server->backend_.get(),
                          .queries = server->queries_.get(),

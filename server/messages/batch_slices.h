@@ -1,6 +1,8 @@
 #ifndef SERVER_MESSAGES_BATCH_SLICES_H_
 #define SERVER_MESSAGES_BATCH_SLICES_H_
 
+#include <google/protobuf/repeated_field.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <span>
@@ -11,6 +13,14 @@
 #include "core/support/executor.h"
 
 namespace kerneltd {
+
+// Makes room in an empty column of a reply. The entries are not cleared, so each must be written.
+template <typename T>
+std::span<T> Allot(google::protobuf::RepeatedField<T>* field, size_t size) {
+  if (size == 0) return {};
+  field->Reserve(static_cast<int>(size));
+  return {field->AddNAlreadyReserved(static_cast<int>(size)), size};
+}
 
 // Some neighbouring rows of a batch.
 struct BatchSlice {
@@ -36,8 +46,8 @@ inline absl::Status ForEachSlice(size_t rows, size_t slice_rows, const Executor&
   executor.ForEach(statuses.size(), [&](size_t index) {
     const size_t first = index * slice_rows;
     statuses[index] = interruption();
-    if (statuses[index].ok())
-      statuses[index] = answer({first, std::min(slice_rows, rows - first), rows});
+    if (!statuses[index].ok()) return;
+    statuses[index] = answer({first, std::min(slice_rows, rows - first), rows});
   });
   const auto failure = std::ranges::find_if_not(statuses, &absl::Status::ok);
   return failure == statuses.end() ? absl::OkStatus() : *failure;

@@ -15,11 +15,6 @@ constexpr size_t kSliceNanoseconds = 2'000'000;
 // 128 MiB of doubles. The reply would otherwise outgrow the request by the number of actions.
 constexpr size_t kMaxActionValues = size_t{1} << 24;
 
-std::span<double> Grow(google::protobuf::RepeatedField<double>& field, size_t size) {
-  field.Resize(static_cast<int>(size), 0);
-  return {field.mutable_data(), size};
-}
-
 }  // namespace
 
 absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
@@ -46,12 +41,10 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
                         "a reply holds at most ", kMaxActionValues, ": split the batch");
   }
 
-  Decisions decisions{.values = Grow(*response.mutable_value(), rows),
-                      .action_values = Grow(*response.mutable_action_values(), action_values)};
-  if (action_count > 0) {
-    response.mutable_action()->Resize(static_cast<int>(rows), 0);
-    decisions.actions = {response.mutable_action()->mutable_data(), rows};
-  }
+  const Decisions decisions{
+      .values = Allot(response.mutable_value(), rows),
+      .actions = Allot(response.mutable_action(), action_count > 0 ? rows : 0),
+      .action_values = Allot(response.mutable_action_values(), action_values)};
   const size_t slice_rows = kSliceNanoseconds / evaluator->work_per_state() + 1;
   KTD_RETURN_IF_ERROR(
       ForEachSlice(rows, slice_rows, executor, interruption, [&](const BatchSlice& slice) {

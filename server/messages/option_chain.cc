@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <utility>
 
 #include "core/options/expected_td/expected_td.h"
 #include "core/options/expected_td/implied_volatility.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
+#include "server/messages/interruption_latch.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_contract.h"
 #include "server/messages/option_greeks.h"
@@ -104,21 +104,16 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
   response.mutable_rows()->Reserve(rows);
   for (int row = 0; row < rows; ++row) response.add_rows();
 
-  // Only the thread that sets the flag writes the status.
-  std::atomic_flag interrupted;
-  absl::Status cause;
+  const InterruptionLatch interrupted(interruption);
   const TrainingContext context = {.report = [&](const Progress&) {
-    if (interrupted.test()) return Directive::kCancel;
-    absl::Status status = interruption();
-    if (status.ok()) return Directive::kContinue;
-    if (!interrupted.test_and_set()) cause = std::move(status);
-    return Directive::kCancel;
+    return interrupted() ? Directive::kCancel : Directive::kContinue;
   }};
   executor.ForEach((rows + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
+    const InterruptionScope scope(interrupted);
     OptionProblem problem = {.market = chain.market};
     const int begin = static_cast<int>(task) * kRowsPerTask;
     for (int row = begin; row < std::min(begin + kRowsPerTask, rows); ++row) {
-      if (context.report({}) == Directive::kCancel) return;
+      if (interrupted()) return;
       RowResponse& reply = *response.mutable_rows(row);
       const absl::Status status = PriceRow(chain, request.rows(row), context, problem, reply);
       if (status.ok()) continue;
@@ -127,7 +122,7 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
       reply.mutable_error()->set_message(std::string(status.message()));
     }
   });
-  return cause;
+  return interrupted.cause();
 }
 
 }  // namespace kerneltd

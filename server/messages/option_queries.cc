@@ -5,8 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "server/messages/batch_slices.h"
+#include "server/messages/interruption_latch.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_calendar.h"
 #include "server/messages/option_greeks.h"
@@ -60,13 +62,6 @@ absl::Status CheckSpots(std::span<const double> spots, size_t assets) {
   const size_t index = bad - spots.begin();
   return InvalidField(absl::StrCat("spots[", index, "] (row ", index / assets, ")"), *bad,
                       "must be positive and at most ", kLargestSpot);
-}
-
-// The pricer writes every entry, so they are not cleared first.
-template <typename T>
-std::span<T> Allot(google::protobuf::RepeatedField<T>* field, size_t size) {
-  field->Reserve(static_cast<int>(size));
-  return {field->AddNAlreadyReserved(static_cast<int>(size)), size};
 }
 
 PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceResponse& response) {
@@ -136,16 +131,20 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   response.set_error_estimate(description.summary().error_estimate());
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
   const size_t slice_rows = SliceRows(model, when, greeks);
-  return ForEachSlice(
+  const InterruptionLatch interrupted(interruption);
+  const absl::Status status = ForEachSlice(
       columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {
         const PriceColumns part = {slice.Of(columns.price),     slice.Of(columns.continuation),
                                    slice.Of(columns.intrinsic), slice.Of(columns.exercise),
                                    slice.Of(columns.delta),     slice.Of(columns.gamma),
                                    slice.Of(columns.theta),     slice.Of(columns.vega),
                                    slice.Of(columns.rho),       slice.first_row};
+        // Stops long work within a slice, such as the sweeps behind vega and rho.
+        const InterruptionScope scope(interrupted);
         KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
         return CheckFinite(part);
       });
+  return interrupted.cause().ok() ? status : interrupted.cause();
 }
 
 bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {

@@ -11,6 +11,7 @@
 #include "core/markov/markov_spec.h"
 #include "core/markov/recorded_rows.h"
 #include "core/support/status_macros.h"
+#include "server/messages/action_typos.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
@@ -70,20 +71,23 @@ absl::StatusOr<std::vector<uint32_t>> ParseActions(const v1::RecordedProblem& me
     return MissingField("recorded.action_names", "recorded.actions are indexes into it");
   }
   KTD_RETURN_IF_ERROR(CheckLength("recorded.actions", message.actions_size(), rows));
-  std::vector<bool> taken(message.action_names_size());
+  std::vector<size_t> taken(message.action_names_size());
   for (int row = 0; row < message.actions_size(); ++row) {
     if (message.actions(row) >= taken.size()) {
       return InvalidField(absl::StrCat("recorded.actions[", row, "]"), message.actions(row),
                           "there are only ", taken.size(), " action names, counted from 0");
     }
-    taken[message.actions(row)] = true;
+    ++taken[message.actions(row)];
   }
   for (int action = 0; action < message.action_names_size(); ++action) {
-    if (taken[action]) continue;
+    if (taken[action] > 0) continue;
     return InvalidField(absl::StrCat("recorded.action_names[", action, "]"),
                         Quoted(message.action_names(action)),
                         "no row takes it, so nothing can be learned of it");
   }
+  const std::vector<std::string> names(message.action_names().begin(),
+                                       message.action_names().end());
+  KTD_RETURN_IF_ERROR(CheckNoMistypedAction(names, taken));
   return std::vector<uint32_t>(message.actions().begin(), message.actions().end());
 }
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "server/messages/markov_queries.h"
 #include "server/messages/option_queries.h"
 
@@ -13,8 +12,6 @@ namespace {
 constexpr int kLoadThreads = 4;
 // Let a short batch or chain start while long ones hold every core.
 constexpr int kSpareThreads = 4;
-// These are bounded by their count alone, so that large ones never crowd them out.
-constexpr size_t kSmallRequestBytes = 16 << 10;
 
 bool IsQuick(const Model& model, const v1::PriceRequest& request) {
   return IsQuickPrice(model, request);
@@ -51,26 +48,19 @@ absl::Status Compute(const Means& means, const v1::ExerciseRegionsRequest&,
 
 QueryHandler::QueryHandler(Backend& backend, int cores, size_t max_waiting_bytes)
     : backend_(backend),
-      max_waiting_bytes_(max_waiting_bytes),
+      waiting_("queries", kMaxWaiting, max_waiting_bytes),
       chains_({.threads = cores, .spare_threads = kSpareThreads}),
       batches_({.threads = cores, .spare_threads = kSpareThreads}),
       loads_({.threads = kLoadThreads}) {}
 
 void QueryHandler::Defer(ThreadPool& pool, const google::protobuf::Message& request,
                          const Caller& caller, std::function<void(const Caller&)> work) {
-  const size_t size = request.ByteSizeLong();
-  const size_t bytes = size > kSmallRequestBytes ? size : 0;
-  const auto task = [this, bytes, caller, work = std::move(work)] {
-    waiting_bytes_ -= bytes;
-    const absl::Status interruption = caller.interruption();
-    interruption.ok() ? work(caller) : caller.finish(interruption);
-  };
-  const bool fits = (waiting_bytes_ += bytes) <= max_waiting_bytes_ || bytes == 0;
-  if (fits && pool.TryPost(task, kMaxWaiting)) return;
-  waiting_bytes_ -= bytes;
-  caller.finish(absl::ResourceExhaustedError(
-      absl::StrCat("too many queries are waiting on this server, which holds up to ", kMaxWaiting,
-                   " of them and ", max_waiting_bytes_, " bytes; try again later")));
+  const absl::Status posted =
+      waiting_.Post(pool, request.ByteSizeLong(), [caller, work = std::move(work)] {
+        const absl::Status interruption = caller.interruption();
+        interruption.ok() ? work(caller) : caller.finish(interruption);
+      });
+  if (!posted.ok()) caller.finish(posted);
 }
 
 template <typename Request, typename Response>

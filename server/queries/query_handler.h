@@ -1,13 +1,13 @@
 #ifndef SERVER_QUERIES_QUERY_HANDLER_H_
 #define SERVER_QUERIES_QUERY_HANDLER_H_
 
-#include <atomic>
 #include <functional>
 #include <memory>
 
 #include "absl/status/status.h"
 #include "kerneltd/v1/queries.pb.h"
 #include "server/jobs/backend.h"
+#include "server/queries/waiting_room.h"
 #include "server/threads/thread_pool.h"
 
 namespace kerneltd {
@@ -52,8 +52,7 @@ class QueryHandler {
                   Response& response, Caller caller);
 
   Backend& backend_;
-  const size_t max_waiting_bytes_;
-  std::atomic<size_t> waiting_bytes_ = 0;
+  WaitingRoom waiting_;
   // Separate, so that a hung database holds up no batch, and a long chain holds up neither.
   ThreadPool chains_;
   ThreadPool batches_;

@@ -11,8 +11,9 @@ from ._errors import InvalidArgument
 
 Message = Any
 
-# On the wire, a packed list of doubles or booleans is a string of bytes laid out like an array.
-# Declaring it as bytes in these messages lets NumPy read and write it with no object per number.
+# On the wire, a packed list of doubles or booleans is a string of bytes laid out like an array, and
+# one of actions is a string of varints. Declaring them as bytes in these messages lets NumPy read
+# and write them with no object per number.
 _ARRAY_MESSAGES = {"PriceRequest", "PriceResponse", "EvaluateRequest", "EvaluateResponse"}
 
 
@@ -29,7 +30,7 @@ def _load_files() -> Any:
     proto_files = descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
     for message in (message for file in proto_files for message in file.message_type):
         for field in message.field if message.name in _ARRAY_MESSAGES else ():
-            packs_as_array = field.type in (field.TYPE_DOUBLE, field.TYPE_BOOL)
+            packs_as_array = field.type in (field.TYPE_DOUBLE, field.TYPE_BOOL, field.TYPE_SINT32)
             if field.label == field.LABEL_REPEATED and packs_as_array:
                 field.label = field.LABEL_OPTIONAL
                 field.type = field.TYPE_BYTES

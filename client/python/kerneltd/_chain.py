@@ -1,6 +1,7 @@
 """Turns a table of options into PriceChain calls, and the replies into columns."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,19 @@ from ._times import time_fields, time_list_fields
 # Well inside the server's limits, however many dates each row has.
 ROWS_PER_CALL = 20_000
 _DATES_PER_CALL = 500_000
+# More than the rights and expiries of any listed chain.
+_TERMS_KEPT = 1024
 
 _REQUIRED = ("right", "strike", "expiry")
 _OPTIONAL = ("exercise_count", "exercise_dates", "volatility", "market_price")
 _RIGHTS = {"put": 1, "p": 1, "call": 2, "c": 2}
+
+
+def _cells(values: Any) -> list[Any]:
+    # Python's own numbers are much quicker to work with than NumPy's.
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiu":
+        return [None if cell != cell else cell for cell in values.tolist()]
+    return [None if is_missing(cell) else cell for cell in values]
 
 
 def _rows(chain: Table) -> Iterator[tuple[Any, ...]]:
@@ -26,7 +36,7 @@ def _rows(chain: Table) -> Iterator[tuple[Any, ...]]:
     given = {name: column(chain, name) for name in _REQUIRED}
     given |= {name: find_column(chain, name) for name in _OPTIONAL}
     lists = {
-        name: [None if is_missing(cell) else cell for cell in cells]
+        name: _cells(cells)
         for name, cells in given.items()
         if hasattr(cells, "__len__") and not isinstance(cells, str)
     }
@@ -47,34 +57,43 @@ def _number(name: str, cell: Any) -> float | None:
         raise InvalidArgument(f"{name}: {cell!r} is not a number") from None
 
 
-def _add_row(request: Message, cells: tuple[Any, ...]) -> int:
-    """Returns how many dates the row has. A row that raises is not added."""
-    right, strike, expiry, count, dates, volatility, market_price = cells
-    if None in (right, strike, expiry):
-        raise InvalidArgument("right, strike and expiry are required")
+def _terms(right: Any, expiry: Any, count: Any, dates: Any) -> Message:
+    """Returns a row with no strike or quote."""
     code = _RIGHTS.get(str(right).strip().lower())
     if code is None:
         raise InvalidArgument(f"right: {right!r} is not put, call, P or C")
-    if volatility is not None and market_price is not None:
-        raise InvalidArgument("give volatility or market_price, not both")
-    times = time_list_fields(dates)
     contract: dict[str, Any] = {
         "right": code,
-        "strike": _number("strike", strike),
         "expiry": time_fields(expiry),
-        "exercise_times": times,
+        "exercise_times": time_list_fields(dates),
     }
     if (count := _number("exercise_count", count)) is not None:
         # A column with gaps holds its whole numbers as floats.
         if not count.is_integer() or not 0 <= count < 2**32:
             raise InvalidArgument(f"exercise_count: {count!r} is not a whole number")
         contract["exercise_count"] = int(count)
-    request.rows.add(
-        contract=contract,
-        volatility=_number("volatility", volatility),
-        market_price=_number("market_price", market_price),
-    )
-    return len(times)
+    return new("PriceChainRequest").rows.add(contract=contract)
+
+
+def _add_row(rows: Any, cells: tuple[Any, ...], terms: Callable[..., Message]) -> int:
+    """Returns how many dates the row has. A row that raises is not added."""
+    right, strike, expiry, count, dates, volatility, market_price = cells
+    if right is None or strike is None or expiry is None:
+        raise InvalidArgument("right, strike and expiry are required")
+    if volatility is not None and market_price is not None:
+        raise InvalidArgument("give volatility or market_price, not both")
+    if dates is not None and not isinstance(dates, str) and isinstance(dates, Iterable):
+        dates = tuple(dates)
+    shared = terms(right, expiry, count, dates)
+    strike = _number("strike", strike)
+    if market_price is None:
+        row = rows.add(volatility=_number("volatility", volatility))
+    else:
+        row = rows.add(market_price=_number("market_price", market_price))
+    row.MergeFrom(shared)
+    contract = row.contract
+    contract.strike = strike
+    return 0 if dates is None else len(contract.exercise_times)
 
 
 def price_chain(
@@ -84,17 +103,20 @@ def price_chain(
     errors: list[str] = []
     results: list[Message] = []
     dates = 0
+    rows = request.rows
+    # A chain has many strikes for each schedule, and building the schedule is most of the work.
+    terms = functools.lru_cache(_TERMS_KEPT, typed=True)(_terms)
     for cells in _rows(chain):
-        if len(request.rows) >= ROWS_PER_CALL or dates >= _DATES_PER_CALL:
+        if len(rows) >= ROWS_PER_CALL or dates >= _DATES_PER_CALL:
             results += connection.call("PriceChain", request).rows
-            request.ClearField("rows")
+            del rows[:]
             dates = 0
         try:
-            dates += _add_row(request, cells)
+            dates += _add_row(rows, cells, terms)
             errors.append("")
         except (TypeError, ValueError) as error:
             errors.append(str(error))
-    if request.rows:
+    if rows:
         results += connection.call("PriceChain", request).rows
 
     sent = [row for row, error in enumerate(errors) if not error]

@@ -29,6 +29,18 @@ def _join(replies: Sequence[Message], field: str, dtype: Any, shape: tuple[int, 
     return np.frombuffer(data, dtype).reshape(shape)
 
 
+def _actions(replies: Sequence[Message]) -> Any:
+    """Decodes packed sint32s: seven bits to a byte, the lowest first, and the sign in the lowest."""
+    data = np.frombuffer(b"".join([reply.action for reply in replies]), np.uint8)
+    zigzag = data.astype(np.int32)
+    # A top bit means that a second byte follows. Two hold more actions than a model may have.
+    firsts = np.flatnonzero(data >> 7)
+    if firsts.size:
+        zigzag[firsts] += (zigzag[firsts + 1] - 1) << 7
+        zigzag = np.delete(zigzag, firsts + 1)
+    return (zigzag >> 1) ^ -(zigzag & 1)
+
+
 def _error_estimate(reply: Message) -> float | None:
     return float(reply.error_estimate) if reply.HasField("error_estimate") else None
 
@@ -44,16 +56,20 @@ class Model:
         self._description = description
         self.name: str = description.name
         self.version: int = description.version
-        self._market = description.option.market
-        assets = len(self._market.assets)
-        self._spot_names = [f"spot_{i + 1}" for i in range(assets)] if assets > 1 else ["spot"]
-        self.state_names: list[str] = [
-            *(variable.name for variable in description.markov.state),
-            *description.recorded.state_names,
-        ]
 
     def __repr__(self) -> str:
         return f"<kerneltd.Model {self.name!r} version {self.version}>"
+
+    @functools.cached_property
+    def state_names(self) -> list[str]:
+        """Empty for an option."""
+        markov, recorded = self._description.markov, self._description.recorded
+        return [*(variable.name for variable in markov.state), *recorded.state_names]
+
+    @functools.cached_property
+    def _spot_names(self) -> list[str]:
+        assets = len(self._description.option.market.assets)
+        return [f"spot_{i + 1}" for i in range(assets)] if assets > 1 else ["spot"]
 
     @functools.cached_property
     def description(self) -> dict[str, Any]:
@@ -92,14 +108,15 @@ class Model:
         if self.state_names:
             raise InvalidArgument(f"{self.name!r} is not an option; use evaluate")
         if spots is None:
-            trained = [asset.spot for asset in self._market.assets]
+            trained = [asset.spot for asset in self._description.option.market.assets]
             spots = trained if len(trained) > 1 else trained[0]
         request = new("PriceRequest", model=self.name, version=self.version)
         if at is not None:
             if exercise_index is not None:
                 raise InvalidArgument("give at or exercise_index, not both")
             # A model that counts in timestamps has no use for a plain date.
-            timed = isinstance(at, str) and at == "today" and ":" in self._market.valuation_date
+            valued = self._description.option.market.valuation_date
+            timed = isinstance(at, str) and at == "today" and ":" in valued
             request.MergeFrom(new("PriceRequest", at=time_fields("now" if timed else at)))
         elif exercise_index is not None:
             request.exercise_index = exercise_index
@@ -151,14 +168,13 @@ class Model:
         rows, shape = as_rows(states, self.state_names)
         replies = self._ask("Evaluate", request, "states", rows)
         names = list(replies[0].action_names)
-        actions = [np.fromiter(reply.action, np.int32, len(reply.action)) for reply in replies]
         return Evaluation(
             self.version,
             _error_estimate(replies[0]),
             row_labels(states, shape),
             _join(replies, "value", _DOUBLE, shape),
             names,
-            np.concatenate(actions).reshape(shape)[()] if names else None,
+            _actions(replies).reshape(shape)[()] if names else None,
             _join(replies, "action_values", _DOUBLE, (*shape, len(names)))
             if names and action_values
             else None,

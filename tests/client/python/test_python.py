@@ -212,3 +212,25 @@ def test_calls_outlast_a_restart(tmp_path):
             client.job(job.id).cancel()
             assert waiting.exception().code == "CANCELLED"
             assert submitting.result().wait().version == 1
+
+
+def test_reads_action_numbers_of_one_and_two_bytes_and_terminal_states(client):
+    problem = {
+        "state": [{"name": "x", "next": "x", "min": 0, "max": 200, "integer": True}],
+        "actions": [{"name": f"guess_{number}"} for number in range(200)],
+        "cost": "abs(action - x)",
+        "terminal_when": "x == 200",
+        "discount": 0,
+    }
+    model = client.train("guess", {"markov": problem})
+    assert list(model.evaluate([0, 63, 64, 200, 199, 128, 1]).action) == [
+        0, 63, 64, -1, 199, 128, 1
+    ]
+    assert model.evaluate(150).action == 150
+
+
+def test_refuses_a_mistyped_action(client):
+    log = {"x": np.linspace(0, 1, 60), "next_x": np.linspace(1, 0, 60), "reward": np.ones(60),
+           "action": ["hold"] * 30 + ["hlod"] + ["sell"] * 29}
+    with pytest.raises(kerneltd.InvalidArgument, match="hlod.*30 take .*hold"):
+        client.train("typo", kerneltd.recorded(log, discount=0.5))

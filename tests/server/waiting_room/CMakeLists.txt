@@ -1,0 +1,1 @@
+ktd_test(waiting_room_test ktd_queries)
