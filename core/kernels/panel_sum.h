@@ -72,6 +72,8 @@ class PanelSum {
 
   // The index of the piece that holds `y`.
   size_t PieceAt(double y) const {
+    // Most searches start a whole reach below their point, and so end here.
+    if (y < Low(1)) return 0;
     const auto low = [](const Located& piece) { return piece.run.low; };
     return std::ranges::upper_bound(pieces_, y, {}, low) - pieces_.begin() - 1;
   }
@@ -87,7 +89,6 @@ class PanelSum {
   struct Located {
     PanelRun run;
     const double* values;
-
     double low_price;
   };
 

@@ -10,47 +10,64 @@
 
 namespace kerneltd {
 
-// A PanelSum's remainder, tabulated for one batch of points: a quintic on each of some equal
-// cells. Each cell is checked against the sum, and one that is off by 1e-10 defers to it.
+// A PanelSum's remainder, tabulated for one batch of points: quintics, each as wide as an error of
+// 1e-10 allows. Where that would take too many, it defers to the sum.
 class PanelTable {
  public:
   // For about `points` calls within `span`. It tabulates nothing if they are too few to gain by it.
-  // `sum` must outlive the table.
   PanelTable(const PanelSum& sum, Interval span, size_t points);
 
-  Jet At(double x) const {
-    const double position = (x - low_) * density_;
-    const auto index = static_cast<size_t>(static_cast<int>(position));
-    if (index >= cells_.size() || !cells_[index].is_accurate) return sum_.At(x);
-    return Interpolate(cells_[index], position - static_cast<int>(position));
+  // Tabulates a slightly different sum with the same cuts, so that the errors cancel in the
+  // difference of the two.
+  void Refill(const PanelSum& sum);
+
+  // `sum` is the one last tabulated.
+  Jet At(const PanelSum& sum, double x) const {
+    const auto index = static_cast<size_t>(static_cast<int>((x - low_) * density_));
+    if (index >= cells_.size() || cells_[index].density == 0) return sum.At(x);
+    return cells_[index].At(x);
   }
 
  private:
-  struct Cell {
-    // In the fraction of the way across the cell, lowest first.
-    std::array<double, 6> coefficients;
-    bool is_accurate = false;
+  struct Sample {
+    double x;
+    Jet jet;
   };
 
-  Cell Join(const Jet& low, const Jet& high) const;
+  struct Quintic {
+    // The one that has both ends' values and first two derivatives.
+    static Quintic Join(const Sample& low, const Sample& high);
 
-  Jet Interpolate(const Cell& cell, double fraction) const {
-    double value = cell.coefficients[5];
-    double first = 0;
-    double half_second = 0;
-    for (int degree = 4; degree >= 0; --degree) {
-      half_second = half_second * fraction + first;
-      first = first * fraction + value;
-      value = value * fraction + cell.coefficients[degree];
+    Jet At(double x) const {
+      const double fraction = (x - low) * density;
+      double first = coefficients[5];
+      double value = first * fraction + coefficients[4];
+      double half_second = 0;
+      for (int degree = 3; degree >= 0; --degree) {
+        half_second = half_second * fraction + first;
+        first = first * fraction + value;
+        value = value * fraction + coefficients[degree];
+      }
+      return {value, first * density, (2 * half_second * density - first) * density};
     }
-    return {value, first * density_, (2 * half_second * density_ - first) * density_};
-  }
 
-  const PanelSum& sum_;
+    double low = 0;
+    // One over its width, or zero if there is none.
+    double density = 0;
+    // In the fraction of the way across, lowest first.
+    std::array<double, 6> coefficients;
+  };
+
+  Sample SampleAt(const PanelSum& sum, size_t cell) const;
+  // Fills `count` cells from `first`, which lie between two samples. `count` is a power of two.
+  void Tabulate(const PanelSum& sum, size_t first, size_t count, const Sample& low,
+                const Sample& high);
+
   double low_;
   // Cells in a unit of log price.
   double density_ = 0;
-  std::vector<Cell> cells_;
+  // Equal cells. A wider quintic stands in each that it covers.
+  std::vector<Quintic> cells_;
 };
 
 }  // namespace kerneltd

@@ -21,6 +21,7 @@ ForwardCurve::ForwardCurve(Quote quote, std::vector<CurvePoint> points)
 }
 
 double ForwardCurve::Accrued(double from, double to) const {
+  if (points_.size() == 1) return forwards_[0] * (to - from);
   double total = 0;
   size_t segment = SegmentAfter(from);
   for (; segment + 1 < points_.size() && points_[segment].time < to; ++segment) {

@@ -43,6 +43,12 @@ struct SchedulePosition {
 // OUT_OF_RANGE if `time` is negative or after the expiry.
 absl::StatusOr<SchedulePosition> Locate(const Contract& contract, double time);
 
+// The Greeks that cost a training each.
+struct CostlyGreeks {
+  bool vega = false;
+  bool rho = false;
+};
+
 // Answers queries from a trained option. Safe to share between threads.
 class OptionPricer {
  public:
@@ -53,9 +59,14 @@ class OptionPricer {
   virtual ~OptionPricer() = default;
 
   // `spots` holds whole rows of positive, finite prices, one per asset. OUT_OF_RANGE, naming the
-  // row and the region, if one lies outside the trained region.
+  // row and the region, if one lies outside the trained region. CANCELLED if it is Interrupted.
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns) const = 0;
+
+  // Whether Price is sure to take only microseconds for a few rows, at any time or at time zero.
+  virtual bool IsQuick(bool at_any_time, CostlyGreeks greeks) const {
+    return !at_any_time && !greeks.vega && !greeks.rho;
+  }
 
   // The spots at which to exercise, for each exercise time. Only for one asset.
   virtual absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const = 0;

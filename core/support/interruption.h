@@ -25,7 +25,7 @@ class InterruptionScope {
   const InterruptionScope* outer_;
 };
 
-// Asks this thread's innermost scope. False if there is none, as when answering queries.
+// Asks this thread's innermost scope. False if there is none.
 bool Interrupted();
 
 // The way out of a library's algorithm, through a callback that it calls often.

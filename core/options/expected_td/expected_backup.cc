@@ -61,6 +61,7 @@ absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
   centres.drift = step.drift;
   centres.bandwidth = step.bandwidth;
   centres.discount = step.discount;
+  before.weights.clear();
   return LayPanels(value, coupling_, centres, before.weights);
 }
 

@@ -36,22 +36,31 @@ absl::Status NoSuchSetting(absl::string_view field) {
 }  // namespace
 
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& problem,
+                                                           Coverage coverage,
                                                            std::span<const Event> events,
                                                            const TrainingContext& context) {
   const size_t steps = events.size() - 1;
+  // For today's price, two expansions take turns.
+  const bool keeps_all = coverage == Coverage::kEverySpotAndTime;
+  const size_t kept = keeps_all ? steps : std::min<size_t>(steps, 2);
   std::vector<KernelExpansion> continuation;
-  continuation.reserve(steps);
-  // Given a member, they are not first cleared byte by byte, which would cost 3% of a short sweep.
-  while (continuation.size() < steps) continuation.emplace_back(/*feature_count=*/1);
+  continuation.reserve(kept);
+  while (continuation.size() < kept) {
+    // Value-initialised, it would be cleared byte by byte, which costs 4% of a short sweep.
+    KernelExpansion empty;
+    continuation.push_back(std::move(empty));
+  }
+  const KernelExpansion* after = &WorthlessExpansion();
   ExpectedBackup backup(problem.contract.sign());
   size_t bytes = 0;
   size_t next_report = kBytesBetweenReports;
   for (size_t end = steps; end > 0; --end) {
-    const PanelSum after = SumOf(end == steps ? WorthlessExpansion() : continuation[end]);
+    KernelExpansion& before = continuation[keeps_all ? end - 1 : (end - 1) % 2];
     const GaussianStep step = StepBetween(problem.market, events[end - 1].time, events[end].time);
-    KTD_RETURN_IF_ERROR(backup.Apply(after, events[end], step, continuation[end - 1]));
+    KTD_RETURN_IF_ERROR(backup.Apply(SumOf(*after), events[end], step, before));
+    after = &before;
 
-    bytes += BytesOf(continuation[end - 1]);
+    bytes += BytesOf(before);
     if (bytes < next_report) continue;
     next_report = bytes + kBytesBetweenReports;
     if (bytes > kMaxModelBytes) {
@@ -65,14 +74,15 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
       return absl::CancelledError("training was cancelled");
     }
   }
-
+  if (!keeps_all && kept == 2) continuation.pop_back();
   return continuation;
 }
 
 absl::StatusOr<Quote> QuoteOnce(const OptionProblem& problem, CostlyGreeks greeks,
                                 const TrainingContext& context) {
   std::vector<Event> events = TimelineOf(problem, Coverage::kTodaysPrice);
-  KTD_ASSIGN_OR_RETURN(const auto continuation, SweepBackward(problem, events, context));
+  KTD_ASSIGN_OR_RETURN(const auto continuation,
+                       SweepBackward(problem, Coverage::kTodaysPrice, events, context));
   return PanelPricer(problem, Coverage::kTodaysPrice, std::move(events), continuation)
       .QuoteToday(greeks);
 }
@@ -124,7 +134,8 @@ absl::StatusOr<Solution> TrainByExpectedTd(const OptionProblem& problem,
                                            const TrainingContext& context) {
   std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
   Solution solution;
-  KTD_ASSIGN_OR_RETURN(solution.model.continuation, SweepBackward(problem, events, context));
+  KTD_ASSIGN_OR_RETURN(solution.model.continuation,
+                       SweepBackward(problem, Coverage::kEverySpotAndTime, events, context));
   TrainingSummary& summary = solution.summary;
   summary.error_estimate = ExpectedTdError(problem);
   summary.options = options;

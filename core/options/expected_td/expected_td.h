@@ -17,9 +17,11 @@ namespace kerneltd {
 // sweep of exact TD updates with step 1 reaches its fixed point.
 
 // The continuation value, in strikes and log(spot / strike), just after each of `events` but the
-// last. `events` is the problem's timeline. There is no model before the sweep's end, so it ignores
+// last, or only the first for Coverage::kTodaysPrice. `events` is the problem's timeline for
+// `coverage`. There is no model before the sweep's end, so it ignores
 // a time limit. RESOURCE_EXHAUSTED if the result would pass 256 MB.
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& problem,
+                                                           Coverage coverage,
                                                            std::span<const Event> events,
                                                            const TrainingContext& context = {});
 

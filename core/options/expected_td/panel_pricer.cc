@@ -8,6 +8,7 @@
 #include "core/options/expected_td/expected_backup.h"
 #include "core/options/expected_td/expected_td.h"
 #include "core/options/expected_td/price_rows.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -16,6 +17,8 @@ namespace {
 // The sweep's error is a smooth function of the market, so it cancels in a difference, and one
 // tiny shift does the work of two large ones. It is upward because volatility may be zero.
 constexpr double kCurveShift = 1e-7;
+// Between exercise times a step is solved again, in time that grows with its kernels.
+constexpr size_t kFewKernels = 1024;
 
 }  // namespace
 
@@ -38,8 +41,12 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> PanelPricer::Create(
     if (centres == nullptr) return mismatch();
     KTD_RETURN_IF_ERROR(CheckPanels(*centres, expansion.weights));
   }
-  return std::make_unique<PanelPricer>(problem, Coverage::kEverySpotAndTime, std::move(events),
-                                       model.continuation);
+  auto pricer = std::make_unique<PanelPricer>(problem, Coverage::kEverySpotAndTime,
+                                              std::move(events), model.continuation);
+  pricer->has_small_steps_ = std::ranges::all_of(
+      model.continuation,
+      [](const KernelExpansion& step) { return step.weights.size() <= kFewKernels; });
+  return pricer;
 }
 
 PanelPricer::PanelPricer(const OptionProblem& problem, Coverage coverage, std::vector<Event> events,
@@ -53,6 +60,15 @@ PanelPricer::~PanelPricer() = default;
 
 absl::Status PanelPricer::Price(const SchedulePosition& when, std::span<const double> spots,
                                 const PriceColumns& columns) const {
+  std::optional<PanelTable> table;
+  KTD_RETURN_IF_ERROR(WriteRows(when, spots, columns, table));
+  KTD_RETURN_IF_ERROR(WriteSensitivity(Curve::kVolatility, when, spots, columns, table));
+  return WriteSensitivity(Curve::kRate, when, spots, columns, table);
+}
+
+absl::Status PanelPricer::WriteRows(const SchedulePosition& when, std::span<const double> spots,
+                                    const PriceColumns& columns,
+                                    std::optional<PanelTable>& table) const {
   const size_t index = EventAt(when.time);
   const Event& event = events_[index];
   // Between events, the stored nodes are too far apart for the shorter step's narrower kernel.
@@ -65,34 +81,50 @@ absl::Status PanelPricer::Price(const SchedulePosition& when, std::span<const do
                                    between.emplace()));
   }
   PriceRows(problem_, when, event, SumOf(between ? *between : ContinuationAfter(index)), spots,
-            columns);
-  KTD_RETURN_IF_ERROR(WriteSensitivity(Curve::kVolatility, when, spots, columns, columns.vega));
-  return WriteSensitivity(Curve::kRate, when, spots, columns, columns.rho);
+            columns, table);
+  return absl::OkStatus();
+}
+
+bool PanelPricer::IsQuick(bool at_any_time, CostlyGreeks greeks) const {
+  return (!at_any_time || has_small_steps_) && (!greeks.vega || shifted_volatility_.is_solved) &&
+         (!greeks.rho || shifted_rate_.is_solved);
+}
+
+absl::StatusOr<const PanelPricer::ShiftedOption*> PanelPricer::Shifted(Curve curve) const {
+  LazyShift& lazy = curve == Curve::kVolatility ? shifted_volatility_ : shifted_rate_;
+  if (lazy.is_solved) return lazy.option.get();
+  const std::lock_guard lock(lazy.solving);
+  if (lazy.is_solved) return lazy.option.get();
+  auto option = std::make_unique<ShiftedOption>();
+  option->problem = problem_;
+  Market& market = option->problem.market;
+  ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
+  shifted = shifted.Shifted(kCurveShift);
+  option->events = TimelineOf(option->problem, coverage_);
+  const auto report = [](const Progress&) {
+    return Interrupted() ? Directive::kCancel : Directive::kContinue;
+  };
+  option->continuation = SweepBackward(option->problem, coverage_, option->events, {report});
+  // Any other failure would only happen again.
+  if (absl::IsCancelled(option->continuation.status())) return option->continuation.status();
+  lazy.option = std::move(option);
+  lazy.is_solved = true;
+  return lazy.option.get();
 }
 
 absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& when,
                                            std::span<const double> spots, const PriceColumns& base,
-                                           std::span<double> results) const {
+                                           std::optional<PanelTable>& table) const {
+  const std::span<double> results = curve == Curve::kVolatility ? base.vega : base.rho;
   if (results.empty()) return absl::OkStatus();
   if (std::ranges::all_of(base.exercise, std::identity())) {
     std::ranges::fill(results, 0);
     return absl::OkStatus();
   }
-  LazyShift& lazy = curve == Curve::kVolatility ? shifted_volatility_ : shifted_rate_;
-  std::call_once(lazy.solved, [&] {
-    auto option = std::make_unique<ShiftedOption>();
-    option->problem = problem_;
-    Market& market = option->problem.market;
-    ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
-    shifted = shifted.Shifted(kCurveShift);
-    option->events = TimelineOf(option->problem, coverage_);
-    option->continuation = SweepBackward(option->problem, option->events);
-    lazy.option = std::move(option);
-  });
-  const ShiftedOption& option = *lazy.option;
-  KTD_RETURN_IF_ERROR(option.continuation.status());
-  KTD_RETURN_IF_ERROR(PanelPricer(option.problem, coverage_, option.events, *option.continuation)
-                          .Price(when, spots, {.continuation = results}));
+  KTD_ASSIGN_OR_RETURN(const ShiftedOption* option, Shifted(curve));
+  KTD_RETURN_IF_ERROR(option->continuation.status());
+  KTD_RETURN_IF_ERROR(PanelPricer(option->problem, coverage_, option->events, *option->continuation)
+                          .WriteRows(when, spots, {.continuation = results}, table));
   for (size_t row = 0; row < results.size(); ++row) {
     results[row] = base.exercise[row] ? 0 : (results[row] - base.continuation[row]) / kCurveShift;
   }

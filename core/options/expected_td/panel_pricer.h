@@ -1,6 +1,7 @@
 #ifndef CORE_OPTIONS_EXPECTED_TD_PANEL_PRICER_H_
 #define CORE_OPTIONS_EXPECTED_TD_PANEL_PRICER_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,16 +10,11 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
+#include "core/kernels/panel_table.h"
 #include "core/options/expected_td/timeline.h"
 #include "core/options/option_pricer.h"
 
 namespace kerneltd {
-
-// The Greeks that cost a sweep each.
-struct CostlyGreeks {
-  bool vega = false;
-  bool rho = false;
-};
 
 // One row of PriceColumns.
 struct Quote {
@@ -48,6 +44,7 @@ class PanelPricer : public OptionPricer {
 
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
+  bool IsQuick(bool at_any_time, CostlyGreeks greeks) const override;
   absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
   size_t CacheBytes() const override;
 
@@ -58,7 +55,9 @@ class PanelPricer : public OptionPricer {
   // The same option in a market with one curve shifted, solved on first use.
   struct ShiftedOption;
   struct LazyShift {
-    std::once_flag solved;
+    std::mutex solving;
+    // Once this is true, `option` is set and never changes.
+    std::atomic<bool> is_solved = false;
     std::unique_ptr<const ShiftedOption> option;
   };
   enum class Curve { kVolatility, kRate };
@@ -66,14 +65,19 @@ class PanelPricer : public OptionPricer {
   // The last event at or before `time`.
   size_t EventAt(double time) const;
   const KernelExpansion& ContinuationAfter(size_t event) const;
+  // Price, but for vega and rho. `table` is as for PriceRows.
+  absl::Status WriteRows(const SchedulePosition& when, std::span<const double> spots,
+                         const PriceColumns& columns, std::optional<PanelTable>& table) const;
+  absl::StatusOr<const ShiftedOption*> Shifted(Curve curve) const;
   absl::Status WriteSensitivity(Curve curve, const SchedulePosition& when,
                                 std::span<const double> spots, const PriceColumns& base,
-                                std::span<double> results) const;
+                                std::optional<PanelTable>& table) const;
 
   const OptionProblem& problem_;
   const Coverage coverage_;
   const std::vector<Event> events_;
   const std::span<const KernelExpansion> continuation_;
+  bool has_small_steps_ = false;
   mutable LazyShift shifted_volatility_;
   mutable LazyShift shifted_rate_;
 };

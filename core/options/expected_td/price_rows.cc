@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/kernels/column_math.h"
-#include "core/kernels/panel_table.h"
 
 namespace kerneltd {
 namespace {
@@ -19,8 +18,8 @@ double Moneyness(double spot, double per_strike) {
 }  // namespace
 
 void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
-               const PanelSum& continuation, std::span<const double> spots,
-               const PriceColumns& columns) {
+               const PanelSum& continuation, std::span<const double> spots, PriceColumns columns,
+               std::optional<PanelTable>& table) {
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
   const double per_strike = 1 / strike;
@@ -31,9 +30,13 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
   std::ranges::transform(spots, logs.begin(),
                          [&](double spot) { return Moneyness(spot, per_strike); });
   LogEach(logs, logs);
-  Interval span = {kInfinity, -kInfinity};
-  for (const double x : logs) span = {std::min(span.low, x), std::max(span.high, x)};
-  const PanelTable table(continuation, span, spots.size());
+  if (table) {
+    table->Refill(continuation);
+  } else {
+    Interval span = {kInfinity, -kInfinity};
+    for (const double x : logs) span = {std::min(span.low, x), std::max(span.high, x)};
+    table.emplace(continuation, span, spots.size());
+  }
 
   const PriceLine trend = continuation.trend();
   const Asset& asset = problem.market.assets[0];
@@ -44,7 +47,7 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
 
   for (size_t row = 0; row < spots.size(); ++row) {
     const double spot = spots[row];
-    const Jet jet = table.At(logs[row]);
+    const Jet jet = table->At(continuation, logs[row]);
     const double intrinsic = contract.Payoff(spot);
     // Far from the strike, rounding could break these bounds, which the true values keep.
     double holding = std::max(strike * (jet.value + trend.constant) + trend.slope * spot, 0.0);

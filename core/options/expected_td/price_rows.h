@@ -1,9 +1,11 @@
 #ifndef CORE_OPTIONS_EXPECTED_TD_PRICE_ROWS_H_
 #define CORE_OPTIONS_EXPECTED_TD_PRICE_ROWS_H_
 
+#include <optional>
 #include <span>
 
 #include "core/kernels/panel_sum.h"
+#include "core/kernels/panel_table.h"
 #include "core/options/expected_td/timeline.h"
 #include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"
@@ -13,9 +15,11 @@ namespace kerneltd {
 // Turns the continuation value at `when`, in strikes, into prices, decisions, delta, gamma and
 // theta. `event` is the last one at or before that time. If `columns.price` is empty, it writes
 // only `columns.continuation`.
+// It makes `table`, or refills one that a call made for the same spots in a slightly different
+// market.
 void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
-               const PanelSum& continuation, std::span<const double> spots,
-               const PriceColumns& columns);
+               const PanelSum& continuation, std::span<const double> spots, PriceColumns columns,
+               std::optional<PanelTable>& table);
 
 }  // namespace kerneltd
 

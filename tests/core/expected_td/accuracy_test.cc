@@ -119,6 +119,26 @@ TEST(Accuracy, OneSpotAloneAgreesWithALargeBatch) {
   }
 }
 
+TEST(Accuracy, RandomBatchesAgreeWithSingleSpots) {
+  std::mt19937_64 random(5);
+  for (int trial = 0; trial < 100; ++trial) {
+    SCOPED_TRACE(trial);
+    const FlatOption option = RandomOption(random, kEverything);
+    const TrainedOption trained(option);
+    const double time = option.times.front() * (1 - std::pow(0.03, trial % 4));
+    std::vector<double> spots(size_t{50} << (trial % 7));
+    for (double& spot : spots)
+      spot = option.strike * std::uniform_real_distribution(0.6, 1.5)(random);
+    const std::vector<Quote> batch = trained.At(spots, time);
+    for (size_t row = 0; row < spots.size(); row += spots.size() / 50) {
+      const Quote alone = trained.At(spots[row], time);
+      ASSERT_NEAR(batch[row].continuation, alone.continuation, 2e-10 * option.strike);
+      ASSERT_NEAR(batch[row].vega, alone.vega, 1e-5 * option.strike);
+      ASSERT_NEAR(batch[row].rho, alone.rho, 1e-5 * option.strike);
+    }
+  }
+}
+
 TEST(Accuracy, TodaysPriceAloneAgreesWithTheWholeModel) {
   std::mt19937_64 random(2);
   for (int trial = 0; trial < 200; ++trial) {

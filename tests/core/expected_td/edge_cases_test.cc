@@ -4,8 +4,10 @@
 #include <cmath>
 #include <thread>
 
+#include "core/options/expected_td/expected_td.h"
 #include "core/options/expected_td/implied_volatility.h"
 #include "core/options/option_training.h"
+#include "core/support/interruption.h"
 #include "tests/support/options/dense_reference.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
@@ -214,6 +216,29 @@ TEST(EdgeCases, ALongSweepCanBeCancelled) {
   const TrainingContext context = {.report = [](const Progress&) { return Directive::kCancel; }};
   EXPECT_THAT(Train(FlatOption{.times = EqualTimes(15, 5000)}.Problem(), {}, context),
               FailsWith(StatusCode::kCancelled, ""));
+}
+
+TEST(EdgeCases, AnInterruptedVegaIsSolvedAgainAndThenKept) {
+  const FlatOption option = {.times = EqualTimes(1, 500)};
+  const TrainedOption trained(option);
+  Quote quote;
+  const auto price = [&] {
+    return trained.pricer().Price({}, {&option.spot, 1},
+                                  {.price = {&quote.price, 1},
+                                   .continuation = {&quote.continuation, 1},
+                                   .intrinsic = {&quote.intrinsic, 1},
+                                   .exercise = {&quote.exercise, 1},
+                                   .vega = {&quote.vega, 1}});
+  };
+  {
+    const auto always = [] { return true; };
+    const InterruptionScope scope(always);
+    EXPECT_TRUE(absl::IsCancelled(price()));
+  }
+  EXPECT_FALSE(trained.pricer().IsQuick(/*at_any_time=*/true, {.vega = true}));
+  Must(price());
+  EXPECT_EQ(quote.vega, Must(QuoteOnce(option.Problem(), {.vega = true})).vega);
+  EXPECT_TRUE(trained.pricer().IsQuick(/*at_any_time=*/true, {.vega = true}));
 }
 
 TEST(EdgeCases, AModelOfAnotherOptionOrADamagedOneIsRefused) {
