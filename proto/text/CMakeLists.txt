@@ -7,5 +7,5 @@ add_library(ktd_text STATIC ${sources})
 target_compile_options(ktd_text PRIVATE -O2)
 target_include_directories(ktd_text PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ktd_text
-  PUBLIC absl::status protobuf::libprotobuf
+  PUBLIC absl::function_ref absl::status protobuf::libprotobuf
   PRIVATE absl::strings dragonbox::dragonbox_to_chars simdjson::simdjson)

@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "proto/text/blocks.h"
 #include "proto/text/decimal.h"
 
 namespace kerneltd {
@@ -40,14 +41,13 @@ struct Value {
 
 class Printer {
  public:
-  explicit Printer(JsonStyle style) : style_(style) {}
+  // Appends to `text`, inside this many objects and lists.
+  Printer(JsonStyle style, const Executor& executor, std::string& text, size_t depth = 0)
+      : style_(style), executor_(executor), text_(text), depth_(depth) {}
 
-  std::string Print(const Message& message) && {
-    // Growing a batch's text would copy it. A double's 8 bytes become about 19 characters.
-    text_.reserve(message.ByteSizeLong() * 5 / 2);
+  void Print(const Message& message) {
     WriteMessage(message);
     NewLine();
-    return std::move(text_);
   }
 
  private:
@@ -93,23 +93,32 @@ class Printer {
     Close('}');
   }
 
-  void WriteList(Value list) {
+  void WriteList(const Value& list) {
+    const size_t size = list.reflection.FieldSize(list.message, list.field);
     Open('[');
-    const int size = list.reflection.FieldSize(list.message, list.field);
+    const auto append = [&](size_t first, size_t last, std::string& text) {
+      Printer(style_, executor_, text, depth_).WriteEntries(list, first, last);
+    };
+    AppendInBlocks(size, executor_, append, text_);
+    is_empty_ = size == 0;
+    Close(']');
+  }
+
+  void WriteEntries(Value list, int first, int last) {
+    is_empty_ = first == 0;
     if (list.field->type() == FieldDescriptor::TYPE_DOUBLE) {
       // The bulk of a batch, so the field is looked up once.
       const auto numbers = list.reflection.GetRepeatedFieldRef<double>(list.message, list.field);
-      for (int index = 0; index < size; ++index) {
+      for (int index = first; index < last; ++index) {
         StartItem();
         WriteNumber(numbers.Get(index));
       }
-    } else {
-      for (list.index = 0; list.index < size; ++list.index) {
-        StartItem();
-        WriteValue(list);
-      }
+      return;
     }
-    Close(']');
+    for (list.index = first; list.index < last; ++list.index) {
+      StartItem();
+      WriteValue(list);
+    }
   }
 
   void WriteValue(const Value& value) {
@@ -195,17 +204,22 @@ class Printer {
   }
 
   const JsonStyle style_;
-  std::string text_;
+  const Executor& executor_;
+  std::string& text_;
+  size_t depth_;
   DecimalSpeller speller_;
-  size_t depth_ = 0;
   // Whether the innermost open object or list has no item yet.
   bool is_empty_ = true;
 };
 
 }  // namespace
 
-std::string ToJson(const Message& message, JsonStyle style) {
-  return Printer(style).Print(message);
+std::string ToJson(const Message& message, JsonStyle style, const Executor& executor) {
+  std::string text;
+  // Growing a batch's text would copy it. A double's 8 bytes become about 19 characters.
+  text.reserve(message.ByteSizeLong() * 5 / 2);
+  Printer(style, executor, text).Print(message);
+  return text;
 }
 
 }  // namespace kerneltd

@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "core/support/executor.h"
+
 namespace kerneltd {
 
 struct JsonStyle {
@@ -16,7 +18,8 @@ struct JsonStyle {
 
 // Returns a message of the API in the proto3 JSON mapping, with the proto files' field names.
 // Protobuf's own printer gives the same values, but takes many times as long over a batch.
-std::string ToJson(const google::protobuf::Message& message, JsonStyle style = {});
+std::string ToJson(const google::protobuf::Message& message, JsonStyle style = {},
+                   const Executor& executor = kSerialExecutor);
 
 }  // namespace kerneltd
 

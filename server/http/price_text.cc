@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "proto/text/blocks.h"
 #include "proto/text/decimal.h"
 #include "server/messages/invalid_field.h"
 
@@ -63,7 +64,8 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
   return std::string(DecimalSpeller().SpellForPeople(column.values[number - 1]));
 }
 
-std::string WriteLadder(const v1::PriceRequest& request, const Response& response) {
+std::string WriteLadder(const v1::PriceRequest& request, const Response& response,
+                        const Executor& executor) {
   std::vector<Column> columns = {ColumnOf("spot", request.spots(), response)};
   for (const PriceField& field : kFields) columns.push_back(ColumnOf(field, response));
 
@@ -76,17 +78,20 @@ std::string WriteLadder(const v1::PriceRequest& request, const Response& respons
   text.back() = '\n';
   // Growing the text would copy it. A number takes about 19 characters.
   text.reserve(20 * (request.spots_size() + response.ByteSizeLong() / sizeof(double)));
-  DecimalSpeller speller;
-  for (int row = 0; row < response.price_size(); ++row) {
-    for (const Column& column : columns) {
-      for (const double value :
-           std::span(column.values).subspan(row * column.width, column.width)) {
-        text += speller.SpellForPeople(value);
-        text += ',';
+  const auto append = [&](size_t first, size_t last, std::string& lines) {
+    DecimalSpeller speller;
+    for (size_t row = first; row < last; ++row) {
+      for (const Column& column : columns) {
+        for (const double value :
+             std::span(column.values).subspan(row * column.width, column.width)) {
+          lines += speller.SpellForPeople(value);
+          lines += ',';
+        }
       }
+      lines.back() = '\n';
     }
-    text.back() = '\n';
-  }
+  };
+  AppendInBlocks(response.price_size(), executor, append, text);
   return text;
 }
 

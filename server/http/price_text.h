@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "core/support/executor.h"
 #include "kerneltd/v1/queries.pb.h"
 
 namespace kerneltd {
@@ -30,7 +31,8 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
                                         const v1::PriceResponse& response);
 
 // A header, then the spots and every field that the response has, a row to a line.
-std::string WriteLadder(const v1::PriceRequest& request, const v1::PriceResponse& response);
+std::string WriteLadder(const v1::PriceRequest& request, const v1::PriceResponse& response,
+                        const Executor& executor);
 
 }  // namespace kerneltd
 

@@ -56,8 +56,8 @@ HttpResponse JsonError(const absl::Status& status) {
   return response;
 }
 
-HttpResponse JsonResponse(const google::protobuf::Message& message) {
-  return {.content_type = kJson, .body = ToJson(message, {.zeros = true})};
+HttpResponse JsonResponse(const google::protobuf::Message& message, const Executor& executor) {
+  return {.content_type = kJson, .body = ToJson(message, {.zeros = true}, executor)};
 }
 
 absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message) {

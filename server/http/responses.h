@@ -4,6 +4,7 @@
 #include <google/protobuf/message.h>
 
 #include "absl/status/statusor.h"
+#include "core/support/executor.h"
 #include "server/http/http_message.h"
 
 namespace kerneltd {
@@ -17,7 +18,8 @@ HttpResponse TextError(const absl::Status& status);
 HttpResponse JsonError(const absl::Status& status);
 
 // Protobuf's JSON, with the proto files' field names and with zeros written out.
-HttpResponse JsonResponse(const google::protobuf::Message& message);
+HttpResponse JsonResponse(const google::protobuf::Message& message,
+                          const Executor& executor = kSerialExecutor);
 absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message);
 
 }  // namespace kerneltd

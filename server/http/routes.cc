@@ -62,8 +62,10 @@ absl::Status ServeLadder(Exchange& exchange) {
   KTD_RETURN_IF_ERROR(ReadQuery(exchange.parameters, request));
   if (request.spots().empty()) return MissingField("spot", "list spots, or give from, to and step");
   return Ask<v1::PriceResponse>(
-      exchange, std::move(request), [](const auto& asked, const auto& response) {
-        return HttpResponse{.content_type = "text/csv", .body = WriteLadder(asked, response)};
+      exchange, std::move(request),
+      [&executor = exchange.queries.executor()](const auto& asked, const auto& response) {
+        return HttpResponse{.content_type = "text/csv",
+                            .body = WriteLadder(asked, response, executor)};
       });
 }
 
@@ -72,8 +74,11 @@ absl::Status ServeJson(Exchange& exchange) {
   Request request;
   KTD_RETURN_IF_ERROR(exchange.http.method == "POST" ? ParseJsonBody(exchange.http, request)
                                                      : ReadQuery(exchange.parameters, request));
-  return Ask<Response>(exchange, std::move(request),
-                       [](const auto&, const auto& response) { return JsonResponse(response); });
+  return Ask<Response>(
+      exchange, std::move(request),
+      [&executor = exchange.queries.executor()](const auto&, const auto& response) {
+        return JsonResponse(response, executor);
+      });
 }
 
 std::pair<std::string, absl::string_view> PathAndQuery(const HttpRequest& request) {

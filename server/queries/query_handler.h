@@ -40,6 +40,9 @@ class QueryHandler {
   void Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
               Caller caller);
 
+  // Lends idle threads to a transport that has a long reply to write.
+  const Executor& executor() const { return batches_; }
+
  private:
   // Runs `work`, which finishes the query, on `pool`; unless too much is waiting, or the caller has
   // left by the time that a thread is free.

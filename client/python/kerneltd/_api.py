@@ -25,6 +25,18 @@ class Method(NamedTuple):
     response: type[Message]
 
 
+def _send_chain_rows_as_bytes(proto_files: Any) -> None:
+    """Lets rows share the bytes of their schedule. A row's own message becomes ChainRow."""
+    file = next(file for file in proto_files if file.name.endswith("queries.proto"))
+    request = next(message for message in file.message_type if message.name == "PriceChainRequest")
+    rows = next(field for field in request.field if field.name == "rows")
+    rows.type = rows.TYPE_BYTES
+    rows.ClearField("type_name")
+    row = file.message_type.add()
+    row.CopyFrom(request.nested_type[0])
+    row.name = "ChainRow"
+
+
 def _load_files() -> Any:
     descriptors = (files("kerneltd") / "api.binpb").read_bytes()
     proto_files = descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
@@ -34,6 +46,7 @@ def _load_files() -> Any:
             if field.label == field.LABEL_REPEATED and packs_as_array:
                 field.label = field.LABEL_OPTIONAL
                 field.type = field.TYPE_BYTES
+    _send_chain_rows_as_bytes(proto_files)
     return proto_files
 
 

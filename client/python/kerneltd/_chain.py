@@ -1,7 +1,7 @@
 """Turns a table of options into PriceChain calls, and the replies into columns."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,8 @@ def _number(name: str, cell: Any) -> float | None:
         raise InvalidArgument(f"{name}: {cell!r} is not a number") from None
 
 
-def _terms(right: Any, expiry: Any, count: Any, dates: Any) -> Message:
-    """Returns a row with no strike or quote."""
+def _terms(right: Any, expiry: Any, count: Any, dates: Any) -> tuple[bytes, int]:
+    """Returns the bytes of a row with no strike or quote, and how many dates it has."""
     code = _RIGHTS.get(str(right).strip().lower())
     if code is None:
         raise InvalidArgument(f"right: {right!r} is not put, call, P or C")
@@ -72,28 +72,36 @@ def _terms(right: Any, expiry: Any, count: Any, dates: Any) -> Message:
         if not count.is_integer() or not 0 <= count < 2**32:
             raise InvalidArgument(f"exercise_count: {count!r} is not a whole number")
         contract["exercise_count"] = int(count)
-    return new("PriceChainRequest").rows.add(contract=contract)
+    return new("ChainRow", contract=contract).SerializeToString(), len(contract["exercise_times"])
 
 
-def _add_row(rows: Any, cells: tuple[Any, ...], terms: Callable[..., Message]) -> int:
-    """Returns how many dates the row has. A row that raises is not added."""
-    right, strike, expiry, count, dates, volatility, market_price = cells
-    if right is None or strike is None or expiry is None:
-        raise InvalidArgument("right, strike and expiry are required")
-    if volatility is not None and market_price is not None:
-        raise InvalidArgument("give volatility or market_price, not both")
-    if dates is not None and not isinstance(dates, str) and isinstance(dates, Iterable):
-        dates = tuple(dates)
-    shared = terms(right, expiry, count, dates)
-    strike = _number("strike", strike)
-    if market_price is None:
-        row = rows.add(volatility=_number("volatility", volatility))
-    else:
-        row = rows.add(market_price=_number("market_price", market_price))
-    row.MergeFrom(shared)
-    contract = row.contract
-    contract.strike = strike
-    return 0 if dates is None else len(contract.exercise_times)
+class _RowWriter:
+    """A chain has many strikes for each schedule, and building the schedule is most of the work."""
+
+    def __init__(self) -> None:
+        self._terms = functools.lru_cache(_TERMS_KEPT, typed=True)(_terms)
+        self._row = new("ChainRow")
+        self._contract = self._row.contract
+
+    def write(self, cells: tuple[Any, ...]) -> tuple[bytes, int]:
+        """Returns the bytes of a row, and how many dates it has."""
+        right, strike, expiry, count, dates, volatility, market_price = cells
+        if right is None or strike is None or expiry is None:
+            raise InvalidArgument("right, strike and expiry are required")
+        if volatility is not None and market_price is not None:
+            raise InvalidArgument("give volatility or market_price, not both")
+        if dates is not None and not isinstance(dates, str) and isinstance(dates, Iterable):
+            dates = tuple(dates)
+        terms, date_count = self._terms(right, expiry, count, dates)
+        self._contract.strike = _number("strike", strike)
+        if volatility is not None:
+            self._row.volatility = _number("volatility", volatility)
+        elif market_price is not None:
+            self._row.market_price = _number("market_price", market_price)
+        else:
+            self._row.ClearField("quote")
+        # Messages that follow each other on the wire are merged.
+        return terms + self._row.SerializeToString(), date_count
 
 
 def price_chain(
@@ -103,16 +111,16 @@ def price_chain(
     errors: list[str] = []
     results: list[Message] = []
     dates = 0
-    rows = request.rows
-    # A chain has many strikes for each schedule, and building the schedule is most of the work.
-    terms = functools.lru_cache(_TERMS_KEPT, typed=True)(_terms)
+    rows, writer = request.rows, _RowWriter()
     for cells in _rows(chain):
         if len(rows) >= ROWS_PER_CALL or dates >= _DATES_PER_CALL:
             results += connection.call("PriceChain", request).rows
             del rows[:]
             dates = 0
         try:
-            dates += _add_row(rows, cells, terms)
+            row, row_dates = writer.write(cells)
+            rows.append(row)
+            dates += row_dates
             errors.append("")
         except (TypeError, ValueError) as error:
             errors.append(str(error))
@@ -120,9 +128,9 @@ def price_chain(
         results += connection.call("PriceChain", request).rows
 
     sent = [row for row, error in enumerate(errors) if not error]
-    for row, result in zip(sent, results, strict=True):
+    for index, result in zip(sent, results, strict=True):
         if result.HasField("error"):
-            errors[row] = result.error.message
+            errors[index] = result.error.message
     columns: dict[str, Any] = {"exercise": np.zeros(len(errors), dtype=bool)}
     columns["exercise"][sent] = [result.exercise for result in results]
     for name in ("price", "implied_volatility", *(GREEK_FIELDS[greek] for greek in greeks)):

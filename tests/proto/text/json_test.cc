@@ -152,6 +152,20 @@ TEST_F(JsonTest, PrintsProtobufsLayout) {
   }
 }
 
+TEST_F(JsonTest, JoinsTheBlocksOfALongListInOrder) {
+  struct Backwards : Executor {
+    void ForEach(size_t count, absl::FunctionRef<void(size_t)> task) const override {
+      while (count > 0) task(--count);
+    }
+  };
+  v1::EvaluateResponse response;
+  for (int row = 0; row < 70'000; ++row) response.add_value(row / 4.0);
+  for (int row = 0; row < 4096; ++row) response.add_action(row);
+  for (const JsonStyle style : {JsonStyle{}, {.indented = true}}) {
+    EXPECT_TRUE(ToJson(response, style, Backwards()) == ProtobufJson(response, style));
+  }
+}
+
 TEST_F(JsonTest, ReadsMostRequestsQuicklyAndAllAsProtobufDoes) {
   constexpr int kTrials = 2000;
   int plain = 0;
