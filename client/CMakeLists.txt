@@ -2,6 +2,7 @@ add_compile_options(-O2)
 find_package(Protobuf MODULE REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(kerneltd_client STATIC batches.cc client.cc connection.cc)
@@ -20,7 +21,8 @@ target_link_libraries(ktd_csv
 
 ktd_sources(cli_sources cli)
 add_executable(ktd ${cli_sources})
-target_link_libraries(ktd PRIVATE kerneltd_client ktd_csv ktd_text absl::synchronization CLI11::CLI11)
+target_link_libraries(ktd
+  PRIVATE kerneltd_client ktd_csv ktd_text absl::synchronization CLI11::CLI11 simdjson::simdjson)
 # Reading the command line takes under a millisecond; optimising CLI11 takes half a minute.
 set_source_files_properties(cli/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,7 @@
 #include "kerneltd/v1/models.grpc.pb.h"
 #include "kerneltd/v1/queries.grpc.pb.h"
 #include "kerneltd/v1/training.grpc.pb.h"
+#include "proto/error_status.h"
 
 namespace kerneltd {
 namespace {
@@ -52,10 +53,6 @@ Request ModelNamed(const std::string& name, uint32_t version) {
   request.set_model(name);
   request.set_version(version);
   return request;
-}
-
-absl::Status FromMessage(const v1::ErrorStatus& error) {
-  return {static_cast<absl::StatusCode>(error.code()), error.message()};
 }
 
 class OpenStream final : public PriceStream {

@@ -16,6 +16,7 @@
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
 #include "core/support/status_macros.h"
+#include "proto/error_status.h"
 
 namespace kerneltd::cli {
 namespace {
@@ -29,11 +30,6 @@ constexpr size_t kBlockRows = 5000;
 constexpr size_t kBlocksInFlight = 3;
 // Keeps a request's times next to each other in memory, which speeds up each pass over them.
 constexpr size_t kArenaBlockBytes = 1 << 20;
-
-void SetError(const absl::Status& status, Result& result) {
-  result.mutable_error()->set_code(static_cast<int>(status.code()));
-  result.mutable_error()->set_message(std::string(status.message()));
-}
 
 // Returns a result for each row from `first` up to `last`, whether or not it could be read.
 absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const ChainFile& file,
@@ -64,11 +60,9 @@ absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const Ch
     Result& result = *block.add_rows();
     if (status.ok()) {
       result = std::move(*next++);
-      status =
-          AtRow(file.source().table, row,
-                {static_cast<absl::StatusCode>(result.error().code()), result.error().message()});
+      status = AtRow(file.source().table, row, FromMessage(result.error()));
     }
-    if (!status.ok()) SetError(status, result);
+    if (!status.ok()) *result.mutable_error() = ToMessage(status);
   }
   return block;
 }

@@ -1,6 +1,6 @@
 #include "client/cli/transitions.h"
 
-#include <iconv.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
@@ -21,16 +21,9 @@ constexpr std::array<std::string_view, 5> kSummaryWords = {"total", "totals", "s
                                                            "mean"};
 
 // Protocol Buffers refuses any other string, with a message that names no line.
-absl::Status CheckUtf8(std::string text) {
-  std::string copy(text.size(), '\0');
-  char* from = text.data();
-  char* to = copy.data();
-  size_t unread = text.size();
-  size_t room = copy.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  return unread == 0 ? absl::OkStatus() : BadValue(text, "is not UTF-8; save the file as UTF-8");
+absl::Status CheckUtf8(std::string_view text) {
+  if (simdjson::validate_utf8(text)) return absl::OkStatus();
+  return BadValue(text, "is not UTF-8; save the file as UTF-8");
 }
 
 struct StateColumns {

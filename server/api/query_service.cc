@@ -1,8 +1,7 @@
 #include "server/api/query_service.h"
 
-#include <string>
-
 #include "kerneltd/v1/queries.grpc.pb.h"
+#include "proto/error_status.h"
 #include "server/api/grpc_status.h"
 
 namespace kerneltd {
@@ -42,8 +41,7 @@ class PriceStreamReactor final
   void Reply(const absl::Status& status) {
     if (!status.ok()) {
       response_.Clear();
-      response_.mutable_error()->set_code(status.raw_code());
-      response_.mutable_error()->set_message(std::string(status.message()));
+      *response_.mutable_error() = ToMessage(status);
     }
     StartWrite(&response_);
   }

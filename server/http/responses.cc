@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "kerneltd/v1/training.pb.h"
+#include "proto/error_status.h"
 #include "proto/text/json_parser.h"
 #include "proto/text/json_printer.h"
 
@@ -48,10 +48,7 @@ HttpResponse TextError(const absl::Status& status) {
 }
 
 HttpResponse JsonError(const absl::Status& status) {
-  v1::ErrorStatus error;
-  error.set_code(status.raw_code());
-  error.set_message(std::string(status.message()));
-  HttpResponse response = JsonResponse(error);
+  HttpResponse response = JsonResponse(ToMessage(status));
   response.status = HttpStatusOf(status.code());
   return response;
 }

@@ -5,6 +5,7 @@
 #include "core/options/expected_td/implied_volatility.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
+#include "proto/error_status.h"
 #include "server/messages/interruption_latch.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_contract.h"
@@ -82,8 +83,7 @@ absl::Status PriceRow(const Chain& chain, const RowRequest& row, const TrainingC
     response.set_exercise(false);
     return absl::OkStatus();
   }
-  const CostlyGreeks costly = {greeks.Has(v1::GREEK_VEGA), greeks.Has(v1::GREEK_RHO)};
-  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, costly, context));
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, greeks.costly(), context));
   response.set_price(quote.price);
   response.set_exercise(quote.exercise);
   if (greeks.Has(v1::GREEK_DELTA)) response.set_delta(quote.delta);
@@ -118,8 +118,7 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
       const absl::Status status = PriceRow(chain, request.rows(row), context, problem, reply);
       if (status.ok()) continue;
       reply.Clear();
-      reply.mutable_error()->set_code(static_cast<int>(status.code()));
-      reply.mutable_error()->set_message(std::string(status.message()));
+      *reply.mutable_error() = ToMessage(status);
     }
   });
   return interrupted.cause();

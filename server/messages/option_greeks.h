@@ -2,6 +2,7 @@
 #define SERVER_MESSAGES_OPTION_GREEKS_H_
 
 #include "absl/status/statusor.h"
+#include "core/options/option_pricer.h"
 #include "kerneltd/v1/queries.pb.h"
 #include "server/messages/invalid_field.h"
 
@@ -25,6 +26,7 @@ class GreekSet {
 
   bool Has(v1::Greek greek) const { return (bits_ & (1U << greek)) != 0; }
   bool HasAnyBut(v1::Greek greek) const { return (bits_ & ~(1U << greek)) != 0; }
+  CostlyGreeks costly() const { return {Has(v1::GREEK_VEGA), Has(v1::GREEK_RHO)}; }
   bool empty() const { return bits_ == 0; }
 
  private:

@@ -79,12 +79,6 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
 
 bool IsSampled(const Model& model) { return !model.kernels().regions.empty(); }
 
-// Whether a Greek costs more than a kernel sum for each row.
-bool IsCostly(const Model& model, int greek) {
-  return IsSampled(model) ? greek != v1::GREEK_DELTA
-                          : greek == v1::GREEK_VEGA || greek == v1::GREEK_RHO;
-}
-
 // From a millisecond of work to a few dozen.
 size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks) {
   if (!IsSampled(model)) return 65'536;
@@ -149,18 +143,12 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
 
 bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
   constexpr int kFewSpots = 256;
-  // Between exercise times a step is solved again, in time that grows with its kernels.
-  constexpr size_t kFewKernels = 1024;
-  const KernelModel& kernels = model.kernels();
-  const auto is_costly = [&](int greek) { return IsCostly(model, greek); };
-  if (request.spots_size() > kFewSpots || std::ranges::any_of(request.greeks(), is_costly)) {
-    return false;
-  }
-  if (!request.has_at()) return true;
-  return !IsSampled(model) &&
-         std::ranges::all_of(kernels.continuation, [](const KernelExpansion& step) {
-           return step.weights.size() <= kFewKernels;
-         });
+  const absl::StatusOr<GreekSet> greeks = GreekSet::Parse(request.greeks());
+  // A refusal is quick.
+  if (model.pricer() == nullptr || !greeks.ok()) return true;
+  if (IsSampled(model) && greeks->HasAnyBut(v1::GREEK_DELTA)) return false;
+  return request.spots_size() <= kFewSpots &&
+         model.pricer()->IsQuick(request.has_at(), greeks->costly());
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,

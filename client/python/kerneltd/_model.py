@@ -30,7 +30,7 @@ def _join(replies: Sequence[Message], field: str, dtype: Any, shape: tuple[int, 
 
 
 def _actions(replies: Sequence[Message]) -> Any:
-    """Decodes packed sint32s: seven bits to a byte, the lowest first, and the sign in the lowest."""
+    """Decodes packed sint32s: seven bits to a byte, lowest first, with the sign in the lowest."""
     data = np.frombuffer(b"".join([reply.action for reply in replies]), np.uint8)
     zigzag = data.astype(np.int32)
     # A top bit means that a second byte follows. Two hold more actions than a model may have.

@@ -67,6 +67,13 @@ TEST_F(HttpTest, ALadderIsCsvWithTheSpotsAsTyped) {
               HasSubstr(",delta,gamma,theta,vega,rho\n"));
 }
 
+TEST_F(HttpTest, ALongLadderKeepsItsRowsInOrder) {
+  const std::vector<std::string> lines =
+      absl::StrSplit(Get("/v1/ladder?model=desk-put&from=1&to=40000&step=1&at=0.5").body, '\n');
+  ASSERT_EQ(lines.size(), 40'002);
+  for (int spot = 1; spot <= 40'000; ++spot) ASSERT_EQ(std::stoi(lines[spot]), spot);
+}
+
 TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
   v1::TrainRequest request = PutRequest("basket", 100, 2);
   request.mutable_solver()->set_tolerance(0.1);

@@ -53,6 +53,22 @@ TEST(Price, RefusesBadQueries) {
               FailsWith(StatusCode::kInvalidArgument, "greeks is 0"));
 }
 
+TEST(Price, AnInterruptionStopsTheSweepBehindVegaWhichIsQuickOnceSolved) {
+  const OptionProblem problem = Must(ParseOptionProblem(PutRequest("put", 100, 500).option()));
+  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  const auto request = ParseText<v1::PriceRequest>("greeks: GREEK_VEGA");
+  const auto price = [&](absl::Status interruption) {
+    v1::PriceResponse response;
+    return AnswerPrice(
+        {}, *model, request, kSerialExecutor, [&] { return interruption; }, response);
+  };
+  EXPECT_THAT(price(absl::DeadlineExceededError("late")),
+              FailsWith(StatusCode::kDeadlineExceeded, "late"));
+  EXPECT_FALSE(IsQuickPrice(*model, request));
+  EXPECT_TRUE(price(absl::OkStatus()).ok());
+  EXPECT_TRUE(IsQuickPrice(*model, request));
+}
+
 v1::PriceChainRequest ChainOf(const std::vector<std::string>& quotes) {
   auto request = ParseText<v1::PriceChainRequest>("market { rate: 0.05 assets { spot: 100 } }");
   for (const std::string& quote : quotes) {
