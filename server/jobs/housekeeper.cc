@@ -13,6 +13,9 @@ namespace {
 // A lease survives several missed renewals. A renewal also stores the job's progress, which is how
 // other replicas see it, so with the default lease that is twice a second.
 constexpr int kRenewalsPerLease = 20;
+// A round takes milliseconds. A frozen server keeps its connections open, so it shows as no error
+// until their much longer timeout.
+constexpr std::chrono::seconds kPatience(2);
 
 // Small enough that other writers hardly wait for one batch.
 constexpr int64_t kExpiryBatch = 500;
@@ -36,7 +39,7 @@ Housekeeper::Housekeeper(const BackendOptions& options, Database& database, JobF
       database_(database),
       feed_(feed),
       runner_(runner),
-      leases_(options.lease / kRenewalsPerLease, [this] { NoteStoreHealth(KeepLeases()); }),
+      leases_(options.lease / kRenewalsPerLease, [this] { KeepLeasesAndNoteHealth(); }),
       expiry_(std::min(options.job_expiry / 2, kLongestExpiryPause), [this] { Expire(); }) {
   leases_.Start();
   expiry_.Start();
@@ -62,8 +65,17 @@ absl::Status Housekeeper::KeepLeases() {
   return absl::OkStatus();
 }
 
-void Housekeeper::NoteStoreHealth(const absl::Status& status) {
-  if (store_reachable_.exchange(status.ok()) == status.ok()) return;
+bool Housekeeper::store_reachable() const {
+  return store_reachable_ && Clock::now() < overdue_.load();
+}
+
+void Housekeeper::KeepLeasesAndNoteHealth() {
+  // On SQLite a round may rightly wait for our own large write.
+  if (database_.shared()) overdue_ = Clock::now() + kPatience;
+  const absl::Status status = KeepLeases();
+  const bool was_reachable = store_reachable_.exchange(status.ok());
+  overdue_ = Clock::time_point::max();
+  if (was_reachable == status.ok()) return;
   const std::string line = status.ok() ? "the store works again" : std::string(status.message());
   spdlog::default_logger_raw()->log(status.ok() ? spdlog::level::info : spdlog::level::err,
                                     spdlog::string_view_t(line));

@@ -25,14 +25,15 @@ class Housekeeper {
 
   void Stop();
 
-  bool store_reachable() const { return store_reachable_; }
+  // False if the last round of leases failed, or if a shared store is keeping this one waiting.
+  bool store_reachable() const;
   int64_t queued_jobs() const { return queued_jobs_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  void KeepLeasesAndNoteHealth();
   absl::Status KeepLeases();
-  void NoteStoreHealth(const absl::Status& status);
   void Expire();
 
   const BackendOptions& options_;
@@ -41,6 +42,8 @@ class Housekeeper {
   JobRunner& runner_;
 
   std::atomic<bool> store_reachable_ = true;
+  // When the round in progress becomes overdue.
+  std::atomic<Clock::time_point> overdue_ = Clock::time_point::max();
   std::atomic<int64_t> queued_jobs_ = 0;
   Clock::time_point last_renewal_ = Clock::now();
   Clock::time_point in_touch_since_ = Clock::now();

@@ -65,8 +65,9 @@ absl::Status DeleteSelected(Session& transaction, const v1::DeleteModelRequest& 
 absl::StatusOr<v1::Model> ModelCatalog::Get(const v1::ModelRequest& request) {
   KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
   // Clients read a description to make sense of their queries, so it too must not wait.
-  if (const auto loaded = cache_.Find(request.model(), request.version()))
+  if (const auto loaded = cache_.Find(request.model(), request.version())) {
     return loaded->description;
+  }
   KTD_ASSIGN_OR_RETURN(v1::Model description,
                        ReadDescription(database_, request.model(), request.version()));
   cache_.Expect(request.model(), description.version());
@@ -79,14 +80,15 @@ absl::StatusOr<v1::ListModelsResponse> ModelCatalog::List(const v1::ListModelsRe
   KTD_ASSIGN_OR_RETURN(Pager pager,
                        Pager::Create("models/" + name, request.page_size(), request.page_token()));
   v1::ListModelsResponse response;
-  const auto add = [&](v1::Model model) {
+  const auto add = [&](v1::Model model, size_t bytes) {
     const std::string key = name.empty() ? model.name() : absl::StrCat(model.version());
-    if (pager.Takes(key, model.ByteSizeLong())) *response.add_models() = std::move(model);
+    if (pager.Takes(key, bytes)) *response.add_models() = std::move(model);
   };
   const std::string after = pager.cursor();
-  KTD_RETURN_IF_ERROR(name.empty() ? ListNewestVersions(database_, after, pager.rows_to_read(), add)
-                                   : ListVersions(database_, name, pager.numeric_cursor(),
-                                                  pager.rows_to_read(), add));
+  const ListingLimit limit = {.rows = pager.rows_to_read(), .bytes = Pager::kMaxBytes};
+  KTD_RETURN_IF_ERROR(name.empty()
+                          ? ListNewestVersions(database_, after, limit, add)
+                          : ListVersions(database_, name, pager.numeric_cursor(), limit, add));
   response.set_next_page_token(pager.NextToken());
   return response;
 }

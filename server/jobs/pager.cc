@@ -15,8 +15,6 @@ namespace {
 
 constexpr uint32_t kDefaultPageSize = 100;
 constexpr uint32_t kMaxPageSize = 1000;
-// Within the 4 MiB that gRPC clients accept by default.
-constexpr size_t kMaxPageBytes = 3'000'000;
 
 }  // namespace
 
@@ -45,7 +43,7 @@ int64_t Pager::numeric_cursor() const {
 }
 
 bool Pager::Takes(absl::string_view key, size_t bytes) {
-  full_ |= rows_ == size_ || (rows_ > 0 && bytes_ + bytes > kMaxPageBytes);
+  full_ |= rows_ == size_ || (rows_ > 0 && bytes_ + bytes > kMaxBytes);
   if (full_) return false;
   ++rows_;
   bytes_ += bytes;

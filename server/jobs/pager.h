@@ -13,6 +13,10 @@ namespace kerneltd {
 // that come and go between pages make no other row repeat or go missing.
 class Pager {
  public:
+  // A page of several rows holds no more, which is within the 4 MiB that gRPC clients accept by
+  // default.
+  static constexpr size_t kMaxBytes = 3'000'000;
+
   // `listing` names the call and its filters: a token from another is INVALID_ARGUMENT.
   static absl::StatusOr<Pager> Create(std::string listing, uint32_t page_size,
                                       absl::string_view token);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 #include "server/store/checksum.h"
@@ -28,12 +29,21 @@ bool ReadDescriptionRow(const Row& row, v1::Model& description) {
   return whole;
 }
 
-absl::Status ListDescriptions(Session& session, absl::string_view sql, SqlValues values,
-                              DescriptionCallback visit) {
+// Lists the `rows` of ktd_versions in this `order`. The first of `values` is the limit in bytes.
+absl::Status ListDescriptions(Session& session, absl::string_view rows, absl::string_view order,
+                              SqlValues values, DescriptionCallback visit) {
+  const std::string sql = absl::Substitute(R"sql(
+      SELECT name, version, create_time,
+             CASE WHEN sum(length(description)) OVER (ORDER BY $1 ROWS UNBOUNDED PRECEDING)
+                       - length(description) <= $$1 THEN description END,
+             length(description)
+      FROM ($0) AS page ORDER BY $1)sql",
+                                           rows, order);
   return session.Query(sql, values, [&](const Row& row) {
     v1::Model description;
     ReadDescriptionRow(row, description);
-    visit(std::move(description));
+    const size_t bytes = std::max<size_t>(row.Integer(4), description.ByteSizeLong());
+    visit(std::move(description), bytes);
   });
 }
 
@@ -168,23 +178,21 @@ absl::StatusOr<StoredFile> ReadModelFile(Session& session, absl::string_view nam
   }
 }
 
-absl::Status ListNewestVersions(Session& session, absl::string_view after, int64_t limit,
+absl::Status ListNewestVersions(Session& session, absl::string_view after, ListingLimit limit,
                                 DescriptionCallback visit) {
   return ListDescriptions(session, R"sql(
-      SELECT v.name, v.version, v.create_time, v.description
-      FROM (SELECT name, newest FROM ktd_names WHERE name > $1 AND newest > 0
-            ORDER BY name LIMIT $2) AS n
-      JOIN ktd_versions AS v ON v.name = n.name AND v.version = n.newest
-      ORDER BY n.name)sql",
-                          {after, limit}, visit);
+      SELECT v.* FROM (SELECT name, newest FROM ktd_names WHERE name > $2 AND newest > 0
+                       ORDER BY name LIMIT $3) AS n
+      JOIN ktd_versions AS v ON v.name = n.name AND v.version = n.newest)sql",
+                          "name", {limit.bytes, after, limit.rows}, visit);
 }
 
-absl::Status ListVersions(Session& session, absl::string_view name, int64_t before, int64_t limit,
-                          DescriptionCallback visit) {
+absl::Status ListVersions(Session& session, absl::string_view name, int64_t before,
+                          ListingLimit limit, DescriptionCallback visit) {
   return ListDescriptions(session, R"sql(
-      SELECT name, version, create_time, description FROM ktd_versions
-      WHERE name = $1 AND version < $2 ORDER BY version DESC LIMIT $3)sql",
-                          {name, before, limit}, visit);
+      SELECT * FROM ktd_versions WHERE name = $2 AND version < $3
+      ORDER BY version DESC LIMIT $4)sql",
+                          "version DESC", {limit.bytes, name, before, limit.rows}, visit);
 }
 
 absl::StatusOr<NameState> ReadNameState(Session& session, absl::string_view name) {

@@ -52,15 +52,20 @@ struct StoredFile {
 absl::StatusOr<StoredFile> ReadModelFile(Session& session, absl::string_view name,
                                          uint32_t version);
 
-// A listing gives a damaged description as only its name, version and time, so that it can be seen
-// and deleted.
-using DescriptionCallback = absl::FunctionRef<void(v1::Model)>;
+struct ListingLimit {
+  int64_t rows = 0;
+  // A description that follows more than this many bytes of others stays in the database.
+  int64_t bytes = 0;
+};
+// A description that is damaged or past the limit comes as only its name, version and time, so that
+// a damaged one can be seen and deleted. `bytes` is at least its size, both as given and as stored.
+using DescriptionCallback = absl::FunctionRef<void(v1::Model, size_t bytes)>;
 // The newest version of each model whose name follows `after`, in order of name.
-absl::Status ListNewestVersions(Session& session, absl::string_view after, int64_t limit,
+absl::Status ListNewestVersions(Session& session, absl::string_view after, ListingLimit limit,
                                 DescriptionCallback visit);
 // The versions of one model that are older than `before`, newest first.
-absl::Status ListVersions(Session& session, absl::string_view name, int64_t before, int64_t limit,
-                          DescriptionCallback visit);
+absl::Status ListVersions(Session& session, absl::string_view name, int64_t before,
+                          ListingLimit limit, DescriptionCallback visit);
 
 // The store's revision rises with each published or deleted version, in the order of the commits.
 struct NameState {

@@ -123,8 +123,9 @@ absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::string& director
   mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
   KTD_ASSIGN_OR_RETURN(auto writer, SqliteConnection::Open(path, SqliteConnection::Access::kWrite));
   // Turning the log on rewrites a restored backup's header, so a newer one is refused first.
-  if (const auto format = ReadFormat(*writer); absl::IsFailedPrecondition(format.status()))
+  if (const auto format = ReadFormat(*writer); absl::IsFailedPrecondition(format.status())) {
     return format.status();
+  }
   KTD_RETURN_IF_ERROR(writer->Execute("PRAGMA journal_mode = WAL"));
   return std::make_unique<SqliteDatabase>(std::move(lock), path, std::move(writer));
 }

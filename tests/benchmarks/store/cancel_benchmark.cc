@@ -22,8 +22,9 @@ std::vector<v1::TrainRequest> LargeRequests() {
   std::vector<v1::TrainRequest> requests = SampleRequests(/*recorded_rows=*/1'000'000);
   for (v1::TrainRequest& request : requests) {
     if (request.solver().samples() > 0) request.mutable_solver()->set_samples(2'000'000);
-    if (request.model() == "put")
+    if (request.model() == "put") {
       request.mutable_option()->mutable_contract()->set_exercise_count(5000);
+    }
   }
   for (const std::filesystem::path& path : std::filesystem::directory_iterator("examples")) {
     if (path.extension() != ".json") continue;

@@ -2,6 +2,8 @@
 #include <atomic>
 #include <thread>
 
+#include "server/store/model_file.h"
+#include "server/store/model_table.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/test_backend.h"
@@ -121,6 +123,37 @@ TEST_P(ModelCatalogTest, PagesGiveEachUnchangedModelOnceDuringInsertsAndDeletes)
   const v1::ListModelsResponse last = Must(backend.models().List(request));
   EXPECT_EQ(last.models(0).version(), 1);
   EXPECT_EQ(last.next_page_token(), "");
+}
+
+TEST_P(ModelCatalogTest, LargeDescriptionsFillAPageAndTheRestStayInTheDatabase) {
+  TestBackend backend(location());
+  const StoredModel put = Must(DecodeModelFile(PutFile(backend)));
+  Must(backend.Delete("source", "all_versions: true"));
+  v1::Model large = put.description;
+  // 1.1 MB, so that two fit a page.
+  for (int point = 0; point < 100'000; ++point) {
+    large.mutable_summary()->add_learning_curve()->set_seconds(1);
+  }
+  const std::string file = Must(EncodeModelFile(large, put.model->kernels()));
+  for (const char* name : {"a", "a", "a", "b", "c", "d", "e"}) {
+    Must(backend.models().Import(name, file));
+  }
+  for (const auto& [filter, expected] : {std::pair("", std::vector{2, 2, 1}), {"a", {2, 1}}}) {
+    v1::ListModelsRequest request;
+    request.set_model(filter);
+    std::vector<int> sizes;
+    do {
+      const v1::ListModelsResponse page = Must(backend.models().List(request));
+      for (const v1::Model& model : page.models()) EXPECT_TRUE(model.has_summary());
+      sizes.push_back(page.models_size());
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+    EXPECT_EQ(sizes, expected);
+  }
+  std::vector<bool> read;
+  Must(ListNewestVersions(backend.database(), "", {.rows = 10, .bytes = 2'000'000},
+                          [&](v1::Model model, size_t) { read.push_back(model.has_summary()); }));
+  EXPECT_THAT(read, testing::ElementsAre(true, true, false, false, false));
 }
 
 TEST_P(ModelCatalogTest, TheCacheKeepsItsBoundAndTheModelsInUse) {

@@ -119,6 +119,15 @@ TEST_F(ReplicasTest, AReplicaThatComesBackCannotPublishOverTheOneThatTookOver) {
             ended.summary().training_seconds());
 }
 
+TEST_F(ReplicasTest, AFrozenDatabaseShowsLongBeforeItsConnectionsTimeOut) {
+  TestBackend backend(url_);
+  SharedPostgres().Pause();
+  EXPECT_TRUE(
+      Eventually([&] { return !backend->Statistics().store_reachable; }, std::chrono::seconds(10)));
+  SharedPostgres().Resume();
+  EXPECT_TRUE(Eventually([&] { return backend->Statistics().store_reachable; }));
+}
+
 TEST_F(ReplicasTest, AHealthyJobOutlivesManyLeasesAndADatabaseOutage) {
   const BackendOptions options = {.lease = absl::Milliseconds(800)};
   TestBackend first(url_, options);
