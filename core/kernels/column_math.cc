@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "core/kernels/simd_targets.h"
+#include "core/support/normal.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/column_math.cc"
@@ -56,7 +56,7 @@ struct Cdf {
   static constexpr double kLow = -30;
   static constexpr double kHigh = std::numeric_limits<double>::max();
   static HWY_INLINE Vector Of(Vector x) { return NormalCdf(kDoubles, x); }
-  static double Elsewhere(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+  static double Elsewhere(double x) { return kerneltd::NormalCdf(x); }
 };
 
 // Wichura's algorithm AS 241: a ratio of polynomials in each of three ranges.

@@ -118,8 +118,9 @@ void LatticeStencils::Place(std::span<const int> counts, const Columns& points,
   layout_.corners.assign(points.rows(), 0);
   layout_.factors.resize(points.rows() * start);
   for (size_t axis = 0; axis < unused; ++axis) {
-    for (size_t point = 0; point < points.rows(); ++point)
+    for (size_t point = 0; point < points.rows(); ++point) {
       layout_.factors[point * start + axis] = 1;
+    }
   }
   for (size_t axis = unused; axis < 3; ++axis) {
     HWY_DYNAMIC_DISPATCH(PlaceAxis)

@@ -37,8 +37,9 @@ struct Cloud {
 struct PollingCloud : Cloud {
   double kdtree_get_pt(size_t centre, size_t axis) const {
     // Counting only some centres' reads keeps the count out of the build's inner loops.
-    if (centre % kCountedCentreStride == 0) [[unlikely]]
+    if (centre % kCountedCentreStride == 0) [[unlikely]] {
       escape->Poll(kCountedReadsPerPoll);
+    }
     return Cloud::kdtree_get_pt(centre, axis);
   }
 

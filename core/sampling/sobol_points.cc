@@ -23,15 +23,9 @@ SobolPoints::SobolPoints(size_t dimensions, const RandomStream& shift)
     engine.seed(static_cast<uint32_t>((uint64_t{2} << bit) - 2));
     for (size_t axis = 0; axis < dimensions; ++axis) directions_[axis * kBits + bit] = engine();
   }
-  *this = Shifted(shift);
-}
-
-SobolPoints SobolPoints::Shifted(const RandomStream& shift) const {
-  SobolPoints shifted = *this;
-  for (size_t axis = 0; axis < shifts_.size(); ++axis) {
-    shifted.shifts_[axis] = static_cast<uint32_t>(shift.Bits(axis));
+  for (size_t axis = 0; axis < dimensions; ++axis) {
+    shifts_[axis] = static_cast<uint32_t>(shift.Bits(axis));
   }
-  return shifted;
 }
 
 void SobolPoints::Uniforms(uint64_t first, size_t count, Columns& points) const {

@@ -20,9 +20,6 @@ class SobolPoints {
   // From 0 to kMaxSobolDimensions dimensions. Costs about a microsecond for each.
   SobolPoints(size_t dimensions, const RandomStream& shift);
 
-  // The same sequence under another shift, at less cost than a new one.
-  SobolPoints Shifted(const RandomStream& shift) const;
-
   // These resize `points` to a column per dimension and `count` rows, and fill it with the points
   // from `first` on. Uniform coordinates lie strictly between 0 and 1.
   void Uniforms(uint64_t first, size_t count, Columns& points) const;

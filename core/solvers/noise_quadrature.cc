@@ -11,6 +11,7 @@
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
 #include "core/sampling/sobol_points.h"
+#include "core/support/normal.h"
 
 namespace kerneltd {
 namespace {
@@ -53,10 +54,9 @@ Rules TrapezoidRules(size_t nodes, size_t rule_count, const RandomStream& random
       const double v = (static_cast<double>(node) + shift) * spacing - 1;
       const double bend = (1 - kCentralSlope) * v * v;
       const double z = kReach * v * (kCentralSlope + bend);
-      const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
       rules.normals[0][rule * rules.size + 1 + node] = z;
       rules.weights[rule * rules.size + 1 + node] =
-          density * kReach * (kCentralSlope + 3 * bend) * spacing;
+          NormalDensity(z) * kReach * (kCentralSlope + 3 * bend) * spacing;
     }
   }
   return rules;

@@ -64,7 +64,7 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, cons
   result.features.Resize(shape.feature_count, rows);
 
   const size_t actions = shape.action_count;
-  result.targets.Resize(shape.level_count * actions, rows);
+  result.targets.Resize(shape.output_count(), rows);
   Columns curvatures(result.targets.count(), rows);
   const size_t task_rows = std::max<size_t>(1, kSamplesPerTask / (quadrature.size() * actions));
   const size_t tasks_per_level = (rows + task_rows - 1) / task_rows;

@@ -97,10 +97,6 @@ StoppingBounds::StoppingBounds(const Process& process, const StepEvaluators& mod
                                std::vector<double> start, size_t nodes, const RandomStream& random)
     : process_(process), model_(model), start_(std::move(start)), nodes_(nodes), random_(random) {}
 
-uint64_t StoppingBounds::samples_per_batch() const {
-  return kPaths * nodes_ * *process_.shape().horizon;
-}
-
 absl::Status StoppingBounds::AddBatches(size_t count, Pacer& pacer) {
   const size_t target = batches() + count;
   while (batches() < target) {

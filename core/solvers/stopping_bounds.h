@@ -2,7 +2,6 @@
 #define CORE_SOLVERS_STOPPING_BOUNDS_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -50,7 +49,6 @@ class StoppingBounds {
   absl::Status AddBatches(size_t count, Pacer& pacer);
 
   size_t batches() const { return lower_.size(); }
-  uint64_t samples_per_batch() const;
   // Requires at least 16 batches.
   BoundsEstimate estimate() const;
 

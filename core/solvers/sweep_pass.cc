@@ -40,8 +40,7 @@ absl::Status CheckSweepOptions(const Process::Shape& shape, const SolverOptions&
         "solver.sampling is SAMPLING_PATHS, but METHOD_LEAST_SQUARES_TD spreads the states of each "
         "step over the region");
   }
-  const double outputs =
-      static_cast<double>(*shape.horizon) * shape.level_count * shape.action_count;
+  const double outputs = *shape.horizon * static_cast<double>(shape.output_count());
   if (outputs > kMostOutputsInAll) {
     return absl::InvalidArgumentError(
         absl::StrCat("the horizon times the actions times the combinations of integer values is ",

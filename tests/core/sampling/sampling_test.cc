@@ -61,7 +61,7 @@ TEST(SobolPointsTest, StartsAnywhereAndDiffersByShift) {
   sobol.Uniforms(0, 100, whole);
   sobol.Uniforms(77, 5, part);
   EXPECT_EQ(part[3][4], whole[3][81]);
-  sobol.Shifted(RandomStream(4)).Uniforms(77, 5, part);
+  SobolPoints(4, RandomStream(4)).Uniforms(77, 5, part);
   EXPECT_NE(part[3][4], whole[3][81]);
 }
 
