@@ -5,18 +5,15 @@
 #include <variant>
 #include <vector>
 
+#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
 
 namespace kerneltd {
 namespace {
 
-// Steps of central differences, in bandwidths. Lattices and averages leave distant kernels out, so
-// they jump a little, and a short step would magnify that.
-constexpr double kSmoothStep = 1e-4;
-constexpr double kRoughStep = 1.0 / 16;
-
-// Keeps the kernel matrix in cache.
-constexpr size_t kChunkRows = 64;
+// The step of a central difference, in bandwidths. Lattices and averages leave distant kernels out,
+// so they jump a little, and a short step would magnify that.
+constexpr double kDifferenceStep = 1.0 / 16;
 
 bool IsSmooth(const KernelExpansion& expansion) {
   const auto* centres = std::get_if<ScatteredCentres>(&expansion.centres);
@@ -35,67 +32,29 @@ double DifferenceStep(const KernelExpansion& expansion, size_t feature) {
   for (size_t i = feature; i < expansion.metric.matrix.size(); i += expansion.feature_count) {
     stretch = std::hypot(stretch, expansion.metric.matrix[i]);
   }
-  return (IsSmooth(expansion) ? kSmoothStep : kRoughStep) * bandwidth / (stretch > 0 ? stretch : 1);
+  return kDifferenceStep * bandwidth / (stretch > 0 ? stretch : 1);
 }
 
-// `function` maps features to `count` columns. Column i * count + j gets the derivative of its
-// column j in feature i.
-template <typename Function>
-void Differentiate(const KernelExpansion& expansion, const Columns& features, size_t count,
-                   Function function, Columns& derivatives) {
-  derivatives.Resize(features.count() * count, features.rows());
+void TakeDifferences(const ExpansionEvaluator& evaluator, const Columns& features, int output,
+                     Columns& gradient) {
+  gradient.Resize(features.count(), features.rows());
   Columns moved = features;
   Columns above;
   Columns below;
   for (size_t i = 0; i < features.count(); ++i) {
-    const double step = DifferenceStep(expansion, i);
+    const double step = DifferenceStep(evaluator.expansion(), i);
     std::ranges::transform(features[i], moved[i].begin(), [&](double x) { return x + step; });
-    function(moved, above);
+    evaluator.Evaluate(moved, output, 1, above);
     std::ranges::transform(features[i], moved[i].begin(), [&](double x) { return x - step; });
-    function(moved, below);
+    evaluator.Evaluate(moved, output, 1, below);
     std::ranges::copy(features[i], moved[i].begin());
-    for (size_t j = 0; j < count; ++j) {
-      std::ranges::transform(above[j], below[j], derivatives[i * count + j].begin(),
-                             [&](double high, double low) { return (high - low) / (2 * step); });
-    }
-  }
-}
-
-// The gradient of a kernel k is (u - centre) times -k / h^2 for a Gaussian, or 1 / k for a
-// multiquadric.
-void KernelGradient(const KernelExpansion& expansion, const KernelSum& sum, int output,
-                    const Columns& points, Columns& gradient) {
-  const auto& centres = std::get<ScatteredCentres>(expansion.centres);
-  const size_t count = centres.bandwidths.size();
-  Columns chunk;
-  Columns kernels;
-  for (size_t first = 0; first < points.rows(); first += kChunkRows) {
-    chunk.Resize(points.count(), std::min(kChunkRows, points.rows() - first));
-    for (size_t axis = 0; axis < points.count(); ++axis) {
-      std::copy_n(&points[axis][first], chunk.rows(), chunk[axis].begin());
-    }
-    sum.Matrix(chunk, kernels);
-    for (size_t centre = 0; centre < count; ++centre) {
-      const double weight = expansion.weights[output * count + centre];
-      const std::span<double> slopes = kernels[centre];
-      if (expansion.shape == KernelShape::kGaussian) {
-        const double scale = -weight / (centres.bandwidths[centre] * centres.bandwidths[centre]);
-        for (double& slope : slopes) slope *= scale;
-      } else {
-        for (double& slope : slopes) slope = weight / slope;
-      }
-      for (size_t axis = 0; axis < points.count(); ++axis) {
-        const double position = centres.coordinates[axis * count + centre];
-        for (size_t row = 0; row < slopes.size(); ++row) {
-          gradient[axis][first + row] += slopes[row] * (chunk[axis][row] - position);
-        }
-      }
-    }
+    std::ranges::transform(above[0], below[0], gradient[i].begin(),
+                           [&](double high, double low) { return (high - low) / (2 * step); });
   }
 }
 
 void AddTrendGradient(const Trend& trend, int output, const Columns& features, Columns& gradient) {
-  if (trend.coefficients.empty() || trend.degree == 0) return;
+  if (trend.degree == 0) return;
   const size_t count = features.count();
   const double* coefficient = &trend.coefficients[output * TrendTermCount(trend.degree, count) + 1];
   for (size_t i = 0; i < count; ++i, ++coefficient) {
@@ -103,10 +62,8 @@ void AddTrendGradient(const Trend& trend, int output, const Columns& features, C
   }
   for (size_t i = 0; trend.degree == 2 && i < count; ++i) {
     for (size_t j = i; j < count; ++j, ++coefficient) {
-      for (size_t row = 0; row < features.rows(); ++row) {
-        gradient[i][row] += *coefficient * features[j][row];
-        gradient[j][row] += *coefficient * features[i][row];
-      }
+      AddScaled(features[j], *coefficient, 0, gradient[i]);
+      AddScaled(features[i], *coefficient, 0, gradient[j]);
     }
   }
 }
@@ -125,18 +82,29 @@ Metric Transposed(const Metric& metric, size_t feature_count) {
 
 }  // namespace
 
-void ExpansionEvaluator::Gradient(const Columns& features, int output, Columns& gradient) const {
+void ExpansionEvaluator::Gradient(const Columns& features, int output, Columns& gradient,
+                                  std::span<double> values) const {
   const KernelExpansion& expansion = *expansion_;
-  if (!IsSmooth(expansion)) {
-    const auto values = [&](const Columns& at, Columns& out) { Evaluate(at, output, 1, out); };
-    return Differentiate(expansion, features, 1, values, gradient);
+  Columns sums(1, features.rows());
+  if (IsSmooth(expansion)) {
+    Columns points;
+    ApplyMetric(expansion.metric, features, points);
+    Columns in_coordinates(points.count(), points.rows());
+    if (sum_) {
+      const size_t centres = expansion.weights.size() / expansion.output_count;
+      sum_->SumWithGradient(points, std::span(expansion.weights).subspan(output * centres, centres),
+                            sums[0], in_coordinates);
+    }
+    ApplyMetric(Transposed(expansion.metric, features.count()), in_coordinates, gradient);
+    if (!expansion.trend.coefficients.empty()) {
+      AddTrend(expansion.trend, output, features, sums[0]);
+      AddTrendGradient(expansion.trend, output, features, gradient);
+    }
+  } else {
+    TakeDifferences(*this, features, output, gradient);
+    if (!values.empty()) Evaluate(features, output, 1, sums);
   }
-  Columns points;
-  ApplyMetric(expansion.metric, features, points);
-  Columns in_coordinates(points.count(), points.rows());
-  if (sum_) KernelGradient(expansion, *sum_, output, points, in_coordinates);
-  ApplyMetric(Transposed(expansion.metric, features.count()), in_coordinates, gradient);
-  AddTrendGradient(expansion.trend, output, features, gradient);
+  std::copy_n(sums.data(), values.size(), values.begin());
 }
 
 }  // namespace kerneltd

@@ -29,24 +29,6 @@ Scratch& ThreadScratch() {
   return scratch;
 }
 
-void AddTrend(const Trend& trend, size_t output, const Columns& features, std::span<double> sums) {
-  const size_t count = features.count();
-  const double* coefficient = &trend.coefficients[output * TrendTermCount(trend.degree, count)];
-  const double constant = *coefficient++;
-  for (double& sum : sums) sum += constant;
-  for (size_t i = 0; trend.degree >= 1 && i < count; ++i) {
-    AddScaled(features[i], *coefficient++, 0, sums);
-  }
-  for (size_t i = 0; trend.degree >= 2 && i < count; ++i) {
-    for (size_t j = i; j < count; ++j) {
-      const double scale = *coefficient++;
-      for (size_t row = 0; row < sums.size(); ++row) {
-        sums[row] += scale * features[i][row] * features[j][row];
-      }
-    }
-  }
-}
-
 // In each row, the first of the outputs that are wanted.
 struct FirstOutputs {
   size_t operator[](size_t row) const { return levels.empty() ? first : levels[row] * count; }
@@ -211,6 +193,24 @@ void ApplyMetric(const Metric& metric, const Columns& features, Columns& coordin
 size_t TrendTermCount(int degree, size_t feature_count) {
   if (degree == 0) return 1;
   return degree == 1 ? 1 + feature_count : (feature_count + 1) * (feature_count + 2) / 2;
+}
+
+void AddTrend(const Trend& trend, size_t output, const Columns& features, std::span<double> sums) {
+  const size_t count = features.count();
+  const double* coefficient = &trend.coefficients[output * TrendTermCount(trend.degree, count)];
+  const double constant = *coefficient++;
+  for (double& sum : sums) sum += constant;
+  for (size_t i = 0; trend.degree >= 1 && i < count; ++i) {
+    AddScaled(features[i], *coefficient++, 0, sums);
+  }
+  for (size_t i = 0; trend.degree >= 2 && i < count; ++i) {
+    for (size_t j = i; j < count; ++j) {
+      const double scale = *coefficient++;
+      for (size_t row = 0; row < sums.size(); ++row) {
+        sums[row] += scale * features[i][row] * features[j][row];
+      }
+    }
+  }
 }
 
 void TrendTerms(int degree, const Columns& features, Columns& terms) {

@@ -33,8 +33,10 @@ class ExpansionEvaluator {
   void EvaluateLevels(const Columns& features, std::span<const int> levels, int count,
                       Columns& outputs) const;
 
-  // A column per feature: the derivative of one output in it.
-  void Gradient(const Columns& features, int output, Columns& gradient) const;
+  // A column per feature: the derivative of one output in it. `values`, unless it is empty, gets
+  // that output, at little further cost.
+  void Gradient(const Columns& features, int output, Columns& gradient,
+                std::span<double> values = {}) const;
 
  private:
   // The outputs from `first` on, or from each row's level if `levels` is not empty.
@@ -56,6 +58,9 @@ void ApplyMetric(const Metric& metric, const Columns& features, Columns& coordin
 
 // The number of coefficients per output in a Trend of degree 0, 1 or 2.
 size_t TrendTermCount(int degree, size_t feature_count);
+
+// Adds one output's trend at `features` to `sums`. The trend has coefficients.
+void AddTrend(const Trend& trend, size_t output, const Columns& features, std::span<double> sums);
 
 // A column per term, in a Trend's order.
 void TrendTerms(int degree, const Columns& features, Columns& terms);

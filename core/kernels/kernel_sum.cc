@@ -56,7 +56,7 @@ class PointBlock {
     Write(low, high, rows, sums);
   }
 
-  // Computes the kernels and keeps them for the two functions below.
+  // Computes the kernels and keeps them for the three functions below.
   void Keep() {
     kept_.resize(count_ + kGroup);
     for (size_t first = 0; first < count_; first += kGroup) {
@@ -71,6 +71,14 @@ class PointBlock {
 
   void WriteKept(size_t centre, size_t rows, double* values) const {
     Copy(kept_[centre].values, rows, values);
+  }
+
+  void InvertKept() {
+    for (size_t centre = 0; centre < count_; ++centre) {
+      for (T* kernels : {kept_[centre].values, kept_[centre].values + kLanes}) {
+        hn::Store(hn::Div(hn::Set(kTag, 1), hn::Load(kTag, kernels)), kTag, kernels);
+      }
+    }
   }
 
   void SumKept(const T* weights, size_t rows, double* sums) const {
@@ -156,10 +164,11 @@ class PointBlock {
   std::vector<Rows> kept_;
 };
 
-// With no weights, `results` gets the kernels themselves.
+// With no weights, `results` gets the kernels themselves. If `inverted`, every output but the first
+// sums their reciprocals.
 template <KernelShape kShape, typename T>
 void Run(const std::vector<T>& centres, size_t count, const Columns& points,
-         std::span<const double> weights, Columns& results) {
+         std::span<const double> weights, bool inverted, Columns& results) {
   const size_t outputs = weights.size() / count;
   const size_t padded = centres.size() / (points.count() + 1);
   std::vector<T> padded_weights(outputs * padded);
@@ -175,6 +184,7 @@ void Run(const std::vector<T>& centres, size_t count, const Columns& points,
     }
     block.Keep();
     for (size_t column = 0; column < results.count(); ++column) {
+      if (inverted && column == 1) block.InvertKept();
       if (outputs == 0) {
         block.WriteKept(column, rows, &results[column][row]);
       } else {
@@ -187,16 +197,16 @@ void Run(const std::vector<T>& centres, size_t count, const Columns& points,
 }  // namespace
 
 void RunKernels(const KernelSum::Layout& layout, const Columns& points,
-                std::span<const double> weights, Columns& results) {
+                std::span<const double> weights, bool inverted, Columns& results) {
   using enum KernelShape;
   if (!layout.singles.empty()) {
-    Run<kMultiquadric>(layout.singles, layout.count, points, weights, results);
+    Run<kMultiquadric>(layout.singles, layout.count, points, weights, inverted, results);
   } else if (layout.shape == kMultiquadric) {
-    Run<kMultiquadric>(layout.doubles, layout.count, points, weights, results);
+    Run<kMultiquadric>(layout.doubles, layout.count, points, weights, inverted, results);
   } else if (layout.shape == kGaussian) {
-    Run<kGaussian>(layout.doubles, layout.count, points, weights, results);
+    Run<kGaussian>(layout.doubles, layout.count, points, weights, inverted, results);
   } else {
-    Run<kLaplace>(layout.doubles, layout.count, points, weights, results);
+    Run<kLaplace>(layout.doubles, layout.count, points, weights, inverted, results);
   }
 }
 
@@ -239,12 +249,43 @@ KernelSum::KernelSum(KernelShape shape, const ScatteredCentres& centres, Precisi
 
 void KernelSum::Sum(const Columns& points, std::span<const double> weights, Columns& sums) const {
   sums.Resize(weights.size() / layout_.count, points.rows());
-  HWY_DYNAMIC_DISPATCH(RunKernels)(layout_, points, weights, sums);
+  HWY_DYNAMIC_DISPATCH(RunKernels)(layout_, points, weights, false, sums);
+}
+
+// A kernel k has the gradient (point - centre) * s, where s is 1 / k for a multiquadric and
+// -k / h^2 for a Gaussian. So the gradient of a sum is point * sum(w s) - sum(w s centre).
+void KernelSum::SumWithGradient(const Columns& points, std::span<const double> weights,
+                                std::span<double> sums, Columns& gradient) const {
+  const size_t dimensions = points.count();
+  const bool multiquadric = layout_.shape == KernelShape::kMultiquadric;
+  const auto entry = [&](size_t centre, size_t place) {
+    const size_t index = centre * (dimensions + 1) + place;
+    return layout_.singles.empty() ? layout_.doubles[index] : layout_.singles[index];
+  };
+  Columns moments(2 + dimensions, layout_.count);
+  for (size_t centre = 0; centre < layout_.count; ++centre) {
+    const double scaled = weights[centre] * (multiquadric ? 1 : 2 * entry(centre, dimensions));
+    moments[0][centre] = weights[centre];
+    moments[1][centre] = scaled;
+    for (size_t axis = 0; axis < dimensions; ++axis) {
+      moments[2 + axis][centre] = scaled * entry(centre, axis);
+    }
+  }
+  Columns totals(moments.count(), points.rows());
+  HWY_DYNAMIC_DISPATCH(RunKernels)
+  (layout_, points, {moments.data(), moments.count() * moments.rows()}, multiquadric, totals);
+  std::ranges::copy(totals[0], sums.begin());
+  gradient.Resize(dimensions, points.rows());
+  for (size_t axis = 0; axis < dimensions; ++axis) {
+    for (size_t row = 0; row < points.rows(); ++row) {
+      gradient[axis][row] = points[axis][row] * totals[1][row] - totals[2 + axis][row];
+    }
+  }
 }
 
 void KernelSum::Matrix(const Columns& points, Columns& matrix) const {
   matrix.Resize(layout_.count, points.rows());
-  if (layout_.count > 0) HWY_DYNAMIC_DISPATCH(RunKernels)(layout_, points, {}, matrix);
+  if (layout_.count > 0) HWY_DYNAMIC_DISPATCH(RunKernels)(layout_, points, {}, false, matrix);
 }
 
 }  // namespace kerneltd

@@ -26,6 +26,11 @@ class KernelSum {
   // Requires at least one centre.
   void Sum(const Columns& points, std::span<const double> weights, Columns& sums) const;
 
+  // One output, and a column per coordinate for its gradient. Not for Laplace kernels, which have
+  // none at their centres. Requires at least one centre.
+  void SumWithGradient(const Columns& points, std::span<const double> weights,
+                       std::span<double> sums, Columns& gradient) const;
+
   // A column per centre: its kernel at each point. `matrix.data()` is a column-major matrix.
   void Matrix(const Columns& points, Columns& matrix) const;
 

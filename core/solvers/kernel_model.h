@@ -30,6 +30,9 @@ struct KernelModel {
   std::vector<StateAxis> axes;
   // For a recorded problem: whether its rows gave costs, whose negatives were learned.
   bool negated = false;
+  // For a sampled option: whether times between its dates are answered from fitted bands. Models
+  // that were stored without them keep the answers of a quadrature.
+  bool banded = false;
 };
 
 }  // namespace kerneltd

@@ -24,11 +24,13 @@ constexpr size_t kGradientOutputs = 8;
 // Targets are nearly exact, so the ridge only has to keep weights small enough to sum accurately.
 constexpr double kDoubleRidge = 1e-13;
 constexpr double kSingleRidge = 1e-12;
+// Under this one, the rounding of different CPUs moves a fit by about a millionth of its size.
+constexpr double kSteadyRidge = 1e-11;
 // Added to each row's relative curvature, so that flat stretches get some centres too.
 constexpr double kLeastImportance = 0.1;
 
 // The last step starts with no metric and no tuning, and is the least smooth.
-constexpr int kTrialsAtLastStep = 6;
+constexpr int kTrialsFromScratch = 6;
 // A trial must cut the squared error to this share, which chance alone seldom does.
 constexpr double kRequiredGain = 0.93;
 enum Change { kOtherTrend, kSharper, kWider, kRounder, kNarrower, kChangeCount };
@@ -136,6 +138,7 @@ double SquaredError(const ExpansionEvaluator& fit, const StepTargets& sample,
 StepFitter::StepFitter(const SolverOptions& options, const SweepSize& size)
     : options_(options),
       size_(size),
+      ridge_(size.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge),
       tuning_{.anisotropy = kUsualAnisotropy,
               .bandwidth_factor = FirstBandwidthFactor(*options.kernel)} {}
 
@@ -146,12 +149,27 @@ absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
   if (later == nullptr && sample.features.count() > 1) {
     KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, pacer));
   }
-  const int trials = later == nullptr ? kTrialsAtLastStep : rest_-- > 0 ? 0 : 1;
+  const int trials = later == nullptr ? kTrialsFromScratch : rest_-- > 0 ? 0 : 1;
+  return Improve(std::move(best), trials, sample, later, random, pacer);
+}
+
+absl::StatusOr<KernelExpansion> StepFitter::FitAlone(const StepTargets& sample,
+                                                     const KernelExpansion& guide,
+                                                     const RandomStream& random, Pacer& pacer) {
+  ridge_ = kSteadyRidge;
+  KTD_ASSIGN_OR_RETURN(Candidate first, Try(tuning_, sample, &guide, random, pacer));
+  return Improve(std::move(first), kTrialsFromScratch, sample, &guide, random, pacer);
+}
+
+absl::StatusOr<KernelExpansion> StepFitter::Improve(Candidate best, int trials,
+                                                    const StepTargets& sample,
+                                                    const KernelExpansion* guide,
+                                                    const RandomStream& random, Pacer& pacer) {
   for (int trial = 0; trial < trials && !pacer.out_of_time(); ++trial) {
     const std::optional<Tuning> tuning = NextTrial(sample.features);
     if (!tuning) break;
     absl::StatusOr<Candidate> rival =
-        Try(*tuning, sample, later != nullptr ? later : &best.expansion, random, pacer);
+        Try(*tuning, sample, guide != nullptr ? guide : &best.expansion, random, pacer);
     KTD_RETURN_IF_ERROR(rival.status());
     if (rival->squared_error < kRequiredGain * best.squared_error) {
       tuning_ = *tuning;
@@ -216,9 +234,8 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
   const std::vector<double> weights = RowWeights(sample);
   const KernelBasis basis(features, std::move(metric), options, random,
                           Importance(sample.curvatures, weights));
-  const double ridge = size_.precision == Precision::kSingle ? kSingleRidge : kDoubleRidge;
   Candidate candidate;
-  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, weights, ridge, pacer));
+  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, weights, ridge_, pacer));
   if (!CheckExpansion(candidate.expansion).ok()) {
     return absl::FailedPreconditionError(
         "training diverged: the values are too large to represent");

@@ -25,6 +25,11 @@ class StepFitter {
   absl::StatusOr<KernelExpansion> Fit(const StepTargets& sample, const KernelExpansion* later,
                                       const RandomStream& random, Pacer& pacer);
 
+  // A step that is no part of a sweep, under the metric of a similar function. No choice rests on
+  // the weights of a fit, which rounding moves, so every CPU comes to the same basis.
+  absl::StatusOr<KernelExpansion> FitAlone(const StepTargets& sample, const KernelExpansion& guide,
+                                           const RandomStream& random, Pacer& pacer);
+
  private:
   struct Tuning {
     double anisotropy = 0;
@@ -38,12 +43,17 @@ class StepFitter {
 
   // The tuning under the next change that applies. Absent if a whole round of them has failed.
   std::optional<Tuning> NextTrial(const Columns& features);
+  // With no `guide`, the best fit so far shapes each trial's metric.
+  absl::StatusOr<KernelExpansion> Improve(Candidate best, int trials, const StepTargets& sample,
+                                          const KernelExpansion* guide, const RandomStream& random,
+                                          Pacer& pacer);
   absl::StatusOr<Candidate> Try(const Tuning& tuning, const StepTargets& sample,
                                 const KernelExpansion* guide, const RandomStream& random,
                                 Pacer& pacer) const;
 
   const SolverOptions& options_;
   SweepSize size_;
+  double ridge_;
   Tuning tuning_;
   int change_ = 0;
   int failures_ = 0;

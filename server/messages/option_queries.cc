@@ -82,9 +82,10 @@ bool IsSampled(const Model& model) { return !model.kernels().regions.empty(); }
 // From a millisecond of work to a few dozen.
 size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks) {
   if (!IsSampled(model)) return 65'536;
-  // A sampled model integrates over the next step for each row that is not at a stored time.
+  if (greeks.Has(v1::GREEK_VEGA) || greeks.Has(v1::GREEK_RHO)) return 2;
+  // At other times a sampled model may have to integrate over the next step for each row.
   const bool is_stored_time = when.exercisable || when.time == 0;
-  return is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA) ? 4096 : 16;
+  return is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA) ? 4096 : 256;
 }
 
 // Only an imported file that no training produced can fail this.

@@ -24,7 +24,10 @@ using google::protobuf::io::CodedOutputStream;
 
 constexpr absl::string_view kMagic = "KTDMODEL";
 // Any new field in a stored message needs a new format, so that older releases refuse the file.
-constexpr uint32_t kFormat = 1;
+constexpr uint32_t kFormat = 2;
+
+// The oldest that can hold the model, so that replicas not yet upgraded read all that they can.
+uint32_t FormatFor(const KernelModel& kernels) { return kernels.banded ? 2 : 1; }
 
 // Protobuf's wire types.
 constexpr uint32_t kVarint = 0, kFixed64 = 1, kLengthDelimited = 2;
@@ -128,7 +131,7 @@ absl::StatusOr<std::string> EncodeModelFile(const v1::Model& description,
     google::protobuf::io::StringOutputStream stream(&file);
     CodedOutputStream output(&stream);
     output.SetSerializationDeterministic(true);
-    output.WriteLittleEndian32(kFormat);
+    output.WriteLittleEndian32(FormatFor(kernels));
     WriteRecord(description, output);
     WriteRecord(ToLayout(kernels), output);
     for (const KernelExpansion& step : kernels.continuation) WriteRecord(ToMessage(step), output);

@@ -23,6 +23,7 @@ storage::ModelLayout ToLayout(const KernelModel& kernels) {
     layout.add_axis_scales(axis.scale);
   }
   layout.set_negated(kernels.negated);
+  layout.set_banded(kernels.banded);
   return layout;
 }
 
@@ -54,6 +55,7 @@ absl::StatusOr<KernelModel> FromLayout(const storage::ModelLayout& layout) {
                             .scale = layout.axis_scales(axis)});
   }
   kernels.negated = layout.negated();
+  kernels.banded = layout.banded();
   return kernels;
 }
 

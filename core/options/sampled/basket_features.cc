@@ -131,19 +131,23 @@ double BasketFeatures::Level(std::span<const double> spots) const {
 void BasketFeatures::Compute(const Columns& log_spots, Columns& features,
                              std::span<double> levels) const {
   ComputeUnfloored(log_spots, features, levels);
-  if (log_spots.rows() == 0 || std::ranges::none_of(payers_, [&](size_t i) {
-        return std::ranges::min(log_spots[i]) < floors_[i];
-      })) {
-    return;
-  }
-  Columns& floored = ThreadScratch().floored;
+  const Columns& floored = Floored(log_spots, ThreadScratch().floored);
+  if (&floored == &log_spots) return;
+  std::vector<double> floored_levels(levels.size());
+  ComputeUnfloored(floored, features, floored_levels);
+}
+
+const Columns& BasketFeatures::Floored(const Columns& log_spots, Columns& floored) const {
+  const auto is_below = [&](size_t i) { return std::ranges::min(log_spots[i]) < floors_[i]; };
+  if (log_spots.rows() == 0 || std::ranges::none_of(payers_, is_below)) return log_spots;
   floored = log_spots;
   for (const size_t i : payers_) {
     for (double& log_spot : floored[i]) log_spot = std::max(log_spot, floors_[i]);
   }
-  std::vector<double> floored_levels(levels.size());
-  ComputeUnfloored(floored, features, floored_levels);
+  return floored;
 }
+
+size_t BasketFeatures::level_feature() const { return IsExtreme(basket_) ? kPowerCount - 1 : 0; }
 
 void BasketFeatures::ComputeUnfloored(const Columns& log_spots, Columns& features,
                                       std::span<double> levels) const {
@@ -221,8 +225,7 @@ size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const doub
   CombineColumns(sizes, traits_, combined);
   std::copy_n(combined.data(), combined.count() * combined.rows(), features[next].data());
   next += combined.count();
-  // The last norm is the closest smooth stand-in for the level.
-  const std::span<const double> level = features[IsExtreme(basket_) ? kPowerCount - 1 : 0];
+  const std::span<const double> level = features[level_feature()];
   for (size_t k = first; k < next; ++k) {
     const std::span<double> values = features[k];
     for (size_t row = 0; row < values.size(); ++row) {

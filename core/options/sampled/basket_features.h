@@ -34,6 +34,11 @@ class BasketFeatures {
   // `log_spots` has a column per asset, and `levels` an entry for each row.
   void Compute(const Columns& log_spots, Columns& features, std::span<double> levels) const;
 
+  // The chain rule. `gradient` is a function's in the `features` of `log_spots`, and `slopes` gets
+  // its derivatives in the log prices, a column per asset.
+  void PullBack(const Columns& log_spots, const Columns& features, Columns gradient,
+                Columns& slopes) const;
+
   // A column per asset: the derivative of the log level in its log price. Assets that tie for the
   // maximum or the minimum share it equally.
   void Elasticities(const Columns& log_spots, Columns& elasticities) const;
@@ -44,6 +49,8 @@ class BasketFeatures {
                   Columns& contention) const;
 
  private:
+  // `log_spots` itself, unless it is below a floor somewhere; then a raised copy in `floored`.
+  const Columns& Floored(const Columns& log_spots, Columns& floored) const;
   void ComputeUnfloored(const Columns& log_spots, Columns& features,
                         std::span<double> levels) const;
   void Geometric(const Columns& log_spots, Columns& features, std::span<double> levels) const;
@@ -53,6 +60,18 @@ class BasketFeatures {
   // unless `risks` is empty, and then the traits. Returns the next feature to fill.
   size_t DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
                         std::span<const double> risks, size_t first, Columns& features) const;
+  // The feature that a call's make-up is in proportion to: the closest smooth one to the level.
+  size_t level_feature() const;
+
+  // The parts of PullBack, each the reverse of its namesake. They add to `slopes`.
+  void PullBackArithmetic(const Columns& log_spots, const Columns& features, Columns& gradient,
+                          Columns& slopes) const;
+  void PullBackExtreme(const Columns& log_spots, const Columns& features, Columns& gradient,
+                       Columns& slopes) const;
+  // The sizes are the prices to the power `power`, and `totals` weighs them by `weights`.
+  size_t PullBackMakeUp(const Columns& sizes, double power, std::span<const double> weights,
+                        std::span<const double> totals, std::span<const double> risks, size_t first,
+                        const Columns& features, Columns& gradient, Columns& slopes) const;
 
   Basket basket_;
   bool proportional_;

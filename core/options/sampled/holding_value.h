@@ -1,61 +1,64 @@
 #ifndef CORE_OPTIONS_SAMPLED_HOLDING_VALUE_H_
 #define CORE_OPTIONS_SAMPLED_HOLDING_VALUE_H_
 
-#include <span>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/options/sampled/holding.h"
 #include "core/options/sampled/option_process.h"
-#include "core/solvers/noise_quadrature.h"
+#include "core/options/sampled/time_band.h"
 #include "core/solvers/step_evaluators.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
 
-// The value of holding on, and its derivatives, for a batch of log prices.
-struct Holding {
-  // An entry per row.
-  Columns values;
-  Columns thetas;
-  // A column per asset: delta times the spot, and gamma times its square.
-  Columns slopes;
-  Columns bends;
-};
-
-struct HoldingGreeks {
-  bool slopes = false;
-  bool bends = false;
-  bool thetas = false;
-};
-
 // Values an option that is not exercised now, at any time before the expiry. On a milestone that is
-// the model's own continuation. Between two, it is the expectation of the next one's value, by a
-// fixed quadrature. Immutable.
+// the model's own continuation. Between two, it is the expectation of the next one's value: from
+// the band's fit, or by a fixed quadrature if the band has none.
+//
+// A band is fitted when first needed, and the latest are kept. An answer never depends on the rest
+// of its batch or on earlier calls. Safe to share between threads.
 class HoldingValue {
  public:
-  // `process` and `model` must outlive this.
-  HoldingValue(const OptionProcess& process, const StepEvaluators& model);
+  // `process` and `model` must outlive this. Unless `banded`, each step is one band with no fit.
+  HoldingValue(const OptionProcess& process, const StepEvaluators& model, bool banded);
 
   // `time` is on the milestone `step`, or between it and the next.
   absl::Status Compute(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
                        Holding& holding) const;
 
+  // The most that it may come to hold.
   size_t bytes() const;
 
  private:
-  void ValuesOnMilestone(int step, const Columns& log_spots, Columns& values) const;
-  void SlopesOnMilestone(int step, const Columns& log_spots, Columns& slopes) const;
-  // The nodes suit `anchors`, so that small moves of `log_spots` from those see the same nodes.
-  absl::Status Integrate(int step, double time, const Columns& anchors, const Columns& log_spots,
-                         Columns& values) const;
-  absl::Status Differences(int step, double time, const Columns& log_spots, Holding& holding) const;
-  absl::Status Thetas(int step, double time, const Columns& log_spots, Columns& thetas) const;
+  struct Band {
+    TimeBand times;
+    std::optional<BandFit> fit;
+    // In the band that starts today: today's price less what the band makes of it. Its values take
+    // this on, fading with time, so that the price does not jump an instant from today.
+    double correction = 0;
+  };
+  struct Slot {
+    std::mutex mutex;
+    std::shared_ptr<const Band> band;
+  };
+
+  absl::StatusOr<std::shared_ptr<const Band>> BandAt(int step, double time) const;
+  // These leave the correction out.
+  absl::Status ReadBand(const Band& band, double time, const Columns& log_spots,
+                        HoldingGreeks greeks, Holding& holding) const;
+  // From the value in the first output of `fit`, and theta in the second.
+  absl::Status ReadFit(const ExpansionEvaluator& fit, int step, double time,
+                       const Columns& log_spots, HoldingGreeks greeks, Holding& holding) const;
 
   const OptionProcess& process_;
   const StepEvaluators& model_;
-  NoiseQuadrature quadrature_;
-  // Today's price less what the quadrature makes of it. The values of the first step take it on,
-  // fading with time, so that the price does not jump out of its interval an instant from today.
-  double correction_ = 0;
+  bool banded_;
+  // Bands take these in rotation.
+  mutable std::vector<Slot> slots_;
 };
 
 }  // namespace kerneltd

@@ -12,19 +12,6 @@ namespace {
 // An asset with less than this share of its variance left unexplained depends wholly on others.
 constexpr double kLeastOwnVariance = 1e-9;
 
-// The times in (from, to] at which some forward volatility may change, and `to`.
-std::vector<double> SegmentEnds(const Market& market, double from, double to) {
-  std::vector<double> ends = {to};
-  for (const Asset& asset : market.assets) {
-    const std::vector<CurvePoint>& points = asset.variance.points();
-    auto point = std::ranges::upper_bound(points, from, {}, &CurvePoint::time);
-    for (; point != points.end() && point->time < to; ++point) ends.push_back(point->time);
-  }
-  std::ranges::sort(ends);
-  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
-  return ends;
-}
-
 // correlation_ij times the integral of volatility_i * volatility_j, by rows.
 std::vector<double> Covariance(const Market& market, double from, double to) {
   const size_t count = market.assets.size();
@@ -71,7 +58,7 @@ std::vector<double> LowerFactor(const std::vector<double>& covariance, size_t co
 std::vector<double> SquareRoot(const std::vector<double>& covariance, size_t count) {
   Columns matrix(count, count);
   std::ranges::copy(covariance, matrix.data());
-  Eigensystem system = Diagonalise(matrix);
+  const Eigensystem system = Diagonalise(matrix);
   std::vector<double> root(count * count);
   for (size_t k = 0; k < count; ++k) {
     const double deviation = std::sqrt(std::max(system.values[k], 0.0));
@@ -83,6 +70,22 @@ std::vector<double> SquareRoot(const std::vector<double>& covariance, size_t cou
 }
 
 }  // namespace
+
+std::vector<double> SegmentEnds(const Market& market, double from, double to) {
+  std::vector<double> ends = {to};
+  for (const Asset& asset : market.assets) {
+    const std::vector<CurvePoint>& points = asset.variance.points();
+    auto point = std::ranges::upper_bound(points, from, {}, &CurvePoint::time);
+    for (; point != points.end() && point->time < to; ++point) ends.push_back(point->time);
+  }
+  std::ranges::sort(ends);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  return ends;
+}
+
+std::vector<double> CorrelationFactor(const Market& market) {
+  return LowerFactor(market.correlation, market.assets.size());
+}
 
 MarketStep MarketStep::Between(const OptionProblem& problem, double from, double to) {
   const Market& market = problem.market;

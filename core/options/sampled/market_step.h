@@ -13,6 +13,12 @@ inline bool IsExtreme(Basket basket) {
   return basket == Basket::kMaximum || basket == Basket::kMinimum;
 }
 
+// The times in (from, to] at which some forward volatility may change, and `to`.
+std::vector<double> SegmentEnds(const Market& market, double from, double to);
+
+// By rows: the lower triangular matrix whose product with its transpose is the correlation matrix.
+std::vector<double> CorrelationFactor(const Market& market);
+
 // The joint law of the assets' log prices from one time to another, leaving cash dividends out.
 struct MarketStep {
   static MarketStep Between(const OptionProblem& problem, double from, double to);

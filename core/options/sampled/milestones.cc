@@ -18,6 +18,16 @@ void Milestone::Pay(Columns& log_spots) const {
   }
 }
 
+void Milestone::ScaleByPayments(const Columns& before, const Columns& after,
+                                Columns& slopes) const {
+  for (const auto& [asset, amount] : payments) {
+    for (size_t row = 0; row < slopes.rows(); ++row) {
+      const bool wiped_out = after[asset][row] < kLogOfZero + 1;
+      slopes[asset][row] *= wiped_out ? 0 : std::exp(before[asset][row] - after[asset][row]);
+    }
+  }
+}
+
 std::vector<Milestone> MilestonesOf(const OptionProblem& problem) {
   std::map<double, Milestone> by_time = {{0, {}}};
   const auto at = [&](double time) -> Milestone& {

@@ -23,6 +23,8 @@ struct Milestone {
 
   // Takes the payments off log prices that have a column per asset.
   void Pay(Columns& log_spots) const;
+  // Multiplies each of `slopes` by the derivative of its log price `after` Pay in that `before`.
+  void ScaleByPayments(const Columns& before, const Columns& after, Columns& slopes) const;
 
   double time = 0;
   bool exercisable = false;

@@ -9,6 +9,10 @@
 
 namespace kerneltd {
 
+// `count` log prices that are spread over the region at `time`, mostly where paths go.
+Columns StatesInRegion(const OptionProcess& process, double time, size_t count,
+                       const RandomStream& random);
+
 // Measures a model on fresh samples in the region that it answers for: along paths from a few
 // dates, and by the largest Bellman residual of any date, since one poor fit can hide between them.
 absl::StatusOr<Accuracy> MeasureOption(const OptionProcess& process,

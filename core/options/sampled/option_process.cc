@@ -53,8 +53,7 @@ OptionProcess::OptionProcess(const OptionProblem& problem)
       shape_(ShapeOf(problem)),
       hedges_(milestones_.size()) {
   for (int step = 0; step < *shape_.horizon; ++step) {
-    steps_.push_back(
-        MarketStep::Between(problem, milestones_[step].time, milestones_[step + 1].time));
+    steps_.push_back(LawFrom(step, milestones_[step].time));
   }
   if (shape_.state_size > 1 || problem.contract.right == Right::kPut) return;
   // A call far in the money is worth the asset, delivered at the best exercise time.
@@ -101,7 +100,12 @@ absl::Status OptionProcess::Observe(int step, const Columns& states,
 
 absl::Status OptionProcess::Advance(int step, const Columns& states, int /*action*/,
                                     const Columns& normals, Transition& transition) const {
-  const MarketStep& law = steps_[step];
+  AdvanceBy(steps_[step], step, states, normals, transition);
+  return absl::OkStatus();
+}
+
+void OptionProcess::AdvanceBy(const MarketStep& law, int step, const Columns& states,
+                              const Columns& normals, Transition& transition) const {
   law.Move(states, normals, transition.next_states);
   transition.drawn_rewards.assign(states.rows(), 0);
   if (hedges_[step] > 0) {
@@ -111,18 +115,34 @@ absl::Status OptionProcess::Advance(int step, const Columns& states, int /*actio
     for (double& reward : transition.drawn_rewards) reward *= -units;
   }
   milestones_[step + 1].Pay(transition.next_states);
-  return absl::OkStatus();
 }
 
 void OptionProcess::SteepestNoise(int step, const Columns& states, Columns& directions) const {
+  SteepestNoiseOf(steps_[step], states, directions);
+}
+
+void OptionProcess::SteepestNoiseOf(const MarketStep& law, const Columns& states,
+                                    Columns& directions) const {
   if (shape_.noise_size == 1) return directions.Resize(0, states.rows());
   thread_local Columns elasticities;
   if (IsExtreme(problem_.contract.basket)) {
-    features_.Contention(states, steps_[step].deviations, elasticities);
+    features_.Contention(states, law.deviations, elasticities);
   } else {
     features_.Elasticities(states, elasticities);
   }
-  steps_[step].PullBack(elasticities, directions);
+  law.PullBack(elasticities, directions);
+}
+
+void OptionProcess::PayoffSlopes(const Columns& states, Columns& slopes) const {
+  std::vector<double> levels(states.rows());
+  Columns features;
+  features_.Compute(states, features, levels);
+  const Contract& contract = problem_.contract;
+  for (double& level : levels) level *= contract.Payoff(level) > 0 ? contract.sign() : 0;
+  features_.Elasticities(states, slopes);
+  for (size_t i = 0; i < slopes.count(); ++i) {
+    std::ranges::transform(slopes[i], levels, slopes[i].begin(), std::multiplies());
+  }
 }
 
 }  // namespace kerneltd

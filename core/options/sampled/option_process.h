@@ -30,6 +30,18 @@ class OptionProcess final : public Process {
                        Transition& transition) const override;
   void SteepestNoise(int step, const Columns& states, Columns& directions) const override;
 
+  // The law of what is left of `step` at `time`.
+  MarketStep LawFrom(int step, double time) const {
+    return MarketStep::Between(problem_, time, milestones_[step + 1].time);
+  }
+  // Advance and SteepestNoise, under such a law.
+  void AdvanceBy(const MarketStep& law, int step, const Columns& states, const Columns& normals,
+                 Transition& transition) const;
+  void SteepestNoiseOf(const MarketStep& law, const Columns& states, Columns& directions) const;
+
+  // A column per asset: the derivative of the payoff in its log price.
+  void PayoffSlopes(const Columns& states, Columns& slopes) const;
+
   const OptionProblem& problem() const { return problem_; }
   // One for each step, and the expiry.
   const std::vector<Milestone>& milestones() const { return milestones_; }

@@ -196,6 +196,7 @@ absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const Sol
   KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
                                               ? ExpiringToday(process, options)
                                               : train(process, options, context));
+  solution.model.banded = true;
   for (const Milestone& milestone : process.milestones()) {
     solution.model.regions.push_back(SpotSpread(problem, milestone.time).Region());
   }

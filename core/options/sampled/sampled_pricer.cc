@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "core/kernels/column_math.h"
 #include "core/kernels/expansion_check.h"
+#include "core/options/sampled/market_greeks.h"
 #include "core/options/sampled/sampled_option.h"
 #include "core/solvers/stopping_intervals.h"
 #include "core/support/status_macros.h"
@@ -67,7 +68,7 @@ SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& mo
     : regions_(model.regions),
       process_(problem),
       model_(model.continuation, Precision::kDouble),
-      holding_(process_, model_) {}
+      holding_(process_, model_, model.banded) {}
 
 int SampledPricer::StepAt(double time) const {
   const std::vector<Milestone>& milestones = process_.milestones();
@@ -78,18 +79,30 @@ int SampledPricer::StepAt(double time) const {
 
 absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const double> spots,
                                   const PriceColumns& columns) const {
-  if (!columns.vega.empty() || !columns.rho.empty()) {
-    return absl::FailedPreconditionError(absl::StrFormat(
-        "greeks asks for %s, which a model trained by sampling cannot give: it has delta, gamma "
-        "and theta. Train a second model in the shifted market, with the same seed",
-        columns.vega.empty() ? "GREEK_RHO" : "GREEK_VEGA"));
-  }
   const int step = StepAt(when.time);
   KTD_RETURN_IF_ERROR(CheckRegion(step, when.time, spots, columns.first_row));
   const size_t rows = columns.price.size();
   for (size_t first = 0; first < rows; first += kChunkRows) {
     KTD_RETURN_IF_ERROR(
         PriceRows(step, when, spots, first, std::min(kChunkRows, rows - first), columns));
+  }
+  if (columns.vega.empty() && columns.rho.empty()) return absl::OkStatus();
+  return WriteMarketGreeks(step, when.time, spots, columns);
+}
+
+absl::Status SampledPricer::WriteMarketGreeks(int step, double time, std::span<const double> spots,
+                                              const PriceColumns& columns) const {
+  const size_t assets = process_.shape().state_size;
+  std::vector<double> log_spots(assets);
+  for (size_t row = 0; row < columns.price.size(); ++row) {
+    std::vector<double> vegas(assets);
+    double rho = 0;
+    if (!columns.exercise[row] && columns.continuation[row] > 0) {
+      LogEach(spots.subspan(row * assets, assets), log_spots);
+      KTD_RETURN_IF_ERROR(SampleMarketGreeks(process_, model_, step, time, log_spots, vegas, rho));
+    }
+    if (!columns.vega.empty()) std::ranges::copy(vegas, &columns.vega[row * assets]);
+    if (!columns.rho.empty()) columns.rho[row] = rho;
   }
   return absl::OkStatus();
 }

@@ -18,7 +18,7 @@ class SampledPricer final : public OptionPricer {
   // `model` is a model of `problem`, and both outlive the pricer.
   SampledPricer(const OptionProblem& problem, const KernelModel& model);
 
-  // Gives delta, gamma and theta. Vega and rho are FAILED_PRECONDITION.
+  // Vega and rho take milliseconds a row.
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
   // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
@@ -32,6 +32,9 @@ class SampledPricer final : public OptionPricer {
                            size_t first_row) const;
   absl::Status PriceRows(int step, const SchedulePosition& when, std::span<const double> spots,
                          size_t first, size_t rows, const PriceColumns& columns) const;
+  // After the prices and the decisions.
+  absl::Status WriteMarketGreeks(int step, double time, std::span<const double> spots,
+                                 const PriceColumns& columns) const;
   absl::StatusOr<std::vector<Interval>> ExerciseRegion(int step) const;
 
   const std::vector<Box>& regions_;

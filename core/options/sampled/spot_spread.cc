@@ -26,9 +26,10 @@ constexpr double kCoveringShare = 0.125;
 constexpr double kMostStraying = 2;
 // Among more than a few assets, independent straying almost never sets one against all the rest,
 // which matters in a maximum or a minimum. In this share of the samples one goes anywhere, and the
-// rest hardly stray.
+// rest hardly stray. Of all the samples, the second share do so over the whole region.
 constexpr size_t kFewAssets = 3;
 constexpr double kLonerShare = 0.25;
+constexpr double kCoveringLonerShare = 0.1;
 constexpr double kStrayingOfTheRest = 0.15;
 
 // A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
@@ -109,13 +110,14 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
       const double straying = kMostStraying * uniforms[kStraying][row] * uniforms[kStraying][row];
       const double own = 2 * uniforms[kFirstDraw + count + i][row] - 1;
       double position = common + straying * own;
-      if (loners_ && uniforms[kCovering][row] > 1 - kLonerShare) {
+      const double kind = uniforms[kCovering][row];
+      if (loners_ && kind > 1 - kLonerShare) {
         const auto loner =
             static_cast<size_t>(uniforms[kStraying][row] * static_cast<double>(count));
         position = i == loner ? kOvershoot * own : common + kStrayingOfTheRest * own;
       }
       position = std::clamp(position, -kOvershoot, kOvershoot);
-      const bool covering = uniforms[kCovering][row] < kCoveringShare;
+      const bool covering = kind < kCoveringShare || (loners_ && kind > 1 - kCoveringLonerShare);
       positions[i][row] = position;
       log_spots[i][row] =
           reaches_[i].centre +

@@ -131,7 +131,7 @@ BENCHMARK_CAPTURE(Coverage, online_td, FlatOption{}.Problem(),
                   (SolverOptions{.method = Method::kOnlineTd, .samples = 10'000}))
     ->Apply(Once);
 
-// A batch of prices with deltas.
+// A batch of prices with deltas. Between dates the first query also fits its band of time.
 void Query(benchmark::State& state, const OptionProblem& problem, double time, size_t rows) {
   const SampledOption option(problem, {.tolerance = 0.006});
   std::vector<double> spots(rows * problem.market.assets.size());
@@ -146,6 +146,9 @@ void Query(benchmark::State& state, const OptionProblem& problem, double time, s
                                 .exercise = {decisions.get(), rows},
                                 .delta = deltas};
   const SchedulePosition when = Must(Locate(problem.contract, time));
+  const double start = CpuSeconds();
+  Must(option.pricer().Price(when, spots, columns));
+  state.counters["first_s"] = CpuSeconds() - start;
   for ([[maybe_unused]] auto iteration : state) Must(option.pricer().Price(when, spots, columns));
   state.counters["row_s"] =
       benchmark::Counter(static_cast<double>(rows), benchmark::Counter::kIsIterationInvariantRate |
@@ -154,7 +157,20 @@ void Query(benchmark::State& state, const OptionProblem& problem, double time, s
 BENCHMARK_CAPTURE(Query, put_5, ArithmeticPut(5), 0, 10'000)->Iterations(50);
 BENCHMARK_CAPTURE(Query, put_5_on_a_date, ArithmeticPut(5), 0.5, 10'000)->Iterations(50);
 BENCHMARK_CAPTURE(Query, max_call_5, MaxCall(5), 0, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, put_5_between_dates, ArithmeticPut(5), 0.43, 16)->Iterations(10);
+BENCHMARK_CAPTURE(Query, put_5_between_dates, ArithmeticPut(5), 0.43, 10'000)->Iterations(50);
+BENCHMARK_CAPTURE(Query, max_call_5_between_dates, MaxCall(5), 0.43, 10'000)->Iterations(50);
+BENCHMARK_CAPTURE(Query, put_5_one_row_between_dates, ArithmeticPut(5), 0.43, 1)->Iterations(1000);
+// So close to a date, each row is a quadrature.
+BENCHMARK_CAPTURE(Query, put_5_just_before_a_date, ArithmeticPut(5), 0.4999, 100)->Iterations(10);
+BENCHMARK_CAPTURE(Query, max_call_5_just_before_a_date, MaxCall(5), 0.9999, 100)->Iterations(10);
+
+// Every asset's vega, and rho, at today's spots.
+void VegaAndRho(benchmark::State& state, const OptionProblem& problem) {
+  const SampledOption option(problem, {.tolerance = 0.006});
+  for ([[maybe_unused]] auto iteration : state) option.WithVegaAndRho(SpotsOf(problem));
+}
+BENCHMARK_CAPTURE(VegaAndRho, put_5, ArithmeticPut(5))->Iterations(10);
+BENCHMARK_CAPTURE(VegaAndRho, max_call_5, MaxCall(5))->Iterations(10);
 
 }  // namespace
 }  // namespace kerneltd

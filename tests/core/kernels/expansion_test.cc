@@ -133,8 +133,10 @@ TEST_P(ExpansionTest, DerivativesMatchDifferencesOfTheDefinition) {
         std::pair(Lattice(false), 2e-2)}) {
     const Columns features = Features(70);
     Columns gradient;
-    ExpansionEvaluator(expansion).Gradient(features, 1, gradient);
+    std::vector<double> values(features.rows());
+    ExpansionEvaluator(expansion).Gradient(features, 1, gradient, values);
     const std::vector<double> f = Row(features, 66);
+    EXPECT_NEAR(values[66], Naive(expansion, f, 1), 1e-8);
     constexpr double kStep = 1e-4;
     const auto moved = [&](double by) { return Naive(expansion, {f[0], f[1], f[2] + by}, 1); };
     EXPECT_NEAR(gradient[2][66], (moved(kStep) - moved(-kStep)) / (2 * kStep), tolerance);

@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "core/options/sampled/holding_integral.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
@@ -33,8 +34,9 @@ std::vector<double> RandomCorrelations(size_t assets, size_t factors, std::mt199
   };
   std::vector<double> matrix;
   for (size_t i = 0; i < assets; ++i) {
-    for (size_t j = 0; j < assets; ++j)
+    for (size_t j = 0; j < assets; ++j) {
       matrix.push_back(dot(i, j) / std::sqrt(dot(i, i) * dot(j, j)));
+    }
   }
   return matrix;
 }
@@ -177,9 +179,9 @@ TEST(BasketTest, UnlikeAssetsArePricedAcrossTheRegionWithinTheEstimate) {
   }
 }
 
-// With no yield a call is never exercised early, and a European model's quadrature sees the payoff
-// itself.
-TEST(BasketTest, PricesOneAssetSetAgainstManyUnlikeOthers) {
+// With no yield a call is never exercised early, so it is worth the European, whose quadrature
+// sees the payoff itself.
+TEST(BasketTest, TheEstimateCoversOneAssetSetAgainstManyUnlikeOthers) {
   OptionProblem problem = MaxCall(12);
   problem.contract.exercise_times = EqualTimes(1, 6);
   problem.market.correlation = EqualCorrelations(12, 0.4);
@@ -189,10 +191,25 @@ TEST(BasketTest, PricesOneAssetSetAgainstManyUnlikeOthers) {
   }
   const SampledOption bermudan(problem, {.samples = 1 << 18});
   problem.contract.exercise_times = {1};
-  std::vector<double> spots(12, 80);
-  spots[0] = 120;
-  const double exact = SampledOption(problem, kQuick).At(spots, 1e-6).price;
-  EXPECT_NEAR(bermudan.At(spots).price, exact, 0.01 * exact);
+  const OptionProcess european(problem);
+  for (const int date : {0, 1, 3}) {
+    for (const size_t leader : {0, 5, 11}) {
+      Columns corner(12, 1);
+      std::vector<double> spots;
+      for (size_t i = 0; i < 12; ++i) {
+        const Interval side = bermudan.model().regions[date][i];
+        corner[i][0] = i == leader ? side.high : side.low;
+        spots.push_back(std::exp(corner[i][0]));
+      }
+      Holding holding;
+      Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::WholeStep(european, 0),
+                            date / 6.0, corner, {}, holding));
+      const double exact = holding.values[0][0];
+      const double price = bermudan.At(spots, date / 6.0).price;
+      EXPECT_NEAR(price, exact, bermudan.summary().error_estimate);
+      EXPECT_NEAR(price, exact, (date == 0 ? 0.01 : 0.03) * exact);
+    }
+  }
 }
 
 TEST(BasketTest, TheIntervalHoldsThePriceOfEvenAPoorModel) {

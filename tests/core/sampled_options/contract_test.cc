@@ -24,16 +24,14 @@ const SampledOption& SmallMaxCall() {
   return *option;
 }
 
-absl::Status PriceAt(const SampledOption& option, const std::vector<double>& spots, double time,
-                     std::span<double> rho = {}) {
+absl::Status PriceAt(const SampledOption& option, const std::vector<double>& spots, double time) {
   std::vector<double> values(spots.size() / option.problem().market.assets.size());
   bool exercise[2];
   return option.pricer().Price(Must(Locate(option.problem().contract, time)), spots,
                                {.price = values,
                                 .continuation = values,
                                 .intrinsic = values,
-                                .exercise = {exercise, values.size()},
-                                .rho = rho});
+                                .exercise = {exercise, values.size()}});
 }
 
 // Deals the tasks out to three threads, last first.
@@ -118,9 +116,6 @@ TEST(SampledContractTest, AnswersUpToTheEdgeOfARegionThatWidens) {
 }
 
 TEST(SampledContractTest, SaysWhatItCannotGive) {
-  double rho = 0;
-  EXPECT_THAT(PriceAt(SmallMaxCall(), {100, 100, 100}, 0, {&rho, 1}),
-              FailsWith(kFailedPrecondition, "GREEK_RHO"));
   EXPECT_THAT(SmallMaxCall().pricer().ExerciseRegions(),
               FailsWith(kFailedPrecondition, "one asset"));
 }

@@ -52,9 +52,9 @@ TEST_F(ModelFileTest, EveryCutAndEveryFlipIsDataLoss) {
 
 TEST_F(ModelFileTest, ANewerFormatIsNotMistakenForDamage) {
   std::string newer = content_;
-  newer[kFormatOffset] = 2;
+  newer[kFormatOffset] = 3;
   EXPECT_THAT(DecodeModelFile(WithChecksum(newer)),
-              FailsWith(StatusCode::kFailedPrecondition, "format 2"));
+              FailsWith(StatusCode::kFailedPrecondition, "format 3"));
 }
 
 TEST_F(ModelFileTest, ADivergedModelIsNoModel) {

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 // A folder for each format that was ever released, and is never changed afterwards. Each holds
 // model files with their answers, and a store of each kind in which job 1 has published version 1
-// of "put" and job 2 is queued.
+// of "put" and job 2 is queued. Where only the model file's format rose, it holds only the models
+// that use it.
 const fs::path kFormats = "tests/server/store/formats";
 
 // Some kernels are summed in single precision, whose rounding differs between CPUs.
@@ -57,6 +58,7 @@ KTD_RUN_ON_BOTH_STORES(UpgradeTest);
 
 TEST_P(UpgradeTest, EveryCommittedStoreServesItsModelAndRunsItsJob) {
   for (const fs::path& format : fs::directory_iterator(kFormats)) {
+    if (!fs::exists(format / "kerneltd.db")) continue;
     const std::string store = NewLocation();
     if (GetParam() == Engine::kSqlite) {
       fs::create_directories(store);

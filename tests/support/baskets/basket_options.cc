@@ -85,10 +85,16 @@ BasketQuote SampledOption::WithGreeks(const std::vector<double>& spots, double t
   return Quote(spots, time, true);
 }
 
-BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, bool greeks) const {
+BasketQuote SampledOption::WithVegaAndRho(const std::vector<double>& spots, double time) const {
+  return Quote(spots, time, false, true);
+}
+
+BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, bool greeks,
+                                 bool market_greeks) const {
   BasketQuote quote;
   quote.delta.resize(greeks ? spots.size() : 0);
   quote.gamma = quote.delta;
+  quote.vega.resize(market_greeks ? spots.size() : 0);
   Must(pricer_->Price(Must(Locate(problem_.contract, time)), spots,
                       {.price = {&quote.price, 1},
                        .continuation = {&quote.continuation, 1},
@@ -96,7 +102,9 @@ BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, 
                        .exercise = {&quote.exercise, 1},
                        .delta = quote.delta,
                        .gamma = quote.gamma,
-                       .theta = {&quote.theta, greeks ? 1U : 0U}}));
+                       .theta = {&quote.theta, greeks ? 1U : 0U},
+                       .vega = quote.vega,
+                       .rho = {&quote.rho, market_greeks ? 1U : 0U}}));
   return quote;
 }
 

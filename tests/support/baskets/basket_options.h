@@ -38,6 +38,8 @@ struct BasketQuote {
   std::vector<double> delta;
   std::vector<double> gamma;
   double theta = 0;
+  std::vector<double> vega;
+  double rho = 0;
 };
 
 // An option trained by sampling. Its methods throw on an error.
@@ -47,7 +49,9 @@ class SampledOption {
                          const TrainingContext& context = {});
 
   BasketQuote At(const std::vector<double>& spots, double time = 0) const;
+  // Delta, gamma and theta.
   BasketQuote WithGreeks(const std::vector<double>& spots, double time = 0) const;
+  BasketQuote WithVegaAndRho(const std::vector<double>& spots, double time = 0) const;
 
   const OptionProblem& problem() const { return problem_; }
   const KernelModel& model() const { return solution_.model; }
@@ -55,7 +59,8 @@ class SampledOption {
   const OptionPricer& pricer() const { return *pricer_; }
 
  private:
-  BasketQuote Quote(const std::vector<double>& spots, double time, bool greeks) const;
+  BasketQuote Quote(const std::vector<double>& spots, double time, bool greeks,
+                    bool market_greeks = false) const;
 
   OptionProblem problem_;
   Solution solution_;

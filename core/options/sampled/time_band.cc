@@ -1,0 +1,182 @@
+#include "core/options/sampled/time_band.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/kernels/column_products.h"
+#include "core/kernels/expansion_check.h"
+#include "core/options/sampled/option_accuracy.h"
+#include "core/options/sampled/rest_of_step.h"
+#include "core/solvers/feature_space.h"
+#include "core/solvers/lookahead.h"
+#include "core/solvers/step_fitter.h"
+#include "core/solvers/sweep_pass.h"
+#include "core/support/interruption.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// The times that are fitted, as roots of the share of the time left at the band's start. They are
+// Chebyshev's extreme points from 1 to 1/2.
+constexpr std::array kRoots = {1.0, 0.926776695, 0.75, 0.573223305, 0.5};
+// A fit is checked here: near the sharpest value, and far from any time that was fitted.
+constexpr double kCheckedRoot = 0.53;
+
+// The value is sharper than on the date before, so it gets more centres than the model has there.
+constexpr size_t kCentresOverModel = 2;
+constexpr size_t kLeastCentres = 64;
+// With fewer of either, the targets' noise shows as ripples in delta and gamma.
+constexpr size_t kStates = 4096;
+constexpr size_t kNodes = 128;
+
+// The check's own error is then below a default model's.
+constexpr size_t kCheckedStates = 128;
+constexpr size_t kCheckingNodes = 1024;
+// Two equally good fits can differ by this factor on so few states.
+constexpr double kCheckSlack = 1.5;
+
+double TimeOf(const TimeBand& band, double root) {
+  return std::lerp(band.next_milestone, band.start, root * root);
+}
+
+// The root mean square of the Bellman residual of `fit`, as the continuation value at `time`.
+absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluators& model, int step,
+                                double time, const ExpansionEvaluator& fit) {
+  const RandomStream random(1);
+  const Columns states = StatesInRegion(process, time, kCheckedStates, random);
+  const RestOfStep rest(process, step, time);
+  const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, random);
+  std::vector<double> expected(states.rows());
+  KTD_RETURN_IF_ERROR(
+      Lookahead(rest).Expect(step, states, 0, model.at(step + 1), quadrature, 0, expected));
+  Observation observation;
+  KTD_RETURN_IF_ERROR(process.Observe(step, states, observation));
+  Columns fitted;
+  fit.Evaluate(observation.features, 0, 1, fitted);
+  double squares = 0;
+  for (size_t row = 0; row < expected.size(); ++row) {
+    squares += std::pow(fitted[0][row] - expected[row], 2);
+  }
+  return std::sqrt(squares / kCheckedStates);
+}
+
+absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const StepEvaluators& model,
+                                          const TimeBand& band) {
+  const int step = band.step;
+  const KernelExpansion& on_date = model.at(step)->expansion();
+  const SweepSize size = {.states = kStates,
+                          .nodes = kNodes,
+                          .centres = std::clamp(kCentresOverModel * CentreCount(on_date),
+                                                kLeastCentres, SweepSize::kMostCentres)};
+  const TrainingContext context;
+  Pacer pacer(context, 1);
+  // Every slice has the same states and the same nodes, so their noise is smooth in time. The
+  // last, which is the sharpest, places the centres.
+  const RandomStream random(0);
+  StepTargets sample;
+  Columns targets(kRoots.size(), size.states);
+  for (size_t slice = 0; slice < kRoots.size(); ++slice) {
+    const RestOfStep rest(process, step, TimeOf(band, kRoots[slice]));
+    KTD_ASSIGN_OR_RETURN(sample,
+                         SampleTargets(rest, step, {}, model.at(step + 1), size, random, pacer));
+    std::ranges::copy(sample.targets[0], targets[slice].begin());
+  }
+  sample.targets = std::move(targets);
+  const SolverOptions options = WithSweepDefaults({});
+  return StepFitter(options, size).FitAlone(sample, on_date, random, pacer);
+}
+
+// `numbers` has those of each slice in turn, and `shares` a row per result.
+std::vector<double> Mix(const std::vector<double>& numbers, std::span<const double> shares) {
+  Columns slices(kRoots.size(), numbers.size() / kRoots.size());
+  std::ranges::copy(numbers, slices.data());
+  Columns mixed;
+  CombineColumns(slices, shares, mixed);
+  return Flatten(mixed);
+}
+
+}  // namespace
+
+TimeBand TimeBand::WholeStep(const OptionProcess& process, int step) {
+  const double next = process.milestones()[step + 1].time;
+  return {
+      .step = step, .start = process.milestones()[step].time, .end = next, .next_milestone = next};
+}
+
+TimeBand TimeBand::At(const OptionProcess& process, int step, double time) {
+  TimeBand band = WholeStep(process, step);
+  for (; band.index + 1 < kPerStep; ++band.index) {
+    const double end = TimeOf(band, kRoots.back());
+    if (time <= end) {
+      band.end = end;
+      break;
+    }
+    band.start = end;
+  }
+  return band;
+}
+
+absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& process,
+                                                       const StepEvaluators& model,
+                                                       const TimeBand& band) {
+  if (band.end == band.next_milestone) return std::nullopt;
+  // It is always finished, or a client with a short deadline would never get one.
+  const auto never = [] { return false; };
+  const InterruptionScope scope(never);
+  absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band);
+  // Values too large to fit can still be integrated.
+  if (!slices.ok()) return std::nullopt;
+  BandFit fit(band, *std::move(slices));
+  const double time = TimeOf(band, kCheckedRoot);
+  const KernelExpansion checked = fit.At(time);
+  KTD_ASSIGN_OR_RETURN(const double residual,
+                       Residual(process, model, band.step, time, ExpansionEvaluator(checked)));
+  // Today's region is far narrower than any that follows, so its fit is no fair match.
+  const int date = std::min(std::max(band.step, 1), *process.shape().horizon - 1);
+  KTD_ASSIGN_OR_RETURN(
+      const double on_date,
+      Residual(process, model, date, process.milestones()[date].time, *model.at(date)));
+  if (!(residual <= kCheckSlack * on_date)) return std::nullopt;
+  return fit;
+}
+
+size_t BandFit::MostBytes(const Process::Shape& shape) {
+  const size_t features = shape.feature_count;
+  const size_t terms = SweepSize::kMostCentres + TrendTermCount(2, features);
+  return sizeof(BandFit) + sizeof(double) * terms * (kRoots.size() + features + 1);
+}
+
+BandFit::BandFit(const TimeBand& band, KernelExpansion slices)
+    : band_(band), slices_(std::move(slices)) {}
+
+// Lagrange's formula, and its derivative by the product rule.
+KernelExpansion BandFit::At(double time) const {
+  const double span = band_.next_milestone - band_.start;
+  const double root = std::sqrt((band_.next_milestone - time) / span);
+  std::array<double, kOutputCount * kRoots.size()> shares;
+  for (size_t slice = 0; slice < kRoots.size(); ++slice) {
+    double share = 1;
+    double slope = 0;
+    for (const double other : kRoots) {
+      if (other == kRoots[slice]) continue;
+      slope = (slope * (root - other) + share) / (kRoots[slice] - other);
+      share *= (root - other) / (kRoots[slice] - other);
+    }
+    shares[kValue * kRoots.size() + slice] = share;
+    shares[kTheta * kRoots.size() + slice] = -slope / (2 * root * span);
+  }
+  return {.feature_count = slices_.feature_count,
+          .output_count = kOutputCount,
+          .shape = slices_.shape,
+          .metric = slices_.metric,
+          .centres = slices_.centres,
+          .weights = Mix(slices_.weights, shares),
+          .trend = {slices_.trend.degree, Mix(slices_.trend.coefficients, shares)}};
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,197 @@
+// A basket's Greeks, and its values between dates.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "core/options/sampled/holding_integral.h"
+#include "core/options/sampled/holding_value.h"
+#include "tests/support/baskets/basket_options.h"
+#include "tests/support/options/flat_option.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+const SolverOptions kQuick = {.samples = 1 << 16};
+
+// Unlike in every way that adds a feature.
+OptionProblem UnlikeBasket(Basket basket, Right right, size_t assets) {
+  OptionProblem problem = BasketPut(basket, assets);
+  problem.contract.right = right;
+  problem.contract.exercise_times = EqualTimes(1, 4);
+  problem.market.correlation[1] = problem.market.correlation[assets] = -0.1;
+  for (size_t i = 0; i < assets; ++i) {
+    problem.market.assets[i].variance = ForwardCurve::FlatVolatility(0.15 + 0.04 * i);
+    problem.market.assets[i].weight *= 1 + 0.01 * i;
+  }
+  problem.market.assets[1].dividends = {{0.5, 3}};
+  return problem;
+}
+
+Columns RandomColumns(size_t count, size_t rows, double low, double high) {
+  std::mt19937_64 random(count);
+  Columns columns(count, rows);
+  for (size_t i = 0; i < count * rows; ++i) {
+    columns.data()[i] = std::uniform_real_distribution(low, high)(random);
+  }
+  return columns;
+}
+
+Columns Moved(Columns log_spots, size_t asset, double shift) {
+  for (double& log_spot : log_spots[asset]) log_spot += shift;
+  return log_spots;
+}
+
+void ExpectTheChainRule(const OptionProblem& problem) {
+  constexpr double kShift = 1e-6;
+  const BasketFeatures basket(problem);
+  Columns log_spots = RandomColumns(problem.market.assets.size(), 11, 4.4, 4.8);
+  // Below the floor that its dividend gives it.
+  log_spots[1][10] = -5;
+  const Columns gradient = RandomColumns(basket.count(), 11, -1, 1);
+  const auto features_at = [&](const Columns& at) {
+    Columns features;
+    std::vector<double> levels(at.rows());
+    basket.Compute(at, features, levels);
+    return features;
+  };
+  Columns slopes;
+  basket.PullBack(log_spots, features_at(log_spots), gradient, slopes);
+  for (size_t asset = 0; asset < log_spots.count(); ++asset) {
+    const Columns above = features_at(Moved(log_spots, asset, kShift));
+    const Columns below = features_at(Moved(log_spots, asset, -kShift));
+    for (size_t row = 0; row < log_spots.rows(); ++row) {
+      double change = 0;
+      for (size_t k = 0; k < basket.count(); ++k) {
+        change += gradient[k][row] * (above[k][row] - below[k][row]);
+      }
+      EXPECT_NEAR(slopes[asset][row], change / (2 * kShift), 1e-5);
+    }
+  }
+}
+
+TEST(BasketGreeksTest, TheFeaturesSlopesMatchTheirDifferences) {
+  using enum Basket;
+  for (const Basket basket : {kArithmetic, kGeometric, kMaximum, kMinimum}) {
+    for (const Right right : {Right::kPut, Right::kCall}) {
+      ExpectTheChainRule(UnlikeBasket(basket, right, 3));
+      ExpectTheChainRule(UnlikeBasket(basket, right, 7));
+    }
+    ExpectTheChainRule(BasketPut(basket, 4));
+  }
+}
+
+// The step ends on a dividend and an exercise date.
+TEST(BasketGreeksTest, FitsAndQuadraturesAgreeBetweenDates) {
+  for (const Basket basket : {Basket::kArithmetic, Basket::kMinimum}) {
+    const SampledOption option(UnlikeBasket(basket, Right::kPut, 3), kQuick);
+    const OptionProcess process(option.problem());
+    const StepEvaluators model(option.model().continuation, Precision::kDouble);
+    const HoldingValue holding(process, model, true);
+    const Columns log_spots = RandomColumns(3, 8, 4.4, 4.8);
+    for (const double time : {0.3, 0.47, 0.4999}) {
+      const auto integrate = [&](const Columns& at) {
+        Holding result;
+        Must(IntegrateHolding(process, model, TimeBand::At(process, 1, time), time, at,
+                              {.slopes = true}, result));
+        return result;
+      };
+      Holding answer;
+      Must(holding.Compute(1, time, log_spots, {.slopes = true}, answer));
+      const Holding integral = integrate(log_spots);
+      const Holding above = integrate(Moved(log_spots, 1, 1e-4));
+      const Holding below = integrate(Moved(log_spots, 1, -1e-4));
+      for (size_t row = 0; row < log_spots.rows(); ++row) {
+        EXPECT_NEAR(answer.values[0][row], integral.values[0][row],
+                    option.summary().error_estimate);
+        // Slopes are about a hundred times deltas.
+        EXPECT_NEAR(answer.slopes[1][row], integral.slopes[1][row], 3);
+        EXPECT_NEAR(integral.slopes[1][row], (above.values[0][row] - below.values[0][row]) / 2e-4,
+                    0.1);
+      }
+    }
+  }
+}
+
+TEST(BasketGreeksTest, EveryBandOfAGeometricPutIsAsAccurateAsItsDates) {
+  const SampledOption basket(BasketPut(Basket::kGeometric, 4));
+  const TrainedOption exact(GeometricEquivalent(basket.problem()));
+  for (const double time : {0.5, 0.53, 0.59, 0.597, 0.5995, 0.5999, 0.93, 0.997, 0.9999}) {
+    for (const double level : {92, 96, 99, 101, 110}) {
+      const BasketQuote quote = basket.WithGreeks(std::vector(4, level), time);
+      const Quote one = exact.At(level, time);
+      EXPECT_NEAR(quote.price, one.price, 1e-3) << level << " at " << time;
+      EXPECT_NEAR(4 * quote.delta[0], one.delta, 4e-3) << level << " at " << time;
+    }
+  }
+}
+
+TEST(BasketGreeksTest, AnAnswerDoesNotDependOnEarlierOrConcurrentQueries) {
+  OptionProblem problem = BasketPut(Basket::kGeometric, 2);
+  problem.contract.exercise_times = EqualTimes(0.7, 70);
+  const SampledOption fresh(problem, {.samples = 1 << 12});
+  const SampledOption used(problem, {.samples = 1 << 12});
+  const double price = fresh.At({97, 102}, 0.012).price;
+  // This band takes the other's place among those that are kept.
+  const std::jthread later([&] { used.At({97, 102}, 0.652); });
+  used.At({90, 110}, 0.015);
+  EXPECT_EQ(used.At({97, 102}, 0.012).price, price);
+}
+
+// Against the exact solver, by differences of the one asset that the basket is.
+TEST(BasketGreeksTest, VegaAndRhoMatchThoseOfAGeometricBasketsEquivalent) {
+  for (const Right right : {Right::kPut, Right::kCall}) {
+    OptionProblem problem = UnlikeBasket(Basket::kGeometric, right, 3);
+    problem.market.assets[1].dividends.clear();
+    problem.market.assets[2].dividend_yield = 0.15;
+    const SampledOption basket(problem, kQuick);
+    const std::vector<double> spots = {95, 105, 99};
+    for (const double time : {0.0, 0.4}) {
+      const auto slope = [&](auto curve_of) {
+        OptionProblem shifted = problem;
+        curve_of(shifted.market) = curve_of(shifted.market).Shifted(1e-5);
+        const auto price = [&](const OptionProblem& of) {
+          return TrainedOption(GeometricEquivalent(of)).At(GeometricLevel(of, spots), time).price;
+        };
+        return (price(shifted) - price(problem)) / 1e-5;
+      };
+      const BasketQuote quote = basket.WithVegaAndRho(spots, time);
+      for (size_t i = 0; i < 3; ++i) {
+        const double vega =
+            slope([i](Market& market) -> auto& { return market.assets[i].variance; });
+        EXPECT_NEAR(quote.vega[i], vega, 0.15);
+      }
+      EXPECT_NEAR(quote.rho / slope([](Market& market) -> auto& { return market.rate; }), 1, 0.01);
+    }
+  }
+}
+
+// Like assets in lockstep are one asset, whose vega they share.
+TEST(BasketGreeksTest, VegaAndRhoFollowCurvesAndDividends) {
+  OptionProblem single = FlatOption{.times = EqualTimes(1, 4), .dividends = {{0.6, 6}}}.Problem();
+  single.market.rate = {ForwardCurve::Quote::kZeroRate, {{0.3, 0.01}, {1, 0.06}}};
+  single.market.assets[0].variance = {ForwardCurve::Quote::kVolatility, {{0.2, 0.4}, {1, 0.25}}};
+  OptionProblem pair = single;
+  pair.market.assets[0].weight = 0.5;
+  pair.market.assets.push_back(pair.market.assets[0]);
+  pair.market.correlation = EqualCorrelations(2, 1);
+  const SampledOption basket(pair, kQuick);
+  for (const double time : {0.0, 0.1, 0.7}) {
+    const Quote exact = TrainedOption(single).At(98, time);
+    const BasketQuote quote = basket.WithVegaAndRho({98, 98}, time);
+    EXPECT_NEAR(2 * quote.vega[1] / exact.vega, 1, 0.015);
+    EXPECT_NEAR(quote.rho / exact.rho, 1, 0.015);
+  }
+  for (const double time : {0.75, 1.0}) {
+    const BasketQuote exercised = basket.WithVegaAndRho({65, 65}, time);
+    EXPECT_THAT(exercised.vega, testing::Each(0));
+    EXPECT_EQ(exercised.rho, 0);
+  }
+}
+
+}  // namespace
+}  // namespace kerneltd
