@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/support/status_macros.h"
+#include "proto/error_status.h"
 #include "server/messages/invalid_field.h"
 #include "server/store/checksum.h"
 #include "server/store/timestamp.h"
@@ -19,17 +20,13 @@ static_assert(v1::JOB_STATE_QUEUED == 1 && v1::JOB_STATE_RUNNING == 2 &&
 constexpr absl::string_view kColumns =
     "id, attempt, name, version, state, create_time, end_time, details";
 
-void SetError(const absl::Status& error, v1::Job& job) {
-  job.mutable_error()->set_code(error.raw_code());
-  job.mutable_error()->set_message(std::string(error.message()));
-}
-
 JobRecord ToRecord(const Row& row) {
   JobRecord record{.attempt = {row.Integer(0), row.Integer(1)}};
   v1::Job& job = record.job;
   if (const absl::string_view details = row.Bytes(7); !details.empty() && !Unseal(details, job)) {
     job.Clear();
-    SetError(absl::DataLossError("the job's stored progress and outcome are damaged"), job);
+    *job.mutable_error() =
+        ToMessage(absl::DataLossError("the job's stored progress and outcome are damaged"));
   }
   job.set_id(absl::StrCat(record.attempt.job_id));
   job.set_model(std::string(row.Bytes(2)));
@@ -256,7 +253,7 @@ absl::StatusOr<int64_t> ExpireJobs(Session& transaction, absl::Duration age, int
 v1::Job FailedOutcome(const absl::Status& error) {
   v1::Job outcome;
   outcome.set_state(v1::JOB_STATE_FAILED);
-  SetError(error, outcome);
+  *outcome.mutable_error() = ToMessage(error);
   return outcome;
 }
 
