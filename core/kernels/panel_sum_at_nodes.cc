@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "core/kernels/panel_sum.h"
 #include "core/kernels/simd_targets.h"
@@ -48,20 +47,21 @@ HWY_INLINE void Couple(const PanelRule& rule, double product, PanelCoupling& cou
   }
 }
 
-// A run of panels, continued downward over as much of the line below it as some targets reach.
-// Kernels on a panel that shares the run's scalings cost a fraction of the line's closed form.
+constexpr int kMaxLinePanels = 4;
+
+// The lowest line, such as a put's payoff, is cheaper to sum as more panels of the run above it,
+// which share that run's scalings, than in closed form. This is how many would cover its part in
+// `reached`, or zero if that would not be cheaper.
+HWY_INLINE int LinePanels(const PanelSum& sum, Interval reached) {
+  const PanelRun& run = sum.Run(1);
+  if (sum.centres().pieces[0].line.is_zero() || run.count == 0 || run.low >= reached.high) return 0;
+  const double depth = (run.low - reached.low) * run.density;
+  return depth > 0 && depth < kMaxLinePanels ? static_cast<int>(depth) + 1 : 0;
+}
+
+// A run of panels, continued downward over the line below it.
 class Sources {
  public:
-  // How many panels would cover the line below `piece` from `lowest` up, or zero if they cannot.
-  static HWY_INLINE int LinePanels(const PanelSum& sum, size_t piece, double lowest) {
-    const PanelRun& run = sum.Run(piece);
-    const double depth = (run.low - lowest) * run.density;
-    if (piece != 1 || run.count == 0 || depth >= kMaxLinePanels) return 0;
-    int panels = 0;
-    while (panels < depth) ++panels;
-    return panels;
-  }
-
   HWY_INLINE Sources(const PanelSum& sum, size_t piece, int line_panels)
       : run_(sum.Run(piece)), values_(sum.Values(piece)), begin_(-line_panels) {
     const NodeTag d;
@@ -82,8 +82,6 @@ class Sources {
   }
 
  private:
-  static constexpr int kMaxLinePanels = 4;
-
   alignas(64) std::array<PanelValues, kMaxLinePanels> line_;
   const PanelRun& run_;
   const double* values_;
@@ -225,17 +223,14 @@ void SumPanelsAtNodes(const PanelSum& sum, const PanelRun& targets, PriceLine li
   const PanelCentres& centres = sum.centres();
   const double reach = kGaussianReach * centres.bandwidth;
   const double low = targets.low + centres.drift;
-  const double high = low + targets.width * targets.count;
-
-  int line_panels = 0;
-  for (size_t index = sum.PieceAt(low - reach); sum.Low(index) < high + reach; ++index) {
+  const Interval reached = {low - reach, low + targets.width * targets.count + reach};
+  const int line_panels = LinePanels(sum, reached);
+  for (size_t index = line_panels > 0 ? 1 : sum.PieceAt(reached.low); sum.Low(index) < reached.high;
+       ++index) {
     const Piece& piece = centres.pieces[index];
     if (piece.panels > 0) {
-      AddKernels(sum, Sources(sum, index, std::exchange(line_panels, 0)), targets, coupling,
-                 values);
+      AddKernels(sum, Sources(sum, index, index == 1 ? line_panels : 0), targets, coupling, values);
     } else if (!piece.line.is_zero()) {
-      line_panels = Sources::LinePanels(sum, index + 1, low - reach);
-      if (line_panels > 0 && sum.Low(index + 1) < high + reach) continue;
       AddLine(sum, index, targets, values);
     }
   }

@@ -57,7 +57,8 @@ absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
   value.dividend = event.dividend;
   value.may_ruin = event.may_ruin;
 
-  PanelCentres& centres = before.centres.emplace<PanelCentres>();
+  auto& centres = std::get<PanelCentres>(before.centres);
+  centres.pieces.clear();
   centres.drift = step.drift;
   centres.bandwidth = step.bandwidth;
   centres.discount = step.discount;

@@ -37,8 +37,8 @@ class ExpectedBackup {
     spare_outline_.reserve(kUsualZones);
   }
 
-  // Sets `before`, which is empty or an earlier result, to the continuation value one `step` before
-  // `event`, from the one just `after` it.
+  // Sets `before`, which must already have PanelCentres, to the continuation value one `step`
+  // before `event`, from the one just `after` it.
   absl::Status Apply(const PanelSum& after, const Event& event, const GaussianStep& step,
                      KernelExpansion& before);
 

@@ -43,13 +43,7 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
   // For today's price, two expansions take turns.
   const bool keeps_all = coverage == Coverage::kEverySpotAndTime;
   const size_t kept = keeps_all ? steps : std::min<size_t>(steps, 2);
-  std::vector<KernelExpansion> continuation;
-  continuation.reserve(kept);
-  while (continuation.size() < kept) {
-    // Value-initialised, it would be cleared byte by byte, which costs 4% of a short sweep.
-    KernelExpansion empty;
-    continuation.push_back(std::move(empty));
-  }
+  std::vector<KernelExpansion> continuation(kept, WorthlessExpansion());
   const KernelExpansion* after = &WorthlessExpansion();
   ExpectedBackup backup(problem.contract.sign());
   size_t bytes = 0;

@@ -78,7 +78,7 @@ absl::Status PanelPricer::WriteRows(const SchedulePosition& when, std::span<cons
     KTD_RETURN_IF_ERROR(ExpectedBackup(problem_.contract.sign())
                             .Apply(SumOf(ContinuationAfter(index + 1)), next,
                                    StepBetween(problem_.market, when.time, next.time),
-                                   between.emplace()));
+                                   between.emplace(WorthlessExpansion())));
   }
   PriceRows(problem_, when, event, SumOf(between ? *between : ContinuationAfter(index)), spots,
             columns, table);
