@@ -4,6 +4,7 @@ project(KernelTD VERSION 0.1.0 LANGUAGES CXX
 
 option(KTD_BUILD_TESTS "Build the tests" OFF)
 option(KTD_BUILD_BENCHMARKS "Build the benchmarks, which need the peers" OFF)
+option(KTD_AVX512 "Use AVX-512 where the CPU has it" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -9,6 +9,10 @@ target_compile_features(kerneltd_core PUBLIC cxx_std_20)
 # Nothing reads errno or the floating-point flags, and keeping them up to date keeps square roots
 # and comparisons out of vector loops.
 target_compile_options(kerneltd_core PRIVATE -fno-math-errno -fno-trapping-math)
+if(NOT KTD_AVX512)
+  ktd_sources(kernel_sources kernels)
+  set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_DEFINITIONS KTD_NO_AVX512)
+endif()
 target_link_libraries(kerneltd_core
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::flat_hash_map
          absl::inlined_vector absl::function_ref Threads::Threads
