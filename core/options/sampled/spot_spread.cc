@@ -21,6 +21,9 @@ constexpr double kLeastHalfWidth = 0.02;
 constexpr double kCentralSlope = 0.5;
 // This share of a basket's samples cover the whole region, most of which paths never reach.
 constexpr double kCoveringShare = 0.125;
+// For an arithmetic basket about half of those are its corners, where the make-up is most lopsided
+// and a fit would otherwise be up to fifty times worse.
+constexpr double kCornerShare = 0.06;
 // The assets start from one common position in their ranges, and each strays from it by up to
 // this many half-widths: from a parallel move to one in which they are at opposite ends.
 constexpr double kMostStraying = 2;
@@ -45,6 +48,7 @@ double LessDividends(double log_spot, double paid) {
 
 SpotSpread::SpotSpread(const OptionProblem& problem, double time)
     : loners_(IsExtreme(problem.contract.basket) && problem.market.assets.size() > kFewAssets),
+      corners_(problem.contract.basket == Basket::kArithmetic),
       since_today_(MarketStep::Between(problem, 0, time)) {
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
@@ -111,6 +115,7 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
       const double own = 2 * uniforms[kFirstDraw + count + i][row] - 1;
       double position = common + straying * own;
       const double kind = uniforms[kCovering][row];
+      if (corners_ && kind < kCornerShare) position = own + common > 0 ? 1 : -1;
       if (loners_ && kind > 1 - kLonerShare) {
         const auto loner =
             static_cast<size_t>(uniforms[kStraying][row] * static_cast<double>(count));

@@ -36,8 +36,9 @@ class SpotSpread {
 
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
 
-  // Whether some samples set one asset against the rest.
+  // Whether some samples set one asset against the rest, and whether some are corners.
   bool loners_;
+  bool corners_;
   MarketStep since_today_;
   std::vector<Reach> reaches_;
 };
