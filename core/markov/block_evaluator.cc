@@ -48,8 +48,9 @@ absl::Status Mismatch(absl::string_view part) {
 
 absl::Status BlockEvaluator::CheckModel(const KernelModel& model, const Description& description,
                                         size_t feature_count, double output_count) {
-  if (model.continuation.size() != std::max<size_t>(description.horizon, 1))
+  if (model.continuation.size() != std::max<size_t>(description.horizon, 1)) {
     return Mismatch("steps");
+  }
   for (const KernelExpansion& expansion : model.continuation) {
     KTD_RETURN_IF_ERROR(CheckExpansion(expansion));
     if (std::cmp_not_equal(expansion.feature_count, feature_count)) return Mismatch("features");
@@ -61,8 +62,9 @@ absl::Status BlockEvaluator::CheckModel(const KernelModel& model, const Descript
              return side.low <= side.high && std::isfinite(side.width());
            });
   };
-  if (model.regions.empty() || !std::ranges::all_of(model.regions, sound))
+  if (model.regions.empty() || !std::ranges::all_of(model.regions, sound)) {
     return Mismatch("regions");
+  }
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/kernels/expansion_evaluator.h"
+#include "core/markov/round_numbers.h"
 #include "core/markov/state_layout.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/evaluation_cost.h"
@@ -41,8 +42,15 @@ class LatticeFamily final : public DictionaryFamily {
                                                    const RandomStream& /*random*/,
                                                    Pacer& /*pacer*/) override {
     const KernelExpansion* coarser = last != nullptr ? &last->continuation.front() : nullptr;
-    return std::make_unique<LatticeDictionary>(
-        process_, box_, LatticeDictionary::ShareOutPoints(points, box_.size(), coarser));
+    const std::vector<int> counts = LatticeDictionary::ShareOutPoints(points, box_.size(), coarser);
+    if (MayJumpAtRoundNumbers(process_)) {
+      auto [box, round_counts] = std::pair(box_, counts);
+      AlignWithRoundNumbers(process_, box, round_counts);
+      auto aligned = std::make_unique<LatticeDictionary>(process_, box, round_counts);
+      // A formula such as sin(x) / x has no value at one round number.
+      if (Observation seen; process_.Observe(0, aligned->states(), seen).ok()) return aligned;
+    }
+    return std::make_unique<LatticeDictionary>(process_, box_, counts);
   }
 
   double EvaluationNanoseconds(size_t /*points*/) const override {

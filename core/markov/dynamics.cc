@@ -25,8 +25,9 @@ template <typename Predicate>
 std::optional<size_t> FirstNotFinite(std::span<const double> values, Predicate matters) {
   constexpr uint64_t kExponent = uint64_t{0x7ff} << 52;
   uint64_t carries = 0;
-  for (double value : values)
+  for (double value : values) {
     carries |= (std::bit_cast<uint64_t>(value) & kExponent) + (uint64_t{1} << 52);
+  }
   if (carries >> 63 == 0) return std::nullopt;
   for (size_t row = 0; row < values.size(); ++row) {
     if (!std::isfinite(values[row]) && matters(row)) return row;
@@ -158,8 +159,9 @@ void RaiseTo(std::span<double> best, const double* values) {
 // Adding 1.5 * 2^52 rounds away any fraction, and unlike std::rint it vectorises on every CPU.
 bool AllWhole(std::span<const double> values) {
   uint64_t fractions = 0;
-  for (double value : values)
+  for (double value : values) {
     fractions |= std::bit_cast<uint64_t>((value + 0x1.8p52) - 0x1.8p52 - value);
+  }
   return fractions == 0;
 }
 

@@ -19,40 +19,30 @@ void Fill(Columns& columns, size_t count, size_t rows, double value) {
   std::fill_n(columns.data(), count * rows, value);
 }
 
-int CountGoingOn(const MarkovProblem& problem) {
-  return static_cast<int>(
-      std::ranges::count(problem.programs().actions, false, &MarkovPrograms::Action::stops));
-}
-
 class FormulaEvaluator final : public BlockEvaluator {
  public:
   FormulaEvaluator(Description description, const MarkovProblem& problem, const KernelModel& model)
-      : BlockEvaluator(std::move(description), model),
-        problem_(problem),
-        axes_(model.axes),
-        going_on_(CountGoingOn(problem)) {}
+      : BlockEvaluator(std::move(description), model), problem_(problem), axes_(model.axes) {}
 
  private:
   absl::Status Appraise(int step, const Columns& states, const ExpansionEvaluator* expansion,
                         Observation& observation, Columns& continuation) const override {
     KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states, Stops::kSeparate, observation));
-    const std::vector<MarkovPrograms::Action>& actions = problem_.programs().actions;
-    Fill(continuation, actions.size(), states.rows(), 0);
-    if (expansion == nullptr || going_on_ == 0) return absl::OkStatus();
+    const std::vector<size_t>& going_on = problem_.programs().going_on;
+    Fill(continuation, problem_.programs().actions.size(), states.rows(), 0);
+    if (expansion == nullptr || going_on.empty()) return absl::OkStatus();
     LocateStates(axes_, states, observation);
     Columns outputs;
-    expansion->EvaluateLevels(observation.features, observation.levels, going_on_, outputs);
-    size_t output = 0;
-    for (size_t action = 0; action < actions.size(); ++action) {
-      if (!actions[action].stops)
-        std::ranges::copy(outputs[output++], continuation[action].begin());
+    expansion->EvaluateLevels(observation.features, observation.levels,
+                              static_cast<int>(going_on.size()), outputs);
+    for (size_t output = 0; output < going_on.size(); ++output) {
+      std::ranges::copy(outputs[output], continuation[going_on[output]].begin());
     }
     return absl::OkStatus();
   }
 
   const MarkovProblem& problem_;
   std::span<const StateAxis> axes_;
-  int going_on_;
 };
 
 class RecordedEvaluator final : public BlockEvaluator {
@@ -97,7 +87,7 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
   }
   KTD_RETURN_IF_ERROR(BlockEvaluator::CheckModel(
       model, description, std::max<size_t>(FeatureAxisCount(model.axes), 1),
-      LevelCount(model.axes) * std::max(CountGoingOn(problem), 1)));
+      LevelCount(model.axes) * std::max<size_t>(problem.programs().going_on.size(), 1)));
   return std::make_unique<FormulaEvaluator>(std::move(description), problem, model);
 }
 

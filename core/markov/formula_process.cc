@@ -9,9 +9,9 @@
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
-#include "core/markov/noise_outcomes.h"
 #include "core/markov/state_layout.h"
 #include "core/sampling/sobol_points.h"
+#include "core/solvers/feature_space.h"
 #include "core/solvers/pacer.h"
 #include "core/support/status_macros.h"
 
@@ -23,7 +23,16 @@ namespace {
 constexpr std::array kFewDimensionShares = {0.3, 0.45, 0.25};
 constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
 
-constexpr size_t kRareEventStates = 128;
+// What going to features and back may move a state by, as a share of its range.
+constexpr double kFeatureRounding = 1e-12;
+// At which to judge the tails of the noise.
+constexpr size_t kTailStates = 128;
+
+// If every action stops, the one that solvers see is never allowed, so its batches are empty.
+size_t OwnAction(const MarkovProblem& problem, int action) {
+  const std::vector<size_t>& going_on = problem.programs().going_on;
+  return going_on.empty() ? 0 : going_on[action];
+}
 
 }  // namespace
 
@@ -31,40 +40,32 @@ absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& probl
                                                       const SolverOptions& options,
                                                       const TrainingContext& context) {
   Pacer pacer(context, 0);
-  KTD_ASSIGN_OR_RETURN(Survey survey, SurveyProcess(problem, pacer));
-  std::vector<StateAxis> axes = ChooseAxes(problem.spec(), survey, !options.bandwidth);
-  return FormulaProcess(problem, std::move(survey), std::move(axes));
+  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer));
+  return FormulaProcess(problem, survey, options);
 }
 
+FormulaProcess::FormulaProcess(const MarkovProblem& problem, const Survey& survey,
+                               const SolverOptions& options)
+    : FormulaProcess(problem, survey, ChooseAxes(problem.spec(), survey, !options.bandwidth)) {}
+
 FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes)
-    : problem_(std::move(problem)), survey_(std::move(survey)), axes_(std::move(axes)) {
+    : problem_(std::move(problem)),
+      survey_(std::move(survey)),
+      axes_(std::move(axes)),
+      cuts_(problem_, StatesIn(survey_.usual.back(), kTailStates)) {
   const MarkovPrograms& programs = problem_.programs();
-  for (size_t action = 0; action < programs.actions.size(); ++action) {
-    if (!programs.actions[action].stops) going_on_.push_back(action);
-  }
-  step_nanoseconds_ = ObservationNanoseconds(problem_) + programs.step.size() +
-                      2.0 * (axes_.size() + programs.noise.size());
+  step_nanoseconds_ = ObservationNanoseconds(problem_) + cuts_.Nanoseconds() +
+                      programs.step.size() + 2.0 * (axes_.size() + programs.noise.size());
   shape_.state_size = axes_.size();
   shape_.noise_size = programs.noise.size();
   shape_.feature_count = std::max<size_t>(FeatureAxisCount(axes_), 1);
   shape_.level_count = static_cast<int>(LevelCount(axes_));
-  shape_.action_count = std::max(static_cast<int>(going_on_.size()), 1);
+  shape_.action_count = std::max(static_cast<int>(programs.going_on.size()), 1);
   if (problem_.spec().horizon > 0) shape_.horizon = problem_.spec().horizon;
-  shape_.outcome_probabilities = OutcomeProbabilities(problem_, axes_);
-  SeparateRareEvents();
-}
-
-void FormulaProcess::SeparateRareEvents() {
-  Columns uniforms;
-  SobolPoints(axes_.size(), RandomStream(0)).Uniforms(0, kRareEventStates, uniforms);
-  Columns states;
-  FillBox(survey_.usual.back(), uniforms, states);
-  std::vector<std::vector<double>>& outcomes = shape_.outcome_probabilities;
-  rare_events_ = RareEvents::Find(problem_, states, outcomes);
-  if (!rare_events_) return;
-  // Quadrature enumerates the earliest draws that it has room for.
-  outcomes.resize(shape_.noise_size++);
-  outcomes.insert(outcomes.begin(), rare_events_->probabilities());
+  for (const NoiseLaw& law : programs.noise) {
+    shape_.outcome_probabilities.push_back(law.probabilities());
+  }
+  shape_.cuts = cuts_.cuts();
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
@@ -106,6 +107,14 @@ void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& s
   for (size_t i = 0; i < axes_.size(); ++i) {
     Spread(i, std::array{Share{box[i], 1}}, uniforms[i], states[i]);
   }
+}
+
+Columns FormulaProcess::StatesIn(const Box& box, size_t count) const {
+  Columns uniforms;
+  SobolPoints(axes_.size(), RandomStream(0)).Uniforms(0, count, uniforms);
+  Columns states;
+  FillBox(box, uniforms, states);
+  return states;
 }
 
 void FormulaProcess::SpreadStates(int step, const Columns& uniforms, Columns& states) const {
@@ -161,22 +170,38 @@ void FormulaProcess::StatesAt(const Columns& features, Columns& states) const {
     if (axes_[i].levelled) continue;
     std::ranges::transform(features[feature++], states[i].begin(),
                            [&](double value) { return FromFeature(axes_[i], value); });
+    // A state that is meant to be a round number must compare as one.
+    if (axes_[i].scale == 0) {
+      RoundToDecimals(kFeatureRounding * axes_[i].range.width(), axes_[i].range, states[i]);
+    }
   }
+}
+
+void FormulaProcess::FindEdges(int step, const Columns& states, int action, size_t cut,
+                               const Columns& normals, Columns& edges) const {
+  cuts_.FindEdges(step, states, OwnAction(problem_, action), cut, normals, edges);
 }
 
 absl::Status FormulaProcess::Observe(int step, const Columns& states,
                                      Observation& observation) const {
   LocateStates(axes_, states, observation);
-  return ObserveRewards(problem_, step, states, Stops::kMerged, observation);
+  KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states, Stops::kMerged, observation));
+  // An escape is worth nothing more. Held level instead, the values would solve their equation with
+  // any constant out there.
+  for (const Side& side : survey_.escapes) {
+    for (size_t row = 0; row < states.rows(); ++row) {
+      const double value = states[side.variable][row];
+      if (!side.IsPast(axes_[side.variable].range, value) || IsTerminal(observation, row)) continue;
+      observation.known_rewards[0][row] = -kInfinity;
+      observation.stop_values[row] = std::max(observation.stop_values[row], 0.0);
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status FormulaProcess::Advance(int step, const Columns& states, int action,
                                      const Columns& normals, Transition& transition) const {
-  // If every action stops, the one that solvers see is never allowed, so the batch is empty.
-  const size_t own_action = going_on_.empty() ? 0 : going_on_[action];
-  if (!rare_events_) return TakeStep(problem_, step, states, own_action, normals, transition);
-  const Columns own_normals = rare_events_->OwnNormals(normals);
-  return TakeStep(problem_, step, states, own_action, own_normals, transition);
+  return TakeStep(problem_, step, states, OwnAction(problem_, action), normals, transition);
 }
 
 bool IsDeterministicGoalTask(const FormulaProcess& process) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/markov/markov_problem.h"
-#include "core/markov/rare_events.h"
+#include "core/markov/noise_cuts.h"
 #include "core/markov/survey.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/process.h"
@@ -17,12 +17,13 @@ namespace kerneltd {
 // A formula problem as the solvers see it.
 class FormulaProcess final : public Process {
  public:
-  // Surveys the problem and chooses its axes. Fails as SurveyProcess does. With a bandwidth among
-  // the options, features keep the state's own units.
+  // Surveys the problem and chooses its axes. Fails as SurveyProcess does.
   static absl::StatusOr<FormulaProcess> Create(const MarkovProblem& problem,
                                                const SolverOptions& options = {},
                                                const TrainingContext& context = {});
 
+  // With a bandwidth among the options, features keep the state's own units.
+  FormulaProcess(const MarkovProblem& problem, const Survey& survey, const SolverOptions& options);
   FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes);
 
   const MarkovProblem& problem() const { return problem_; }
@@ -31,6 +32,9 @@ class FormulaProcess final : public Process {
 
   // Maps points of the unit cube evenly, in the features, onto `box`.
   void FillBox(const Box& box, const Columns& uniforms, Columns& states) const;
+
+  // `count` states spread so, the same on every call.
+  Columns StatesIn(const Box& box, size_t count) const;
 
   const Shape& shape() const override { return shape_; }
   double StepNanoseconds() const override { return step_nanoseconds_; }
@@ -41,6 +45,8 @@ class FormulaProcess final : public Process {
   std::optional<Box> FeatureBox() const override;
   void Place(const Columns& states, Observation& observation,
              std::vector<char>& beyond) const override;
+  void FindEdges(int step, const Columns& states, int action, size_t cut, const Columns& normals,
+                 Columns& edges) const override;
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
   absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
                        Transition& transition) const override;
@@ -55,17 +61,12 @@ class FormulaProcess final : public Process {
   void Spread(size_t variable, std::span<const Share> shares, std::span<const double> uniforms,
               std::span<double> values) const;
 
-  // Gives the shape one more draw, the first, if the problem has rare events.
-  void SeparateRareEvents();
-
   MarkovProblem problem_;
   Survey survey_;
   std::vector<StateAxis> axes_;
   Shape shape_;
   double step_nanoseconds_ = 0;
-  // The problem's own index of each action that goes on.
-  std::vector<size_t> going_on_;
-  std::optional<RareEvents> rare_events_;
+  NoiseCuts cuts_;
 };
 
 // A task that ends at a goal, with choices, several features and no noise to smooth its values,

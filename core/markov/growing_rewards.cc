@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/axis_choice.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
 #include "core/markov/reward_scale.h"
@@ -30,7 +29,7 @@ constexpr double kNegligibleChange = 5e-3;
 constexpr double kTolerableChange = 0.02;
 
 // Of the default samples, for each rough solution.
-constexpr double kPilotShare = 0.08;
+constexpr double kSketchShare = 0.08;
 
 // The point `times` as far from the box as the end of the reach, by ratio on a logarithmic axis.
 double Beyond(const FormulaProcess& process, Side side, double times) {
@@ -49,10 +48,10 @@ double Beyond(const FormulaProcess& process, Side side, double times) {
 
 FormulaProcess Widened(const FormulaProcess& process, std::span<const Side> sides) {
   Survey survey = process.survey();
-  for (const Side& side : sides)
+  for (const Side& side : sides) {
     survey.reach.back()[side.variable].*side.end = Beyond(process, side, 2);
-  std::vector<StateAxis> axes = ChooseAxes(process.problem().spec(), survey, true);
-  return {process.problem(), std::move(survey), std::move(axes)};
+  }
+  return {process.problem(), survey, SolverOptions()};
 }
 
 double Distance(std::vector<double> first, std::span<const double> second) {
@@ -66,13 +65,12 @@ struct Sketch {
 };
 
 absl::StatusOr<Sketch> SolveRoughly(const FormulaProcess& process, const Columns& states,
-                                    Pacer& pacer) {
-  Refinement refinement(process, DictionaryKind::kLattice, {});
+                                    double& spent, Pacer& pacer) {
+  Refinement refinement(process, DictionaryKind::kLattice, {}, spent);
   // The error estimate would hold what is left out beyond the reach, which is the change to be
   // measured. So the error is taken as the difference between two rounds.
   Sketch sketch;
-  do {
-    KTD_RETURN_IF_ERROR(refinement.RunRound(pacer));
+  const auto enough = [&]() -> absl::StatusOr<bool> {
     const double estimate = refinement.accuracy().box.error;
     if (estimate == kInfinity) return absl::InvalidArgumentError("the values are not finite");
     const ExpansionEvaluator evaluator(refinement.latest().front());
@@ -80,8 +78,9 @@ absl::StatusOr<Sketch> SolveRoughly(const FormulaProcess& process, const Columns
     KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
     const bool first = sketch.values.empty();
     sketch = {appraisal.values, first ? estimate : Distance(sketch.values, appraisal.values)};
-    if (!first && sketch.error <= kNegligibleChange / 4 * PowerMean(sketch.values, 2)) break;
-  } while (refinement.HasRoundWithin(kPilotShare));
+    return !first && sketch.error <= kNegligibleChange / 4 * PowerMean(sketch.values, 2);
+  };
+  KTD_RETURN_IF_ERROR(refinement.Run(kSketchShare, pacer, enough));
   return sketch;
 }
 
@@ -107,23 +106,21 @@ std::vector<Side> GrowingSides(const FormulaProcess& process) {
   return sides;
 }
 
-absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process,
+absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process, double& spent,
                                               const TrainingContext& context) {
   const std::vector<Side> sides = GrowingSides(process);
   if (sides.empty()) return process;
-  // This is part of the survey, and shows no progress.
-  const TrainingContext quiet{[&](const Progress&) { return context.report({}); },
-                              context.executor};
+  const TrainingContext quiet = WithoutProgress(context);
   Pacer pacer(quiet, 0);
   const Columns states = BoxStates(process);
-  absl::StatusOr<Sketch> narrow = SolveRoughly(process, states, pacer);
+  absl::StatusOr<Sketch> narrow = SolveRoughly(process, states, spent, pacer);
   double last_change = 0;
   // Any failure but a cancellation either comes again in training, or is at a place that the
   // process may never reach.
   for (int widenings = 0; narrow.ok() && widenings < kMaxWidenings; ++widenings) {
     FormulaProcess wider = Widened(process, sides);
     if (UsualKind(wider, {}) != DictionaryKind::kLattice) return process;
-    absl::StatusOr<Sketch> wide = SolveRoughly(wider, states, pacer);
+    absl::StatusOr<Sketch> wide = SolveRoughly(wider, states, spent, pacer);
     if (absl::IsCancelled(wide.status())) return wide.status();
     if (absl::IsAborted(wide.status())) return process;
     if (!wide.ok()) break;
@@ -134,8 +131,9 @@ absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process,
         wide->error > std::max(4 * narrow->error, kNegligibleChange * size)) {
       break;
     }
-    if (change <= std::max(2 * (narrow->error + wide->error), kNegligibleChange * size))
+    if (change <= std::max(2 * (narrow->error + wide->error), kNegligibleChange * size)) {
       return wider;
+    }
     const double earlier_change = std::exchange(last_change, change / size);
     // Each widening adds a smaller share of a finite value than the one before.
     if (widenings > 0 && last_change > earlier_change) break;

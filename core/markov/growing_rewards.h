@@ -13,18 +13,13 @@ namespace kerneltd {
 // A survey follows probability. Where rewards grow geometrically, as a growing firm's do, paths too
 // rare or too late for it can still hold much of the value.
 
-// One end of one variable's reach.
-struct Side {
-  size_t variable = 0;
-  double Interval::* end = &Interval::high;
-};
-
 // The ends of the reach toward which the rewards grow geometrically.
 std::vector<Side> GrowingSides(const FormulaProcess& process);
 
 // `process` with those ends pushed out, until rough solutions on a lattice agree in the problem's
-// box. FAILED_PRECONDITION if they never do.
-absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process,
+// box. FAILED_PRECONDITION if they never do. Adds the share of the default samples that it
+// takes to `spent`.
+absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process, double& spent,
                                               const TrainingContext& context);
 
 }  // namespace kerneltd

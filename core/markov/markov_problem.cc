@@ -18,9 +18,6 @@ constexpr size_t kMaxTotalCharacters = 1 << 20;
 constexpr size_t kMaxOperations = 1 << 16;
 constexpr size_t kMaxOperationsOverActions = 1 << 18;
 
-// What a formula can depend on that some may not.
-enum Tag : uint32_t { kNoise = 1, kAction = 2 };
-
 absl::Status TooLarge(absl::string_view field, size_t limit, absl::string_view what) {
   return absl::InvalidArgumentError(
       absl::StrCat(field, " takes the problem's formulas past the limit of ", limit, " ", what));
@@ -42,7 +39,7 @@ class Compiler {
     }
     KTD_ASSIGN_OR_RETURN(const CompiledFormula objective,
                          Parse(spec_.minimise ? "markov.cost" : "markov.reward", spec_.objective));
-    const ExpressionGraph::Terms terms = graph_.SplitTerms(objective.node, kNoise);
+    const ExpressionGraph::Terms terms = graph_.SplitTerms(objective.node, kNoiseTag);
     programs_.drawn_reward = Maximised({objective.field, terms.with});
     KTD_RETURN_IF_ERROR(CompileStep());
     KTD_RETURN_IF_ERROR(CompileEnding());
@@ -56,10 +53,10 @@ class Compiler {
     size_t column = 0;
     for (const StateVariable& state : spec_.state) scope_[state.name] = graph_.Column(column++);
     for (const NoiseVariable& noise : spec_.noise) {
-      scope_[noise.name] = graph_.Column(column++, kNoise);
+      scope_[noise.name] = graph_.Column(column++, kNoiseTag);
       programs_.noise.emplace_back(noise.distribution);
     }
-    if (!spec_.actions.empty()) scope_["action"] = graph_.Scalar(kActionScalar, kAction);
+    if (!spec_.actions.empty()) scope_["action"] = graph_.Scalar(kActionScalar, kActionTag);
     if (spec_.horizon > 0) scope_["t"] = graph_.Scalar(kStepScalar);
   }
 
@@ -76,11 +73,11 @@ class Compiler {
   }
 
   absl::Status CompileEnding() {
-    KTD_ASSIGN_OR_RETURN(programs_.terminal_when,
-                         Parse("markov.terminal_when", spec_.terminal_when, "0", kNoise | kAction));
+    KTD_ASSIGN_OR_RETURN(programs_.terminal_when, Parse("markov.terminal_when", spec_.terminal_when,
+                                                        "0", kNoiseTag | kActionTag));
     KTD_ASSIGN_OR_RETURN(
         const CompiledFormula value,
-        Parse("markov.terminal_value", spec_.terminal_value, "0", kNoise | kAction));
+        Parse("markov.terminal_value", spec_.terminal_value, "0", kNoiseTag | kActionTag));
     programs_.terminal_value = Maximised(value);
     programs_.ending =
         Program(graph_, std::array{programs_.terminal_when.node, programs_.terminal_value.node});
@@ -95,12 +92,13 @@ class Compiler {
       MarkovPrograms::Action& action = programs_.actions.emplace_back();
       action.value = actions[i].value.value_or(i);
       action.stops = actions[i].stops();
+      if (!action.stops) programs_.going_on.push_back(i);
       KTD_ASSIGN_OR_RETURN(action.allowed, Parse(ListField("actions", i, "allowed_when"),
-                                                 actions[i].allowed_when, "1", kNoise));
+                                                 actions[i].allowed_when, "1", kNoiseTag));
       CompiledFormula reward = known_reward;
       if (action.stops) {
         KTD_ASSIGN_OR_RETURN(reward, Parse(ListField("actions", i, "stop_value"),
-                                           actions[i].stop_value, "", kNoise));
+                                           actions[i].stop_value, "", kNoiseTag));
       }
       action.known_reward = Maximised(reward);
       action.program = Program(graph_, std::array{action.allowed.node, action.known_reward.node});
@@ -120,11 +118,12 @@ class Compiler {
     if (text.empty()) return absl::InvalidArgumentError(field + " is missing: give a formula");
     KTD_ASSIGN_OR_RETURN(const NodeId node, ParseFormula(field, text, scope_, graph_));
     characters_ += text.size();
-    if (characters_ > kMaxTotalCharacters)
+    if (characters_ > kMaxTotalCharacters) {
       return TooLarge(field, kMaxTotalCharacters, "characters");
+    }
     if (graph_.size() > kMaxOperations) return TooLarge(field, kMaxOperations, "operations");
     const uint32_t barred = graph_[node].tags & barred_tags;
-    if ((barred & kNoise) != 0) {
+    if ((barred & kNoiseTag) != 0) {
       const std::vector<bool> needed = graph_.Needed({&node, 1});
       const auto noise = std::ranges::find_if(spec_.noise, [&](const NoiseVariable& variable) {
         return needed[scope_[variable.name]];

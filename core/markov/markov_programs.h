@@ -13,6 +13,9 @@ namespace kerneltd {
 inline constexpr size_t kActionScalar = 0;
 inline constexpr size_t kStepScalar = 1;
 
+// What a formula can depend on that some may not.
+enum InputTag : uint32_t { kNoiseTag = 1, kActionTag = 2 };
+
 // A formula's place in the request and in the graph.
 struct CompiledFormula {
   std::string field;
@@ -42,6 +45,8 @@ struct MarkovPrograms {
 
   // In the problem's order. A chain with no decisions has one.
   std::vector<Action> actions;
+  // The index of each that does not stop. These are the actions that solvers see.
+  std::vector<size_t> going_on;
 
   std::vector<NoiseLaw> noise;
   std::vector<CompiledFormula> next_state;

@@ -61,12 +61,13 @@ void NoiseLaw::Tabulate(std::vector<std::pair<double, double>> weighted_outcomes
   NormalQuantileEach(thresholds_, thresholds_);
 }
 
-double NoiseLaw::ContinuousCdf(double value) const {
+void NoiseLaw::ToChances(std::span<double> values) const {
   if (const auto* normal = std::get_if<NormalNoise>(&distribution_)) {
-    return std::erfc((normal->mean - value) / (normal->standard_deviation * std::sqrt(2.0))) / 2;
+    for (double& value : values) value = (value - normal->mean) / normal->standard_deviation;
+    return NormalCdfEach(values, values);
   }
   const auto [min, max] = std::get<UniformNoise>(distribution_);
-  return std::clamp((value - min) / (max - min), 0.0, 1.0);
+  for (double& value : values) value = (value - min) / (max - min);
 }
 
 void NoiseLaw::FromNormals(std::span<const double> normals, std::span<double> draws) const {

@@ -16,8 +16,10 @@ class NoiseLaw {
 
   void FromNormals(std::span<const double> normals, std::span<double> draws) const;
 
-  // The chance of a draw below `value`. Only for a continuous law.
-  double ContinuousCdf(double value) const;
+  bool continuous() const { return outcomes_.empty(); }
+  // Replaces each value with the chance of a draw below it. Only for a continuous law, and not
+  // limited to [0, 1] beyond its range.
+  void ToChances(std::span<double> values) const;
 
   // Of each outcome, in ascending order. Empty for a continuous law.
   const std::vector<double>& probabilities() const { return probabilities_; }

@@ -45,7 +45,8 @@ absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, Dicti
         "solver.sampling is SAMPLING_PATHS, but least-squares TD samples the region");
   }
   const std::unique_ptr<DictionaryFamily> family = DictionaryFamily::Create(kind, process, options);
-  const RoundBudget budget(process, *family, options.samples);
+  double spent = 0;
+  const RoundBudget budget(process, *family, options.samples, spent);
   if (budget.limit() < budget.fewest_samples()) {
     return absl::InvalidArgumentError(absl::StrCat("solver.samples is ", budget.limit(),
                                                    ", but least-squares TD needs at least ",
@@ -55,27 +56,40 @@ absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, Dicti
 }
 
 Refinement::Refinement(FormulaProcess process, DictionaryKind kind, const SolverOptions& options,
-                       double spent)
+                       double& spent)
     : process_(std::move(process)),
       options_(options),
       family_(DictionaryFamily::Create(kind, process_, options)),
       budget_(process_, *family_, options.samples, spent),
-      plausible_size_(PlausibleSize(process_)),
-      next_(budget_.First()) {}
+      plausible_size_(PlausibleSize(process_)) {}
 
 absl::Status Refinement::Run(double share, Pacer& pacer) {
-  while (!best_ || ((UsesAllSamples() || !converged()) && HasRoundWithin(share))) {
-    KTD_RETURN_IF_ERROR(RunRound(pacer));
+  const auto enough = [this] { return !UsesAllSamples() && converged(); };
+  return best_ && enough() ? absl::OkStatus() : Run(share, pacer, enough);
+}
+
+absl::Status Refinement::Run(double share, Pacer& pacer,
+                             absl::FunctionRef<absl::StatusOr<bool>()> enough) {
+  const double most = budget_.spent() + share;
+  while (const std::optional<Resolution> size = budget_.Next()) {
+    if (best_ && budget_.spent() + budget_.Share(*size) > most) break;
+    KTD_RETURN_IF_ERROR(RunRound(*size, pacer));
+    KTD_ASSIGN_OR_RETURN(const bool done, enough());
+    if (done) break;
   }
   return absl::OkStatus();
 }
 
-absl::Status Refinement::RunRound(Pacer& pacer) {
-  const Resolution size = *next_;
+double Refinement::RelativeError() const {
+  const double relative = accuracy().box.error / accuracy().box.value_size;
+  return std::isnan(relative) ? kInfinity : relative;
+}
+
+absl::Status Refinement::RunRound(Resolution size, Pacer& pacer) {
   KTD_ASSIGN_OR_RETURN(Round round,
                        Solve(size, RandomStream(options_.seed).Substream(rounds_++), pacer));
   pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
-  next_ = budget_.Next(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
+  budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
   if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
   last_.reset();
   if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
@@ -95,8 +109,10 @@ FixedPointOptions Refinement::SearchOptions(Resolution size) const {
   if (!best_) return search;
   const Accuracy& known = best_->accuracy.box;
   if (!(known.residual < kLargestUsefulResidual * known.value_size)) return search;
-  if (known.value_size > kImplausibleRatio * plausible_size_ && known.error > known.value_size / 10)
+  if (known.value_size > kImplausibleRatio * plausible_size_ &&
+      known.error > known.value_size / 10) {
     return search;
+  }
   search.start = &best_->fixed_point.continuation.front();
   search.value_size = known.value_size;
   // Well within both the tolerance and the error that this round can hope for.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/markov/dictionary_family.h"
 #include "core/markov/formula_process.h"
@@ -15,6 +16,12 @@
 
 namespace kerneltd {
 
+// The share of the samples that a rough solution may take.
+inline constexpr double kPilotShare = 0.06;
+// Beyond this error, as a share of the values, a model's policy is no guide and its method is in
+// doubt.
+inline constexpr double kPoorError = 0.02;
+
 // Does no training. INVALID_ARGUMENT, naming the field, if a Refinement cannot honour one of the
 // options.
 absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, DictionaryKind kind,
@@ -24,25 +31,23 @@ absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, Dicti
 // the next has more kernels, more quadrature nodes or both, whichever that showed to be lacking.
 class Refinement {
  public:
-  // Requires options that PlanRefinement accepts. `spent` is the share of their samples that has
-  // gone on other work.
+  // Requires options that PlanRefinement accepts. `spent` is as for a RoundBudget.
   Refinement(FormulaProcess process, DictionaryKind kind, const SolverOptions& options,
-             double spent = 0);
+             double& spent);
   Refinement(const Refinement&) = delete;
 
   const FormulaProcess& process() const { return process_; }
   const RoundBudget& budget() const { return budget_; }
 
   // Runs a first round if there has been none, and then more until the error is within the
-  // tolerance or the next would take the samples spent beyond `share` of the limit. Fails as
-  // `pacer` does.
+  // tolerance or they would take more than `share` of the samples. Fails as `pacer` does.
   absl::Status Run(double share, Pacer& pacer);
-
-  // The same, one round at a time. After the first, a round needs HasRoundWithin(1).
-  bool HasRoundWithin(double share) const { return next_ && budget_.SpentAfter(*next_) <= share; }
-  absl::Status RunRound(Pacer& pacer);
+  // The same, but until `enough` holds after a round.
+  absl::Status Run(double share, Pacer& pacer, absl::FunctionRef<absl::StatusOr<bool>()> enough);
 
   // The rest need a round to have ended.
+  // In the box, as a share of the values there.
+  double RelativeError() const;
   bool converged() const { return best_->excess <= 1; }
   const std::vector<KernelExpansion>& continuation() const {
     return best_->fixed_point.continuation;
@@ -67,6 +72,7 @@ class Refinement {
   // Samples that are asked for with no tolerance are all used.
   bool UsesAllSamples() const { return options_.samples && !options_.tolerance; }
   double Tolerance(const Accuracy& accuracy) const;
+  absl::Status RunRound(Resolution size, Pacer& pacer);
   FixedPointOptions SearchOptions(Resolution size) const;
   absl::StatusOr<Round> Solve(Resolution size, const RandomStream& random, Pacer& pacer);
 
@@ -77,7 +83,7 @@ class Refinement {
   // The size of the values in the box if the rewards there were all. Infinite if that says nothing.
   double plausible_size_;
   uint64_t rounds_ = 0;
-  std::optional<Resolution> next_;
+
   std::optional<Round> best_;
   // Absent if the last round's values were not finite.
   std::optional<FixedPoint> last_;

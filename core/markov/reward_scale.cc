@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/markov/markov_spec.h"
-#include "core/sampling/sobol_points.h"
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/lookahead.h"
 
@@ -12,11 +11,7 @@ namespace kerneltd {
 
 Columns BoxStates(const FormulaProcess& process) {
   constexpr size_t kStates = 64;
-  Columns uniforms;
-  SobolPoints(process.shape().state_size, RandomStream(0)).Uniforms(0, kStates, uniforms);
-  Columns states;
-  process.FillBox(process.problem().spec().box(), uniforms, states);
-  return states;
+  return process.StatesIn(process.problem().spec().box(), kStates);
 }
 
 double LargestReward(const FormulaProcess& process, const Columns& states) {
@@ -38,8 +33,10 @@ double LargestReward(const FormulaProcess& process, const Columns& states) {
   for (int action = 0; action < shape.action_count; ++action) {
     SelectRows(states, allowed[action], selected);
     const Columns normals(shape.noise_size, selected.rows());
-    if (!process.Advance(shape.horizon.value_or(1) - 1, selected, action, normals, transition).ok())
+    if (!process.Advance(shape.horizon.value_or(1) - 1, selected, action, normals, transition)
+             .ok()) {
       return 0;
+    }
     note(observation.known_rewards[action]);
     note(transition.drawn_rewards);
   }

@@ -10,7 +10,7 @@
 namespace kerneltd {
 namespace {
 
-constexpr double kDefaultNanoseconds = 1e10;
+constexpr double kDefaultNanoseconds = 1e9 * kDefaultSeconds;
 // How often a transition is valued in a usual round.
 constexpr double kPassesWithoutHorizon = 3;
 constexpr double kPassesWithHorizon = 1.1;
@@ -32,11 +32,12 @@ constexpr double kLeastGrowth = 1.4;
 }  // namespace
 
 RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
-                         std::optional<uint64_t> samples, double spent)
+                         std::optional<uint64_t> samples, double& spent)
     : process_(process),
       family_(family),
       least_{family.traits().fewest_points, kFewestNodes},
-      by_default_(!samples) {
+      by_default_(!samples),
+      spent_(spent) {
   most_.points = family.traits().most_points;
   const double transition = process.StepNanoseconds() + family.EvaluationNanoseconds(most_.points);
   const size_t nodes = std::min(kMaxDrawsInARule / std::max<size_t>(process.shape().noise_size, 1),
@@ -45,7 +46,6 @@ RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
   const auto affordable =
       static_cast<uint64_t>(kDefaultNanoseconds / SampleNanoseconds(least_.points));
   limit_ = samples.value_or(std::max(affordable, fewest_samples()));
-  remaining_ = (1 - spent) * limit_;
 }
 
 uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samples(least_)); }
@@ -53,7 +53,7 @@ uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samp
 double RoundBudget::Samples(Resolution size) const {
   const Process::Shape& shape = process_.shape();
   const size_t rule = NoiseQuadrature(shape, size.nodes, 1, RandomStream(0)).size();
-  return static_cast<double>(size.points) * rule * shape.level_count * shape.action_count;
+  return static_cast<double>(size.points) * rule * shape.output_count();
 }
 
 double RoundBudget::SampleNanoseconds(size_t points) const {
@@ -72,13 +72,13 @@ double RoundBudget::Charge(Resolution size) const {
 }
 
 double RoundBudget::MostSeconds() const {
-  return std::min(remaining_, 2 * Charge(most_)) *
+  return std::min(Remaining(), 2 * Charge(most_)) *
          SampleNanoseconds(by_default_ ? least_.points : most_.points) / 1e9;
 }
 
 double RoundBudget::SearchNanoseconds() const {
   // A few hard steps must not end a search that a small budget would otherwise cover.
-  return std::max(remaining_ * SampleNanoseconds(by_default_ ? least_.points : most_.points),
+  return std::max(Remaining() * SampleNanoseconds(by_default_ ? least_.points : most_.points),
                   kDefaultNanoseconds / 5);
 }
 
@@ -104,10 +104,6 @@ Resolution RoundBudget::WantedFirst() const {
 
 bool RoundBudget::IsCramped() const { return Charge(WantedFirst()) > kFirstShare * limit_; }
 
-Resolution RoundBudget::First() const {
-  return Shrink(WantedFirst(), least_, remaining_ * (by_default_ ? kFirstShare : 1));
-}
-
 Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess) const {
   // Fresh residuals hold the quadrature's error twice, from the fit and from the measuring. What is
   // left is for want of kernels.
@@ -126,17 +122,23 @@ Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double
       size.nodes * (lacks_nodes ? growth : 1)};
 }
 
-std::optional<Resolution> RoundBudget::Next(Resolution size, double nanoseconds,
-                                            const Accuracy& accuracy, double excess) {
-  const double usual = Charge(size);
-  const double charge =
-      by_default_ ? std::max(usual, nanoseconds / SampleNanoseconds(least_.points)) : usual;
-  remaining_ -= charge;
+std::optional<Resolution> RoundBudget::Next() const {
+  if (!last_) return Shrink(WantedFirst(), least_, Remaining() * (by_default_ ? kFirstShare : 1));
   // A longer search than usual is taken to be less so next time, from a better start.
-  const double room = remaining_ * std::sqrt(usual / charge);
-  const Resolution next = Shrink(Wanted(size, accuracy, excess), size, room);
-  if (Charge(next) > room || Samples(next) < kLeastGrowth * Samples(size)) return std::nullopt;
+  const double room = Remaining() / std::sqrt(slowness_);
+  const Resolution next = Shrink(wanted_, *last_, room);
+  if (Charge(next) > room || Samples(next) < kLeastGrowth * Samples(*last_)) return std::nullopt;
   return next;
+}
+
+void RoundBudget::Spend(Resolution size, double nanoseconds, const Accuracy& accuracy,
+                        double excess) {
+  const double usual = Charge(size);
+  slowness_ =
+      by_default_ ? std::max(1.0, nanoseconds / SampleNanoseconds(least_.points) / usual) : 1;
+  spent_ += slowness_ * usual / limit_;
+  last_ = size;
+  wanted_ = Wanted(size, accuracy, excess);
 }
 
 }  // namespace kerneltd

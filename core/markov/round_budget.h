@@ -11,6 +11,9 @@
 
 namespace kerneltd {
 
+// What the default number of samples is worth, on one core.
+inline constexpr double kDefaultSeconds = 10;
+
 // The size of one round of least-squares TD.
 struct Resolution {
   size_t points = 1;
@@ -23,17 +26,18 @@ struct Resolution {
 // assumes use it up the sooner. Work is estimated, never timed, so results are reproducible.
 class RoundBudget {
  public:
-  // Both references must outlive this. `spent` is the share of the samples that is already gone.
+  // The references must outlive this. `spent` is the share of the samples that is gone, which all
+  // the budgets of one training add to.
   RoundBudget(const Process& process, const DictionaryFamily& family,
-              std::optional<uint64_t> samples, double spent = 0);
+              std::optional<uint64_t> samples, double& spent);
 
   uint64_t limit() const { return limit_; }
   uint64_t fewest_samples() const;
   double Samples(Resolution size) const;
 
-  // The share of the limit that is gone: now, and after a usual round of this size.
-  double spent() const { return 1 - remaining_ / limit_; }
-  double SpentAfter(Resolution size) const { return spent() + Charge(size) / limit_; }
+  double spent() const { return spent_; }
+  // The share of the limit that a usual round of this size takes.
+  double Share(Resolution size) const { return Charge(size) / limit_; }
 
   // What all the rounds take if none converges.
   double MostSeconds() const;
@@ -43,15 +47,16 @@ class RoundBudget {
   // Whether the first round has to be smaller than it should be.
   bool IsCramped() const;
 
-  // Requires a limit of at least fewest_samples().
-  Resolution First() const;
+  // The next round's size, unless there has been one and there is no room for a larger. Requires a
+  // limit of at least fewest_samples().
+  std::optional<Resolution> Next() const;
 
   // Charges a round whose search took `nanoseconds`, and whose error was `excess` times the
-  // tolerance. Returns the next one's size, unless there is no room for a larger one.
-  std::optional<Resolution> Next(Resolution size, double nanoseconds, const Accuracy& accuracy,
-                                 double excess);
+  // tolerance.
+  void Spend(Resolution size, double nanoseconds, const Accuracy& accuracy, double excess);
 
  private:
+  double Remaining() const { return (1 - spent_) * limit_; }
   double SampleNanoseconds(size_t points) const;
   // What a round whose search is of the usual length takes from the budget.
   double Charge(Resolution size) const;
@@ -66,7 +71,11 @@ class RoundBudget {
   Resolution most_;
   bool by_default_;
   uint64_t limit_;
-  double remaining_;
+  double& spent_;
+  std::optional<Resolution> last_;
+  Resolution wanted_;
+  // The last round's charge over the usual one.
+  double slowness_ = 1;
 };
 
 }  // namespace kerneltd

@@ -1,22 +1,28 @@
 #ifndef CORE_MARKOV_ROUND_NUMBERS_H_
 #define CORE_MARKOV_ROUND_NUMBERS_H_
 
-#include <span>
+#include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/markov/formula_process.h"
-#include "core/solvers/accuracy.h"
+#include "core/sampling/random_stream.h"
+#include "core/support/columns.h"
 
 namespace kerneltd {
 
 // Users ask at round numbers and at the ends of the box, which is also where their formulas put
-// jumps, and evenly spread states never land there. This measures a model at such states at step 0,
-// a few at a time so that one bad state shows, and gives the worst error. Zero for a process whose
-// jumps are smoothed by continuous noise, held exactly by a table, or everywhere.
-absl::StatusOr<double> ErrorAtRoundNumbers(const FormulaProcess& process,
-                                           std::span<const KernelExpansion> continuation,
-                                           const AccuracyEffort& effort, const RandomStream& random,
-                                           Pacer& pacer);
+// jumps. Evenly spread states never land there.
+
+// False for a process whose jumps are smoothed by continuous noise, held exactly by a table, or
+// everywhere.
+bool MayJumpAtRoundNumbers(const FormulaProcess& process);
+
+// States of the problem's box with round values. The first and the last are its corners.
+Columns RoundStates(const FormulaProcess& process, size_t count, const RandomStream& random);
+
+// Shrinks a lattice over the process's features a little, so that it has a point at every round
+// value of each axis that has no scale. Its kernels pass through the values at its points, so a
+// process that moves from round numbers to round numbers is solved exactly there, jumps and all.
+void AlignWithRoundNumbers(const FormulaProcess& process, Box& box, std::vector<int>& counts);
 
 }  // namespace kerneltd
 

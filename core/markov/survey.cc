@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/markov/dynamics.h"
+#include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/bellman.h"
@@ -38,6 +39,11 @@ constexpr double kUnguidedShare = 0.1;
 // Exploring ends once no side has grown by this share while the number of steps doubled.
 constexpr double kSettledGrowth = 0.05;
 
+// A side is an escape if this share of the paths from it are past it after this many steps. Without
+// a drift, half are.
+constexpr double kEscapingShare = 0.7;
+constexpr int kEscapeSteps = 1024;
+
 struct Expedition {
   Box start;
   int steps = 0;
@@ -54,10 +60,8 @@ class Explorer {
         plan_(plan),
         guide_(guide),
         random_(random),
+        going_on_(problem.programs().going_on),
         hull_(plan.start) {
-    for (size_t action = 0; action < std::max<size_t>(spec_.actions.size(), 1); ++action) {
-      if (spec_.actions.empty() || !spec_.actions[action].stops()) going_on_.push_back(action);
-    }
     Start();
   }
 
@@ -67,12 +71,31 @@ class Explorer {
     for (int step = 0; step < plan_.steps && !paths_.empty() && !Settled(hulls); ++step) {
       KTD_RETURN_IF_ERROR(pacer.Check());
       KTD_RETURN_IF_ERROR(Step(step));
-      // One step shows the process's own scale, which a narrow box does not.
-      if (step == 0) SetFence();
+
       KeepWithinFence(step);
       hulls.push_back(hull_);
     }
     return hulls;
+  }
+
+  // Whether most paths drift past `side` of the start, and none ends or earns anything.
+  absl::StatusOr<bool> Escapes(Side side, Pacer& pacer) {
+    const auto earns = [](double reward) { return reward != 0; };
+    const auto past = [&](double value) { return side.IsPast(plan_.start[side.variable], value); };
+    size_t gone = 0;
+    for (int step = 0; step < plan_.steps && !paths_.empty(); ++step) {
+      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(Step(step));
+      if (std::ranges::any_of(observation_.known_rewards[0], earns) ||
+          std::ranges::any_of(transition_.drawn_rewards, earns)) {
+        return false;
+      }
+      // Those that the fence takes out count as they were last seen.
+      gone += std::ranges::count_if(states_[side.variable], past);
+      KeepWithinFence(step);
+      gone -= std::ranges::count_if(states_[side.variable], past);
+    }
+    return gone + std::ranges::count_if(states_[side.variable], past) >= kEscapingShare * kPaths;
   }
 
  private:
@@ -158,8 +181,9 @@ class Explorer {
     for (size_t i = 0; i < rows.size() && !spec_.noise.empty(); ++i) {
       const size_t path = paths_[rows[i]];
       const size_t draw = path / 8 % spec_.noise.size();
-      if (path % 4 != 1 || std::holds_alternative<NormalNoise>(spec_.noise[draw].distribution))
+      if (path % 4 != 1 || std::holds_alternative<NormalNoise>(spec_.noise[draw].distribution)) {
         continue;
+      }
       normals_[draw][i] = path / 4 % 2 == 0 ? kShock : -kShock;
     }
   }
@@ -167,8 +191,7 @@ class Explorer {
   void SetFence() {
     for (size_t i = 0; i < hull_.size(); ++i) {
       Interval side = hull_[i];
-      for (double value : states_[i])
-        side = {std::min(side.low, value), std::max(side.high, value)};
+      for (double value : states_[i]) side = Hull(side, {value, value});
       const double limit = spec_.state[i].integer ? kMaxIntegerSize : kMaxStateSize;
       // A variable that has yet to move shows no scale at all.
       const double margin = side.width() > 0 ? plan_.widths * side.width() : limit;
@@ -184,6 +207,8 @@ class Explorer {
   }
 
   void KeepWithinFence(int step) {
+    // One step shows the process's own scale, which a narrow box does not.
+    if (step == 0) SetFence();
     const double weight = spec_.horizon > 0 ? 1 : std::pow(spec_.discount, step / 2.0);
     std::vector<size_t> kept;
     for (size_t row = 0; row < paths_.size(); ++row) {
@@ -191,7 +216,7 @@ class Explorer {
       for (size_t i = 0; i < hull_.size(); ++i) {
         const double value = Fenced(i, states_[i][row]);
         inside = inside && value == states_[i][row];
-        hull_[i] = {std::min(hull_[i].low, value), std::max(hull_[i].high, value)};
+        hull_[i] = Hull(hull_[i], {value, value});
       }
       if (inside && (paths_[row] < kFewestPaths || paths_[row] < weight * kPaths)) {
         paths_[kept.size()] = paths_[row];
@@ -216,9 +241,9 @@ class Explorer {
   const MarkovProblem& problem_;
   const MarkovSpec& spec_;
   const Expedition& plan_;
-  const Policy& guide_;
+  Policy guide_;
   RandomStream random_;
-  std::vector<size_t> going_on_;
+  const std::vector<size_t>& going_on_;
   Box hull_;
   Box fence_;
   // The number of the path in each row of `states_`.
@@ -231,10 +256,31 @@ class Explorer {
   Transition transition_;
 };
 
-void Widen(Box& box, const Box& other) {
-  for (size_t i = 0; i < box.size(); ++i) {
-    box[i] = {std::min(box[i].low, other[i].low), std::max(box[i].high, other[i].high)};
+void Widen(Box& box, const Box& other) { std::ranges::transform(box, other, box.begin(), Hull); }
+
+// Also doubles each escape's distance from the box, which about squares the chance of coming back.
+absl::Status FindEscapes(const MarkovProblem& problem, Pacer& pacer, Survey& survey) {
+  const Box box = problem.spec().box();
+  Box& reach = survey.reach.back();
+  for (size_t variable = 0; variable < box.size(); ++variable) {
+    for (const Side side : {Side{variable, &Interval::low}, Side{variable, &Interval::high}}) {
+      const double end = reach[variable].*side.end;
+      if (!side.IsPast(box[variable], end)) continue;
+      Expedition plan{box, kEscapeSteps, 1, kReachWidths};
+      plan.start[variable] = {end, end};
+      const absl::StatusOr<bool> escapes =
+          Explorer(problem, plan, nullptr, RandomStream(0)).Escapes(side, pacer);
+      // The formulas need not be defined out there.
+      if (absl::IsInvalidArgument(escapes.status())) continue;
+      KTD_RETURN_IF_ERROR(escapes.status());
+      if (!*escapes) continue;
+      survey.escapes.push_back(side);
+      // A variable that shrinks toward zero must not cross it.
+      const double further = 2 * end - box[variable].*side.end;
+      if (std::abs(end) > std::abs(box[variable].*side.end)) reach[variable].*side.end = further;
+    }
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -263,6 +309,10 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
   const int usual_steps = steps_up_to(1 / (1 - spec.discount), kUsualSteps);
   KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), usual_steps, 1, kUsualWidths}, 0));
   survey.usual = {survey.usual.back()};
+  // With no noise to strengthen, going further would repeat the same search.
+  if (spec.noise.empty() && usual_steps == kUsualSteps && survey.usual.back() == spec.box()) {
+    return Survey{survey.usual, survey.usual};
+  }
   const int reach_steps =
       steps_up_to(-std::log(kNegligibleDiscount) / std::abs(std::log(spec.discount)),
                   spec.discount < 1 ? kMaxReachSteps : kUndiscountedReachSteps);
@@ -270,6 +320,9 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
       survey.reach,
       explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
   survey.reach = {survey.reach.back()};
+  if (spec.discount == 1 && problem.programs().going_on.size() == 1) {
+    KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
+  }
   return survey;
 }
 

@@ -13,6 +13,16 @@
 
 namespace kerneltd {
 
+// One end of one variable's reach.
+struct Side {
+  bool IsPast(Interval reach, double value) const {
+    return end == &Interval::high ? value > reach.high : value < reach.low;
+  }
+
+  size_t variable = 0;
+  double Interval::* end = &Interval::high;
+};
+
 // Where a process goes from its problem's box. Each list of boxes runs from step 0 on, and its last
 // box holds for every later step.
 struct Survey {
@@ -20,6 +30,9 @@ struct Survey {
   std::vector<Box> usual;
   // Where it goes from those often enough to change their values. These hold the usual boxes.
   std::vector<Box> reach;
+  // The sides past which an undiscounted chain drifts away for ever and earns nothing, as the
+  // reserve of an insurer that is never ruined does.
+  std::vector<Side> escapes;
 };
 
 inline const Box& BoxAt(const std::vector<Box>& boxes, size_t step) {

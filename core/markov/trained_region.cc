@@ -1,11 +1,14 @@
 #include "core/markov/trained_region.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/markov/markov_spec.h"
 #include "core/markov/round_numbers.h"
+#include "core/markov/steep_states.h"
 #include "core/sampling/sobol_points.h"
+#include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
@@ -29,14 +32,6 @@ void MoveSomeToTheEnds(Columns& uniforms) {
   }
 }
 
-// Whether no action goes on from the state.
-bool Ends(const Observation& observation, size_t row) {
-  for (size_t action = 0; action < observation.known_rewards.count(); ++action) {
-    if (observation.known_rewards[action][row] > -kInfinity) return false;
-  }
-  return true;
-}
-
 // The same for an exit anywhere in `box`, which a lattice much coarser than a step never meets.
 // Moves a few of the first points to just short of one, by bisection toward points that are past
 // it.
@@ -53,8 +48,9 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
   KTD_RETURN_IF_ERROR(observe(uniforms));
   std::vector<size_t> going_on;
   std::vector<size_t> ended;
-  for (size_t row = 0; row < uniforms.rows(); ++row)
-    (Ends(observation, row) ? ended : going_on).push_back(row);
+  for (size_t row = 0; row < uniforms.rows(); ++row) {
+    (IsTerminal(observation, row) ? ended : going_on).push_back(row);
+  }
   const size_t count = std::min({kMostMoved, going_on.size(), ended.size()});
   Columns outside;
   Columns middle;
@@ -62,15 +58,44 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
     SliceRows(uniforms, ended[i], 1, outside);
     middle = outside;
     for (int bisection = 0; bisection < kBisections; ++bisection) {
-      for (size_t k = 0; k < middle.count(); ++k)
+      for (size_t k = 0; k < middle.count(); ++k) {
         middle[k][0] = std::midpoint(outside[k][0], uniforms[k][going_on[i]]);
+      }
       KTD_RETURN_IF_ERROR(observe(middle));
-      const bool ends = Ends(observation, 0);
-      for (size_t k = 0; k < middle.count(); ++k)
+      const bool ends = IsTerminal(observation, 0);
+      for (size_t k = 0; k < middle.count(); ++k) {
         (ends ? outside[k][0] : uniforms[k][going_on[i]]) = middle[k][0];
+      }
     }
   }
   return absl::OkStatus();
+}
+
+// The worst error at round numbers and where the values are steepest, at step 0.
+absl::StatusOr<double> ErrorAtJumps(const FormulaProcess& process,
+                                    std::span<const KernelExpansion> continuation,
+                                    const AccuracyEffort& effort, const RandomStream& random,
+                                    Pacer& pacer) {
+  constexpr size_t kRoundStates = 64;
+  // Errors are averaged in the fourth power, so the worst of this many is at most twice their mean.
+  constexpr size_t kStatesAtATime = 16;
+  const Columns round = RoundStates(process, kRoundStates, random);
+  std::vector<absl::StatusOr<Columns>> groups = {
+      SteepStates(process, continuation.front(), kStatesAtATime)};
+  for (size_t first = 0; first < kRoundStates; first += kStatesAtATime) {
+    SliceRows(round, first, kStatesAtATime, *groups.emplace_back(Columns()));
+  }
+  double worst = 0;
+  for (const absl::StatusOr<Columns>& states : groups) {
+    const absl::StatusOr<Accuracy> accuracy =
+        states.ok() ? MeasureAccuracy(process, continuation, 0, *states, effort, random, pacer)
+                    : states.status();
+    // A formula such as sin(x) / x has no value at one point, which need not fail the job.
+    if (absl::IsInvalidArgument(accuracy.status())) continue;
+    KTD_RETURN_IF_ERROR(accuracy.status());
+    worst = std::max(worst, accuracy->error);
+  }
+  return worst;
 }
 
 std::vector<Box> TrainedRegions(const FormulaProcess& process) {
@@ -120,10 +145,11 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
       accuracy.whole = Worst(accuracy.whole, wider);
     }
   }
+  if (!MayJumpAtRoundNumbers(process) || !std::isfinite(accuracy.whole.error)) return accuracy;
   // Methods are ranked by the box's error, which a jump that none can fit must not drown.
-  KTD_ASSIGN_OR_RETURN(const double at_round_numbers,
-                       ErrorAtRoundNumbers(process, continuation, effort, random, pacer));
-  accuracy.whole.error = std::max(accuracy.whole.error, at_round_numbers);
+  KTD_ASSIGN_OR_RETURN(const double at_jumps,
+                       ErrorAtJumps(process, continuation, effort, random, pacer));
+  accuracy.whole.error = std::max(accuracy.whole.error, at_jumps);
   return accuracy;
 }
 

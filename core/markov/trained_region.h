@@ -18,7 +18,7 @@ void SetRegions(const FormulaProcess& process, KernelModel& model);
 // hide those inside it, so the two are measured apart.
 struct RegionAccuracy {
   Accuracy box;
-  // The worst of the box, its round numbers and the whole trained region.
+  // The worst of the box, its jumps and the whole trained region.
   Accuracy whole;
 };
 

@@ -119,8 +119,9 @@ class Examiner {
       KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
       if (taken == 0) first_worth = Worth();
-      if (taken > 1)
+      if (taken > 1) {
         KTD_RETURN_IF_ERROR(AddLastResiduals(shape_.horizon ? step - 1 : 0, taken, discount));
+      }
       if (taken == steps / 2) alive_at_half = paths_.size();
       if (taken == next_look) {
         const bool growing = !shape_.horizon && discount * Worth() > kLastWorth * first_worth;
@@ -185,15 +186,17 @@ class Examiner {
   absl::Status AddLastResiduals(int step, int taken, double weight) {
     RowsByAction ended(shape_.action_count);
     for (size_t row = 0; row < paths_.size(); ++row) {
-      if (now_.choices[row] == kStop)
+      if (now_.choices[row] == kStop) {
         ended[last_moves_[row].action].push_back(last_moves_[row].row);
+      }
     }
     if (CountRows(ended) == 0) return absl::OkStatus();
     KTD_RETURN_IF_ERROR(Expect(step, last_states_, ended, taken, targets_));
     for (size_t row = 0; row < paths_.size(); ++row) {
       const auto [action, from, continuation] = last_moves_[row];
-      if (now_.choices[row] == kStop)
+      if (now_.choices[row] == kStop) {
         sums_[paths_[row]] += weight * (targets_[action][from] - continuation);
+      }
     }
     return absl::OkStatus();
   }

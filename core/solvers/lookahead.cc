@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/solvers/bellman.h"
+#include "core/solvers/noise_cells.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
@@ -56,6 +57,21 @@ absl::Status Lookahead::Value(int step, const Columns& states,
   return absl::OkStatus();
 }
 
+absl::Status Lookahead::Branch(int step, const Columns& states, int action,
+                               const NoiseQuadrature& quadrature, size_t first_rule,
+                               Branches& branches) {
+  process_.SteepestNoise(step, states, directions_);
+  quadrature.Nodes(first_rule, states.rows(), directions_, normals_);
+  RepeatRows(states, quadrature.size(), repeated_);
+  branches.weights.resize(repeated_.rows());
+  for (size_t row = 0; row < states.rows(); ++row) {
+    std::ranges::copy(quadrature.Weights(first_rule + row),
+                      &branches.weights[row * quadrature.size()]);
+  }
+  PlaceInCells(process_, step, repeated_, action, quadrature, normals_, branches.weights);
+  return process_.Advance(step, repeated_, action, normals_, branches.transition);
+}
+
 absl::Status Lookahead::Expect(int step, const Columns& states, int action,
                                const ExpansionEvaluator* next, const NoiseQuadrature& quadrature,
                                size_t first_rule, std::span<double> expectations,
@@ -68,19 +84,17 @@ absl::Status Lookahead::Expect(int step, const Columns& states, int action,
   for (size_t first = 0; first < states.rows(); first += block_rows) {
     const size_t rows = std::min(block_rows, states.rows() - first);
     SliceRows(states, first, rows, block_);
-    process_.SteepestNoise(step, block_, directions_);
-    quadrature.Nodes(first_rule + first, rows, directions_, normals_);
-    RepeatRows(block_, nodes, repeated_);
-    KTD_RETURN_IF_ERROR(process_.Advance(step, repeated_, action, normals_, transition_));
-    KTD_RETURN_IF_ERROR(Value(step + 1, transition_.next_states, next, next_));
+    KTD_RETURN_IF_ERROR(Branch(step, block_, action, quadrature, first_rule + first, branches_));
+    const Transition& transition = branches_.transition;
+    KTD_RETURN_IF_ERROR(Value(step + 1, transition.next_states, next, next_));
     std::vector<double>& outcomes = next_.values;
     for (size_t i = 0; i < outcomes.size(); ++i) {
-      outcomes[i] = transition_.drawn_rewards[i] + discount * outcomes[i];
+      outcomes[i] = transition.drawn_rewards[i] + discount * outcomes[i];
     }
     for (size_t row = 0; row < rows; ++row) {
-      const std::span<const double> weights = quadrature.Weights(first_rule + first + row);
+      const double* weights = &branches_.weights[row * nodes];
       const double* outcome = &outcomes[row * nodes];
-      const double mean = std::transform_reduce(weights.begin(), weights.end(), outcome, 0.0);
+      const double mean = std::transform_reduce(weights, weights + nodes, outcome, 0.0);
       expectations[first + row] = mean;
       if (curvatures.empty()) continue;
       curvatures[first + row] = quadrature.centred() ? std::abs(mean - outcome[0]) : 0;

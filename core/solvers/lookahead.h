@@ -23,6 +23,12 @@ struct Appraisal {
   std::vector<int> choices;
 };
 
+// Where a batch of states goes under a quadrature: a row for each node of each state in turn.
+struct Branches {
+  Transition transition;
+  std::vector<double> weights;
+};
+
 // Values states under a model, now or one step ahead. It keeps buffers, so each thread needs its
 // own. An evaluator is null at the horizon, where nothing continues.
 class Lookahead {
@@ -33,13 +39,17 @@ class Lookahead {
   absl::Status Appraise(int step, const Columns& states, const ExpansionEvaluator* continuation,
                         Appraisal& appraisal) const;
 
+  // `action` must be allowed in every state. Row i takes rule `first_rule` + i.
+  absl::Status Branch(int step, const Columns& states, int action,
+                      const NoiseQuadrature& quadrature, size_t first_rule, Branches& branches);
+
   // The right-hand side of the Bellman equation for C_step,action in each state:
   //
   //   E[drawn_reward + discount * V_step+1(next state)],   with V given by `next`.
   //
-  // `action` must be allowed in every state. Row i takes rule `first_rule` + i. `curvatures`,
-  // unless it is empty, gets how far each expectation is from the value of the noise-free step,
-  // which is large near kinks; zeros if the quadrature is not centred.
+  // The arguments are as for Branch. `curvatures`, unless it is empty, gets how far each
+  // expectation is from the value of the noise-free step, which is large near kinks; zeros if the
+  // quadrature is not centred.
   absl::Status Expect(int step, const Columns& states, int action, const ExpansionEvaluator* next,
                       const NoiseQuadrature& quadrature, size_t first_rule,
                       std::span<double> expectations, std::span<double> curvatures = {});
@@ -62,7 +72,7 @@ class Lookahead {
   Columns directions_;
   Columns repeated_;
   Columns normals_;
-  Transition transition_;
+  Branches branches_;
   Appraisal next_;
 };
 

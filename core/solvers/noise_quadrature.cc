@@ -102,45 +102,71 @@ Rules SampledRules(size_t draws, size_t nodes, size_t rule_count, const RandomSt
   return rules;
 }
 
-// Inserts a discrete draw as column `draw`, repeating each rule once for each outcome.
-Rules WithOutcomes(const Rules& rules, size_t draw, const std::vector<double>& probabilities) {
+// A draw's outcomes, or its cells with equal shares.
+struct Listing {
+  size_t draw = 0;
+  std::vector<double> probabilities;
+  // Whether the list stands in for sampling the draw.
+  bool flat = true;
+};
+
+// Repeats each rule once for each entry. A flat draw is inserted as a column.
+Rules WithOutcomes(const Rules& rules, const Listing& listing, bool cells) {
+  const auto& [draw, probabilities, flat] = listing;
   const size_t outcomes = probabilities.size();
   std::vector<double> middles(outcomes);
   std::partial_sum(probabilities.begin(), probabilities.end(), middles.begin());
   for (size_t k = 0; k < outcomes; ++k) {
-    middles[k] = std::clamp(middles[k] - probabilities[k] / 2, 0x1p-1000, 1 - 0x1p-53);
+    middles[k] =
+        cells ? 0.5 : std::clamp(middles[k] - probabilities[k] / 2, 0x1p-1000, 1 - 0x1p-53);
   }
   NormalQuantileEach(middles, middles);
 
   Rules product{rules.size * outcomes,
-                Columns(rules.normals.count() + 1, rules.weights.size() * outcomes)};
+                Columns(rules.normals.count() + (flat ? 1 : 0), rules.weights.size() * outcomes)};
   for (size_t row = 0; row < product.normals.rows(); ++row) {
     const size_t outcome = row / rules.size % outcomes;
     const size_t source = row / product.size * rules.size + row % rules.size;
     product.weights.push_back(rules.weights[source] * probabilities[outcome]);
-    product.normals[draw][row] = middles[outcome];
+    if (flat) product.normals[draw][row] = middles[outcome];
     for (size_t column = 0; column < rules.normals.count(); ++column) {
-      product.normals[column < draw ? column : column + 1][row] = rules.normals[column][source];
+      product.normals[flat && column >= draw ? column + 1 : column][row] =
+          rules.normals[column][source];
     }
   }
   return product;
 }
 
-// The discrete draws to enumerate, in ascending order.
-std::vector<size_t> EnumeratedDraws(const Process::Shape& shape, size_t node_count) {
+bool IsDiscrete(const Process::Shape& shape, size_t draw) {
+  return !shape.outcome_probabilities.empty() && !shape.outcome_probabilities[draw].empty();
+}
+
+size_t CountFlat(const std::vector<Listing>& listings) {
+  return std::ranges::count(listings, true, &Listing::flat);
+}
+
+// The draws to enumerate, in ascending order.
+std::vector<Listing> EnumeratedDraws(const Process::Shape& shape, size_t node_count) {
   const auto within = [&](size_t limit) {
-    std::vector<size_t> draws;
+    std::vector<Listing> listings;
     size_t joint = 1;
-    for (size_t draw = 0; draw < shape.outcome_probabilities.size(); ++draw) {
-      const size_t outcomes = shape.outcome_probabilities[draw].size();
+    for (size_t draw = 0; draw < shape.noise_size; ++draw) {
+      Listing listing{draw};
+      const auto cut = std::ranges::find(shape.cuts, draw, &Process::Cut::draw);
+      if (IsDiscrete(shape, draw)) {
+        listing.probabilities = shape.outcome_probabilities[draw];
+      } else if (cut != shape.cuts.end()) {
+        listing = {draw, std::vector(cut->cell_count, 1.0 / cut->cell_count), cut->flat};
+      }
+      const size_t outcomes = listing.probabilities.size();
       if (outcomes == 0 || joint * outcomes > limit) continue;
       joint *= outcomes;
-      draws.push_back(draw);
+      listings.push_back(std::move(listing));
     }
-    return draws;
+    return listings;
   };
-  const std::vector<size_t> all = within(std::max(kMaxOutcomes, node_count));
-  if (all.size() == shape.noise_size) return all;
+  const std::vector<Listing> all = within(std::max(kMaxOutcomes, node_count));
+  if (CountFlat(all) == shape.noise_size) return all;
   return within(std::max(kMaxOutcomesBesideSampling, node_count / kLeastSampledNodes));
 }
 
@@ -177,18 +203,26 @@ struct Turn {
 
 NoiseQuadrature::NoiseQuadrature(const Process::Shape& shape, size_t node_count, size_t rule_count,
                                  const RandomStream& random) {
-  const std::vector<size_t> enumerated = EnumeratedDraws(shape, node_count);
+  const std::vector<Listing> enumerated = EnumeratedDraws(shape, node_count);
   size_t nodes = node_count;
-  for (const size_t draw : enumerated) {
-    nodes = std::max(kLeastSampledNodes,
-                     std::bit_ceil(nodes / shape.outcome_probabilities[draw].size()));
+  for (const Listing& listing : enumerated) {
+    nodes = std::max(kLeastSampledNodes, std::bit_ceil(nodes / listing.probabilities.size()));
   }
-  exact_ = enumerated.size() == shape.noise_size;
+  exact_ = CountFlat(enumerated) == shape.noise_size;
   centred_ = !exact_ && enumerated.empty();
   rule_count_ = exact_ ? 1 : rule_count;
-  Rules rules = SampledRules(shape.noise_size - enumerated.size(), nodes, rule_count_, random);
-  for (const size_t draw : enumerated) {
-    rules = WithOutcomes(rules, draw, shape.outcome_probabilities[draw]);
+  Rules rules = SampledRules(shape.noise_size - CountFlat(enumerated), nodes, rule_count_, random);
+  sampled_size_ = rules.size;
+  std::vector<size_t> strides(shape.noise_size);
+  for (const Listing& listing : enumerated) {
+    strides[listing.draw] = rules.size;
+    rules = WithOutcomes(rules, listing, !IsDiscrete(shape, listing.draw));
+  }
+  for (size_t index = 0; index < shape.cuts.size(); ++index) {
+    const Process::Cut& cut = shape.cuts[index];
+    const size_t stride = strides[cut.draw];
+    // Listed outcomes need no cells.
+    if (stride == 0 || !IsDiscrete(shape, cut.draw)) cut_draws_.push_back({index, stride});
   }
   size_ = rules.size;
   normals_ = std::move(rules.normals);

@@ -30,6 +30,18 @@ class NoiseQuadrature {
   // Whether a rule's first node is the noise-free step, there to make the weights sum to 1.
   bool centred() const { return centred_; }
 
+  // A rule repeats a run of this many nodes for each joint outcome or cell that it lists.
+  size_t sampled_size() const { return sampled_size_; }
+
+  // The rules are unfinished for these draws until PlaceInCells has had them.
+  struct CutDraw {
+    // Among the shape's cuts.
+    size_t index = 0;
+    // Node i is for cell i / stride % cell_count. Zero if the cells are not listed.
+    size_t stride = 0;
+  };
+  std::span<const CutDraw> cut_draws() const { return cut_draws_; }
+
   // Rules are numbered cyclically.
   std::span<const double> Weights(size_t rule) const;
 
@@ -42,6 +54,8 @@ class NoiseQuadrature {
 
  private:
   size_t size_ = 1;
+  size_t sampled_size_ = 1;
+  std::vector<CutDraw> cut_draws_;
   size_t rule_count_ = 1;
   bool exact_ = true;
   bool centred_ = false;

@@ -12,6 +12,12 @@
 
 namespace kerneltd {
 
+// For work that comes before training proper: it obeys `context`, which must outlive the result,
+// but shows no progress.
+inline TrainingContext WithoutProgress(const TrainingContext& context) {
+  return {[&context](const Progress&) { return context.report({}); }, context.executor};
+}
+
 // Runs a solver's short tasks on the context's threads, and reports and obeys between them. Use it
 // only on the thread that made it, except where a method says otherwise.
 class Pacer {

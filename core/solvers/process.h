@@ -43,6 +43,15 @@ struct Transition {
 // Immutable, and so safe to share between threads. Outputs are resized by the callee.
 class Process {
  public:
+  // A draw that quadrature should cut into cells, because the outcome jumps between them or some
+  // are too rare to be sampled. FindEdges says where they lie.
+  struct Cut {
+    size_t draw = 0;
+    size_t cell_count = 1;
+    // Whether nothing but the cell matters, so that a point in each is an exact rule.
+    bool flat = false;
+  };
+
   struct Shape {
     size_t state_size = 1;
     // Independent standard normal draws in a step. Zero for a deterministic process.
@@ -53,10 +62,13 @@ class Process {
     int action_count = 1;
     // The number of steps; absent if there is no last one.
     std::optional<int> horizon;
-    // Empty if all the noise is continuous. Otherwise one entry per draw, which is empty for a
-    // continuous one. For a discrete one it holds the probabilities of the stretches of the normal
-    // draw, in ascending order, that each give one outcome: a point in each is an exact rule.
+    // Empty, which says that all the noise is continuous, or an entry per draw, which is empty for
+    // a continuous one. For a discrete one it holds the probabilities of the stretches of the
+    // normal draw, in ascending order, that each give one outcome: a point in each is an exact
+    // rule.
     std::vector<std::vector<double>> outcome_probabilities;
+    // At most one for each draw. A cut's edges may depend on any draw but those of later cuts.
+    std::vector<Cut> cuts;
     // Uniforms that SpreadStates needs beyond one for each state variable.
     size_t extra_spread_size = 0;
 
@@ -102,6 +114,12 @@ class Process {
   virtual void SteepestNoise(int /*step*/, const Columns& states, Columns& directions) const {
     directions.Resize(0, states.rows());
   }
+
+  // For `shape().cuts[cut]`: a column for each edge between two cells, with its cumulative
+  // probability. They may come in any order. One that is NaN, or not between 0 and 1, leaves a cell
+  // empty.
+  virtual void FindEdges(int /*step*/, const Columns& /*states*/, int /*action*/, size_t /*cut*/,
+                         const Columns& /*normals*/, Columns& /*edges*/) const {}
 
   // These two fail, naming the cause and the state, if the problem is not defined there.
   virtual absl::Status Observe(int step, const Columns& states, Observation& observation) const = 0;

@@ -37,9 +37,12 @@ std::optional<Columns> CholeskyFactor(Columns symmetric) {
 
 void CholeskySolve(const Columns& factor, Columns& sides) {
   const auto lower = AsMatrix(factor);
-  auto solutions = AsMatrix(sides);
-  lower.triangularView<Eigen::Lower>().solveInPlace(solutions);
-  lower.transpose().triangularView<Eigen::Upper>().solveInPlace(solutions);
+  const auto solve = [&](auto solutions) {
+    lower.triangularView<Eigen::Lower>().solveInPlace(solutions);
+    lower.transpose().triangularView<Eigen::Upper>().solveInPlace(solutions);
+  };
+  // Eigen repacks the factor for a matrix of sides, which takes longer than solving for one does.
+  sides.count() == 1 ? solve(AsMatrix(sides).col(0)) : solve(AsMatrix(sides));
 }
 
 }  // namespace kerneltd

@@ -37,6 +37,10 @@ class ValueTable final : public Process {
   double StepNanoseconds() const override { return nanoseconds_; }
   double Discount(int step) const override { return process_.Discount(step); }
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
+  void FindEdges(int step, const Columns& states, int action, size_t cut, const Columns& normals,
+                 Columns& edges) const override {
+    process_.FindEdges(step, states, action, cut, normals, edges);
+  }
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
   absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
                        Transition& transition) const override;

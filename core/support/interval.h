@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <vector>
+#include <algorithm>
 
 namespace kerneltd {
 
@@ -17,6 +18,11 @@ struct Interval {
   bool Contains(double value) const { return low <= value && value <= high; }
   friend bool operator==(const Interval&, const Interval&) = default;
 };
+
+// The smallest interval that holds both. One whose low end is above its high end holds nothing.
+inline Interval Hull(Interval first, Interval second) {
+  return {std::min(first.low, second.low), std::max(first.high, second.high)};
+}
 
 // One interval per coordinate.
 using Box = std::vector<Interval>;

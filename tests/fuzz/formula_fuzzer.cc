@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_spec.h"
-#include "core/markov/noise_outcomes.h"
+#include "core/markov/noise_cuts.h"
 
 namespace kerneltd {
 namespace {
@@ -38,12 +38,17 @@ void Run(absl::string_view input) {
                              .terminal_when = lines[6],
                              .terminal_value = "x"});
   if (!Passed(problem.status())) return;
-  OutcomeProbabilities(*problem, std::vector<StateAxis>{{{-1, 1}}, {{0, 2}, true}});
+  
 
   Columns states(2, 3);
   for (size_t row = 0; row < states.rows(); ++row) {
     states[0][row] = row - 1.0;
     states[1][row] = row;
+  }
+  const NoiseCuts cuts(*problem, states);
+  Columns edges;
+  for (size_t cut = 0; cut < cuts.cuts().size(); ++cut) {
+    cuts.FindEdges(1, states, 0, cut, Columns(2, states.rows()), edges);
   }
   Observation observation;
   if (Passed(ObserveRewards(*problem, 1, states, Stops::kMerged, observation))) {

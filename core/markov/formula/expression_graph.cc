@@ -75,6 +75,23 @@ std::vector<bool> ExpressionGraph::Needed(std::span<const NodeId> outputs) const
   return needed;
 }
 
+std::vector<NodeId> ExpressionGraph::Substitute(std::span<const NodeId> outputs,
+                                                absl::FunctionRef<NodeId(NodeId)> replace) {
+  const std::vector<bool> needed = Needed(outputs);
+  std::vector<NodeId> copies(needed.size());
+  for (NodeId id = 0; id < std::ssize(needed); ++id) {
+    if (!needed[id]) continue;
+    Node node = nodes_[id];
+    const int count = OperandCount(node.operation);
+    for (int i = 0; i < count; ++i) node.operands[i] = copies[node.operands[i]];
+    const auto [first, second, third] = node.operands;
+    copies[id] = count == 0 ? replace(id) : Make(node.operation, first, second, third);
+  }
+  std::vector<NodeId> results;
+  for (NodeId output : outputs) results.push_back(copies[output]);
+  return results;
+}
+
 ExpressionGraph::Terms ExpressionGraph::SplitTerms(NodeId id, uint32_t tag) {
   // In order rather than by recursion, since definitions can chain to any depth.
   const std::vector<bool> needed = Needed({&id, 1});

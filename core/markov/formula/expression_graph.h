@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "core/markov/formula/operation.h"
 
 namespace kerneltd {
@@ -39,6 +40,11 @@ class ExpressionGraph {
 
   // For each node, whether any of `outputs` needs it.
   std::vector<bool> Needed(std::span<const NodeId> outputs) const;
+
+  // What each of `outputs` becomes if `replace` gives the node to use in place of each constant and
+  // input.
+  std::vector<NodeId> Substitute(std::span<const NodeId> outputs,
+                                 absl::FunctionRef<NodeId(NodeId)> replace);
 
   // Two nodes that sum to `id`. `without` holds the terms that read no input with `tag`.
   struct Terms {

@@ -77,8 +77,9 @@ void Program::Run(std::span<const double* const> columns, std::span<const double
   for (size_t first = 0; first < rows; first += kBlockRows) {
     const size_t count = std::min(kBlockRows, rows - first);
     for (const auto& [operation, number, slot] : inputs_) {
-      if (operation == Operation::kColumn)
+      if (operation == Operation::kColumn) {
         values[slot] = columns[static_cast<size_t>(number)] + first;
+      }
     }
     for (const auto& [operation, operands, slot] : instructions_) {
       Apply(operation, values[operands[0]], values[operands[1]], values[operands[2]],

@@ -6,23 +6,24 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/interruption.h"
 
 namespace kerneltd {
 namespace {
 
 constexpr size_t kProbes = 2048;
+constexpr size_t kRowsPerPoll = 1 << 14;
 constexpr size_t kLargestTable = 1 << 16;
 
 Box RangeOfStates(const RecordedRows& rows) {
-  Box box;
-  for (size_t axis = 0; axis < rows.states.count(); ++axis) {
-    auto [low, high] = std::ranges::minmax(rows.states[axis]);
-    for (size_t row = 0; row < rows.size(); ++row) {
-      if (rows.terminal[row]) continue;
-      low = std::min(low, rows.next_states[axis][row]);
-      high = std::max(high, rows.next_states[axis][row]);
+  Box box(rows.states.count(), {kInfinity, -kInfinity});
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t axis = 0; axis < box.size(); ++axis) {
+      const double state = rows.states[axis][row];
+      const double next = rows.terminal[row] ? state : rows.next_states[axis][row];
+      box[axis] = Hull(box[axis], {std::min(state, next), std::max(state, next)});
     }
-    box.push_back({low, high});
+    if (row % kRowsPerPoll == 0 && Interrupted()) break;
   }
   return box;
 }

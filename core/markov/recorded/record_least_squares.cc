@@ -123,7 +123,8 @@ class RecordLeastSquares final : public RecordLearner {
     const size_t actions = record_.action_count;
     // A last kind of next action is for the rows that end.
     std::vector<std::vector<size_t>> groups(actions * (actions + 1));
-    std::vector<double> differences = rows.rewards;
+    std::vector<double> differences;
+    differences.reserve(rows.size());
     const ExpansionEvaluator evaluator(guess);
     Columns states;
     Columns now;
@@ -140,7 +141,7 @@ class RecordLeastSquares final : public RecordLearner {
           best = next[other][i] > next[best][i] ? other : best;
         }
         const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
-        differences[row] += onward - now[rows.actions[row]][i];
+        differences.push_back(rows.rewards[row] + (onward - now[rows.actions[row]][i]));
         groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)].push_back(
             row);
       }

@@ -7,10 +7,12 @@
 
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
+#include "core/kernels/neighbour_search.h"
 #include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/standardisation.h"
 #include "core/solvers/symmetric_matrix.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -18,13 +20,17 @@ namespace {
 
 // Few enough that the slowest searches still report in time.
 constexpr size_t kRowsPerBatch = 256;
+// Of each cell, to those that have too few. A search among all the rows would take longer to build
+// than the rest of training does, and faster than the record grows.
+constexpr size_t kRowsToLend = 8;
+constexpr size_t kRowsPerPoll = 1 << 18;
 constexpr size_t kMostSlopeRows = 1 << 14;
 // In rows, on the standardised Gram matrix: it shrinks a slope that few rows support.
 constexpr double kSlopeRidge = 1;
 // In units. A straight line is not trusted to carry a row farther.
 constexpr double kLongestMove = 0.5;
 
-Metric FitSlope(const RecordedRows& recorded, const std::vector<size_t>& rows) {
+Metric FitSlope(const RecordedRows& recorded, const std::vector<uint32_t>& rows) {
   const size_t size = recorded.states.count();
   Metric slope{std::vector<double>(size * size), std::vector<double>(size)};
   std::vector<size_t> sample;
@@ -77,7 +83,10 @@ RecordedCells::RecordedCells(const RecordedRows& rows, int action_count, double 
       units_(units),
       metric_(AxisMetric(Box(units.size()), units)),
       actions_(action_count) {
-  for (size_t row = 0; row < rows.size(); ++row) actions_[rows.actions[row]].rows.push_back(row);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    actions_[rows.actions[row]].rows.push_back(static_cast<uint32_t>(row));
+    if (row % kRowsPerPoll == 0 && Interrupted()) return;
+  }
   for (Action& action : actions_) action.slope = FitSlope(rows, action.rows);
 }
 
@@ -99,7 +108,7 @@ absl::StatusOr<RecordedCells::Pooled> RecordedCells::Pool(const Averager& averag
                                                           const std::vector<uint32_t>& nearest,
                                                           size_t fewest_rows,
                                                           const std::vector<double>& values,
-                                                          Pacer& pacer) {
+                                                          Pacer& pacer) const {
   const int action_count = static_cast<int>(actions_.size());
   Pooled pooled{FiniteProblem(averager.size(), action_count, discount_),
                 std::vector<double>(averager.size() * action_count)};
@@ -112,12 +121,25 @@ absl::StatusOr<RecordedCells::Pooled> RecordedCells::Pool(const Averager& averag
   return pooled;
 }
 
-absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, const Columns& centres,
+absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& action,
+                                                             const Columns& centres,
                                                              const std::vector<uint32_t>& nearest,
-                                                             size_t fewest_rows, Pacer& pacer) {
+                                                             size_t fewest_rows,
+                                                             Pacer& pacer) const {
   std::vector<std::vector<uint32_t>> cells(centres.rows());
-  for (const size_t row : action.rows) cells[nearest[row]].push_back(static_cast<uint32_t>(row));
+  for (const uint32_t row : action.rows) cells[nearest[row]].push_back(row);
   KTD_RETURN_IF_ERROR(pacer.Check());
+  std::vector<size_t> sparse;
+  std::vector<size_t> candidates;
+  for (size_t centre = 0; centre < cells.size(); ++centre) {
+    const std::vector<uint32_t>& own = cells[centre];
+    if (own.size() < fewest_rows) sparse.push_back(centre);
+    candidates.insert(candidates.end(), own.begin(),
+                      own.begin() + std::min(own.size(), kRowsToLend));
+  }
+  const std::vector<size_t> borrowed = NearestRows(candidates, centres, sparse, fewest_rows);
+  KTD_RETURN_IF_ERROR(pacer.Check());
+  auto next_borrowed = borrowed.begin();
   Members members;
   members.rows.reserve(action.rows.size());
   members.centres.reserve(action.rows.size());
@@ -125,9 +147,11 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(Action& action, con
     if (cells[centre].size() >= fewest_rows) {
       members.rows.insert(members.rows.end(), cells[centre].begin(), cells[centre].end());
     } else {
-      AppendNearestRows(action, centres, centre, fewest_rows, members.rows);
+      const auto first =
+          std::exchange(next_borrowed, next_borrowed + borrowed.size() / sparse.size());
+      members.rows.insert(members.rows.end(), first, next_borrowed);
     }
-    members.centres.resize(members.rows.size(), centre);
+    members.centres.resize(members.rows.size(), static_cast<uint32_t>(centre));
     if (centre % kRowsPerBatch == 0) KTD_RETURN_IF_ERROR(pacer.Check());
   }
   return members;
@@ -174,20 +198,27 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
   return absl::OkStatus();
 }
 
-void RecordedCells::AppendNearestRows(Action& action, const Columns& centres, size_t centre,
-                                      size_t count, std::vector<size_t>& rows) {
+std::vector<size_t> RecordedCells::NearestRows(const std::vector<size_t>& candidates,
+                                               const Columns& centres,
+                                               const std::vector<size_t>& sparse,
+                                               size_t count) const {
+  if (sparse.empty()) return {};
   Columns states;
   Columns points;
-  if (!action.search) {
-    SelectRows(rows_.states, action.rows, states);
-    ApplyMetric(metric_, states, points);
-    action.search.emplace(points);
-  }
-  SliceRows(centres, centre, 1, states);
+  SelectRows(rows_.states, candidates, states);
   ApplyMetric(metric_, states, points);
+  const NeighbourSearch search(points);
+  std::vector<size_t> rows;
   Neighbours found;
-  action.search->Find(points, count, found);
-  for (const uint32_t index : found.indices) rows.push_back(action.rows[index]);
+  for (size_t first = 0; first < sparse.size() && !Interrupted(); first += kRowsPerBatch) {
+    SelectRows(centres,
+               std::span(sparse).subspan(first, std::min(kRowsPerBatch, sparse.size() - first)),
+               states);
+    ApplyMetric(metric_, states, points);
+    search.Find(points, count, found);
+    for (const uint32_t index : found.indices) rows.push_back(candidates[index]);
+  }
+  return rows;
 }
 
 Columns RecordedCells::MovedNextStates(const Action& action, const Members& members, size_t first,

@@ -3,12 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/neighbour_search.h"
 #include "core/markov/recorded_rows.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
@@ -36,33 +34,33 @@ class RecordedCells {
     // Of each cell's mean reward plus discounted next value, centre after centre.
     std::vector<double> standard_errors;
   };
-  // A cell with fewer than `fewest_rows` of its own takes the action's nearest rows instead.
+  // A cell with fewer than `fewest_rows` of its own takes nearby rows of the action instead.
   // `values` is a guess of the value at each centre, for the standard errors.
   absl::StatusOr<Pooled> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
-                              size_t fewest_rows, const std::vector<double>& values, Pacer& pacer);
+                              size_t fewest_rows, const std::vector<double>& values,
+                              Pacer& pacer) const;
 
  private:
   struct Action {
-    std::vector<size_t> rows;
+    std::vector<uint32_t> rows;
     // B, with no offset.
     Metric slope;
-    // Over `rows`, built when a cell first needs it.
-    std::optional<NeighbourSearch> search;
   };
 
   // Rows, and the centre that each is pooled at, in ascending order of centres.
   struct Members {
-    std::vector<size_t> rows;
-    std::vector<size_t> centres;
+    std::vector<uint32_t> rows;
+    std::vector<uint32_t> centres;
   };
 
-  absl::StatusOr<Members> Gather(Action& action, const Columns& centres,
+  absl::StatusOr<Members> Gather(const Action& action, const Columns& centres,
                                  const std::vector<uint32_t>& nearest, size_t fewest_rows,
-                                 Pacer& pacer);
+                                 Pacer& pacer) const;
   absl::Status PoolAction(int action, const Members& members, const Averager& averager,
                           const std::vector<double>& values, Pacer& pacer, Pooled& pooled) const;
-  void AppendNearestRows(Action& action, const Columns& centres, size_t centre, size_t count,
-                         std::vector<size_t>& rows);
+  // For each of the `sparse` centres in turn, the nearest `count` of `candidates`, or all of them.
+  std::vector<size_t> NearestRows(const std::vector<size_t>& candidates, const Columns& centres,
+                                  const std::vector<size_t>& sparse, size_t count) const;
   // Some members' next states, each moved as its state is to its centre.
   Columns MovedNextStates(const Action& action, const Members& members, size_t first, size_t count,
                           const Columns& centres) const;

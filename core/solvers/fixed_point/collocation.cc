@@ -32,9 +32,7 @@ absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step
   return collocation;
 }
 
-Columns Collocation::Zeros() const {
-  return {process_.shape().level_count * action_count_, points_};
-}
+Columns Collocation::Zeros() const { return {process_.shape().output_count(), points_}; }
 
 Columns Collocation::ValuesOf(const KernelExpansion* expansion) const {
   Columns values = Zeros();
@@ -86,25 +84,19 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
   constexpr size_t kBatchStates = 256;
   const size_t nodes = quadrature.size();
   const size_t batch_rows = kBatchStates / nodes + 1;
-  const Lookahead lookahead(process_);
-  Columns repeated;
-  Columns normals;
-  Transition transition;
+  Lookahead lookahead(process_);
+  Columns selected;
+  Branches branches;
+  auto& [transition, weights] = branches;
   Appraisal appraisal;
-  std::vector<size_t> sources;
-  std::vector<double> weights;
   for (size_t first = 0; first < block.rows.size(); first += batch_rows) {
-    const size_t count = std::min(batch_rows, block.rows.size() - first);
-    sources.clear();
-    weights.clear();
-    for (size_t i = first; i < first + count; ++i) {
-      derivative.places.push_back(static_cast<uint32_t>(Place(block.action, block.rows[i])));
-      sources.insert(sources.end(), nodes, block.rows[i]);
-      for (double weight : quadrature.Weights(block.first + i)) weights.push_back(weight);
+    const auto rows = block.rows.subspan(first, std::min(batch_rows, block.rows.size() - first));
+    for (size_t row : rows) {
+      derivative.places.push_back(static_cast<uint32_t>(Place(block.action, row)));
     }
-    SelectRows(states_, sources, repeated);
-    quadrature.Nodes(block.first + first, count, Columns(), normals);
-    KTD_RETURN_IF_ERROR(process_.Advance(step_, repeated, block.action, normals, transition));
+    SelectRows(states_, rows, selected);
+    KTD_RETURN_IF_ERROR(
+        lookahead.Branch(step_, selected, block.action, quadrature, block.first + first, branches));
     KTD_RETURN_IF_ERROR(
         table ? table->Appraise(transition.next_states, appraisal)
               : lookahead.Appraise(step_ + 1, transition.next_states, &next, appraisal));

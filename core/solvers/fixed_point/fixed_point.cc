@@ -7,8 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/solvers/anderson.h"
 #include "core/solvers/evaluation_cost.h"
-#include "core/solvers/fixed_point/anderson.h"
 #include "core/solvers/fixed_point/collocation.h"
 #include "core/solvers/fixed_point/newton_step.h"
 #include "core/solvers/noise_quadrature.h"
@@ -49,7 +49,7 @@ constexpr double kTrustedLifetime = 1e5;
 constexpr double kLongestLifetime = 1e9;
 
 size_t EntryCount(const Process::Shape& shape, const Dictionary& dictionary) {
-  return dictionary.states().rows() * shape.level_count * shape.action_count;
+  return dictionary.states().rows() * shape.output_count();
 }
 
 NoiseQuadrature MakeRules(const Process::Shape& shape, const Dictionary& dictionary, size_t nodes,
@@ -71,6 +71,7 @@ NoiseQuadrature DerivativeRules(Process::Shape shape, const Dictionary& dictiona
   if (rules.size() <= 2 * affordable) return rules;
   // There are too many outcomes to list, so they are sampled.
   shape.outcome_probabilities.clear();
+  shape.cuts.clear();
   return MakeRules(shape, dictionary, nodes, random);
 }
 

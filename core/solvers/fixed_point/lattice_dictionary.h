@@ -16,8 +16,8 @@ namespace kerneltd {
 // With no axes it is a table of one value per output.
 class LatticeDictionary final : public Dictionary {
  public:
-  // `box` holds every feature that the process gives, and `counts` has at least 2 for each side.
-  // The process's features must determine its states.
+  // No feature that the process gives is a spacing or more outside `box`, and `counts` has at least
+  // 2 for each side. The process's features must determine its states.
   LatticeDictionary(const Process& process, Box box, std::vector<int> counts);
 
   // Counts whose product is at most `points`, if that allows 4 for each. More go to the axes along

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/solvers/fixed_point/anderson.h"
+#include "core/solvers/anderson.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -59,8 +59,9 @@ void FillGaps(const Columns& points, const LatticeCentres* lattice, std::span<do
   SelectRows(points, missing, selected);
   Neighbours nearest;
   search.Find(selected, 1, nearest);
-  for (size_t i = 0; i < missing.size(); ++i)
+  for (size_t i = 0; i < missing.size(); ++i) {
     values[missing[i]] = values[known[nearest.indices[i]]];
+  }
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/solvers/fixed_point/anderson.h"
+#include "core/solvers/anderson.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

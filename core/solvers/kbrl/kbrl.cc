@@ -49,10 +49,7 @@ double SampleSeconds(const Process::Shape& shape, const SolverOptions& options) 
 }
 
 uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& options) {
-  const double affordable =
-      0.75 * kDefaultSeconds / (SampleSeconds(shape, options) * shape.horizon.value_or(1));
-  const double fewest = std::max<double>(2 * kFewestKbrlCentres * shape.output_count(), 256);
-  return std::bit_floor(static_cast<uint64_t>(std::max(affordable, fewest)));
+  return KbrlSamplesWorth(kDefaultSeconds, shape, options);
 }
 
 class Kbrl {
@@ -88,7 +85,7 @@ class Kbrl {
     const NoiseQuadrature quadrature(shape_, std::max<size_t>(starts.draws, 8), kQuadratureRules,
                                      Stream(step, kNoise));
     const size_t centres = starts.averager.size();
-    std::vector<double> values(centres * shape_.level_count * shape_.action_count,
+    std::vector<double> values(centres * shape_.output_count(),
                                std::numeric_limits<double>::quiet_NaN());
     Observation observation;
     Columns targets;
@@ -139,7 +136,10 @@ class Kbrl {
         KTD_RETURN_IF_ERROR(pacer.Check());
       }
     }
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values));
+    // Above one dimension, blurring costs far more than a share of one in the number of centres.
+    const double tolerance =
+        std::max(FiniteProblem::kTolerance, shape_.feature_count > 1 ? 1.0 / centres : 0);
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, {}, tolerance));
     // Few centres may miss a small goal, which more will find.
     if (!settled && process_.Discount(0) == 1) {
       return samples == most_samples_ ? NeverEnds() : TooFewSamples();
@@ -210,6 +210,14 @@ class Kbrl {
 };
 
 }  // namespace
+
+uint64_t KbrlSamplesWorth(double seconds, const Process::Shape& shape,
+                          const SolverOptions& options) {
+  const double affordable =
+      0.75 * seconds / (SampleSeconds(shape, options) * shape.horizon.value_or(1));
+  const double fewest = std::max<double>(2 * kFewestKbrlCentres * shape.output_count(), 256);
+  return std::bit_floor(static_cast<uint64_t>(std::max(affordable, fewest)));
+}
 
 absl::Status CheckKbrlOptions(const SolverOptions& options) {
   if (options.kernel == KernelShape::kMultiquadric) {

@@ -14,6 +14,10 @@ namespace kerneltd {
 // Does no training. INVALID_ARGUMENT, naming the field, if it cannot honour one of the options.
 absl::StatusOr<TrainingCost> PlanKbrl(const Process::Shape& shape, const SolverOptions& options);
 
+// The samples that take about this long on one core, with the smaller runs before them.
+uint64_t KbrlSamplesWorth(double seconds, const Process::Shape& shape,
+                          const SolverOptions& options);
+
 // The part of PlanKbrl that holds for recorded transitions too.
 absl::Status CheckKbrlOptions(const SolverOptions& options);
 

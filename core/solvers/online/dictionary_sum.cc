@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/kernel_sum.h"
 #include "core/kernels/neighbour_search.h"
@@ -64,17 +65,29 @@ class DictionarySum final : public GrowingSum {
       fresh.bandwidths[row] =
           std::max(bandwidths[std::min(row, bandwidths.size() - 1)], narrowest_);
     }
-    fresh_.emplace(design_.shape, fresh);
-    fresh_->Matrix(points_, among_states_);
-    fresh_->Matrix(centres_, at_centres_);
+    const KernelSum kernels(design_.shape, fresh);
+    kernels.Matrix(points_, among_states_);
+    kernels.Matrix(centres_, at_centres_);
 
     const ExpansionEvaluator evaluator(iterate_);
-    evaluator.EvaluateLevels(batch.features, batch.outputs, 1, state_values_);
+    state_values_.Resize(1, batch.rows());
+    if (design_.exact_bandwidths) {
+      evaluator.EvaluateLevels(batch.features, batch.outputs, 1, state_values_);
+    } else {
+      // Between equal kernels, the new ones at the centres are the centres' at the new states.
+      for (size_t row = 0; row < batch.rows(); ++row) {
+        const std::span<const double> own = at_centres_[row];
+        state_values_[0][row] = std::transform_reduce(
+            own.begin(), own.end(), &iterate_.weights[batch.outputs[row] * own.size()], 0.0);
+      }
+    }
     if (design_.bootstraps) {
       evaluator.EvaluateLevels(batch.next.features, batch.next.levels, design_.action_count,
                                next_values_);
+    }
+    if (UpdatesNextStates()) {
       ApplyMetric(iterate_.metric, batch.next.features, points_);
-      fresh_->Matrix(points_, at_next_);
+      kernels.Matrix(points_, at_next_);
     }
     added_.Resize(design_.output_count, centres_.rows());
     std::fill_n(added_.data(), iterate_.weights.size(), 0.0);
@@ -96,12 +109,9 @@ class DictionarySum final : public GrowingSum {
   void Add(size_t row, double weight) override {
     const int output = batch_->outputs[row];
     ++draws_[output];
-    const std::span<double> added = added_[output];
-    for (size_t centre = 0; centre < added.size(); ++centre) {
-      added[centre] += weight * at_centres_[row][centre];
-    }
+    AddScaled(at_centres_[row], weight, 0, added_[output]);
     AddToLaterRows(row, weight, among_states_[row], batch_->outputs, output, state_values_[0]);
-    if (!design_.bootstraps) return;
+    if (!UpdatesNextStates()) return;
     AddToLaterRows(row, weight, at_next_[row], batch_->next.levels, output / design_.action_count,
                    next_values_[output % design_.action_count]);
   }
@@ -112,6 +122,10 @@ class DictionarySum final : public GrowingSum {
   }
 
  private:
+  // Otherwise next states keep their values from the start of the batch, which has the same fixed
+  // point.
+  bool UpdatesNextStates() const { return design_.bootstraps && design_.exact_bandwidths; }
+
   static void AddToLaterRows(size_t row, double weight, std::span<const double> kernels,
                              std::span<const int> keys, int key, std::span<double> values) {
     for (size_t later = row + 1; later < values.size(); ++later) {
@@ -147,7 +161,7 @@ class DictionarySum final : public GrowingSum {
 
   const TransitionBatch* batch_ = nullptr;
   Columns points_;
-  std::optional<KernelSum> fresh_;
+
   // A column for each of the batch's kernels.
   Columns among_states_;
   Columns at_next_;

@@ -17,6 +17,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/lattice_stencils.h"
 #include "core/solvers/online/growing_sum.h"
+#include "core/support/normal.h"
 
 namespace kerneltd {
 namespace {
@@ -37,6 +38,11 @@ constexpr Fidelity kExact = {sqrt2, sqrt2, 5.65};
 constexpr Fidelity kCompact = {0.85, 2, kLatticeReach};
 
 constexpr size_t kRefinementRows = 256;
+// Averages are renewed once there has been a target for this many nodes, which is about as many as
+// one covers. The earlier targets then keep this share of their weight, until they underflow.
+constexpr size_t kNodesPerTarget = 8;
+constexpr double kKeptShare = 0.5;
+constexpr double kFaintestVisit = 1e-100;
 
 Fidelity FidelityOf(const GrowingSum::Design& design) {
   return design.exact_bandwidths || design.units.size() == 1 ? kExact : kCompact;
@@ -101,6 +107,7 @@ class LatticeSum final : public GrowingSum {
   }
 
   Reading Read(size_t row) const override {
+    if (design_.averages) return {};
     const size_t first = batch_->outputs[row] * nodes_;
     return {at_state_.Dot(row, &iterate_.weights[first]), at_state_.Dot(row, &visits_[first])};
   }
@@ -109,8 +116,23 @@ class LatticeSum final : public GrowingSum {
     const size_t first = batch_->outputs[row] * nodes_;
     const LatticeStencils& stencils = design_.exact_bandwidths ? deposits_ : at_state_;
     const double amplitude = amplitudes_[std::min(row, amplitudes_.size() - 1)];
-    stencils.Add(row, amplitude * weight, &iterate_.weights[first]);
+    stencils.Add(row, amplitude * weight, &(design_.averages ? targets_ : iterate_.weights)[first]);
     stencils.Add(row, amplitude, &visits_[first]);
+  }
+
+  void End() override {
+    if (!design_.averages) return;
+    rows_unaveraged_ += batch_->rows();
+    if (rows_unaveraged_ * kNodesPerTarget < targets_.size()) return;
+    rows_unaveraged_ = 0;
+    const double overlap = std::pow(fidelity_.node_bandwidth / kNormalPeak, box_.size());
+    for (size_t node = 0; node < targets_.size(); ++node) {
+      if (visits_[node] > kFaintestVisit) {
+        iterate_.weights[node] = targets_[node] / (visits_[node] * overlap);
+      }
+      targets_[node] *= kKeptShare;
+      visits_[node] *= kKeptShare;
+    }
   }
 
  private:
@@ -130,6 +152,7 @@ class LatticeSum final : public GrowingSum {
     for (auto* values : {&iterate_.weights, &average_, &visits_}) {
       values->assign(nodes_ * design_.output_count, 0);
     }
+    if (design_.averages) targets_ = visits_;
   }
 
   // The t and the leading factor of the formula above, for each h.
@@ -140,7 +163,7 @@ class LatticeSum final : public GrowingSum {
     for (const double bandwidth : bandwidths) {
       const double whole = bandwidth / spacing;
       const double deposit = std::sqrt(whole * whole - node * node);
-      const double amplitude = whole / (node * deposit * std::sqrt(2 * std::numbers::pi));
+      const double amplitude = kNormalPeak * whole / (node * deposit);
       deposit_bandwidths_.push_back(deposit);
       amplitudes_.push_back(box_.size() == 1 ? amplitude : amplitude * amplitude);
     }
@@ -157,7 +180,8 @@ class LatticeSum final : public GrowingSum {
     PlanDeposits({&fidelity_.node_bandwidth, 1}, 1 / ratio);
     const double amplitude = amplitudes_[0];
     // Narrower kernels would have covered fewer of the draws.
-    const double visit_amplitude = amplitude / std::pow(ratio, box_.size());
+    // Averages start afresh.
+    const double visit_amplitude = design_.averages ? 0 : amplitude / std::pow(ratio, box_.size());
     const int margin = Margin(fidelity_);
     for (size_t first = 0; first < old_nodes; first += kRefinementRows) {
       points_.Resize(box_.size(), std::min(kRefinementRows, old_nodes - first));
@@ -185,6 +209,9 @@ class LatticeSum final : public GrowingSum {
   double spacing_ = 0;
   size_t nodes_ = 0;
   std::vector<double> visits_;
+  // For averages: the targets, weighted as the visits are.
+  std::vector<double> targets_;
+  size_t rows_unaveraged_ = 0;
 
   const TransitionBatch* batch_ = nullptr;
   Columns points_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/solvers/online/schedule.h"
 #include "core/solvers/online/step_run.h"
 #include "core/support/status_macros.h"
 
@@ -32,7 +33,7 @@ double FunctionCount(const Process::Shape& shape) {
 // Measured on one AVX-512 core.
 double UpdateSeconds(const Process::Shape& shape, const SolverOptions& options) {
   const double drawing = 15.0 * (shape.state_size + shape.noise_size);
-  if (!UsesLattice(shape, options)) return 1e-9 * (drawing + 2200 + 600 * shape.output_count());
+  if (!UsesLattice(shape, options)) return 1e-9 * (drawing + 1400 + 250 * shape.output_count());
   const double per_sum = shape.feature_count == 1 ? 8
                          : options.bandwidth      ? 80
                                                   : 20 + (shape.noise_size == 0 ? 15 : 0);
@@ -43,13 +44,6 @@ uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& option
   const double affordable = (shape.horizon ? 0.75 : 1) * kDefaultSeconds /
                             (UpdateSeconds(shape, options) * shape.horizon.value_or(1));
   return std::bit_floor(static_cast<uint64_t>(std::max(affordable, 1024.0)));
-}
-
-// Remark 3.4: under a law far from the process's own, TD may diverge. The region gives more even
-// errors, but is safe only where the noise spreads a state wider than the kernels are.
-Sampling SaferSampling(const Process::Shape& shape) {
-  const bool exposed = shape.noise_size == 0 || shape.feature_count > kMaxOnlineLatticeFeatures;
-  return exposed && !shape.horizon ? Sampling::kPaths : Sampling::kRegion;
 }
 
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& process,
@@ -115,7 +109,10 @@ absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOpt
   SolverOptions filled = options;
   filled.method = Method::kOnlineTd;
   filled.kernel = options.kernel.value_or(KernelShape::kGaussian);
-  filled.sampling = options.sampling.value_or(SaferSampling(shape));
+  const TrainingContext quiet = WithoutProgress(context);
+  Pacer surveying(quiet, 0);
+  KTD_ASSIGN_OR_RETURN(const int chain_life, ChainLife(process, RandomStream(0), surveying));
+  filled.sampling = options.sampling.value_or(ChooseSampling(shape, chain_life));
   const Ladder ladder{.fewest_samples = kFewestSamples,
                       .default_samples = DefaultSamples(shape, options),
                       .resumes = !shape.horizon,
@@ -125,9 +122,11 @@ absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOpt
       return SweepBackward(process, filled, samples, pacer);
     });
   }
+
   KTD_ASSIGN_OR_RETURN(
       const std::unique_ptr<StepRun> run,
-      StepRun::Start(process, filled, 0, options.samples.value_or(ladder.default_samples), {}));
+      StepRun::Start(process, filled, 0, options.samples.value_or(ladder.default_samples), {},
+                     chain_life));
   const auto report = [&](Progress progress) {
     progress.episode_steps = run->episode_steps();
     return context.report(progress);

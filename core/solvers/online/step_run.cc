@@ -1,12 +1,11 @@
 #include "core/solvers/online/step_run.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/solvers/bellman.h"
+#include "core/solvers/online/schedule.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
@@ -25,61 +24,13 @@ constexpr size_t kSamplesPerDictionaryCentre = 64;
 constexpr double kDivergedExcess = 100;
 constexpr double kHopelessExcess = 1e30;
 
-// The automatic schedules, tuned on the problems whose answers the tests know.
-struct Pace {
-  // In standard deviations of the states. It falls as k ^ -1 / (features + smoothness).
-  double first_bandwidth;
-  double smoothness;
-  // Steps stay long for as many visits as a value looks steps ahead, within these limits.
-  Interval patience;
-};
-constexpr Pace kNoisyPace = {1, 5, {8, 300}};
-// Without noise values may jump, and there is nothing for short steps to average out.
-constexpr Pace kDeterministicPace = {2, 1, {1e4, 1e4}};
-// Of the rewards' mean size to their median size.
-constexpr double kEvenRewardRatio = 4;
-
 enum Purpose { kPilot, kTransitions };
 
-// A constant term pays when values are large beside their variation. If they span orders of
-// magnitude it follows the largest, and the kernels must then cancel it everywhere else.
-bool ValuesShareALevel(const Process& process, const Observation& pilot) {
-  if (process.Discount(0) == 1 || process.shape().level_count > 1 ||
-      std::ranges::max(pilot.stop_values) > -kInfinity) {
-    return false;
-  }
-  std::vector<double> sizes;
-  for (size_t action = 0; action < pilot.known_rewards.count(); ++action) {
-    for (const double reward : pilot.known_rewards[action]) {
-      if (reward > -kInfinity) sizes.push_back(std::abs(reward));
-    }
-  }
-  std::ranges::sort(sizes);
-  const double mean = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());
-  return mean <= kEvenRewardRatio * sizes[sizes.size() / 2];
-}
-
-TdLearner::Schedule ChooseSchedule(const Process& process, const SolverOptions& options,
-                                   const FeatureSpace& space) {
-  const Process::Shape& shape = process.shape();
-  const bool noisy = shape.noise_size > 0;
-  const Pace& pace = noisy ? kNoisyPace : kDeterministicPace;
-  const double decay = 1 / (static_cast<double>(shape.feature_count) + pace.smoothness);
-  // Each output has only its share of the samples.
-  const double first =
-      pace.first_bandwidth * std::pow(shape.level_count * shape.action_count, decay);
-  const double life = shape.horizon ? 1 : 1 / (1 - process.Discount(0));
-  return {.bandwidth = options.bandwidth.value_or(PowerLaw{first, decay}),
-          .step_size = options.step_size,
-          .patience = std::clamp(life, pace.patience.low, pace.patience.high),
-          .centred = !options.step_size &&
-                     (shape.horizon || (noisy && ValuesShareALevel(process, space.pilot)))};
-}
-
-absl::StatusOr<std::unique_ptr<GrowingSum>> MakeSum(const Process::Shape& shape,
+absl::StatusOr<std::unique_ptr<GrowingSum>> MakeSum(const Process& process,
                                                     const SolverOptions& options, uint64_t samples,
                                                     const FeatureSpace& space) {
-  const int outputs = shape.level_count * shape.action_count;
+  const Process::Shape& shape = process.shape();
+  const auto outputs = static_cast<int>(shape.output_count());
   GrowingSum::Design design{
       .shape = *options.kernel,
       .action_count = shape.action_count,
@@ -102,6 +53,11 @@ absl::StatusOr<std::unique_ptr<GrowingSum>> MakeSum(const Process::Shape& shape,
           narrowest, " are too many to cover the states: raise it or lower its decay"));
     }
   }
+  // Remark 3.4: away from the process's own law TD can diverge, and it does if a policy can loop
+  // through an overshoot with neither noise nor a discount to wear the gain down.
+  design.averages = options.sampling == Sampling::kRegion && design.bootstraps &&
+                    shape.noise_size == 0 && shape.action_count > 1 && process.Discount(0) == 1 &&
+                    !options.step_size && !options.bandwidth;
   return MakeLatticeSum(space, std::move(design));
 }
 
@@ -115,13 +71,15 @@ bool UsesLattice(const Process::Shape& shape, const SolverOptions& options) {
 absl::StatusOr<std::unique_ptr<StepRun>> StepRun::Start(const Process& process,
                                                         const SolverOptions& options, int step,
                                                         uint64_t most_samples,
-                                                        std::optional<Later> later) {
+                                                        std::optional<Later> later,
+                                                        int chain_life) {
   const RandomStream random = RandomStream(options.seed).Substream(step).Substream(kPilot);
   KTD_ASSIGN_OR_RETURN(FeatureSpace space, FeatureSpace::Explore(process, step, random));
   KTD_ASSIGN_OR_RETURN(std::unique_ptr<GrowingSum> sum,
-                       MakeSum(process.shape(), options, most_samples, space));
+                       MakeSum(process, options, most_samples, space));
+
   TdLearner learner(std::move(sum), process.shape().action_count, process.Discount(step),
-                    ChooseSchedule(process, options, space));
+                    ChooseSchedule(process, options, space, chain_life));
   return std::unique_ptr<StepRun>(new StepRun(process, options, step, most_samples,
                                               std::move(space.box), std::move(later),
                                               std::move(learner)));

@@ -34,10 +34,12 @@ class StepRun {
   };
 
   // `options` has its kernel and sampling set, and must outlive this, as must `process`.
+  // `chain_life` is as ChainLife gives it.
   static absl::StatusOr<std::unique_ptr<StepRun>> Start(const Process& process,
                                                         const SolverOptions& options, int step,
                                                         uint64_t most_samples,
-                                                        std::optional<Later> later);
+                                                        std::optional<Later> later,
+                                                        int chain_life = 0);
 
   // Goes on until it has had `samples` in all. FAILED_PRECONDITION if it has diverged.
   absl::StatusOr<KernelExpansion> LearnUpTo(uint64_t samples, Pacer& pacer);

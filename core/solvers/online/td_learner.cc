@@ -26,10 +26,6 @@ Interval RangeOf(std::span<const double> values) {
   return range;
 }
 
-Interval Hull(const Interval& first, const Interval& second) {
-  return {std::min(first.low, second.low), std::max(first.high, second.high)};
-}
-
 double Size(const Interval& range) { return std::max({-range.low, range.high, 0.0}); }
 
 }  // namespace

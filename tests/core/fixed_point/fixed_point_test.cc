@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/kernels/expansion_evaluator.h"
-#include "core/solvers/fixed_point/anderson.h"
+#include "core/solvers/anderson.h"
 #include "core/solvers/fixed_point/lattice_dictionary.h"
 #include "core/solvers/fixed_point/lattice_fit.h"
 

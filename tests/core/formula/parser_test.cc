@@ -49,8 +49,9 @@ TEST(Parser, FollowsTheStatedPrecedenceAndFunctions) {
       {"(-x)^3", -27},
       {"normal_cdf(x - 3)", 0.5},
   };
-  for (const auto& [formula, value] : cases)
+  for (const auto& [formula, value] : cases) {
     EXPECT_NEAR(Must(ValueAt(formula, 3)), value, 1e-13) << formula;
+  }
 }
 
 TEST(Parser, HidesANanOnlyInABranchThatIsNotTaken) {

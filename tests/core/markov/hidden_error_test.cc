@@ -1,9 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numbers>
 #include <string>
+#include <utility>
 
-#include "core/markov/formula_process.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "core/support/normal.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
 
@@ -41,9 +45,71 @@ TEST(RareEvents, CountInTheNextStateAndInSeveralDraws) {
   EXPECT_NEAR(trained.Values({0, 0})[0], 18 + 20, 1);
 }
 
-TEST(RareEvents, AreNotSoughtInACommonComparison) {
-  const MarkovProblem problem = Must(MarkovFromText(kWandering + "cost: 'u < 0.1 * exp(x)'"));
-  EXPECT_EQ(Must(FormulaProcess::Create(problem)).shape().noise_size, 2);
+TEST(RareEvents, CountInATailABandOrACoincidence) {
+  const std::pair<std::string, double> costs[] = {
+      {"1 + 1e7 * max(w - 5, 0)", 10 + 1e8 * (NormalDensity(5) - 5 * NormalCdf(-5))},
+      {"1 + 1e5 * (z + w > 6)", 10 + 1e6 * NormalCdf(-6 / std::sqrt(2))},
+      {"1 + 1e7 * (w^3 > 125)", 10 + 1e8 * NormalCdf(-5)},
+      {"exp(3 * w - 4.5)", 10},
+      {"1 + 1e5 * (abs(u - 0.5 - 0.3 * tanh(x)) < 1e-5)", 30},
+      {"1 + 1e5 * (u > 0.3 && u < 0.3 + 1e-5 * (2 + tanh(x)))", 30},
+      {"1 + 1e4 * (u < 0.005 * (2 + tanh(x))) * (w > 2)", 10 + 1e3 * NormalCdf(-2)}};
+  for (const auto& [cost, value] : costs) {
+    SCOPED_TRACE(cost);
+    const TrainedModel trained = Trained(
+        kWandering + "noise { name: 'w' normal {} } cost: '" + cost + "'", {.tolerance = 0.05});
+    EXPECT_NEAR(trained.Values({0})[0], value, 0.05);
+    ExpectHonest(trained, 0, value);
+  }
+}
+
+TEST(RareEvents, CountWhenTheyAreTooManyToList) {
+  const std::pair<std::string, std::string> kinds[] = {
+      {"uniform {}", "(u# < 1e-6 * (2 + tanh(x)))"},
+      {"discrete { values: [0, 1, 2] probabilities: [0.499999, 2e-6, 0.499999] }", "(u# == 1)"},
+      {"poisson { mean: 2e-6 }", "u#"}};
+  for (const auto& [law, event] : kinds) {
+    SCOPED_TRACE(law);
+    std::string noise;
+    std::string cost = "1";
+    for (int i = 0; i < 10; ++i) {
+      absl::StrAppend(&noise, "noise { name: 'u", i, "' ", law, " } ");
+      absl::StrAppend(&cost, " + 1e5 * ", absl::StrReplaceAll(event, {{"#", absl::StrCat(i)}}));
+    }
+    const TrainedModel trained =
+        Trained(kWandering + noise + "cost: '" + cost + "'", {.tolerance = 3});
+    EXPECT_NEAR(trained.Values({0})[0], 30, 3);
+    ExpectHonest(trained, 0, 30);
+  }
+}
+
+// Each chance is for x = 0.5, with u uniform and z normal.
+TEST(Comparisons, AreIntegratedExactlyIfTheyCanBeSolvedForTheDraw) {
+  const std::pair<std::string, double> chances[] = {
+      {"u < x", 0.5},
+      {"u < x - 1", 0},
+      {"3 - 4 * u >= x", 0.625},
+      {"-log(u) / 2 > x", std::exp(-1)},
+      {"x / (u - 0.25) < 1", 0.5},
+      {"sqrt(u) < x", 0.25},
+      {"exp(z) < x", NormalCdf(std::log(0.5))},
+      {"z^2 > x", 2 * NormalCdf(-std::sqrt(0.5))},
+      {"clamp(2 * u, 0.1, 1.5) < x", 0.25},
+      {"u < (z > 1 ? x : 0.1)", 0.1 + 0.4 * NormalCdf(-1)},
+      {"(u < 0.2 ? z : 2 * z) > x", 0.2 * NormalCdf(-0.5) + 0.8 * NormalCdf(-0.25)}};
+  for (const auto& [event, chance] : chances) {
+    const TrainedModel trained = Trained(R"(state { name: "x" next: "x" min: 0.5 max: 0.5 }
+        noise { name: "z" normal {} } noise { name: "u" uniform {} } discount: 0 reward: ')" +
+                                             event + "'",
+                                         {});
+    EXPECT_NEAR(trained.Values({0.5})[0], chance, 1e-12) << event;
+  }
+}
+
+TEST(Comparisons, AreSampledOtherwise) {
+  const TrainedModel trained =
+      Trained(kWandering + "cost: 'sin(pi * u) > 0.5'", {.tolerance = 0.02});
+  EXPECT_NEAR(trained.Values({0})[0], 20.0 / 3, 0.02);
 }
 
 TEST(WideCounts, AreRightUnitByUnitAtEitherEnd) {
@@ -59,13 +125,24 @@ TEST(WideCounts, AreRightUnitByUnitAtEitherEnd) {
   }
 }
 
-TEST(ErrorEstimate, CoversValuesOnAJump) {
+TEST(Jumps, AreExactAtRoundNumbers) {
   const TrainedModel trained = Trained(R"(state { name: "x" next: "x - action" min: 0 max: 10 }
       actions { name: "wait" } actions { name: "take" allowed_when: "x >= 1" }
       reward: "action" discount: 0.9)",
                                        {.samples = 30'000});
-  for (int x = 0; x <= 10; ++x) ExpectHonest(trained, x, 10 * (1 - std::pow(0.9, x)));
+  for (int x = 0; x <= 10; ++x) {
+    EXPECT_NEAR(trained.Values({1.0 * x})[0], 10 * (1 - std::pow(0.9, x)), 1e-3) << x;
+  }
   EXPECT_NEAR(trained.Values({5.5})[0], 10 * (1 - std::pow(0.9, 5)), 1e-3);
+}
+
+TEST(ErrorEstimate, CoversJumpsAwayFromRoundNumbers) {
+  const TrainedModel trained = Trained(R"(state { name: "x" next: "x * 0.7" min: 0 max: 10 }
+      reward: "x > pi" discount: 0.9)",
+                                       {});
+  ExpectHonest(trained, std::numbers::pi / 0.7 - 1e-9, 1);
+  ExpectHonest(trained, std::numbers::pi / 0.7 + 1e-9, 1.9);
+  EXPECT_NEAR(trained.Values({5})[0], 1.9, 1e-4);
 }
 
 TEST(ErrorEstimate, CoversTheEndOfAWideCountInARoughModel) {

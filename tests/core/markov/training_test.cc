@@ -5,7 +5,6 @@
 #include <thread>
 #include <vector>
 
-#include "core/markov/formula_process.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
 
@@ -13,8 +12,6 @@ namespace kerneltd {
 namespace {
 
 using testing::DoubleNear;
-using testing::ElementsAre;
-using testing::IsEmpty;
 
 TrainedModel Trained(const std::string& text, const SolverOptions& options = {}) {
   return Must(TrainModel(Must(MarkovFromText(text)), options));
@@ -40,22 +37,6 @@ TEST(Noise, EveryLawHasItsSecondMoment) {
                 law + "}");
     EXPECT_NEAR(trained.Values({0.5})[0], moment, 1e-4 * moment) << law;
   }
-}
-
-TEST(Noise, ADrawThatIsOnlyComparedWithAFewThresholdsIsDiscrete) {
-  const auto outcomes = [](const std::string& next) {
-    const std::string text =
-        R"(state { name: "x" next: "x / 2" min: 0 max: 1 } reward: "x" discount: 0.5
-        noise { name: "u" uniform {} } state { name: "n" min: 0 max: 1 integer: true next: ")";
-    return Must(FormulaProcess::Create(Must(MarkovFromText(text + next + "\"}"))))
-        .shape()
-        .outcome_probabilities;
-  };
-  EXPECT_THAT(outcomes("u < select(n, 0.2, 0.7)"),
-              ElementsAre(ElementsAre(DoubleNear(0.2, 1e-12), DoubleNear(0.5, 1e-12),
-                                      DoubleNear(0.3, 1e-12))));
-  EXPECT_THAT(outcomes("u < x"), IsEmpty());
-  EXPECT_THAT(outcomes("(u < 0.5) * round(u)"), IsEmpty());
 }
 
 TEST(Region, FollowsTheProcessOutOfABoxThatIsOnePoint) {
@@ -117,7 +98,7 @@ TEST(Region, HoldsARareFailureAndALongDrift) {
 }
 
 TEST(Training, FindsTheEndOfALifeOfManySmallSteps) {
-  for (int life : {20, 100}) {
+  for (int life : {20, 100, 2000}) {
     const TrainedModel trained = Trained(R"(
         state { name: "x" next: "x + 1 + 0.3 * z" min: 0 max: 1 } noise { name: "z" normal {} }
         cost: "1" discount: 1 terminal_when: "x > )" +

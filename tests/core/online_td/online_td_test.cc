@@ -40,10 +40,16 @@ TEST(OnlineTdTest, LearnsControl) {
   ExpectAccurateAndHonest("swing", Online(100'000), 1e-2);
 }
 
-TEST(OnlineTdTest, SaysSoWhenItIsFarOff) {
-  ExpectAccurateAndHonest("queue", Online(1'000'000), 1);
-  ExpectAccurateAndHonest("ar1", Online(1000), 0.5);
+TEST(OnlineTdTest, LearnsQueuesThatPoorPoliciesLetGrow) {
+  ExpectAccurateAndHonest("queue", Online(2'000'000), 1e-2);
+  ExpectAccurateAndHonest("two_queues", Online(2'000'000), 3e-2);
 }
+
+TEST(OnlineTdTest, LearnsALifeOfThousandsOfSteps) {
+  ExpectAccurateAndHonest("gamblers_ruin", Online(20'000'000), 0.1);
+}
+
+TEST(OnlineTdTest, SaysSoWhenItIsFarOff) { ExpectAccurateAndHonest("ar1", Online(1000), 0.5); }
 
 TEST(OnlineTdTest, LearnsAlongPaths) {
   ExpectAccurateAndHonest("ar1", Online(300'000, {.sampling = Sampling::kPaths}), 1e-2);
@@ -66,6 +72,11 @@ TEST(OnlineTdTest, DrivesTheMountainCarAndReportsItsEpisodes) {
   ExpectGoodDriver(Must(TrainModel(Named("mountain_car"), Online(2'000'000), context)), 99, 1.5);
   ASSERT_FALSE(episodes.empty());
   EXPECT_GT(std::ranges::max(episodes), 1.5 * episodes.back());
+}
+
+TEST(OnlineTdTest, DrivesTheMountainCarFromSamplesOfTheRegion) {
+  const SolverOptions options = Online(4'000'000, {.sampling = Sampling::kRegion});
+  ExpectGoodDriver(Must(TrainModel(Named("mountain_car"), options)), 1.02 * kFewestCarSteps, 5);
 }
 
 // The pendulum can stay at the peak of its values, where kernels overshoot.

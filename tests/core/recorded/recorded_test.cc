@@ -187,8 +187,9 @@ TEST(RecordedTest, CopesWithOddColumns) {
       rows->next_states[0][row] = oddities[trial / 6](rows->next_states[0][row], row + 1);
       rows->rewards[row] = -1;
     }
-    for (size_t axis = 0; axis < rows->states.count(); ++axis)
+    for (size_t axis = 0; axis < rows->states.count(); ++axis) {
       state.push_back(rows->states[axis][9]);
+    }
     problem.rows = rows;
     problem.discount = 0.5;
     const Method method = trial % 2 == 0 ? Method::kKbrl : Method::kLeastSquaresTd;

@@ -9,6 +9,15 @@ from scipy.sparse.linalg import spsolve
 from scipy.special import ndtr
 
 Array = np.ndarray
+# States, a row each, and their values.
+Answer = tuple[Array, Array]
+
+
+def spread(low: float, high: float, dimensions: int = 1) -> Array:
+    """Uneven on purpose, so that no state falls on a solver's lattice or on a jump."""
+    if dimensions == 1:
+        return np.round(np.linspace(low, high, 25)[:-1] + 0.0173 * (high - low), 5)
+    return np.round(np.random.default_rng(1).uniform(low, high, (24, dimensions)), 3)
 
 
 @dataclass

@@ -9,19 +9,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from reference_grid import Action, Array, action_values, cell_moves, normal_moves, solve
+from reference_grid import (
+    Action,
+    Answer,
+    Array,
+    action_values,
+    cell_moves,
+    normal_moves,
+    solve,
+    spread,
+)
 from scipy import linalg, optimize, sparse, stats
 from scipy.special import ndtr
-
-# States, a row each, and their values.
-Answer = tuple[Array, Array]
-
-
-def spread(low: float, high: float, dimensions: int = 1) -> Array:
-    """Uneven on purpose, so that no state falls on a solver's lattice or on a jump."""
-    if dimensions == 1:
-        return np.round(np.linspace(low, high, 25)[:-1] + 0.0173 * (high - low), 5)
-    return np.round(np.random.default_rng(1).uniform(low, high, (24, dimensions)), 3)
+from textbook_answers import textbook_answers
 
 
 def ar1(discount: float) -> Answer:
@@ -280,7 +280,7 @@ def exact_answers() -> dict[str, Answer]:
 
 
 def main() -> None:
-    answers = exact_answers()
+    answers = exact_answers() | textbook_answers()
     on_grids = {f.__name__: f for f in (perpetual_put, abandonment, first_passage, put, swing)}
     on_grids |= {f.__name__: f for f in (inventory, replacement, breakdown, harvest)}
     on_grids |= {f"timing_{d}": lambda size, d=d: timing(d, size) for d in (2, 3)}

@@ -1,8 +1,10 @@
-#include "core/solvers/fixed_point/anderson.h"
+#include "core/solvers/anderson.h"
 
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "core/kernels/column_products.h"
 
 namespace kerneltd {
 namespace {
@@ -15,7 +17,7 @@ double Dot(std::span<const double> a, std::span<const double> b) {
 }
 
 void Subtract(double factor, std::span<const double> terms, std::span<double> from) {
-  for (size_t i = 0; i < from.size(); ++i) from[i] -= factor * terms[i];
+  AddScaled(terms, -factor, 0, from);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#ifndef CORE_SOLVERS_FIXED_POINT_ANDERSON_H_
-#define CORE_SOLVERS_FIXED_POINT_ANDERSON_H_
+#ifndef CORE_SOLVERS_ANDERSON_H_
+#define CORE_SOLVERS_ANDERSON_H_
 
 #include <cstddef>
 #include <span>
@@ -37,4 +37,4 @@ double Length(std::span<const double> vector);
 
 }  // namespace kerneltd
 
-#endif  // CORE_SOLVERS_FIXED_POINT_ANDERSON_H_
+#endif  // CORE_SOLVERS_ANDERSON_H_

@@ -1,0 +1,74 @@
+#include "core/markov/divergence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "core/kernels/expansion_check.h"
+#include "core/markov/reward_scale.h"
+#include "core/solvers/accuracy.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kStates = 256;
+
+// The largest value, in size, over a sample of the trained region.
+absl::StatusOr<double> LargestValue(const FormulaProcess& process, const KernelModel& model) {
+  double largest = 0;
+  for (int step : StepsToMeasure(process.shape())) {
+    const Columns states = process.StatesIn(BoxAt(model.regions, step), kStates);
+    const ExpansionEvaluator evaluator(model.continuation[step]);
+    Appraisal appraisal;
+    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(step, states, &evaluator, appraisal));
+    for (double value : appraisal.values) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+// Solvers value a process that never ends as one that is merely very long.
+constexpr double kLongestLife = 1e8;
+
+bool OutlastsAnyLife(const FormulaProcess& process, double value) {
+  const double reward =
+      std::max(LargestReward(process, BoxStates(process)),
+               LargestReward(process, process.StatesIn(process.survey().reach.back(), kStates)));
+  return reward > 0 && value > kLongestLife * reward;
+}
+
+}  // namespace
+
+absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& solution) {
+  const double error = solution.summary.error_estimate;
+  const bool undiscounted = process.Discount(0) == 1 && !process.shape().horizon;
+  std::string symptom = "the values are not finite";
+  const auto sound = [](const KernelExpansion& expansion) {
+    return CheckExpansion(expansion).ok();
+  };
+  if (std::isfinite(error) && std::ranges::all_of(solution.model.continuation, sound)) {
+    KTD_ASSIGN_OR_RETURN(const double largest, LargestValue(process, solution.model));
+    if (undiscounted && OutlastsAnyLife(process, largest)) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "training diverged: the values reach ", largest, ", which is more than ", kLongestLife,
+          " steps could give. With a discount of 1, the process must be able to end from every "
+          "state"));
+    }
+    if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0))) {
+      return absl::OkStatus();
+    }
+    symptom =
+        absl::StrCat("the error of about ", error, " exceeds the values, which reach ", largest);
+  }
+
+  return absl::FailedPreconditionError(absl::StrCat(
+      "training diverged: ", symptom, ". ",
+      undiscounted ? "With a discount of 1, the process must be able to end from every state, and "
+                     "must gain nothing by going on for ever"
+                   : "The rewards may grow faster than the discount shrinks them",
+      "; or the solver may need more samples or time"));
+}
+
+}  // namespace kerneltd

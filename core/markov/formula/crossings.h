@@ -1,0 +1,36 @@
+#ifndef CORE_MARKOV_FORMULA_CROSSINGS_H_
+#define CORE_MARKOV_FORMULA_CROSSINGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/markov/formula/expression_graph.h"
+
+namespace kerneltd {
+
+// How a node depends on some of the graph's columns, with a bit for each.
+struct Dependence {
+  uint64_t reads = 0;
+  // Those that it reads other than through `<` or `<=`, which make steps of them.
+  uint64_t follows = 0;
+};
+
+inline bool IsOrdering(Operation operation) {
+  return operation == Operation::kLess || operation == Operation::kLessOrEqual;
+}
+
+// For each node. Bit 0 is `first_column`, and there are at most 64 columns from there on.
+std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t first_column);
+
+// Solves an ordering for the column of `bit`. Adds nodes that do not read that column, and whose
+// values include every one of its values at which the two sides cross. Absent if the column cannot
+// be isolated, as in `sin(u) < x` or `u < x * u`.
+std::optional<std::vector<NodeId>> SolveForCrossings(NodeId ordering, uint64_t bit,
+                                                     std::span<const Dependence> dependence,
+                                                     ExpressionGraph& graph);
+
+}  // namespace kerneltd
+
+#endif  // CORE_MARKOV_FORMULA_CROSSINGS_H_

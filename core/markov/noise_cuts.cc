@@ -1,0 +1,214 @@
+#include "core/markov/noise_cuts.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "absl/container/inlined_vector.h"
+#include "core/markov/formula/crossings.h"
+#include "core/markov/heavy_tails.h"
+#include "core/markov/markov_programs.h"
+#include "core/markov/markov_spec.h"
+
+namespace kerneltd {
+namespace {
+
+// Of one draw. With more, sampling does as well.
+constexpr size_t kMaxEdges = 63;
+// The comparisons that solving is tried on, since it cannot be interrupted.
+constexpr size_t kMaxAttempts = 1024;
+// Each costs its own nodes in every state, though it matters only in those near it.
+constexpr size_t kMaxNextOrderings = 4;
+// An outcome this much less likely than the likeliest is rare.
+constexpr double kRareRatio = 1e-3;
+
+uint64_t Bit(size_t draw) { return uint64_t{1} << draw; }
+
+std::vector<double> AroundRareOutcomes(const std::vector<double>& probabilities) {
+  const double rare = kRareRatio * std::ranges::max(probabilities);
+  std::vector<double> edges;
+  double below = 0;
+  for (size_t i = 1; i < probabilities.size(); ++i) {
+    below += probabilities[i - 1];
+    if (std::min(probabilities[i - 1], probabilities[i]) < rare) edges.push_back(below);
+  }
+  return edges.size() <= kMaxEdges ? edges : std::vector<double>();
+}
+
+std::vector<NodeId> Orderings(const ExpressionGraph& graph, std::span<const NodeId> outputs) {
+  const std::vector<bool> needed = graph.Needed(outputs);
+  std::vector<NodeId> orderings;
+  for (NodeId id = 0; id < std::ssize(needed); ++id) {
+    if (needed[id] && IsOrdering(graph[id].operation)) orderings.push_back(id);
+  }
+  return orderings;
+}
+
+// The value of the next state jumps at an exit, and where a reward does. Adds the comparisons that
+// decide those to `graph`, as they stand one step on, unless there are many.
+std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGraph& graph) {
+  std::vector<NodeId> outputs = {programs.terminal_when.node, programs.terminal_value.node};
+  for (const auto& action : programs.actions) outputs.push_back(action.known_reward.node);
+  std::vector<NodeId> orderings = Orderings(graph, outputs);
+  std::erase_if(orderings, [&](NodeId id) { return (graph[id].tags & kActionTag) != 0; });
+  if (orderings.size() > kMaxNextOrderings) return {};
+  return graph.Substitute(orderings, [&](NodeId id) {
+    const ExpressionGraph::Node node = graph[id];
+    if (node.operation == Operation::kConstant) return id;
+    // The only scalar left is the step.
+    if (node.operation == Operation::kScalar) {
+      return graph.Make(Operation::kAdd, id, graph.Constant(1));
+    }
+    return programs.next_state[static_cast<size_t>(node.number)].node;
+  });
+}
+
+// Shares a step's comparisons out between the draws, by solving each for one of them.
+class Comparisons {
+ public:
+  explicit Comparisons(const MarkovProblem& problem)
+      : laws_(problem.programs().noise), graph_(problem.programs().graph) {
+    outputs_.push_back(problem.programs().drawn_reward.node);
+    for (const CompiledFormula& next : problem.programs().next_state) outputs_.push_back(next.node);
+    std::vector<NodeId> watched = NextOrderings(problem.programs(), graph_);
+    watched.insert(watched.end(), outputs_.begin(), outputs_.end());
+    dependence_ = FindDependence(graph_, problem.spec().state.size());
+    for (NodeId output : outputs_) followed_ |= dependence_[output].follows;
+    open_ = Orderings(graph_, watched);
+    std::erase_if(open_, [&](NodeId id) { return Compared(id) == 0; });
+  }
+
+  const ExpressionGraph& graph() const { return graph_; }
+
+  // A threshold may read only earlier draws. So discrete ones come first, and last come those that
+  // are compared with the most others, and are good for nothing else.
+  std::vector<size_t> DrawsInOrder() const {
+    std::vector<int> company(laws_.size(), 1);
+    std::vector<size_t> draws(laws_.size());
+    std::iota(draws.begin(), draws.end(), 0);
+    for (NodeId id : open_) {
+      for (size_t draw : draws) {
+        if ((Compared(id) & Bit(draw)) == 0) continue;
+        company[draw] = std::max(company[draw], std::popcount(dependence_[id].reads));
+      }
+    }
+    std::ranges::stable_sort(draws, {}, [&](size_t draw) {
+      return std::tuple(laws_[draw].continuous(), company[draw], (followed_ & Bit(draw)) == 0);
+    });
+    return draws;
+  }
+
+  struct Solved {
+    std::set<NodeId> thresholds;
+    uint64_t reads = 0;
+    // Whether a step sees the draw only through these thresholds.
+    bool flat = false;
+  };
+
+  // Call it for each draw, in that order.
+  Solved SolveFor(size_t draw) {
+    const uint64_t bit = Bit(draw);
+    placed_ |= bit;
+    if (!laws_[draw].continuous()) return {};
+    Solved solved{.flat = (followed_ & bit) == 0};
+    std::erase_if(open_, [&](NodeId id) {
+      if ((Compared(id) & bit) == 0) return false;
+      const bool ready = (dependence_[id].reads & ~placed_) == 0 && attempts_++ < kMaxAttempts;
+      const auto crossings = ready ? SolveForCrossings(id, bit, dependence_, graph_) : std::nullopt;
+      if (!crossings || solved.thresholds.size() + crossings->size() > kMaxEdges) {
+        solved.flat = false;
+        return false;
+      }
+      solved.thresholds.insert(crossings->begin(), crossings->end());
+      solved.reads |= dependence_[id].reads & ~bit;
+      return true;
+    });
+    return solved;
+  }
+
+  // The step's outputs, and the comparisons that no draw has taken.
+  std::vector<NodeId> Unsolved() const {
+    std::vector<NodeId> nodes = outputs_;
+    nodes.insert(nodes.end(), open_.begin(), open_.end());
+    return nodes;
+  }
+
+ private:
+  uint64_t Compared(NodeId id) const {
+    const auto [left, right, unused] = graph_[id].operands;
+    return dependence_[left].follows | dependence_[right].follows;
+  }
+
+  const std::vector<NoiseLaw>& laws_;
+  ExpressionGraph graph_;
+  std::vector<Dependence> dependence_;
+  std::vector<NodeId> outputs_;
+  std::vector<NodeId> open_;
+  uint64_t followed_ = 0;
+  uint64_t placed_ = 0;
+  size_t attempts_ = 0;
+};
+
+}  // namespace
+
+NoiseCuts::NoiseCuts(const MarkovProblem& problem, const Columns& states) : problem_(problem) {
+  const std::vector<NoiseLaw>& laws = problem.programs().noise;
+  if (laws.empty()) return;
+  Comparisons comparisons(problem);
+  std::vector<std::pair<size_t, Comparisons::Solved>> draws;
+  for (size_t draw : comparisons.DrawsInOrder()) {
+    draws.emplace_back(draw, comparisons.SolveFor(draw));
+  }
+  const TailSearch tails(problem, states, comparisons.graph(), comparisons.Unsolved());
+  for (const auto& [draw, solved] : draws) {
+    const std::vector<NodeId> nodes(solved.thresholds.begin(), solved.thresholds.end());
+    Edges edges{Program(comparisons.graph(), nodes), nodes.size(), solved.reads};
+    if (std::holds_alternative<DiscreteNoise>(problem.spec().noise[draw].distribution)) {
+      edges.fixed = AroundRareOutcomes(laws[draw].probabilities());
+    } else if (!solved.flat && laws.size() > 1) {
+      // The rule for a single draw reaches far enough by itself.
+      edges.fixed = tails.Cuts(draw);
+    }
+    const size_t cell_count = nodes.size() + edges.fixed.size() + 1;
+    if (cell_count == 1 && !solved.flat) continue;
+    cuts_.push_back({draw, cell_count, solved.flat});
+    edges_.push_back(std::move(edges));
+  }
+}
+
+double NoiseCuts::Nanoseconds() const {
+  double nanoseconds = 0;
+  for (size_t i = 0; i < cuts_.size(); ++i) {
+    nanoseconds += 8 + 4.0 * cuts_[i].cell_count + edges_[i].thresholds.size() / 2.0;
+  }
+  return nanoseconds;
+}
+
+void NoiseCuts::FindEdges(int step, const Columns& states, size_t action, size_t cut,
+                          const Columns& normals, Columns& edges) const {
+  const MarkovPrograms& programs = problem_.programs();
+  const auto& [thresholds, threshold_count, reads, fixed] = edges_[cut];
+  edges.Resize(threshold_count + fixed.size(), states.rows());
+  Columns noise(std::popcount(reads), states.rows());
+  absl::InlinedVector<const double*, 16> inputs;
+  for (size_t i = 0; i < states.count(); ++i) inputs.push_back(states[i].data());
+  for (size_t draw = 0, column = 0; draw < normals.count(); ++draw) {
+    inputs.push_back(nullptr);
+    if ((reads & Bit(draw)) == 0) continue;
+    programs.noise[draw].FromNormals(normals[draw], noise[column]);
+    inputs.back() = noise[column++].data();
+  }
+  absl::InlinedVector<double*, 16> outputs;
+  for (size_t i = 0; i < threshold_count; ++i) outputs.push_back(edges[i].data());
+  std::array<double, 2> scalars = {};
+  scalars[kActionScalar] = programs.actions[action].value;
+  scalars[kStepScalar] = step;
+  thresholds.Run(inputs, scalars, states.rows(), outputs);
+  for (size_t i = 0; i < threshold_count; ++i) programs.noise[cuts_[cut].draw].ToChances(edges[i]);
+  for (size_t i = 0; i < fixed.size(); ++i) std::ranges::fill(edges[threshold_count + i], fixed[i]);
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,90 @@
+#include "core/markov/steep_states.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "core/markov/markov_spec.h"
+#include "core/sampling/sobol_points.h"
+#include "core/solvers/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Segments along one axis each, which together are as long as the box is wide.
+constexpr size_t kSegments = 32;
+// A segment is replaced by the steepest of this many parts, until it is shorter than the spacing of
+// the finest lattice.
+constexpr size_t kParts = 8;
+constexpr int kNarrowings = 4;
+
+// A row for each end of each part, segment after segment. Points are in the unit cube.
+Columns PartEnds(const Columns& starts, std::span<const size_t> axes, double part) {
+  std::vector<size_t> rows;
+  for (size_t segment = 0; segment < kSegments; ++segment) {
+    rows.insert(rows.end(), kParts + 1, segment);
+  }
+  Columns ends;
+  SelectRows(starts, rows, ends);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    ends[axes[rows[row] % axes.size()]][row] += part * static_cast<double>(row % (kParts + 1));
+  }
+  return ends;
+}
+
+}  // namespace
+
+absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
+                                    const KernelExpansion& continuation, size_t count) {
+  std::vector<size_t> axes;
+  for (size_t i = 0; i < process.axes().size(); ++i) {
+    if (!process.axes()[i].levelled) axes.push_back(i);
+  }
+  const double per_axis = std::ceil(1.0 * kSegments / axes.size());
+  Columns starts;
+  SobolPoints(process.axes().size(), RandomStream(0)).Uniforms(0, kSegments, starts);
+  for (size_t segment = 0; segment < kSegments; ++segment) {
+    starts[axes[segment % axes.size()]][segment] =
+        std::floor(1.0 * segment / axes.size()) / per_axis;
+  }
+
+  const Box box = process.problem().spec().box();
+  const ExpansionEvaluator evaluator(continuation);
+  Columns states;
+  Appraisal appraisal;
+  // For each segment: the usual rise over a part, and how far the steepest part's is from that.
+  std::array<double, kSegments> usual;
+  std::array<double, kSegments> excess;
+  double part = 1 / per_axis;
+  for (int narrowing = 0; narrowing < kNarrowings; ++narrowing) {
+    part /= kParts;
+    process.FillBox(box, PartEnds(starts, axes, part), states);
+    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
+    for (size_t segment = 0; segment < kSegments; ++segment) {
+      const double* values = &appraisal.values[segment * (kParts + 1)];
+      std::array<double, kParts> rises;
+      std::transform(values + 1, values + kParts + 1, values, rises.begin(), std::minus());
+      std::array<double, kParts> sorted = rises;
+      std::ranges::sort(sorted);
+      usual[segment] = narrowing == 0 ? sorted[kParts / 2] : usual[segment] / kParts;
+      const auto gap = [&](double rise) { return std::abs(rise - usual[segment]); };
+      const auto steepest = std::ranges::max_element(rises, {}, gap);
+      excess[segment] = gap(*steepest);
+      starts[axes[segment % axes.size()]][segment] += part * (steepest - rises.begin());
+    }
+  }
+
+  std::vector<size_t> ranked(kSegments);
+  std::iota(ranked.begin(), ranked.end(), 0);
+  std::ranges::stable_sort(ranked, std::greater(), [&](size_t segment) { return excess[segment]; });
+  ranked.resize(std::min(count, kSegments));
+  Columns points;
+  SelectRows(starts, ranked, points);
+  process.FillBox(box, points, states);
+  return states;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,26 @@
+#ifndef CORE_SOLVERS_ONLINE_SCHEDULE_H_
+#define CORE_SOLVERS_ONLINE_SCHEDULE_H_
+
+#include "absl/status/statusor.h"
+#include "core/sampling/random_stream.h"
+#include "core/solvers/feature_space.h"
+#include "core/solvers/online/td_learner.h"
+#include "core/solvers/pacer.h"
+
+namespace kerneltd {
+
+// The steps that an undiscounted chain takes to end on half of its paths, up to 10,000. Zero for a
+// process with a discount, a horizon, a choice or no noise. Fails as the process or `pacer` does.
+absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random, Pacer& pacer);
+
+// For when the options name none.
+Sampling ChooseSampling(const Process::Shape& shape, int chain_life);
+
+// The bandwidths and steps that the options give or, where they give none, those that suit the
+// process.
+TdLearner::Schedule ChooseSchedule(const Process& process, const SolverOptions& options,
+                                   const FeatureSpace& space, int chain_life);
+
+}  // namespace kerneltd
+
+#endif  // CORE_SOLVERS_ONLINE_SCHEDULE_H_
