@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/options/expected_td/panel_pricer.h"
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/sampled/sampled_pricer.h"
 
 namespace kerneltd {
 
@@ -26,7 +26,7 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> OptionPricer::Create(
     const OptionProblem& problem, const KernelModel& model) {
   // Only panels, with their closed-form tails, answer everywhere.
   return model.regions.empty() ? PanelPricer::Create(problem, model)
-                               : CreateSampledPricer(problem, model);
+                               : SampledPricer::Create(problem, model);
 }
 
 }  // namespace kerneltd

@@ -63,10 +63,8 @@ class OptionPricer {
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns) const = 0;
 
-  // Whether Price is sure to take only microseconds for a few rows, at any time or at time zero.
-  virtual bool IsQuick(bool at_any_time, CostlyGreeks greeks) const {
-    return !at_any_time && !greeks.vega && !greeks.rho;
-  }
+  // Whether Price takes only microseconds for a few rows at this time. Never waits.
+  virtual bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const = 0;
 
   // The spots at which to exercise, for each exercise time. Only for one asset.
   virtual absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const = 0;

@@ -1,7 +1,8 @@
 #include "core/solvers/standardisation.h"
 
 #include <cmath>
-#include <numeric>
+
+#include "core/support/mean.h"
 
 namespace kerneltd {
 namespace {
@@ -15,7 +16,7 @@ Standardisation Standardisation::Of(const Columns& sample) {
   const auto rows = static_cast<double>(sample.rows());
   Standardisation result;
   for (size_t column = 0; column < sample.count(); ++column) {
-    const double mean = std::reduce(sample[column].begin(), sample[column].end()) / rows;
+    const double mean = Mean(sample[column]);
     double squares = 0;
     for (const double value : sample[column]) squares += (value - mean) * (value - mean);
     const double deviation = std::sqrt(squares / rows);

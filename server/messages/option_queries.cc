@@ -142,14 +142,17 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   return interrupted.cause().ok() ? status : interrupted.cause();
 }
 
-bool IsQuickPrice(const Model& model, const v1::PriceRequest& request) {
+bool IsQuickPrice(const v1::Model& description, const Model& model,
+                  const v1::PriceRequest& request) {
   constexpr int kFewSpots = 256;
   const absl::StatusOr<GreekSet> greeks = GreekSet::Parse(request.greeks());
   // A refusal is quick.
   if (model.pricer() == nullptr || !greeks.ok()) return true;
   if (IsSampled(model) && greeks->HasAnyBut(v1::GREEK_DELTA)) return false;
-  return request.spots_size() <= kFewSpots &&
-         model.pricer()->IsQuick(request.has_at(), greeks->costly());
+  if (request.spots_size() > kFewSpots) return false;
+  const absl::StatusOr<SchedulePosition> when = ParseWhen(
+      request, description.option().market(), std::get<OptionProblem>(model.problem()).contract);
+  return !when.ok() || model.pricer()->IsQuick(*when, greeks->costly());
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,

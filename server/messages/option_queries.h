@@ -20,7 +20,8 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
                          v1::PriceResponse& response);
 
 // Whether AnswerPrice is sure to take only microseconds, so that a network thread may call it.
-bool IsQuickPrice(const Model& model, const v1::PriceRequest& request);
+bool IsQuickPrice(const v1::Model& description, const Model& model,
+                  const v1::PriceRequest& request);
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
                                    v1::ExerciseRegionsResponse& response);

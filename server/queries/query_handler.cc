@@ -13,14 +13,14 @@ constexpr int kLoadThreads = 4;
 // Let a short batch or chain start while long ones hold every core.
 constexpr int kSpareThreads = 4;
 
-bool IsQuick(const Model& model, const v1::PriceRequest& request) {
-  return IsQuickPrice(model, request);
+bool IsQuick(const StoredModel& stored, const v1::PriceRequest& request) {
+  return IsQuickPrice(stored.description, *stored.model, request);
 }
-bool IsQuick(const Model& model, const v1::EvaluateRequest& request) {
-  return IsQuickEvaluate(model, request);
+bool IsQuick(const StoredModel& stored, const v1::EvaluateRequest& request) {
+  return IsQuickEvaluate(*stored.model, request);
 }
 // A sampled model searches for its boundaries.
-bool IsQuick(const Model&, const v1::ExerciseRegionsRequest&) { return false; }
+bool IsQuick(const StoredModel&, const v1::ExerciseRegionsRequest&) { return false; }
 
 // What a query is computed with.
 struct Means {
@@ -78,7 +78,7 @@ void QueryHandler::FindAndAnswer(const Request& request, Response& response, Cal
 template <typename Request, typename Response>
 void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const Request& request,
                               Response& response, Caller caller) {
-  if (IsQuick(*stored->model, request)) {
+  if (IsQuick(*stored, request)) {
     return caller.finish(Compute({*stored, kSerialExecutor, caller}, request, response));
   }
   Defer(batches_, request, caller,

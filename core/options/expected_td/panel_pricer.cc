@@ -85,8 +85,9 @@ absl::Status PanelPricer::WriteRows(const SchedulePosition& when, std::span<cons
   return absl::OkStatus();
 }
 
-bool PanelPricer::IsQuick(bool at_any_time, CostlyGreeks greeks) const {
-  return (!at_any_time || has_small_steps_) && (!greeks.vega || shifted_volatility_.is_solved) &&
+bool PanelPricer::IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const {
+  return (when.exercisable || when.time == 0 || has_small_steps_) &&
+         (!greeks.vega || shifted_volatility_.is_solved) &&
          (!greeks.rho || shifted_rate_.is_solved);
 }
 

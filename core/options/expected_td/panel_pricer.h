@@ -44,7 +44,7 @@ class PanelPricer : public OptionPricer {
 
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
-  bool IsQuick(bool at_any_time, CostlyGreeks greeks) const override;
+  bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const override;
   absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
   size_t CacheBytes() const override;
 

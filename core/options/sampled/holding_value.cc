@@ -35,7 +35,7 @@ size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(p
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
                                    HoldingGreeks greeks, Holding& holding) const {
-  if (time > process_.milestones()[step].time + kTimeTolerance) {
+  if (process_.IsPastStart(step, time)) {
     KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> band, BandAt(step, time));
     KTD_RETURN_IF_ERROR(ReadBand(*band, time, log_spots, greeks, holding));
     const double correction = (1 - time / band->times.end) * band->correction;
@@ -53,14 +53,29 @@ absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spo
                  {.slopes = greeks.slopes, .bends = greeks.bends && !ahead.bends}, holding);
 }
 
+bool HoldingValue::HasFitAt(int step, double time) const {
+  if (model_.at(step) == nullptr || !process_.IsPastStart(step, time)) return true;
+  const TimeBand times = TimesAt(step, time);
+  Slot& slot = SlotOf(times);
+  const std::unique_lock lock(slot.mutex, std::try_to_lock);
+  return lock.owns_lock() && slot.Holds(times) && slot.band->fit.has_value();
+}
+
+TimeBand HoldingValue::TimesAt(int step, double time) const {
+  return banded_ ? TimeBand::At(process_, step, time) : TimeBand::WholeStep(process_, step);
+}
+
+HoldingValue::Slot& HoldingValue::SlotOf(const TimeBand& times) const {
+  return slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
+}
+
 absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandAt(int step,
                                                                                double time) const {
-  Band band = {.times = banded_ ? TimeBand::At(process_, step, time)
-                                : TimeBand::WholeStep(process_, step)};
-  Slot& slot = slots_[(step * TimeBand::kPerStep + band.times.index) % slots_.size()];
+  Band band = {.times = TimesAt(step, time)};
+  Slot& slot = SlotOf(band.times);
   // Held while fitting, so that the slices of one batch wait for a single fit.
   const std::scoped_lock lock(slot.mutex);
-  if (slot.band != nullptr && slot.band->times.start == band.times.start) return slot.band;
+  if (slot.Holds(band.times)) return slot.band;
   KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, band.times));
   if (band.times.start == 0) {
     const std::vector<Asset>& assets = process_.problem().market.assets;

@@ -30,6 +30,9 @@ class HoldingValue {
   absl::Status Compute(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
                        Holding& holding) const;
 
+  // Whether values and slopes at that time come from kernels that are at hand. Never waits.
+  bool HasFitAt(int step, double time) const;
+
   // The most that it may come to hold.
   size_t bytes() const;
 
@@ -42,10 +45,14 @@ class HoldingValue {
     double correction = 0;
   };
   struct Slot {
+    bool Holds(const TimeBand& times) const { return band && band->times.start == times.start; }
+
     std::mutex mutex;
     std::shared_ptr<const Band> band;
   };
 
+  TimeBand TimesAt(int step, double time) const;
+  Slot& SlotOf(const TimeBand& times) const;
   absl::StatusOr<std::shared_ptr<const Band>> BandAt(int step, double time) const;
   // These leave the correction out.
   absl::Status ReadBand(const Band& band, double time, const Columns& log_spots,

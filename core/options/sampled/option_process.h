@@ -30,6 +30,10 @@ class OptionProcess final : public Process {
                        Transition& transition) const override;
   void SteepestNoise(int step, const Columns& states, Columns& directions) const override;
 
+  // Whether `time` is later than the milestone at which `step` begins.
+  bool IsPastStart(int step, double time) const {
+    return time > milestones_[step].time + kTimeTolerance;
+  }
   // The law of what is left of `step` at `time`.
   MarketStep LawFrom(int step, double time) const {
     return MarketStep::Between(problem_, time, milestones_[step + 1].time);

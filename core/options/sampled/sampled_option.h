@@ -1,10 +1,7 @@
 #ifndef CORE_OPTIONS_SAMPLED_SAMPLED_OPTION_H_
 #define CORE_OPTIONS_SAMPLED_SAMPLED_OPTION_H_
 
-#include <memory>
-
 #include "absl/status/statusor.h"
-#include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/training.h"
@@ -22,11 +19,6 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
 // Requires options that PlanSampledTraining accepts. The model has `regions`, and no panels.
 absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
                                          const TrainingContext& context = {});
-
-// Both arguments must outlive the pricer. `model` may come from a file: INVALID_ARGUMENT if it is
-// not a model of this problem.
-absl::StatusOr<std::unique_ptr<const OptionPricer>> CreateSampledPricer(
-    const OptionProblem& problem, const KernelModel& model);
 
 }  // namespace kerneltd
 

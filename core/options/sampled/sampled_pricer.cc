@@ -8,7 +8,6 @@
 #include "core/kernels/column_math.h"
 #include "core/kernels/expansion_check.h"
 #include "core/options/sampled/market_greeks.h"
-#include "core/options/sampled/sampled_option.h"
 #include "core/solvers/stopping_intervals.h"
 #include "core/support/status_macros.h"
 
@@ -39,7 +38,7 @@ Columns LogColumns(std::span<const double> spots, size_t assets) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<const OptionPricer>> CreateSampledPricer(
+absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
     const OptionProblem& problem, const KernelModel& model) {
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
   const Process::Shape shape = ShapeOf(problem);
@@ -90,6 +89,10 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
   return WriteMarketGreeks(step, when.time, spots, columns);
 }
 
+bool SampledPricer::IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const {
+  return !greeks.vega && !greeks.rho && holding_.HasFitAt(StepAt(when.time), when.time);
+}
+
 absl::Status SampledPricer::WriteMarketGreeks(int step, double time, std::span<const double> spots,
                                               const PriceColumns& columns) const {
   const size_t assets = process_.shape().state_size;
@@ -111,7 +114,7 @@ absl::Status SampledPricer::CheckRegion(int step, double time, std::span<const d
                                         size_t first_row) const {
   // At the expiry the payoff is the answer everywhere.
   if (step == *process_.shape().horizon) return absl::OkStatus();
-  const bool between = time > process_.milestones()[step].time + kTimeTolerance;
+  const bool between = process_.IsPastStart(step, time);
   const Box& before = regions_[step];
   const Box& after = regions_[between ? step + 1 : step];
   const double span = process_.milestones()[step + 1].time - process_.milestones()[step].time;

@@ -1,6 +1,7 @@
 #ifndef CORE_OPTIONS_SAMPLED_SAMPLED_PRICER_H_
 #define CORE_OPTIONS_SAMPLED_SAMPLED_PRICER_H_
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -15,12 +16,18 @@ namespace kerneltd {
 // Prices an option within the region that a sampling solver was trained on.
 class SampledPricer final : public OptionPricer {
  public:
+  // Keeps the contract of OptionPricer::Create.
+  static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
+                                                                    const KernelModel& model);
+
   // `model` is a model of `problem`, and both outlive the pricer.
   SampledPricer(const OptionProblem& problem, const KernelModel& model);
 
   // Vega and rho take milliseconds a row.
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
+  // For prices and deltas only.
+  bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const override;
   // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
   absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
   size_t CacheBytes() const override;

@@ -235,10 +235,10 @@ TEST(EdgeCases, AnInterruptedVegaIsSolvedAgainAndThenKept) {
     const InterruptionScope scope(always);
     EXPECT_TRUE(absl::IsCancelled(price()));
   }
-  EXPECT_FALSE(trained.pricer().IsQuick(/*at_any_time=*/true, {.vega = true}));
+  EXPECT_FALSE(trained.pricer().IsQuick({.time = 0.43}, {.vega = true}));
   Must(price());
   EXPECT_EQ(quote.vega, Must(QuoteOnce(option.Problem(), {.vega = true})).vega);
-  EXPECT_TRUE(trained.pricer().IsQuick(/*at_any_time=*/true, {.vega = true}));
+  EXPECT_TRUE(trained.pricer().IsQuick({.time = 0.43}, {.vega = true}));
 }
 
 TEST(EdgeCases, AModelOfAnotherOptionOrADamagedOneIsRefused) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 #include <utility>
@@ -133,11 +134,26 @@ TEST(SampledContractTest, RefusesWhatItCannotTrain) {
 TEST(SampledContractTest, RefusesAModelOfAnotherOption) {
   const OptionProblem& problem = SmallMaxCall().problem();
   KernelModel model = SmallMaxCall().model();
-  EXPECT_THAT(CreateSampledPricer(MaxCall(4), model), FailsWith(kInvalidArgument, "region"));
-  EXPECT_THAT(CreateSampledPricer(BasketPut(Basket::kMaximum, 3), model),
+  EXPECT_THAT(OptionPricer::Create(MaxCall(4), model), FailsWith(kInvalidArgument, "region"));
+  EXPECT_THAT(OptionPricer::Create(BasketPut(Basket::kMaximum, 3), model),
               FailsWith(kInvalidArgument, "each date"));
   model.continuation[2].weights.pop_back();
-  EXPECT_THAT(CreateSampledPricer(problem, model), FailsWith(kInvalidArgument, ""));
+  EXPECT_THAT(OptionPricer::Create(problem, model), FailsWith(kInvalidArgument, ""));
+}
+
+// An imported file may hold any finite numbers, and a fit between dates then meets NaN.
+TEST(SampledContractTest, OverflowingWeightsGiveNoFiniteAnswerAndNoFit) {
+  const OptionProblem& problem = SmallMaxCall().problem();
+  KernelModel model = SmallMaxCall().model();
+  for (KernelExpansion& step : model.continuation) std::ranges::fill(step.weights, 1e308);
+  const auto pricer = Must(OptionPricer::Create(problem, model));
+  const SchedulePosition when = Must(Locate(problem.contract, 0.5));
+  BasketQuote quote;
+  Must(pricer->Price(
+      when, SpotsOf(problem),
+      {{&quote.price, 1}, {&quote.continuation, 1}, {&quote.intrinsic, 1}, {&quote.exercise, 1}}));
+  EXPECT_FALSE(std::isfinite(quote.continuation));
+  EXPECT_FALSE(pricer->IsQuick(when, {}));
 }
 
 TEST(SampledContractTest, ObeysACancellationInEveryPhase) {

@@ -142,6 +142,20 @@ TEST(BasketGreeksTest, AnAnswerDoesNotDependOnEarlierOrConcurrentQueries) {
   EXPECT_EQ(used.At({97, 102}, 0.012).price, price);
 }
 
+TEST(BasketGreeksTest, ATimeIsQuickOnceItsBandIsFitted) {
+  const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
+  const auto is_quick = [&](double time, CostlyGreeks greeks = {}) {
+    return put.pricer().IsQuick(Must(Locate(put.problem().contract, time)), greeks);
+  };
+  EXPECT_TRUE(is_quick(0) && is_quick(0.4) && is_quick(1));
+  EXPECT_FALSE(is_quick(0.4, {.rho = true}));
+  EXPECT_FALSE(is_quick(0.43));
+  put.At({100, 100}, 0.45);
+  EXPECT_TRUE(is_quick(0.43));
+  put.At({100, 100}, 0.4999);
+  EXPECT_FALSE(is_quick(0.4999));
+}
+
 // Against the exact solver, by differences of the one asset that the basket is.
 TEST(BasketGreeksTest, VegaAndRhoMatchThoseOfAGeometricBasketsEquivalent) {
   for (const Right right : {Right::kPut, Right::kCall}) {

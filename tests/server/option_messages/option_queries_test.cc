@@ -64,9 +64,9 @@ TEST(Price, AnInterruptionStopsTheSweepBehindVegaWhichIsQuickOnceSolved) {
   };
   EXPECT_THAT(price(absl::DeadlineExceededError("late")),
               FailsWith(StatusCode::kDeadlineExceeded, "late"));
-  EXPECT_FALSE(IsQuickPrice(*model, request));
+  EXPECT_FALSE(IsQuickPrice({}, *model, request));
   EXPECT_TRUE(price(absl::OkStatus()).ok());
-  EXPECT_TRUE(IsQuickPrice(*model, request));
+  EXPECT_TRUE(IsQuickPrice({}, *model, request));
 }
 
 v1::PriceChainRequest ChainOf(const std::vector<std::string>& quotes) {
