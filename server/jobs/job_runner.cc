@@ -58,7 +58,7 @@ void JobRunner::Dispatch() {
     return;
   }
   std::vector<std::pair<JobRecord, JobDemand>> claims;
-  const absl::Status claimed = database_.Transact([&](Session& transaction) {
+  const absl::Status claimed = database_.TransactLazily([&](Session& transaction) {
     Admission admission = CurrentAdmission();
     for (const QueuedJob& job : *queued) {
       if (!admission.Offer(job.demand)) continue;

@@ -65,6 +65,10 @@ class Database : public Session {
   // behind transactions that do.
   virtual absl::Status TransactPromptly(TransactionBody body) { return Transact(body); }
 
+  // The same for a write that a power cut may undo, such as a claim. It may not wait for the disk,
+  // but it outlives the process.
+  virtual absl::Status TransactLazily(TransactionBody body) { return Transact(body); }
+
   // Whether other processes may write to it.
   virtual bool shared() const = 0;
 

@@ -116,6 +116,14 @@ absl::Status SqliteConnection::Query(absl::string_view sql, SqlValues values,
   return ToStatus(error);
 }
 
+absl::Status SqliteConnection::SyncCommits(bool synced) try {
+  // A pragma acts when it is prepared, so it cannot be a kept statement.
+  database_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  return absl::OkStatus();
+} catch (const SQLite::Exception& error) {
+  return ToStatus(error);
+}
+
 bool SqliteConnection::InTransaction() const {
   return sqlite3_get_autocommit(database_->getHandle()) == 0;
 }

@@ -27,6 +27,8 @@ class SqliteConnection final : public Session {
 
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override;
 
+  // Whether later commits wait for the disk, as they do at first. Not within a transaction.
+  absl::Status SyncCommits(bool synced);
   // Some errors, a full disk among them, roll the open transaction back.
   bool InTransaction() const;
   bool IsUsable() const { return true; }

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -61,13 +62,9 @@ class SqliteDatabase final : public Database {
     return readers_.With([&](Session& reader) { return reader.Query(sql, values, on_row); });
   }
 
-  absl::Status Transact(TransactionBody body) override {
-    std::unique_lock lock(mutex_);
-    std::future<absl::Status> result = waiting_.emplace_back(Write{body}).done.get_future();
-    const bool first = waiting_.size() == 1;
-    lock.unlock();
-    if (first) writing_thread_.Post([this] { CommitWaiting(); });
-    return result.get();
+  absl::Status Transact(TransactionBody body) override { return Await({body, /*synced=*/true}); }
+  absl::Status TransactLazily(TransactionBody body) override {
+    return Await({body, /*synced=*/false});
   }
 
   bool shared() const override { return false; }
@@ -75,9 +72,20 @@ class SqliteDatabase final : public Database {
  private:
   struct Write {
     TransactionBody body;
+    bool synced;
     absl::Status status;
     std::promise<absl::Status> done;
   };
+
+  absl::Status Await(Write write) {
+    std::future<absl::Status> result = write.done.get_future();
+    std::unique_lock lock(mutex_);
+    waiting_.push_back(std::move(write));
+    const bool first = waiting_.size() == 1;
+    lock.unlock();
+    if (first) writing_thread_.Post([this] { CommitWaiting(); });
+    return result.get();
+  }
 
   void CommitWaiting() {
     std::vector<Write> batch;
@@ -92,6 +100,7 @@ class SqliteDatabase final : public Database {
   }
 
   absl::Status Commit(std::vector<Write>& batch) {
+    KTD_RETURN_IF_ERROR(writer_->SyncCommits(std::ranges::any_of(batch, &Write::synced)));
     KTD_RETURN_IF_ERROR(writer_->Execute("BEGIN IMMEDIATE"));
     for (Write& write : batch) {
       KTD_RETURN_IF_ERROR(writer_->Execute("SAVEPOINT write"));

@@ -42,6 +42,21 @@ TEST_P(DatabaseTest, KeepsEveryByteAndTheWholeRangeOfIntegers) {
   }
 }
 
+TEST(Sqlite, OnlyALazyTransactionSkipsTheDisk) {
+  constexpr int kNormal = 1, kFull = 2;
+  const ScratchDirectory scratch;
+  const auto database = Must(Open(scratch.path()));
+  std::vector<int64_t> levels;
+  const auto note_level = [&](Session& transaction) {
+    levels.push_back(*Must(transaction.QueryInteger("SELECT * FROM pragma_synchronous")));
+    return absl::OkStatus();
+  };
+  Must(database->TransactLazily(note_level));
+  Must(database->Transact(note_level));
+  Must(database->TransactLazily(note_level));
+  EXPECT_THAT(levels, testing::ElementsAre(kNormal, kFull, kNormal));
+}
+
 TEST_P(DatabaseTest, AFailedTransactionUndoesItsOwnWritesOnly) {
   const auto database = Must(Open(location()));
   std::vector<std::jthread> writers;
