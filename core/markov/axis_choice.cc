@@ -99,12 +99,6 @@ std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, 
   return axes;
 }
 
-std::optional<std::vector<StateAxis>> WithoutScales(std::vector<StateAxis> axes) {
-  if (std::ranges::max(axes, {}, &StateAxis::scale).scale == 0) return std::nullopt;
-  for (StateAxis& axis : axes) axis.scale = 0;
-  return axes;
-}
-
 std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,
                                                   std::vector<StateAxis> axes,
                                                   double Interval::* end) {

@@ -15,9 +15,6 @@ namespace kerneltd {
 // state's own units.
 std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, bool may_warp);
 
-// The axes with every feature in the state's own units. Absent if they already are.
-std::optional<std::vector<StateAxis>> WithoutScales(std::vector<StateAxis> axes);
-
 // Gives each integer variable that has no levels a scale that tells single units apart at one `end`
 // of its box, and is logarithmic further away. Absent if there is no such variable.
 std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,

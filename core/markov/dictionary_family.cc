@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/kernels/expansion_evaluator.h"
+#include "core/markov/exit_resolution.h"
 #include "core/markov/round_numbers.h"
 #include "core/markov/state_layout.h"
 #include "core/sampling/sobol_points.h"
@@ -36,13 +38,15 @@ constexpr double kMaxDenseEntries = 1 << 24;
 class LatticeFamily final : public DictionaryFamily {
  public:
   explicit LatticeFamily(const FormulaProcess& process)
-      : DictionaryFamily(TraitsFor(process)), process_(process), box_(*process.FeatureBox()) {}
+      : LatticeFamily(process, PointsToMeetExits(process)) {}
 
   absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                    const RandomStream& /*random*/,
                                                    Pacer& /*pacer*/) override {
-    const KernelExpansion* coarser = last != nullptr ? &last->continuation.front() : nullptr;
-    const std::vector<int> counts = LatticeDictionary::ShareOutPoints(points, box_.size(), coarser);
+    const bool informed = last != nullptr && box_.size() > 1;
+    const std::vector<int> counts = LatticeDictionary::ShareOutPoints(
+        points,
+        informed ? LatticeDictionary::SharesAfter(last->continuation.front()) : first_shares_);
     if (MayJumpAtRoundNumbers(process_)) {
       auto [box, round_counts] = std::pair(box_, counts);
       AlignWithRoundNumbers(process_, box, round_counts);
@@ -58,7 +62,13 @@ class LatticeFamily final : public DictionaryFamily {
   }
 
  private:
-  static Traits TraitsFor(const FormulaProcess& process) {
+  LatticeFamily(const FormulaProcess& process, const std::vector<double>& exit_points)
+      : DictionaryFamily(TraitsFor(process, exit_points)),
+        process_(process),
+        box_(*process.FeatureBox()),
+        first_shares_(exit_points) {}
+
+  static Traits TraitsFor(const FormulaProcess& process, std::span<const double> exit_points) {
     const Process::Shape& shape = process.shape();
     const size_t dimensions = FeatureAxisCount(process.axes());
     const double outputs = shape.output_count();
@@ -73,8 +83,11 @@ class LatticeFamily final : public DictionaryFamily {
     const double model_bytes = 3 * sizeof(double) * padded * outputs * steps;
     const double derivative_bytes =
         12 * std::min(2.0 * kMaxDerivativeEntries, 256 * outputs * most);
+    const double first = std::max<double>(
+        kFirstLatticePoints[dimensions],
+        std::reduce(exit_points.begin(), exit_points.end(), 1.0, std::multiplies()));
     return {.fewest_points = fewest,
-            .first_points = std::min(kFirstLatticePoints[dimensions], most),
+            .first_points = static_cast<size_t>(std::min<double>(first, most)),
             .free_points = static_cast<size_t>(kFreeLatticeValues[dimensions] / outputs / steps),
             .most_points = most,
             .peak_bytes = model_bytes + derivative_bytes + kBytesPerValue * outputs * most};
@@ -82,6 +95,7 @@ class LatticeFamily final : public DictionaryFamily {
 
   const FormulaProcess& process_;
   Box box_;
+  std::vector<double> first_shares_;
 };
 
 class RegressionFamily final : public DictionaryFamily {

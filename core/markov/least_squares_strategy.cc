@@ -17,6 +17,8 @@ namespace {
 
 // The share of the samples that a method or a scale gets before it is judged.
 constexpr double kTrialShare = 0.24;
+// KBRL's share. Least squares has whatever is left if it still does better.
+constexpr double kKbrlShare = 0.5;
 constexpr double kBenefitOfDoubt = 4;
 // A residual this many times the quadrature's error is for want of kernels.
 constexpr double kMisfitRatio = 8;
@@ -59,7 +61,7 @@ class Strategy {
       KTD_RETURN_IF_ERROR(best_->Run(kPilotShare, pacer_));
       if (strays && !best_->converged()) KTD_RETURN_IF_ERROR(TryNarrowerRegion());
     }
-    if (!best_->converged()) KTD_RETURN_IF_ERROR(TryOwnScales());
+
     KTD_RETURN_IF_ERROR(best_->Run(kTrialShare, pacer_));
     if (!best_->converged()) KTD_RETURN_IF_ERROR(TryEndsOfCounts());
     if (!best_->converged()) KTD_RETURN_IF_ERROR(TryLattice());
@@ -108,29 +110,21 @@ class Strategy {
     return absl::OkStatus();
   }
 
-  // If the model is poor, starts again on other axes, and keeps to them if they do much better.
-  absl::Status TryAxes(const std::optional<std::vector<StateAxis>>& axes, double share) {
-    if (!axes || !IsPoor() || options_.bandwidth || options_.samples) return absl::OkStatus();
-    const FormulaProcess& process = best_->process();
-    KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> other,
-                         Start(FormulaProcess(process.problem(), process.survey(), *axes),
-                               UsualKind(process, options_), share));
-    if (other && kBenefitOfDoubt * other->accuracy().whole.error < best_->accuracy().whole.error) {
-      best_ = std::move(other);
-    }
-    return absl::OkStatus();
-  }
-
-  // Scales that are finest in the box starve a far exit, on which every value may depend.
-  absl::Status TryOwnScales() {
-    return TryAxes(WithoutScales(best_->process().axes()), 2 * kPilotShare);
-  }
-
   // A count too wide for levels may have all its detail within a few units of empty or of full.
   absl::Status TryEndsOfCounts() {
+    if (options_.bandwidth || options_.samples) return absl::OkStatus();
     for (const auto end : {&Interval::low, &Interval::high}) {
-      KTD_RETURN_IF_ERROR(
-          TryAxes(FinestAtEnd(wide_.problem().spec(), best_->process().axes(), end), kTrialShare));
+      const FormulaProcess& process = best_->process();
+      const std::optional<std::vector<StateAxis>> axes =
+          FinestAtEnd(process.problem().spec(), process.axes(), end);
+      if (!axes || !IsPoor()) break;
+      KTD_ASSIGN_OR_RETURN(std::unique_ptr<Refinement> focused,
+                           Start(FormulaProcess(process.problem(), process.survey(), *axes),
+                                 UsualKind(process, options_), kTrialShare));
+      if (focused &&
+          kBenefitOfDoubt * focused->accuracy().whole.error < best_->accuracy().whole.error) {
+        best_ = std::move(focused);
+      }
     }
     return absl::OkStatus();
   }
@@ -163,11 +157,9 @@ class Strategy {
                                                              : Directive::kCancel;
                                 },
                                 context_.executor};
-    // It gets half of what is left, and least squares the rest if it still does better.
-    const double share = std::max(1 - spent_, kTrialShare) / 2;
-    spent_ += share;
+    spent_ += kKbrlShare;
     SolverOptions options = options_;
-    options.samples = KbrlSamplesWorth(share * kDefaultSeconds, process.shape(), options);
+    options.samples = KbrlSamplesWorth(kKbrlShare * kDefaultSeconds, process.shape(), options);
     absl::StatusOr<Solution> solution =
         SolveByKbrl(process, options, quiet, RegionMeasure(process));
     KTD_RETURN_IF_ERROR(pacer_.Check());

@@ -5,6 +5,7 @@
 #include "core/markov/axis_choice.h"
 #include "core/markov/dictionary_family.h"
 #include "core/markov/divergence.h"
+#include "core/markov/exit_resolution.h"
 #include "core/markov/formula_process.h"
 #include "core/markov/growing_rewards.h"
 #include "core/markov/guided_region.h"
@@ -83,7 +84,7 @@ absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions
   double spent = 0;
   // Only a lattice can hold values that differ by many orders of magnitude.
   if (solver == Solver::kRefinement && UsualKind(process, options) == DictionaryKind::kLattice) {
-    KTD_ASSIGN_OR_RETURN(process, WidenForGrowth(process, spent, context));
+    KTD_ASSIGN_OR_RETURN(process, WidenForGrowth(ScaledForExits(process), spent, context));
   } else if (solver == Solver::kOnlineTd) {
     KTD_ASSIGN_OR_RETURN(process, NarrowToGoodPolicy(process, options, context));
   }

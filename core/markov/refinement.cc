@@ -73,7 +73,7 @@ absl::Status Refinement::Run(double share, Pacer& pacer,
   const double most = budget_.spent() + share;
   while (const std::optional<Resolution> size = budget_.Next()) {
     if (best_ && budget_.spent() + budget_.Share(*size) > most) break;
-    KTD_RETURN_IF_ERROR(RunRound(*size, pacer));
+    KTD_RETURN_IF_ERROR(RunRound(*size, most - budget_.spent(), pacer));
     KTD_ASSIGN_OR_RETURN(const bool done, enough());
     if (done) break;
   }
@@ -85,9 +85,9 @@ double Refinement::RelativeError() const {
   return std::isnan(relative) ? kInfinity : relative;
 }
 
-absl::Status Refinement::RunRound(Resolution size, Pacer& pacer) {
-  KTD_ASSIGN_OR_RETURN(Round round,
-                       Solve(size, RandomStream(options_.seed).Substream(rounds_++), pacer));
+absl::Status Refinement::RunRound(Resolution size, double share, Pacer& pacer) {
+  KTD_ASSIGN_OR_RETURN(Round round, Solve(SearchOptions(size, share), size,
+                                          RandomStream(options_.seed).Substream(rounds_++), pacer));
   pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
   budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
   if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
@@ -102,10 +102,10 @@ double Refinement::Tolerance(const Accuracy& accuracy) const {
   return options_.tolerance.value_or(kDefaultTolerance * accuracy.value_size);
 }
 
-FixedPointOptions Refinement::SearchOptions(Resolution size) const {
+FixedPointOptions Refinement::SearchOptions(Resolution size, double share) const {
   FixedPointOptions search{.nodes = size.nodes,
                            .largest_size = plausible_size_,
-                           .max_nanoseconds = budget_.SearchNanoseconds()};
+                           .max_nanoseconds = budget_.SearchNanoseconds(share)};
   if (!best_) return search;
   const Accuracy& known = best_->accuracy.box;
   if (!(known.residual < kLargestUsefulResidual * known.value_size)) return search;
@@ -122,14 +122,15 @@ FixedPointOptions Refinement::SearchOptions(Resolution size) const {
   return search;
 }
 
-absl::StatusOr<Refinement::Round> Refinement::Solve(Resolution size, const RandomStream& random,
+absl::StatusOr<Refinement::Round> Refinement::Solve(const FixedPointOptions& search,
+                                                    Resolution size, const RandomStream& random,
                                                     Pacer& pacer) {
   Round round;
   KTD_ASSIGN_OR_RETURN(
       const std::unique_ptr<Dictionary> dictionary,
       family_->Make(size.points, last_ ? &*last_ : nullptr, random.Substream(0), pacer));
-  KTD_ASSIGN_OR_RETURN(round.fixed_point, FindFixedPoint(process_, *dictionary, SearchOptions(size),
-                                                         random.Substream(1), pacer));
+  KTD_ASSIGN_OR_RETURN(round.fixed_point,
+                       FindFixedPoint(process_, *dictionary, search, random.Substream(1), pacer));
   const AccuracyEffort effort{size.nodes, static_cast<size_t>(budget_.Samples(size) / 2)};
   KTD_ASSIGN_OR_RETURN(round.accuracy, MeasureRegions(process_, round.fixed_point.continuation,
                                                       effort, random.Substream(2), pacer));

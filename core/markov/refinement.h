@@ -72,9 +72,10 @@ class Refinement {
   // Samples that are asked for with no tolerance are all used.
   bool UsesAllSamples() const { return options_.samples && !options_.tolerance; }
   double Tolerance(const Accuracy& accuracy) const;
-  absl::Status RunRound(Resolution size, Pacer& pacer);
-  FixedPointOptions SearchOptions(Resolution size) const;
-  absl::StatusOr<Round> Solve(Resolution size, const RandomStream& random, Pacer& pacer);
+  absl::Status RunRound(Resolution size, double share, Pacer& pacer);
+  FixedPointOptions SearchOptions(Resolution size, double share) const;
+  absl::StatusOr<Round> Solve(const FixedPointOptions& search, Resolution size,
+                              const RandomStream& random, Pacer& pacer);
 
   FormulaProcess process_;
   SolverOptions options_;

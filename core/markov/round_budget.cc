@@ -76,9 +76,10 @@ double RoundBudget::MostSeconds() const {
          SampleNanoseconds(by_default_ ? least_.points : most_.points) / 1e9;
 }
 
-double RoundBudget::SearchNanoseconds() const {
+double RoundBudget::SearchNanoseconds(double share) const {
   // A few hard steps must not end a search that a small budget would otherwise cover.
-  return std::max(Remaining() * SampleNanoseconds(by_default_ ? least_.points : most_.points),
+  return std::max(std::min(Remaining(), share * limit_) *
+                      SampleNanoseconds(by_default_ ? least_.points : most_.points),
                   kDefaultNanoseconds / 5);
 }
 

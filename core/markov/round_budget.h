@@ -41,8 +41,8 @@ class RoundBudget {
 
   // What all the rounds take if none converges.
   double MostSeconds() const;
-  // What the search in the next round may take.
-  double SearchNanoseconds() const;
+  // What the search in a round may take, if the round has this share of the samples.
+  double SearchNanoseconds(double share) const;
 
   // Whether the first round has to be smaller than it should be.
   bool IsCramped() const;

@@ -59,7 +59,8 @@ void RoundToDecimals(double spacing, Interval limits, std::span<double> values) 
   // Dividing by 10 gives the 0.3 that a user would type, and multiplying by 0.1 does not.
   const double power = std::pow(10, std::abs(digits));
   for (double& x : values) {
-    const double rounded = digits < 0 ? std::round(x * power) / power : std::round(x / power) * power;
+    const double rounded =
+        digits < 0 ? std::round(x * power) / power : std::round(x / power) * power;
     // Adding zero turns -0 into 0.
     x = std::clamp(rounded + 0.0, limits.low, limits.high);
   }

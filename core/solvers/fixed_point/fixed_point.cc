@@ -30,6 +30,8 @@ constexpr size_t kFewestDerivativeNodes = 8;
 constexpr int kMaxSteps = 60;
 // A table has no error of fit, so policy iteration is sure to end, but a policy may spread slowly.
 constexpr int kMaxTableSteps = 1000;
+// While it does, one step says little of what is left, and must be this much smaller.
+constexpr double kSpreadingPrecision = 1e-4;
 // Steps in a row that may fail to lower the residual.
 constexpr int kPatience = 6;
 constexpr size_t kAndersonDepth = 6;
@@ -107,7 +109,9 @@ class NewtonSearch {
       std::ranges::transform(Entries(targets), Entries(values_), residual.data(), std::minus());
       KTD_RETURN_IF_ERROR(FollowPolicy(expansion, targets));
       KTD_ASSIGN_OR_RETURN(const double distance, TakeStep(residual, setbacks));
-      if (distance <= options_.precision * size_ && Undamped()) {
+      const double precision =
+          options_.precision * (table && policy_changed_ ? kSpreadingPrecision : 1);
+      if (distance <= precision * size_ && Undamped()) {
         return FixedPoint{{dictionary_.Fit(values_)}, std::move(targets), 0, nanoseconds_};
       }
       // Policy iteration's first residuals may rise, so the start sets no record.

@@ -74,21 +74,23 @@ LatticeDictionary::LatticeDictionary(const Process& process, Box box, std::vecto
   process.StatesAt(features_, states_);
 }
 
-std::vector<int> LatticeDictionary::ShareOutPoints(size_t points, size_t dimensions,
-                                                   const KernelExpansion* coarser) {
-  std::vector<double> shares(dimensions, 1);
-  if (coarser != nullptr && dimensions > 1) {
-    const std::vector<int>& before = std::get<LatticeCentres>(coarser->centres).counts;
-    std::vector<double> roughness;
-    for (size_t axis = 0; axis < dimensions; ++axis) {
-      roughness.push_back(Roughness(coarser->weights, before, axis));
-    }
-    const double roughest = std::ranges::max(roughness);
-    for (size_t axis = 0; axis < dimensions && roughest > 0; ++axis) {
-      const double need = std::pow(roughness[axis] / roughest, 1 / kErrorOrder);
-      shares[axis] = (before[axis] - 2 * kLatticeMargin) * std::max(need, 1 / kMaxReshaping);
-    }
+std::vector<double> LatticeDictionary::SharesAfter(const KernelExpansion& coarser) {
+  const std::vector<int>& before = std::get<LatticeCentres>(coarser.centres).counts;
+  std::vector<double> roughness;
+  for (size_t axis = 0; axis < before.size(); ++axis) {
+    roughness.push_back(Roughness(coarser.weights, before, axis));
   }
+  const double roughest = std::ranges::max(roughness);
+  std::vector<double> shares(before.size(), 1);
+  for (size_t axis = 0; axis < before.size() && roughest > 0; ++axis) {
+    const double need = std::pow(roughness[axis] / roughest, 1 / kErrorOrder);
+    shares[axis] = (before[axis] - 2 * kLatticeMargin) * std::max(need, 1 / kMaxReshaping);
+  }
+  return shares;
+}
+
+std::vector<int> LatticeDictionary::ShareOutPoints(size_t points, std::span<const double> shares) {
+  const size_t dimensions = shares.size();
   std::vector<int> counts(dimensions);
   std::vector<size_t> order(dimensions);
   std::iota(order.begin(), order.end(), 0);

@@ -2,6 +2,7 @@
 #define CORE_SOLVERS_FIXED_POINT_LATTICE_DICTIONARY_H_
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "core/solvers/fixed_point/dictionary.h"
@@ -20,10 +21,10 @@ class LatticeDictionary final : public Dictionary {
   // 2 for each side. The process's features must determine its states.
   LatticeDictionary(const Process& process, Box box, std::vector<int> counts);
 
-  // Counts whose product is at most `points`, if that allows 4 for each. More go to the axes along
-  // which `coarser`, a fit on such a dictionary or null, is rough.
-  static std::vector<int> ShareOutPoints(size_t points, size_t dimensions,
-                                         const KernelExpansion* coarser);
+  // Counts whose product is at most `points`, if that allows 4 for each, in proportion to `shares`.
+  static std::vector<int> ShareOutPoints(size_t points, std::span<const double> shares);
+  // The shares of a fit on such a dictionary, moved toward the axes along which it is rough.
+  static std::vector<double> SharesAfter(const KernelExpansion& coarser);
 
   const Columns& states() const override { return states_; }
   const Columns& features() const override { return features_; }

@@ -49,7 +49,7 @@ double SampleSeconds(const Process::Shape& shape, const SolverOptions& options) 
 }
 
 uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& options) {
-  return KbrlSamplesWorth(kDefaultSeconds, shape, options);
+  return std::bit_floor(KbrlSamplesWorth(kDefaultSeconds, shape, options));
 }
 
 class Kbrl {
@@ -216,7 +216,7 @@ uint64_t KbrlSamplesWorth(double seconds, const Process::Shape& shape,
   const double affordable =
       0.75 * seconds / (SampleSeconds(shape, options) * shape.horizon.value_or(1));
   const double fewest = std::max<double>(2 * kFewestKbrlCentres * shape.output_count(), 256);
-  return std::bit_floor(static_cast<uint64_t>(std::max(affordable, fewest)));
+  return static_cast<uint64_t>(std::max(affordable, fewest));
 }
 
 absl::Status CheckKbrlOptions(const SolverOptions& options) {

@@ -109,6 +109,37 @@ TEST(Training, FindsTheEndOfALifeOfManySmallSteps) {
   }
 }
 
+TEST(Training, FindsADistantExitBesideAnotherVariable) {
+  const TrainedModel trained = Trained(R"(
+      state { name: "x" next: "x + 1 + 0.3 * z" min: 0 max: 1 } noise { name: "z" normal {} }
+      state { name: "y" next: "0.9 * y + 0.1 * w" min: -1 max: 1 } noise { name: "w" normal {} }
+      cost: "1 + y" discount: 1 terminal_when: "x > 300")",
+                                       {.tolerance = 3});
+  EXPECT_NEAR(trained.Values({0, 0})[0], 300.545, 1);
+}
+
+// By optional stopping. Only the walk with no drift is sure to end.
+TEST(Training, ValuesAChainThatMayNeverEnd) {
+  const std::pair<std::string, double> chains[] = {
+      {R"-(state { name: "x" next: "x + (u < 0.55 ? 1 : -1)" min: 0 max: 10 integer: true }
+          terminal_when: "x <= 0" terminal_value: "1")-",
+       std::pow(0.45 / 0.55, 3)},
+      {R"-(state { name: "x" next: "x + (u < 0.5 ? 1 : -1)" min: 0 max: 10 integer: true }
+          terminal_when: "x <= 0" terminal_value: "1")-",
+       1},
+      {R"-(state { name: "x" next: "x * exp(0.01 + 0.1 * z)" min: 1 max: 10 }
+          terminal_when: "x <= 1" terminal_value: "x^-2")-",
+       1.0 / 9},
+      {R"-(state { name: "x" next: "x + (u < 0.45 ? 1 : -1)" min: -5 max: 10 integer: true }
+          actions { name: "wait" } actions { name: "stop" stop_value: "max(x, 0)" })-",
+       5 * std::pow(0.45 / 0.55, 2)}};
+  for (const auto& [chain, value] : chains) {
+    const TrainedModel trained = Trained(chain + R"( reward: "0" discount: 1
+        noise { name: "u" uniform {} } noise { name: "z" normal {} })");
+    EXPECT_NEAR(trained.Values({3})[0], value, 1e-4 * value) << chain;
+  }
+}
+
 TEST(Training, DoesNotMissWhatHappensAtTheEndOfAWideBox) {
   const TrainedModel worn = Trained(R"(
       state { name: "x" next: "x + 1 + 0.1 * z" min: 0 max: 1000 } noise { name: "z" normal {} }
