@@ -273,7 +273,7 @@ void KernelSum::SumWithGradient(const Columns& points, std::span<const double> w
   }
   Columns totals(moments.count(), points.rows());
   HWY_DYNAMIC_DISPATCH(RunKernels)
-  (layout_, points, {moments.data(), moments.count() * moments.rows()}, multiquadric, totals);
+  (layout_, points, moments.all(), multiquadric, totals);
   std::ranges::copy(totals[0], sums.begin());
   gradient.Resize(dimensions, points.rows());
   for (size_t axis = 0; axis < dimensions; ++axis) {

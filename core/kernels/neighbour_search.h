@@ -26,7 +26,7 @@ class NeighbourSearch {
   // Copies `coordinates`, which holds `count` centres, at least one, coordinate after coordinate.
   NeighbourSearch(std::span<const double> coordinates, size_t count);
   explicit NeighbourSearch(const Columns& centres)
-      : NeighbourSearch({centres.data(), centres.count() * centres.rows()}, centres.rows()) {}
+      : NeighbourSearch(centres.all(), centres.rows()) {}
   ~NeighbourSearch();
 
   // Finds `wanted` neighbours for each point, or all the centres if there are fewer.

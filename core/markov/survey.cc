@@ -159,7 +159,7 @@ class Explorer {
       SelectRows(states_, rows[action], selected_);
       normals_.Resize(spec_.noise.size(), selected_.rows());
       random.Substream(action).Normals(0, normals_);
-      for (double& normal : std::span(normals_.data(), normals_.count() * normals_.rows())) {
+      for (double& normal : normals_.all()) {
         normal *= plan_.noise_factor;
       }
       if (step == 0 && plan_.noise_factor > 1) AddShocks(rows[action]);

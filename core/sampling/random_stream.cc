@@ -50,8 +50,7 @@ void RandomStream::Uniforms(uint64_t first_path, Columns& draws) const {
 
 void RandomStream::Normals(uint64_t first_path, Columns& draws) const {
   Uniforms(first_path, draws);
-  const std::span all(draws.data(), draws.count() * draws.rows());
-  NormalQuantileEach(all, all);
+  NormalQuantileEach(draws.all(), draws.all());
 }
 
 }  // namespace kerneltd

@@ -29,7 +29,7 @@ bool IsTerminal(const Observation& observation, size_t row);
 
 // Column after column.
 inline std::vector<double> Flatten(const Columns& columns) {
-  return {columns.data(), columns.data() + columns.count() * columns.rows()};
+  return {columns.all().begin(), columns.all().end()};
 }
 
 // The metric that measures each feature from the low end of `box` in its own unit, plus `shift`.

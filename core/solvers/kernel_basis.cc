@@ -108,7 +108,7 @@ KernelBasis::KernelBasis(const Columns& features, Metric metric, const BasisOpti
   ApplyMetric(metric_, features, points);
   Columns centres;
   SelectRows(points, ChooseCentres(points, options.centre_count, importance, random), centres);
-  centres_.coordinates.assign(centres.data(), centres.data() + centres.count() * centres.rows());
+  centres_.coordinates.assign(centres.all().begin(), centres.all().end());
   centres_.bandwidths = options.bandwidth ? std::vector<double>(centres.rows(), *options.bandwidth)
                                           : SpacedBandwidths(centres, options.bandwidth_factor);
 }

@@ -69,10 +69,6 @@ Metric Assemble(const Columns& axes, const std::vector<double>& shares,
   return metric;
 }
 
-std::span<const double> AllOf(const Columns& columns) {
-  return {columns.data(), columns.count() * columns.rows()};
-}
-
 }  // namespace
 
 Metric WhiteningMetric(const Columns& features) {
@@ -87,7 +83,7 @@ Metric GradientMetric(const Columns& features, const Columns& gradients, size_t 
                       double anisotropy) {
   const Whitening whitening = Whiten(features);
   Columns whitened;
-  CombineColumns(gradients, AllOf(whitening.backward), whitened);
+  CombineColumns(gradients, whitening.backward.all(), whitened);
   Columns outer_product;
   InnerProducts(whitened, whitened, outer_product);
   const Eigensystem system = Diagonalise(outer_product);
@@ -101,7 +97,7 @@ Metric GradientMetric(const Columns& features, const Columns& gradients, size_t 
                               2 * anisotropy));
   }
   Columns axes;
-  CombineColumns(whitening.forward, AllOf(system.vectors), axes);
+  CombineColumns(whitening.forward, system.vectors.all(), axes);
   return Assemble(axes, shares, whitening.means);
 }
 

@@ -22,9 +22,7 @@ constexpr size_t kMostBatchRows = 1024;
 void RepeatRows(const Columns& source, size_t times, Columns& repeated) {
   repeated.Resize(source.count(), source.rows() * times);
   double* next = repeated.data();
-  for (size_t i = 0; i < source.count() * source.rows(); ++i) {
-    next = std::fill_n(next, times, source.data()[i]);
-  }
+  for (const double value : source.all()) next = std::fill_n(next, times, value);
 }
 
 }  // namespace

@@ -126,7 +126,7 @@ double SquaredError(const ExpansionEvaluator& fit, const StepTargets& sample,
   Columns values;
   fit.Evaluate(sample.features, values);
   double sum = 0;
-  for (size_t i = 0; i < values.count() * values.rows(); ++i) {
+  for (size_t i = 0; i < values.all().size(); ++i) {
     const double error = values.data()[i] - sample.targets.data()[i];
     if (!std::isnan(error)) sum += weights[i % values.rows()] * error * error;
   }

@@ -30,6 +30,10 @@ class Columns {
     return {data() + column * rows_, rows_};
   }
 
+  // Column after column.
+  std::span<double> all() { return {data(), count_ * rows_}; }
+  std::span<const double> all() const { return {data(), count_ * rows_}; }
+
  private:
   size_t count_ = 0;
   size_t rows_ = 0;

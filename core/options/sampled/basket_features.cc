@@ -173,8 +173,7 @@ void BasketFeatures::Arithmetic(const Columns& log_spots, Columns& features,
   Scratch& scratch = ThreadScratch();
   Columns& spots = scratch.sizes;
   spots.Resize(log_spots.count(), log_spots.rows());
-  const size_t size = spots.count() * spots.rows();
-  ExpEach({log_spots.data(), size}, {spots.data(), size});
+  ExpEach(log_spots.all(), spots.all());
   CombineColumns(spots, weights_, scratch.sums);
   std::ranges::copy(scratch.sums[0], levels.begin());
   if (proportional_) {
@@ -205,7 +204,7 @@ void BasketFeatures::Extreme(const Columns& log_spots, Columns& features,
   const size_t next = DescribeMakeUp(powers, scratch.sums[1], risks_, kPowerCount, features);
   if (next == count_) return;
   // Among many assets the crowd outweighs the leader in fourth powers, but not in sixteenth.
-  for (double& power : std::span(powers.data(), powers.count() * powers.rows())) {
+  for (double& power : powers.all()) {
     power = (power * power) * (power * power);
   }
   DescribeMakeUp(powers, scratch.sums[3], {}, next, features);
@@ -223,7 +222,7 @@ size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const doub
     for (double& variance : volatility) variance = std::sqrt(variance);
   }
   CombineColumns(sizes, traits_, combined);
-  std::copy_n(combined.data(), combined.count() * combined.rows(), features[next].data());
+  std::ranges::copy(combined.all(), features[next].data());
   next += combined.count();
   const std::span<const double> level = features[level_feature()];
   for (size_t k = first; k < next; ++k) {

@@ -35,7 +35,7 @@ void AddProducts(std::span<const double> left, std::span<const double> right,
 }
 
 void Square(Columns& columns) {
-  for (double& value : std::span(columns.data(), columns.count() * columns.rows())) value *= value;
+  for (double& value : columns.all()) value *= value;
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ void BasketFeatures::PullBackExtreme(const Columns& log_spots, const Columns& fe
       PullBackMakeUp(sixteenths, 16 * sign, ones, sums[3], {}, next, features, gradient, slopes);
     }
   }
-  for (double& power : std::span(powers.data(), powers.count() * powers.rows())) {
+  for (double& power : powers.all()) {
     power = std::sqrt(power);
   }
   for (size_t k = 0; k < kPowerCount; ++k) {

@@ -74,7 +74,7 @@ class Motions {
       : factor_(factor), first_path_(first_path), draws_(assets, kBlockPaths) {
     points.Normals(first_path, kBlockPaths, even_);
     Draw(remaining_);
-    for (double& distance : All(remaining_)) distance *= std::sqrt(years);
+    for (double& distance : remaining_.all()) distance *= std::sqrt(years);
   }
 
   // The moves over the next stretch, each with a variance of 1.
@@ -82,20 +82,16 @@ class Motions {
     Draw(moves_);
     const double own = std::sqrt(std::max(1 - stretch.years / stretch.years_left, 0.0));
     const double root = std::sqrt(stretch.years);
-    for (double& move : All(moves_)) move *= own;
-    AddScaled(All(remaining_), root / stretch.years_left, 0, All(moves_));
-    AddScaled(All(moves_), -root, 0, All(remaining_));
+    for (double& move : moves_.all()) move *= own;
+    AddScaled(remaining_.all(), root / stretch.years_left, 0, moves_.all());
+    AddScaled(moves_.all(), -root, 0, remaining_.all());
     return moves_;
   }
 
  private:
-  static std::span<double> All(Columns& columns) {
-    return {columns.data(), columns.count() * columns.rows()};
-  }
-
   void Draw(Columns& correlated) {
     if (used_ + draws_.count() <= even_.count()) {
-      std::copy_n(even_[used_].data(), All(draws_).size(), draws_.data());
+      std::copy_n(even_[used_].data(), draws_.all().size(), draws_.data());
     } else {
       RandomStream(0).Substream(used_).Normals(first_path_, draws_);
     }

@@ -77,10 +77,6 @@ NoiseQuadrature DerivativeRules(Process::Shape shape, const Dictionary& dictiona
   return MakeRules(shape, dictionary, nodes, random);
 }
 
-std::span<double> Entries(Columns& columns) {
-  return {columns.data(), columns.count() * columns.rows()};
-}
-
 class NewtonSearch {
  public:
   NewtonSearch(const Process& process, const Collocation& equation,
@@ -106,7 +102,7 @@ class NewtonSearch {
       pass_nanoseconds_ = PassNanoseconds(expansion, rules_.size());
       nanoseconds_ += pass_nanoseconds_;
       Columns residual = targets;
-      std::ranges::transform(Entries(targets), Entries(values_), residual.data(), std::minus());
+      std::ranges::transform(targets.all(), values_.all(), residual.data(), std::minus());
       KTD_RETURN_IF_ERROR(FollowPolicy(expansion, targets));
       KTD_ASSIGN_OR_RETURN(const double distance, TakeStep(residual, setbacks));
       const double precision =
@@ -115,7 +111,7 @@ class NewtonSearch {
         return FixedPoint{{dictionary_.Fit(values_)}, std::move(targets), 0, nanoseconds_};
       }
       // Policy iteration's first residuals may rise, so the start sets no record.
-      const double length = PowerMean(Entries(residual), 2);
+      const double length = PowerMean(residual.all(), 2);
       if (length < least_residual || step <= 1) {
         best = {{std::move(expansion)}, std::move(targets), distance};
         least_residual = length;
@@ -135,7 +131,7 @@ class NewtonSearch {
 
   double PassNanoseconds(const KernelExpansion& expansion, size_t nodes) {
     const double kernels = EvaluationNanoseconds(expansion, process_.shape().action_count);
-    return ValueTable::TransitionNanoseconds(process_, kernels) * nodes * Entries(values_).size();
+    return ValueTable::TransitionNanoseconds(process_, kernels) * nodes * values_.all().size();
   }
 
   // Takes the derivative again if the policy has changed, and otherwise lengthens the lifetime.
@@ -165,12 +161,11 @@ class NewtonSearch {
   }
 
   void SetScales(Columns& targets) {
-    size_ = options_.value_size > 0
-                ? options_.value_size
-                : std::min(PowerMean(Entries(targets), 2), options_.largest_size);
+    size_ = options_.value_size > 0 ? options_.value_size
+                                    : std::min(PowerMean(targets.all(), 2), options_.largest_size);
     if (size_ == 0) size_ = 1;
     scales_.clear();
-    for (double target : Entries(targets)) scales_.push_back(std::max(size_, std::abs(target)));
+    for (double target : targets.all()) scales_.push_back(std::max(size_, std::abs(target)));
   }
 
   // Returns the step's size, which estimates how far the fixed point was.
@@ -183,8 +178,8 @@ class NewtonSearch {
     const double reduction = std::clamp(0.01 * (1 - discount_ * damping), 1e-7, 1e-3);
     KTD_ASSIGN_OR_RETURN(NewtonStep step, SolveForStep({dictionary_, derivative_, scales_, damping},
                                                        residual, reduction, effort, pacer_));
-    const std::span<double> values = Entries(values_);
-    const std::span<double> change = Entries(step.change);
+    const std::span<double> values = values_.all();
+    const std::span<double> change = step.change.all();
     nanoseconds_ += step.nanoseconds;
     std::ranges::transform(change, scales_, change.begin(), std::divides());
     const double distance = Length(change) / std::sqrt(change.size()) * size_;
