@@ -1,8 +1,9 @@
 #include "server/http/responses.h"
 
+#include <algorithm>
 #include <string>
 
-#include "absl/strings/escaping.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -65,9 +66,12 @@ absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message
   const absl::string_view json = absl::StripPrefix(request.body, "\xEF\xBB\xBF");
   const absl::Status status = FromJson({json.data(), json.size()}, message);
   if (status.ok()) return status;
-  // The parser quotes raw bytes, which need not be text.
-  return absl::InvalidArgumentError(absl::StrCat("the body is not a ", message.GetTypeName(),
-                                                 " in JSON: ", absl::CHexEscape(status.message())));
+  // The parser quotes raw bytes, which need not be text, and points at one from the line below.
+  std::string cause(status.message());
+  std::ranges::replace_if(
+      cause, [](char byte) { return !absl::ascii_isprint(byte) && byte != '\n'; }, '?');
+  return absl::InvalidArgumentError(
+      absl::StrCat("the body is not a ", message.GetTypeName(), " in JSON: ", cause));
 }
 
 }  // namespace kerneltd

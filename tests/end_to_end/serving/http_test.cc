@@ -86,7 +86,10 @@ TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
   const auto expected =
       Must(Price(client_, "model: 'basket' spots: [101, 92] greeks: GREEK_DELTA"));
   const std::string point = "?model=basket&spot=101,92";
-  EXPECT_EQ(std::stod(Get("/v1/price" + point).body), expected.price(0));
+  // A price that comes with its delta is summed in another order.
+  const double price = Must(Price(client_, "model: 'basket' spots: [101, 92]")).price(0);
+  EXPECT_NEAR(price, expected.price(0), 1e-12);
+  EXPECT_EQ(std::stod(Get("/v1/price" + point).body), price);
   const std::string second_delta = Get("/v1/delta" + point + "&asset=2").body;
   EXPECT_EQ(std::stod(second_delta), expected.delta(1));
   EXPECT_THAT(Get("/v1/delta" + point).body, HasSubstr("asset is missing"));
@@ -148,10 +151,20 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
     EXPECT_THAT(fetched.body, HasSubstr(cause)) << target;
   }
   EXPECT_EQ(FromJson<v1::ErrorStatus>(Get("/v1/json/price?model=absent")).code(), grpc::NOT_FOUND);
-  EXPECT_THAT(Get("/v1/json/price", {"--json", "{\"spot\": 1}"}).body, HasSubstr("spot"));
+  EXPECT_THAT(Get("/v1/json/price", {"--json", "{\"spot\": 1}"}).body,
+              HasSubstr("spot: Cannot find"));
   EXPECT_THAT(Get("/v1/json/price", {"--data", "{}"}).body, HasSubstr("Content-Type"));
   EXPECT_EQ(Get("/v1/price?model=desk-put", {"-X", "DELETE"}).status, 400);
   EXPECT_THAT(Get("/").body, HasSubstr("/v1/ladder"));
+}
+
+TEST_F(HttpTest, BadJsonIsQuotedAsItWasSent) {
+  const auto refusal = [&](const std::string& body) {
+    return FromJson<v1::ErrorStatus>(Get("/v1/json/price", {"--json", body})).message();
+  };
+  EXPECT_THAT(refusal(R"({"model": "put"} x)"),
+              EndsWith("\n{\"model\": \"put\"} x\n                 ^"));
+  EXPECT_THAT(refusal("{\"model\": \x1b\xff}"), HasSubstr("??}"));
 }
 
 TEST_F(HttpTest, WithoutTokensAnswersOnlyALoopbackHost) {

@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "core/support/normal.h"
 #include "tests/end_to_end/serving/serving_testing.h"
 
 namespace kerneltd {
@@ -17,9 +18,8 @@ using Queries = v1::QueryService::Stub;
 
 // Black and Scholes's price of PutRequest's put with one exercise time.
 double EuropeanPut(double spot) {
-  const auto normal_cdf = [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; };
   const double d1 = (std::log(spot / 100) + 0.05 + 0.02) / 0.2;
-  return 100 * std::exp(-0.05) * normal_cdf(0.2 - d1) - spot * normal_cdf(-d1);
+  return 100 * std::exp(-0.05) * NormalCdf(0.2 - d1) - spot * NormalCdf(-d1);
 }
 
 // Every row is another option, so that none shares its work.
@@ -122,7 +122,8 @@ TEST_F(QueryTest, EvaluatesAMarkovModel) {
       &Queries::Evaluate, ParseText<v1::EvaluateRequest>("model: 'choice' states: 0.5")));
   EXPECT_THAT(response.value(), ElementsAre(DoubleNear(4, 0.01)));
   EXPECT_THAT(response.action(), ElementsAre(1));
-  EXPECT_FALSE(Price(client_, "model: 'choice'").ok());
+  EXPECT_THAT(Price(client_, "model: 'choice'"),
+              FailsWith(StatusCode::kInvalidArgument, "Evaluate"));
 }
 
 TEST_F(QueryTest, ChainAgreesWithTheStoredModel) {
