@@ -93,7 +93,8 @@ absl::StatusOr<Invocation> ReadCommandLine(std::vector<std::string> words,
     // Declaring every command's flags would take a tenth of a short run.
     if (std::ranges::count(words, command.name) == 0) continue;
     for (const Flag& flag : command.flags) Declare(flag, *subcommand);
-    subcommand->footer(command.examples + "\n\n`ktd --help` lists the flags of every command.");
+    subcommand->footer(command.examples +
+                       "\n\n`ktd --help` lists the flags that all commands share.");
   }
   app.footer(footer);
   // After a command, --version means a model's.

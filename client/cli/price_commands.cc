@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "client/batches.h"
 #include "client/cli/command.h"
 #include "client/cli/csv_input.h"
@@ -26,6 +27,8 @@ std::vector<std::string> PerAsset(const std::string& name, int assets) {
   return names;
 }
 
+bool IsTimestamp(const std::string& date) { return date.find(':') != std::string::npos; }
+
 absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
                      v1::PriceRequest& request) {
   if (const auto index = arguments.Count("--exercise_index")) {
@@ -39,7 +42,7 @@ absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
       return Located("--at", BadValue(at, "has a comma; give one time"));
     }
     // A model that counts in timestamps has no use for a plain date.
-    if (at == "today" && market.valuation_date().find(':') != std::string::npos) at = "now";
+    if (at == "today" && IsTimestamp(market.valuation_date())) at = "now";
     const absl::StatusOr<YearsOrDate> time = ParseTime(at, {});
     KTD_RETURN_IF_ERROR(Located("--at", time.status()));
     SetTime(*time, *request.mutable_at());
@@ -86,22 +89,46 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
 }
 
+// The time `years` after `valuation_date`, as --at takes it: a plain date or a timestamp, like the
+// valuation date. Empty for a time that was given in years and falls within a day or a second.
+std::string DateAfter(const std::string& valuation_date, double years) {
+  constexpr double kHoursPerYear = 365 * 24;
+  const bool timed = IsTimestamp(valuation_date);
+  const char* const format = timed ? absl::RFC3339_full : "%Y-%m-%d";
+  absl::Time start;
+  if (!absl::ParseTime(format, valuation_date, &start, nullptr)) return "";
+  // Times this close are the same time to the server.
+  const absl::Duration tolerance = absl::Hours(kHoursPerYear * 1e-9);
+  const absl::Duration latest =
+      start - absl::UnixEpoch() + absl::Hours(kHoursPerYear * years) + tolerance;
+  const absl::Duration whole = absl::Floor(latest, timed ? absl::Seconds(1) : absl::Hours(24));
+  if (latest - whole > 2 * tolerance) return "";
+  return timed ? FormatTimestamp(absl::ToInt64Seconds(whole))
+               : absl::FormatTime(format, absl::UnixEpoch() + whole, absl::UTCTimeZone());
+}
+
 absl::Status Regions(const Client& client, const Arguments& arguments) {
   KTD_ASSIGN_OR_RETURN(
-      const v1::ExerciseRegionsResponse response,
-      client.GetExerciseRegions(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+      const v1::Model model,
+      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(const v1::ExerciseRegionsResponse response,
+                       client.GetExerciseRegions(model.name(), model.version()));
   if (arguments.Has("--json")) return PrintJson(response);
+  const std::string& valuation_date = model.option().market().valuation_date();
   std::vector<double> cells;
+  Column::Texts dates;
   for (int index = 0; index < response.regions_size(); ++index) {
     const v1::ExerciseRegionsResponse::Region& region = response.regions(index);
     const auto add_row = [&](double low, double high) {
       cells.insert(cells.end(), {static_cast<double>(index), region.years(), low, high});
+      if (!valuation_date.empty()) dates.push_back(DateAfter(valuation_date, region.years()));
     };
     for (const v1::Interval& spots : region.spots()) add_row(spots.low(), spots.high());
     if (region.spots().empty()) add_row(NAN, NAN);
   }
   std::vector<Column> columns;
   AppendColumns({"exercise_index", "years", "from_spot", "to_spot"}, cells, columns);
+  if (!valuation_date.empty()) columns.push_back({"date", std::move(dates)});
   return PrintColumns(arguments, columns);
 }
 

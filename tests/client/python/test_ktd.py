@@ -47,6 +47,7 @@ def test_trains_and_prices(ktd, put, tmp_path):
 
     regions = table(ktd("regions", "put", "--csv"))
     assert len(regions) == 10 and float(regions[-1]["to_spot"]) == pytest.approx(110)
+    assert list(regions[0]) == ["exercise_index", "years", "from_spot", "to_spot"]
 
 
 def test_flags_override_a_request_file(ktd):
@@ -73,6 +74,24 @@ def test_dates_curves_and_today(ktd):
     model = json.loads(ktd("models", "timed", "--version=0", "--json").stdout)
     [asset] = model["option"]["market"]["assets"]
     assert [cash["amount"] for cash in asset["dividends"]] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "valued, times, dates",
+    [
+        ("2027-01-04", "2027-03-19,0.5,2028-02-29", ["2027-03-19", "", "2028-02-29"]),
+        (
+            "2027-01-04T09:30:00.25-05:00",
+            "2027-03-19T16:00:00-04:00,2077-12-17T21:00:00Z",
+            ["2027-03-19T20:00:00Z", "2077-12-17T21:00:00Z"],
+        ),
+    ],
+)
+def test_regions_of_a_dated_model_show_their_dates(ktd, valued, times, dates):
+    ktd("train", "dated", "--right=put", "--strike=100", "--spot=100", "--rate=0.05",
+        "--volatility=0.2", f"--valuation_date={valued}", f"--exercise_dates={times}",
+        "--expiry=" + times.split(",")[-1])
+    assert [row["date"] for row in table(ktd("regions", "dated", "--csv"))] == dates
 
 
 def test_a_geometric_basket_is_one_asset_in_disguise(ktd):
