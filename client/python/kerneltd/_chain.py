@@ -70,7 +70,7 @@ def _terms(right: Any, expiry: Any, count: Any, dates: Any) -> tuple[bytes, int]
     if (count := _number("exercise_count", count)) is not None:
         # A column with gaps holds its whole numbers as floats.
         if not count.is_integer() or not 0 <= count < 2**32:
-            raise InvalidArgument(f"exercise_count: {count!r} is not a whole number")
+            raise InvalidArgument(f"exercise_count: {count:.15g} is not a possible count of dates")
         contract["exercise_count"] = int(count)
     return new("ChainRow", contract=contract).SerializeToString(), len(contract["exercise_times"])
 
@@ -92,7 +92,11 @@ class _RowWriter:
             raise InvalidArgument("give volatility or market_price, not both")
         if dates is not None and not isinstance(dates, str) and isinstance(dates, Iterable):
             dates = tuple(dates)
-        terms, date_count = self._terms(right, expiry, count, dates)
+        try:
+            terms, date_count = self._terms(right, expiry, count, dates)
+        except TypeError:
+            # The cache cannot hold a cell such as a list, and its complaint would not name it.
+            terms, date_count = _terms(right, expiry, count, dates)
         self._contract.strike = _number("strike", strike)
         if volatility is not None:
             self._row.volatility = _number("volatility", volatility)

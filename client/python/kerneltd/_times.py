@@ -36,8 +36,8 @@ def date_text(date: Date) -> str:
 
 def time_fields(time: Any) -> dict[str, Any]:
     """Returns the fields of a Time message."""
-    # NumPy counts a timedelta64 as a number, which here would be taken for years.
-    if isinstance(time, (float, int, numbers.Real)) and not isinstance(time, np.timedelta64):
+    # A bool and a timedelta64 count as numbers, which here would be taken for years.
+    if isinstance(time, (float, int, numbers.Real)) and type(time) not in (bool, np.timedelta64):
         return {"years": float(time)}
     if isinstance(time, str):
         time = time.strip()

@@ -56,7 +56,7 @@ def test_takes_every_kind_of_date(client):
     np.testing.assert_allclose(desk.exercise_years, [0.2, 0.4, 0.6, 1])
     for at in (0.2, "2027-03-18", pd.Timestamp("2027-03-18"), datetime.datetime(2027, 3, 18)):
         assert desk.price(at=at).price == desk.price(exercise_index=0).price
-    for at in (datetime.datetime(2027, 3, 18, 16), pd.NaT, np.timedelta64(1, "D")):
+    for at in (datetime.datetime(2027, 3, 18, 16), pd.NaT, np.timedelta64(1, "D"), True):
         with pytest.raises(kerneltd.InvalidArgument, match="time zone|not a date"):
             desk.price(at=at)
 
@@ -75,7 +75,7 @@ def test_a_basket_has_a_delta_for_each_asset(client):
         pair.price([100, 100, 100, 100])
 
 
-def test_prices_a_chain(client, monkeypatch):
+def test_prices_a_chain(client, put, monkeypatch):
     monkeypatch.setattr(kerneltd._chain, "ROWS_PER_CALL", 2)
     text = """id,right,strike,expiry,exercise_count,exercise_dates,volatility,market_price
 e,P,110,1,10,,0.2,
@@ -87,7 +87,9 @@ a,put,110,1,10,,0.2,
     chain = pd.read_csv(io.StringIO(text), index_col="id")
     market = dict(spot=100, rate=0.1, valuation_date="2027-01-04")
     frame = client.price_chain(chain, **market, greeks="theta").to_frame()
-    assert list(frame.index) == list("edcba") and frame.loc["a", "theta_per_year"] > -10
+    theta = put.price(greeks="theta").theta_per_year
+    assert list(frame.index) == list("edcba")
+    assert frame.loc["a", "theta_per_year"] == pytest.approx(theta, abs=1e-6)
     np.testing.assert_allclose(frame["price"], [PUT_PRICE, np.nan] * 2 + [PUT_PRICE], atol=1e-6)
     assert frame.loc["c", "implied_volatility"] == pytest.approx(0.2, abs=1e-7)
     assert "right" in frame.loc["d", "error"] and "volatility" in frame.loc["b", "error"]
@@ -95,6 +97,15 @@ a,put,110,1,10,,0.2,
     ladder = dict(right="put", strike=np.array([100, 110]), expiry=1, exercise_count=10)
     prices = client.price_chain(ladder, **market, volatility=0.2)
     assert prices.price[1] == pytest.approx(PUT_PRICE, abs=1e-6) and prices.error == ["", ""]
+
+
+def test_a_chains_bad_cells_are_named(client):
+    chain = dict(right="put", strike=110, expiry=[[0.5, 1], 1, 1], exercise_count=[10, -1, 2.5])
+    assert client.price_chain(chain, spot=100, rate=0.1, volatility=0.2).error == [
+        "[0.5, 1] is not a date",
+        "exercise_count: -1 is not a possible count of dates",
+        "exercise_count: 2.5 is not a possible count of dates",
+    ]
 
 
 def test_evaluates_markov_and_recorded_models(client):
