@@ -2,6 +2,7 @@ find_package(dragonbox CONFIG REQUIRED)
 add_compile_options(-O1)
 
 add_executable(echo-server echo_server.cc)
+target_include_directories(echo-server PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(echo-server PRIVATE kerneltd_stubs absl::synchronization)
 
 add_executable(interfaces_benchmark desk.cc features.cc inputs.cc interfaces_benchmark.cc table.cc)

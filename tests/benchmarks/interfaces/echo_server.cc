@@ -4,12 +4,11 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <malloc.h>
 
 #include <iostream>
 
-#include "absl/synchronization/mutex.h"
 #include "kerneltd/v1/queries.grpc.pb.h"
+#include "tests/benchmarks/interfaces/server_tuning.h"
 
 namespace kerneltd {
 namespace {
@@ -56,9 +55,7 @@ class EchoService final : public v1::QueryService::CallbackService {
 }  // namespace kerneltd
 
 int main() {
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  kerneltd::TuneLikeTheServer();
   kerneltd::EchoService service;
   int port = 0;
   grpc::ServerBuilder builder;

@@ -89,8 +89,9 @@ v1::TrainRequest RecordedReservoir(int rows) {
 std::vector<double> RandomNumbers(int count, double low, double high) {
   std::mt19937 random(count);
   std::vector<double> numbers(count);
-  for (double& number : numbers)
+  for (double& number : numbers) {
     number = Rounded(std::uniform_real_distribution(low, high)(random));
+  }
   return numbers;
 }
 

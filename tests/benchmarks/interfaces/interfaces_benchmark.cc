@@ -1,23 +1,22 @@
 // Times each feature through each interface that offers it, and prints the rows worst first. An
 // argument keeps only the features whose names hold it.
 //
-//   Interface     Floor                                   The full floor adds
-//   gRPC, stream  The work in process, and an echo        Reading or syncing the same bytes on disk
-//   C++           The gRPC call
-//   HTTP          The gRPC call                           Converting the same numbers to and from
-//   text ktd           The gRPC call, and `ktd --version`      The same, and syncing an exported
-//   file Python        The gRPC call                           What the call costs more from a bare
-//   stub
-
-#include <malloc.h>
+// Each time is held against a floor, and against a full floor that adds what the interface cannot
+// avoid:
+// - gRPC and the stream: the work in process and an echo. In full, also reading or syncing the same
+//   bytes on disk.
+// - C++: the gRPC call.
+// - HTTP: the gRPC call. In full, also converting the same numbers to and from text.
+// - ktd: the gRPC call and `ktd --version`. In full, also that conversion, and syncing an export.
+// - Python: the gRPC call. In full, the same call from a bare Python stub.
 
 #include <iostream>
 #include <string>
 #include <vector>
 
-#include "absl/synchronization/mutex.h"
 #include "tests/benchmarks/interfaces/features.h"
 #include "tests/benchmarks/interfaces/inputs.h"
+#include "tests/benchmarks/interfaces/server_tuning.h"
 
 namespace kerneltd {
 namespace {
@@ -110,10 +109,7 @@ void Measure(Desk& desk, const Feature& feature, int size, std::vector<TableRow>
 }  // namespace kerneltd
 
 int main(int argc, char** argv) {
-  // As in the server, so that the floors are not slower than they need be.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  kerneltd::TuneLikeTheServer();
   kerneltd::Desk desk;
   std::vector<kerneltd::TableRow> table;
   for (const kerneltd::Feature& feature : kerneltd::Features(desk)) {
