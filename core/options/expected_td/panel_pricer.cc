@@ -24,8 +24,9 @@ constexpr size_t kFewKernels = 1024;
 
 struct PanelPricer::ShiftedOption {
   OptionProblem problem;
-  std::vector<Event> events;
   absl::StatusOr<std::vector<KernelExpansion>> continuation;
+  // Absent if the sweep failed.
+  std::optional<PanelPricer> pricer;
 };
 
 absl::StatusOr<std::unique_ptr<const OptionPricer>> PanelPricer::Create(
@@ -101,13 +102,16 @@ absl::StatusOr<const PanelPricer::ShiftedOption*> PanelPricer::Shifted(Curve cur
   Market& market = option->problem.market;
   ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
   shifted = shifted.Shifted(kCurveShift);
-  option->events = TimelineOf(option->problem, coverage_);
+  std::vector<Event> events = TimelineOf(option->problem, coverage_);
   const auto report = [](const Progress&) {
     return Interrupted() ? Directive::kCancel : Directive::kContinue;
   };
-  option->continuation = SweepBackward(option->problem, coverage_, option->events, {report});
+  option->continuation = SweepBackward(option->problem, coverage_, events, {report});
   // Any other failure would only happen again.
   if (absl::IsCancelled(option->continuation.status())) return option->continuation.status();
+  if (option->continuation.ok()) {
+    option->pricer.emplace(option->problem, coverage_, std::move(events), *option->continuation);
+  }
   lazy.option = std::move(option);
   lazy.is_solved = true;
   return lazy.option.get();
@@ -124,8 +128,7 @@ absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& 
   }
   KTD_ASSIGN_OR_RETURN(const ShiftedOption* option, Shifted(curve));
   KTD_RETURN_IF_ERROR(option->continuation.status());
-  KTD_RETURN_IF_ERROR(PanelPricer(option->problem, coverage_, option->events, *option->continuation)
-                          .WriteRows(when, spots, {.continuation = results}, table));
+  KTD_RETURN_IF_ERROR(option->pricer->WriteRows(when, spots, {.continuation = results}, table));
   for (size_t row = 0; row < results.size(); ++row) {
     results[row] = base.exercise[row] ? 0 : (results[row] - base.continuation[row]) / kCurveShift;
   }
