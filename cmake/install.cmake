@@ -20,7 +20,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/kerneltd/v1 DESTINATION ${incl
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/KernelTD)
 install(EXPORT KernelTDTargets NAMESPACE KernelTD:: DESTINATION ${package_directory})
-write_basic_package_version_file(KernelTDConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(KernelTDConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/install_config.cmake DESTINATION ${package_directory}
   RENAME KernelTDConfig.cmake)
 install(FILES ${PROJECT_BINARY_DIR}/KernelTDConfigVersion.cmake DESTINATION ${package_directory})
