@@ -192,7 +192,9 @@ absl::Status FormulaProcess::Observe(int step, const Columns& states,
     for (size_t row = 0; row < states.rows(); ++row) {
       const double value = states[side.variable][row];
       if (!side.IsPast(axes_[side.variable].range, value) || IsTerminal(observation, row)) continue;
-      observation.known_rewards[0][row] = -kInfinity;
+      for (int action = 0; action < shape_.action_count; ++action) {
+        observation.known_rewards[action][row] = -kInfinity;
+      }
       observation.stop_values[row] = std::max(observation.stop_values[row], 0.0);
     }
   }

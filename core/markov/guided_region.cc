@@ -18,7 +18,7 @@ constexpr double kStrayingRatio = 5;
 }  // namespace
 
 bool Strays(const FormulaProcess& process) {
-  if (process.shape().action_count == 1) return false;
+  if (process.shape().action_count == 1 || !process.survey().escapes.empty()) return false;
   const Box box = process.problem().spec().box();
   return !std::ranges::equal(box, process.survey().reach.back(), [](Interval own, Interval reach) {
     return own.width() == 0 || reach.width() <= kStrayingRatio * own.width();

@@ -11,7 +11,8 @@ namespace kerneltd {
 // A survey tries poor policies too, and those may let a queue grow without end. These find the far
 // smaller region that a good policy needs.
 
-// Whether the process has choices, and a reach that is much wider than its box.
+// Whether the process has choices, and a reach that is much wider than its box but not for an
+// escape.
 bool Strays(const FormulaProcess& process);
 
 // The process's survey, cut down to the box and half its width on each side.

@@ -9,6 +9,7 @@
 #include "core/markov/markov_spec.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/bellman.h"
+#include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
@@ -43,6 +44,7 @@ constexpr double kSettledGrowth = 0.05;
 // a drift, half are.
 constexpr double kEscapingShare = 0.7;
 constexpr int kEscapeSteps = 1024;
+constexpr size_t kEscapeActions = 5;
 
 struct Expedition {
   Box start;
@@ -50,6 +52,17 @@ struct Expedition {
   double noise_factor = 1;
   double widths = 0;
 };
+
+// Minus infinity marks an action that is not allowed.
+bool Earns(double reward) { return reward != 0 && reward > -kInfinity; }
+
+bool EndsOrEarns(const Observation& observation) {
+  const Columns& rewards = observation.known_rewards;
+  for (size_t row = 0; row < rewards.rows(); ++row) {
+    if (IsTerminal(observation, row)) return true;
+  }
+  return std::ranges::any_of(std::span(rewards.data(), rewards.count() * rewards.rows()), Earns);
+}
 
 class Explorer {
  public:
@@ -80,16 +93,12 @@ class Explorer {
 
   // Whether most paths drift past `side` of the start, and none ends or earns anything.
   absl::StatusOr<bool> Escapes(Side side, Pacer& pacer) {
-    const auto earns = [](double reward) { return reward != 0; };
     const auto past = [&](double value) { return side.IsPast(plan_.start[side.variable], value); };
     size_t gone = 0;
     for (int step = 0; step < plan_.steps && !paths_.empty(); ++step) {
       KTD_RETURN_IF_ERROR(pacer.Check());
       KTD_RETURN_IF_ERROR(Step(step));
-      if (std::ranges::any_of(observation_.known_rewards[0], earns) ||
-          std::ranges::any_of(transition_.drawn_rewards, earns)) {
-        return false;
-      }
+      if (drew_a_reward_ || EndsOrEarns(observation_)) return false;
       // Those that the fence takes out count as they were last seen.
       gone += std::ranges::count_if(states_[side.variable], past);
       KeepWithinFence(step);
@@ -165,6 +174,7 @@ class Explorer {
       if (step == 0 && plan_.noise_factor > 1) AddShocks(rows[action]);
       KTD_RETURN_IF_ERROR(
           TakeStep(problem_, step, selected_, going_on_[action], normals_, transition_));
+      drew_a_reward_ = drew_a_reward_ || std::ranges::any_of(transition_.drawn_rewards, Earns);
       for (size_t i = 0; i < next.count(); ++i) {
         std::ranges::copy(transition_.next_states[i], next[i].begin() + paths.size());
       }
@@ -254,9 +264,31 @@ class Explorer {
   Columns normals_;
   Observation observation_;
   Transition transition_;
+  bool drew_a_reward_ = false;
 };
 
 void Widen(Box& box, const Box& other) { std::ranges::transform(box, other, box.begin(), Hull); }
+
+// Whether mostly keeping to one of a few actions escapes past `side` from `end`.
+absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double end, Pacer& pacer) {
+  Expedition plan{problem.spec().box(), kEscapeSteps, 1, kReachWidths};
+  plan.start[side.variable] = {end, end};
+  const size_t actions = problem.programs().going_on.size();
+  const size_t tries = std::min(actions, kEscapeActions);
+  for (size_t i = 0; i < tries; ++i) {
+    const auto keep_to = [&](int /*step*/, const Columns& states, std::vector<int>& choices) {
+      choices.assign(states.rows(),
+                     static_cast<int>(i * (actions - 1) / std::max<size_t>(tries - 1, 1)));
+      return absl::OkStatus();
+    };
+    const absl::StatusOr<bool> escapes =
+        Explorer(problem, plan, keep_to, RandomStream(0)).Escapes(side, pacer);
+    // The formulas need not be defined out there.
+    if (absl::IsInvalidArgument(escapes.status())) continue;
+    if (!escapes.ok() || *escapes) return escapes;
+  }
+  return false;
+}
 
 // Also doubles each escape's distance from the box, which about squares the chance of coming back.
 absl::Status FindEscapes(const MarkovProblem& problem, Pacer& pacer, Survey& survey) {
@@ -266,14 +298,8 @@ absl::Status FindEscapes(const MarkovProblem& problem, Pacer& pacer, Survey& sur
     for (const Side side : {Side{variable, &Interval::low}, Side{variable, &Interval::high}}) {
       const double end = reach[variable].*side.end;
       if (!side.IsPast(box[variable], end)) continue;
-      Expedition plan{box, kEscapeSteps, 1, kReachWidths};
-      plan.start[variable] = {end, end};
-      const absl::StatusOr<bool> escapes =
-          Explorer(problem, plan, nullptr, RandomStream(0)).Escapes(side, pacer);
-      // The formulas need not be defined out there.
-      if (absl::IsInvalidArgument(escapes.status())) continue;
-      KTD_RETURN_IF_ERROR(escapes.status());
-      if (!*escapes) continue;
+      KTD_ASSIGN_OR_RETURN(const bool escapes, CanEscape(problem, side, end, pacer));
+      if (!escapes) continue;
       survey.escapes.push_back(side);
       // A variable that shrinks toward zero must not cross it.
       const double further = 2 * end - box[variable].*side.end;
@@ -320,9 +346,7 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
       survey.reach,
       explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
   survey.reach = {survey.reach.back()};
-  if (spec.discount == 1 && problem.programs().going_on.size() == 1) {
-    KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
-  }
+  if (spec.discount == 1) KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
   return survey;
 }
 

@@ -30,7 +30,7 @@ struct Survey {
   std::vector<Box> usual;
   // Where it goes from those often enough to change their values. These hold the usual boxes.
   std::vector<Box> reach;
-  // The sides past which an undiscounted chain drifts away for ever and earns nothing, as the
+  // The sides past which an undiscounted process can drift away for ever and earn nothing, as the
   // reserve of an insurer that is never ruined does.
   std::vector<Side> escapes;
 };

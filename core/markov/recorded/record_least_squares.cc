@@ -121,8 +121,8 @@ class RecordLeastSquares final : public RecordLearner {
                                      Pacer& pacer) {
     const RecordedRows& rows = record_.rows;
     const size_t actions = record_.action_count;
-    // A last kind of next action is for the rows that end.
-    std::vector<std::vector<size_t>> groups(actions * (actions + 1));
+    // A last kind of next action is for the rows that end. Each group is a list of batches.
+    std::vector<std::vector<std::vector<size_t>>> groups(actions * (actions + 1));
     std::vector<double> differences;
     differences.reserve(rows.size());
     const ExpansionEvaluator evaluator(guess);
@@ -142,8 +142,10 @@ class RecordLeastSquares final : public RecordLearner {
         }
         const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
         differences.push_back(rows.rewards[row] + (onward - now[rows.actions[row]][i]));
-        groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)].push_back(
-            row);
+        auto& batches =
+            groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)];
+        if (batches.empty() || batches.back().size() == kRowsPerBatch) batches.emplace_back();
+        batches.back().push_back(row);
       }
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
@@ -151,10 +153,9 @@ class RecordLeastSquares final : public RecordLearner {
     Equations equations{Eigen::MatrixXd::Zero(size, size),
                         Eigen::MatrixXd::Zero(size, 1 + kResamplings)};
     for (size_t group = 0; group < groups.size(); ++group) {
-      for (std::span<const size_t> rest = groups[group]; !rest.empty();) {
-        const std::span batch = rest.first(std::min(kRowsPerBatch, rest.size()));
+      for (const std::vector<size_t>& batch : groups[group]) {
         AddRows(basis, batch, group % (actions + 1), differences, equations);
-        rest = rest.subspan(batch.size());
+
         KTD_RETURN_IF_ERROR(pacer.Check());
       }
     }

@@ -127,8 +127,10 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& actio
                                                              size_t fewest_rows,
                                                              Pacer& pacer) const {
   std::vector<std::vector<uint32_t>> cells(centres.rows());
-  for (const uint32_t row : action.rows) cells[nearest[row]].push_back(row);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  for (size_t i = 0; i < action.rows.size(); ++i) {
+    cells[nearest[action.rows[i]]].push_back(action.rows[i]);
+    if (i % kRowsPerPoll == 0) KTD_RETURN_IF_ERROR(pacer.Check());
+  }
   std::vector<size_t> sparse;
   std::vector<size_t> candidates;
   for (size_t centre = 0; centre < cells.size(); ++centre) {

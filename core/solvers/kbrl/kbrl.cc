@@ -31,6 +31,11 @@ constexpr size_t kTransitionsPerBatch = 2048;
 // A prime, so that neighbouring centres meet different rules.
 constexpr size_t kQuadratureRules = 37;
 
+// With no noise and above one dimension, blurring costs far more than this share of the values over
+// the number of centres, so iterating need not go on past it.
+constexpr double kBlurredTolerance = 8;
+constexpr double kLoosestTolerance = 2e-3;
+
 enum Purpose { kStarts, kNoise };
 
 double LinksPerSample(const Process::Shape& shape, const SolverOptions& options) {
@@ -136,9 +141,10 @@ class Kbrl {
         KTD_RETURN_IF_ERROR(pacer.Check());
       }
     }
-    // Above one dimension, blurring costs far more than a share of one in the number of centres.
+    const double blurred = std::min(kBlurredTolerance / centres, kLoosestTolerance);
     const double tolerance =
-        std::max(FiniteProblem::kTolerance, shape_.feature_count > 1 ? 1.0 / centres : 0);
+        std::max(FiniteProblem::kTolerance,
+                 shape_.noise_size == 0 && shape_.feature_count > 1 ? blurred : 0);
     KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, {}, tolerance));
     // Few centres may miss a small goal, which more will find.
     if (!settled && process_.Discount(0) == 1) {

@@ -17,7 +17,8 @@ namespace {
 constexpr uint64_t kBatchStates = 248;
 constexpr uint64_t kUpdatesPerReport = 8192;
 
-constexpr size_t kMostDictionaryCentres = 512;
+// Not a power of two, which would put every column of their kernel matrix in the same cache sets.
+constexpr size_t kMostDictionaryCentres = 496;
 constexpr size_t kSamplesPerDictionaryCentre = 64;
 
 // Kernels overshoot a little near a jump, but never by these factors.

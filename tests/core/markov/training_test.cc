@@ -121,6 +121,10 @@ TEST(Training, FindsADistantExitBesideAnotherVariable) {
 // By optional stopping. Only the walk with no drift is sure to end.
 TEST(Training, ValuesAChainThatMayNeverEnd) {
   const std::pair<std::string, double> chains[] = {
+      {R"-(state { name: "x" next: "x + (u < action ? 1 : -1)" min: 0 max: 10 integer: true }
+          actions { name: "poor" value: 0.45 } actions { name: "good" value: 0.6 }
+          terminal_when: "x <= 0" terminal_value: "-1")-",
+       -std::pow(0.4 / 0.6, 3)},
       {R"-(state { name: "x" next: "x + (u < 0.55 ? 1 : -1)" min: 0 max: 10 integer: true }
           terminal_when: "x <= 0" terminal_value: "1")-",
        std::pow(0.45 / 0.55, 3)},
@@ -136,7 +140,7 @@ TEST(Training, ValuesAChainThatMayNeverEnd) {
   for (const auto& [chain, value] : chains) {
     const TrainedModel trained = Trained(chain + R"( reward: "0" discount: 1
         noise { name: "u" uniform {} } noise { name: "z" normal {} })");
-    EXPECT_NEAR(trained.Values({3})[0], value, 1e-4 * value) << chain;
+    EXPECT_NEAR(trained.Values({3})[0], value, 1e-4 * std::abs(value)) << chain;
   }
 }
 
