@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "core/kernels/expansion_check.h"
 #include "core/options/expected_td/expected_backup.h"
 #include "core/options/expected_td/expected_td.h"
@@ -128,9 +129,10 @@ absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& 
   }
   KTD_ASSIGN_OR_RETURN(const ShiftedOption* option, Shifted(curve));
   KTD_RETURN_IF_ERROR(option->continuation.status());
-  KTD_RETURN_IF_ERROR(option->pricer->WriteRows(when, spots, {.continuation = results}, table));
+  absl::FixedArray<double> shifted(results.size());
+  KTD_RETURN_IF_ERROR(option->pricer->WriteRows(when, spots, {.continuation = shifted}, table));
   for (size_t row = 0; row < results.size(); ++row) {
-    results[row] = base.exercise[row] ? 0 : (results[row] - base.continuation[row]) / kCurveShift;
+    results[row] = base.exercise[row] ? 0 : (shifted[row] - results[row]) / kCurveShift;
   }
   return absl::OkStatus();
 }

@@ -65,7 +65,7 @@ class PanelPricer : public OptionPricer {
   // The last event at or before `time`.
   size_t EventAt(double time) const;
   const KernelExpansion& ContinuationAfter(size_t event) const;
-  // Price, but for vega and rho. `table` is as for PriceRows.
+  // PriceRows, on the continuation value at `when`.
   absl::Status WriteRows(const SchedulePosition& when, std::span<const double> spots,
                          const PriceColumns& columns, std::optional<PanelTable>& table) const;
   absl::StatusOr<const ShiftedOption*> Shifted(Curve curve) const;

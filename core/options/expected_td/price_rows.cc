@@ -48,14 +48,21 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
   for (size_t row = 0; row < spots.size(); ++row) {
     const double spot = spots[row];
     const Jet jet = table->At(continuation, logs[row]);
+    const double level = strike * (jet.value + trend.constant);
+    const double bounded = level + trend.slope * std::min(spot, strike);
+    if (columns.price.empty()) {
+      columns.continuation[row] = bounded;
+      continue;
+    }
+    if (!columns.vega.empty()) columns.vega[row] = bounded;
+    if (!columns.rho.empty()) columns.rho[row] = bounded;
     const double intrinsic = contract.Payoff(spot);
     // Far from the strike, rounding could break these bounds, which the true values keep.
-    double holding = std::max(strike * (jet.value + trend.constant) + trend.slope * spot, 0.0);
+    double holding = std::max(level + trend.slope * spot, 0.0);
     if (waiting_is_better && intrinsic > 0 && holding <= intrinsic) {
       holding = std::nextafter(intrinsic, kInfinity);
     }
     columns.continuation[row] = holding;
-    if (columns.price.empty()) continue;
     const double per_moneyness = 1 / Moneyness(spot, per_strike);
     const double delta = sign * std::max(sign * (jet.slope * per_moneyness + trend.slope), 0.0);
     const double convexity = std::max(jet.convexity, least_gamma);

@@ -191,6 +191,15 @@ TEST(EdgeCases, RhoOfALongOptionAtALowRate) {
 }
 
 // Rounding in the slope of the value at high spots once grew with them into false kinks.
+TEST(EdgeCases, VegaAndRhoOfACallFarInTheMoney) {
+  const TrainedOption call({.right = Right::kCall, .times = EqualTimes(1, 40)});
+  for (const double spot : {1e4, 1e10, 1e15}) {
+    const Quote quote = call.At(spot, 0.31);
+    EXPECT_NEAR(quote.rho, 100 * 0.69 * std::exp(-0.05 * 0.69), 1e-4) << spot;
+    EXPECT_NEAR(quote.vega, 0, 1e-4) << spot;
+  }
+}
+
 TEST(EdgeCases, ACallOfEnormousVarianceIsWorthNearlyItsSpot) {
   FlatOption call = {.right = Right::kCall,
                      .rate = -0.01,
