@@ -64,6 +64,12 @@ absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message
     return absl::InvalidArgumentError("a POST needs the header \"Content-Type: application/json\"");
   }
   const absl::string_view json = absl::StripPrefix(request.body, "\xEF\xBB\xBF");
+  // More than a full body of dated rows has. Empty objects would take thirty times their bytes.
+  constexpr ptrdiff_t kMaxObjects = 5'000'000;
+  if (json.size() > kMaxObjects && std::ranges::count(json, '{') > kMaxObjects) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the body has more than ", kMaxObjects, " JSON objects: send it in parts"));
+  }
   const absl::Status status = FromJson({json.data(), json.size()}, message);
   if (status.ok()) return status;
   // The parser quotes raw bytes, which need not be text, and points at one from the line below.
