@@ -78,6 +78,7 @@ absl::StatusOr<BoundedModel> SweepAndBound(const Process& process, const SolverO
                                            const BoundsGoal& goal, uint64_t samples, Pacer& pacer) {
   const RandomStream random = RandomStream(options.seed).Substream(samples);
   BoundedModel result{.size = SweepSize::For(process.shape(), samples)};
+  result.size.smooth = true;
   KTD_ASSIGN_OR_RETURN(result.continuation,
                        RegressBackward(process, options, result.size, random.Substream(0), pacer));
   // The next sweep would about halve the paths needed, so it pays once they cost twice as much.

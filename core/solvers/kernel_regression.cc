@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "core/kernels/column_products.h"
 #include "core/solvers/symmetric_matrix.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 namespace {
@@ -17,6 +19,9 @@ constexpr double kLeastRidge = 1e-15;
 constexpr double kTrendRidge = 1e-13;
 // How fast both grow while the factorisation fails.
 constexpr double kRidgeGrowth = 30;
+// The search for a smoothing ridge ends within a factor of about four.
+constexpr double kMostRidge = 1e-3;
+constexpr int kBisections = 4;
 
 void ScaleRows(std::span<const double> scales, Columns& columns) {
   for (size_t column = 0; column < columns.count(); ++column) {
@@ -38,21 +43,24 @@ void Penalise(size_t begin, size_t end, double ridge, Columns& gram) {
 }  // namespace
 
 KernelRegression::KernelRegression(const KernelBasis& basis, const Columns& features, double ridge,
-                                   std::span<const double> row_weights) {
+                                   std::span<const double> row_weights)
+    : kernel_count_(basis.kernel_count()), ridge_(std::max(ridge, kLeastRidge)) {
   for (const double weight : row_weights) row_scales_.push_back(std::sqrt(weight));
   basis.Design(features, design_);
   ScaleRows(row_scales_, design_);
-  InnerProducts(design_, design_, factor_);
-  // A design that is not finite never factorises. It is left to give coefficients that are not.
+  InnerProducts(design_, design_, gram_);
+  factor_ = Factorise(ridge_);
+}
+
+Columns KernelRegression::Factorise(double ridge) const {
   for (double boost = 1; boost * kLeastRidge < 1; boost *= kRidgeGrowth) {
-    Columns gram = factor_;
-    Penalise(0, basis.kernel_count(), std::max(ridge, kLeastRidge) * boost, gram);
-    Penalise(basis.kernel_count(), basis.size(), kTrendRidge * boost, gram);
-    if (std::optional<Columns> factor = CholeskyFactor(std::move(gram))) {
-      factor_ = *std::move(factor);
-      return;
-    }
+    Columns gram = gram_;
+    Penalise(0, kernel_count_, ridge * boost, gram);
+    Penalise(kernel_count_, gram.count(), kTrendRidge * boost, gram);
+    if (std::optional<Columns> factor = CholeskyFactor(std::move(gram))) return *std::move(factor);
   }
+  // A design that is not finite never factorises. It is left to give coefficients that are not.
+  return gram_;
 }
 
 void KernelRegression::Fit(const Columns& targets, Columns& coefficients) const {
@@ -64,6 +72,32 @@ void KernelRegression::Fit(const Columns& targets, Columns& coefficients) const 
     InnerProducts(design_, scaled, coefficients);
   }
   CholeskySolve(factor_, coefficients);
+}
+
+void KernelRegression::FitSmoothly(const Columns& targets, double smoothing,
+                                   Columns& coefficients) const {
+  Columns scaled = targets;
+  ScaleRows(row_scales_, scaled);
+  Columns sides;
+  InnerProducts(design_, scaled, sides);
+  const auto squared_error = [&](const Columns& factor, Columns& solution) {
+    solution = sides;
+    CholeskySolve(factor, solution);
+    Columns errors;
+    CombineColumns(design_, solution.all(), errors);
+    AddScaled(scaled.all(), -1, 0, errors.all());
+    return std::transform_reduce(errors.all().begin(), errors.all().end(), errors.data(), 0.0);
+  };
+  const double absorbed = static_cast<double>(kernel_count_) / static_cast<double>(design_.rows());
+  const double allowed = (1 + smoothing * absorbed) * squared_error(factor_, coefficients);
+  Interval ridges = {ridge_, kMostRidge};
+  Columns trial;
+  for (int bisection = 0; bisection < kBisections; ++bisection) {
+    const double ridge = std::sqrt(ridges.low * ridges.high);
+    const bool close = squared_error(Factorise(ridge), trial) <= allowed;
+    (close ? ridges.low : ridges.high) = ridge;
+    if (close) std::swap(coefficients, trial);
+  }
 }
 
 }  // namespace kerneltd

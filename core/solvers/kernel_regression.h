@@ -23,11 +23,21 @@ class KernelRegression {
   // design matrix of the next states gives the matrix of the projected Bellman equation.
   void Fit(const Columns& targets, Columns& coefficients) const;
 
+  // The same for targets with noise, which Fit would follow in ripples. A fit of p kernels to n
+  // rows absorbs p / n of the noise's squares. This takes the largest ridge that gives back no more
+  // than the share `smoothing` of that; at 1, it is Morozov's discrepancy principle.
+  void FitSmoothly(const Columns& targets, double smoothing, Columns& coefficients) const;
+
  private:
+  Columns Factorise(double ridge) const;
+
+  size_t kernel_count_;
+  double ridge_;
   // Square roots of the row weights, or empty.
   std::vector<double> row_scales_;
   // With its rows scaled.
   Columns design_;
+  Columns gram_;
   // The lower Cholesky factor of the penalised Gram matrix.
   Columns factor_;
 };

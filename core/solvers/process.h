@@ -71,6 +71,8 @@ class Process {
     std::vector<Cut> cuts;
     // Uniforms that SpreadStates needs beyond one for each state variable.
     size_t extra_spread_size = 0;
+    // This many of the features, the last, are for a backward sweep's trend and not its kernels.
+    size_t trend_feature_count = 0;
 
     // The functions that a solver learns at each step.
     size_t output_count() const { return static_cast<size_t>(level_count) * action_count; }

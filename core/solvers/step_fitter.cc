@@ -64,6 +64,28 @@ Columns GuideGradients(const KernelExpansion& guide, const Columns& features) {
   return all;
 }
 
+// Learned from `guide` if there is one. It is blind to the features that are only for the trend.
+Metric KernelMetric(const StepTargets& sample, const KernelExpansion* guide, double anisotropy) {
+  const size_t seen = sample.features.count() - sample.trend_feature_count;
+  const auto first_columns = [seen](const Columns& columns) {
+    Columns first(seen, columns.rows());
+    std::ranges::copy(columns.all().first(first.all().size()), first.data());
+    return first;
+  };
+  const Columns features = first_columns(sample.features);
+  Metric metric =
+      guide != nullptr && seen > 1
+          ? GradientMetric(features, first_columns(GuideGradients(*guide, sample.features)),
+                           kMaxRank, anisotropy)
+          : WhiteningMetric(features);
+  std::vector<double> padded(metric.offset.size() * sample.features.count());
+  for (size_t row = 0; row < metric.offset.size(); ++row) {
+    std::copy_n(&metric.matrix[row * seen], seen, &padded[row * sample.features.count()]);
+  }
+  metric.matrix = std::move(padded);
+  return metric;
+}
+
 // Errors and noise grow with the values. Weighted alike, the few rows with values far above the
 // usual ones would take the centres and the fit for themselves.
 std::vector<double> RowWeights(const StepTargets& sample) {
@@ -93,7 +115,7 @@ std::vector<double> Importance(std::vector<double> curvatures, std::span<const d
 // Outputs whose actions are allowed in the same rows share a factorisation.
 absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTargets& sample,
                                         std::span<const double> row_weights, double ridge,
-                                        Pacer& pacer) {
+                                        double smoothing, Pacer& pacer) {
   const Columns& targets = sample.targets;
   std::map<std::vector<double>, std::vector<size_t>> outputs_by_rows;
   std::vector<double> allowed(targets.rows());
@@ -113,7 +135,12 @@ absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTarg
     for (size_t k = 0; k < outputs.size(); ++k) {
       std::ranges::copy(targets[outputs[k]], group[k].begin());
     }
-    KernelRegression(basis, sample.features, ridge, weights).Fit(group, fitted);
+    const KernelRegression regression(basis, sample.features, ridge, weights);
+    if (smoothing > 0) {
+      regression.FitSmoothly(group, smoothing, fitted);
+    } else {
+      regression.Fit(group, fitted);
+    }
     for (size_t k = 0; k < outputs.size(); ++k) {
       std::ranges::copy(fitted[k], coefficients[outputs[k]].begin());
     }
@@ -225,17 +252,15 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
   Metric metric;
   if (options_.bandwidth) {
     options.bandwidth = options_.bandwidth->initial;
-  } else if (guide != nullptr && features.count() > 1) {
-    metric =
-        GradientMetric(features, GuideGradients(*guide, features), kMaxRank, tuning.anisotropy);
   } else {
-    metric = WhiteningMetric(features);
+    metric = KernelMetric(sample, guide, tuning.anisotropy);
   }
   const std::vector<double> weights = RowWeights(sample);
   const KernelBasis basis(features, std::move(metric), options, random,
                           Importance(sample.curvatures, weights));
   Candidate candidate;
-  KTD_ASSIGN_OR_RETURN(candidate.expansion, Regress(basis, sample, weights, ridge_, pacer));
+  KTD_ASSIGN_OR_RETURN(candidate.expansion,
+                       Regress(basis, sample, weights, ridge_, smoothing_, pacer));
   if (!CheckExpansion(candidate.expansion).ok()) {
     return absl::FailedPreconditionError(
         "training diverged: the values are too large to represent");

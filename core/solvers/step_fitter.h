@@ -21,6 +21,9 @@ class StepFitter {
   // `options` have a kernel, and outlive this.
   StepFitter(const SolverOptions& options, const SweepSize& size);
 
+  // For the fits that follow, as in KernelRegression::FitSmoothly. At first there is none.
+  void set_smoothing(double smoothing) { smoothing_ = smoothing; }
+
   // `later` is the fit of the step after this one, or null at the last step.
   absl::StatusOr<KernelExpansion> Fit(const StepTargets& sample, const KernelExpansion* later,
                                       const RandomStream& random, Pacer& pacer);
@@ -54,6 +57,7 @@ class StepFitter {
   const SolverOptions& options_;
   SweepSize size_;
   double ridge_;
+  double smoothing_ = 0;
   Tuning tuning_;
   int change_ = 0;
   int failures_ = 0;

@@ -16,6 +16,8 @@ namespace kerneltd {
 // What one step of a backward sweep regresses.
 struct StepTargets {
   Columns features;
+  // As in the process's shape.
+  size_t trend_feature_count = 0;
   // A column per output. NaN where its action is not allowed.
   Columns targets;
   // How much each row counts in a fit.

@@ -19,6 +19,10 @@ constexpr double kMostOutputsInAll = 2e6;
 // nodes wherever that adds little time: beside many other steps, or in a small sweep.
 constexpr int kFirstStepEffort = 4;
 constexpr size_t kFewNodes = 256;
+// Step 0 has the smoothest values, so what its fit absorbs is all noise. At later steps much of it
+// is not, and more smoothing would blur kinks and the corners of the region.
+constexpr double kFirstStepSmoothing = 1;
+constexpr double kLaterSmoothing = 0.25;
 // When the time is up and there is no whole model yet, the steps that are left make do with these.
 constexpr size_t kHurriedStates = 512;
 constexpr size_t kHurriedNodes = 16;
@@ -83,6 +87,7 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
     KTD_ASSIGN_OR_RETURN(const StepTargets sample,
                          SampleTargets(process, step, paths[step], next ? &*next : nullptr, effort,
                                        draws.Substream(0), pacer));
+    if (size.smooth) fitter.set_smoothing(step == 0 ? kFirstStepSmoothing : kLaterSmoothing);
     KTD_ASSIGN_OR_RETURN(continuation[step], fitter.Fit(sample, next ? &next->expansion() : nullptr,
                                                         draws.Substream(1), pacer));
     next.emplace(continuation[step], size.precision);

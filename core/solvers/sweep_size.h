@@ -26,6 +26,8 @@ struct SweepSize {
   size_t centres = 0;
   // In which to evaluate the model while sampling.
   Precision precision = Precision::kDouble;
+  // Whether fits give up a little closeness to be free of ripples, which their slopes magnify.
+  bool smooth = false;
 };
 
 // Refinement starts with this many samples a step, and goes on from `samples` to the next number.

@@ -9,7 +9,7 @@ namespace kerneltd {
 
 // Threads beyond the workers, so that a shorter job need not wait for longer ones to end.
 inline constexpr int kSpareSlots = 2;
-// An instant job takes less time than the commit that claims it, so this many are claimed at once.
+// An instant job takes about as long as its commits, so this many are claimed at once.
 // They take no slot, and share one more thread with any that are idle.
 inline constexpr int kMaxInstantJobs = 16;
 inline constexpr int kSpareThreads = kSpareSlots + 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <ranges>
 
 #include "core/kernels/column_math.h"
@@ -13,8 +14,8 @@
 namespace kerneltd {
 namespace {
 
-// In a maximum or minimum of up to this many unlike assets, each one's share is a feature.
-// Otherwise their mean traits are.
+// In a maximum or minimum of up to this many unlike assets, each one's share is a feature for
+// the kernels. Otherwise their mean traits are.
 constexpr size_t kMostShares = 5;
 // A price that dividends have taken below this share of one of them is as good as zero.
 constexpr double kNegligibleShare = 0.01;
@@ -71,7 +72,7 @@ void ScaleColumns(const std::vector<double>& scales, std::vector<double>& matrix
 
 }  // namespace
 
-BasketFeatures::BasketFeatures(const OptionProblem& problem) {
+BasketFeatures::BasketFeatures(const OptionProblem& problem, Shares shares) {
   const std::vector<Asset>& assets = problem.market.assets;
   basket_ = assets.size() == 1 ? Basket::kGeometric : problem.contract.basket;
   proportional_ = assets.size() > 1 && problem.contract.right == Right::kCall;
@@ -103,7 +104,10 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem) {
   }
   count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
            traits_.size() / assets.size();
-  if (IsExtreme(basket_) && assets.size() > kMostShares) count_ += traits_.size() / assets.size();
+  if (!IsExtreme(basket_) || assets.size() <= kMostShares) return;
+  count_ += traits_.size() / assets.size();
+  // The last share follows from the others.
+  if (shares == Shares::kIncluded && count_ > kPowerCount) share_count_ = assets.size() - 1;
 }
 
 double BasketFeatures::Level(std::span<const double> spots) const {
@@ -151,7 +155,7 @@ size_t BasketFeatures::level_feature() const { return IsExtreme(basket_) ? kPowe
 
 void BasketFeatures::ComputeUnfloored(const Columns& log_spots, Columns& features,
                                       std::span<double> levels) const {
-  features.Resize(count_, log_spots.rows());
+  features.Resize(count(), log_spots.rows());
   if (basket_ == Basket::kGeometric) return Geometric(log_spots, features, levels);
   return IsExtreme(basket_) ? Extreme(log_spots, features, levels)
                             : Arithmetic(log_spots, features, levels);
@@ -202,12 +206,26 @@ void BasketFeatures::Extreme(const Columns& log_spots, Columns& features,
   if (alike) return;
   Columns& powers = scratch.sizes;
   const size_t next = DescribeMakeUp(powers, scratch.sums[1], risks_, kPowerCount, features);
+  if (next == count()) return;
+  Square(powers);
+  DescribeShares(powers, scratch.sums[2], features);
   if (next == count_) return;
   // Among many assets the crowd outweighs the leader in fourth powers, but not in sixteenth.
-  for (double& power : powers.all()) {
-    power = (power * power) * (power * power);
-  }
+  Square(powers);
   DescribeMakeUp(powers, scratch.sums[3], {}, next, features);
+}
+
+void BasketFeatures::DescribeShares(const Columns& sizes, std::span<const double> totals,
+                                    Columns& features) const {
+  if (share_count_ == 0) return;
+  const std::span<const double> level = features[level_feature()];
+  std::vector<double> scales(totals.size());
+  for (size_t row = 0; row < scales.size(); ++row) {
+    scales[row] = (proportional_ ? level[row] : 1) / totals[row];
+  }
+  for (size_t i = 0; i < share_count_; ++i) {
+    std::ranges::transform(sizes[i], scales, features[count_ + i].begin(), std::multiplies());
+  }
 }
 
 size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const double> totals,

@@ -10,6 +10,9 @@
 
 namespace kerneltd {
 
+// Whether a maximum or minimum of many unlike assets also has each one's share as a feature.
+enum class Shares { kOmitted, kIncluded };
+
 // The level that is struck, and the few smooth functions of the spots on which an option's value
 // mostly depends:
 //
@@ -24,9 +27,11 @@ namespace kerneltd {
 // Stored models are functions of these, so they must never change. Immutable.
 class BasketFeatures {
  public:
-  explicit BasketFeatures(const OptionProblem& problem);
+  BasketFeatures(const OptionProblem& problem, Shares shares);
 
-  size_t count() const { return count_; }
+  size_t count() const { return count_ + share_count_; }
+  // The last features. They would dilute a kernel's metric, so they are for the trend alone.
+  size_t share_count() const { return share_count_; }
 
   // The level at one row of prices, with no rounding from logarithms.
   double Level(std::span<const double> spots) const;
@@ -60,6 +65,11 @@ class BasketFeatures {
   // unless `risks` is empty, and then the traits. Returns the next feature to fill.
   size_t DescribeMakeUp(const Columns& sizes, std::span<const double> totals,
                         std::span<const double> risks, size_t first, Columns& features) const;
+  void DescribeShares(const Columns& sizes, std::span<const double> totals,
+                      Columns& features) const;
+  static void Square(Columns& columns) {
+    for (double& value : columns.all()) value *= value;
+  }
   // The feature that a call's make-up is in proportion to: the closest smooth one to the level.
   size_t level_feature() const;
 
@@ -72,10 +82,14 @@ class BasketFeatures {
   size_t PullBackMakeUp(const Columns& sizes, double power, std::span<const double> weights,
                         std::span<const double> totals, std::span<const double> risks, size_t first,
                         const Columns& features, Columns& gradient, Columns& slopes) const;
+  void PullBackShares(const Columns& sizes, double power, std::span<const double> totals,
+                      const Columns& features, Columns& gradient, Columns& slopes) const;
 
   Basket basket_;
   bool proportional_;
+  // Without the shares.
   size_t count_ = 1;
+  size_t share_count_ = 0;
   std::vector<double> weights_;
   std::vector<double> log_weights_;
   // The assets that pay cash dividends, and the least log price that features see of each asset.

@@ -34,10 +34,6 @@ void AddProducts(std::span<const double> left, std::span<const double> right,
   for (size_t row = 0; row < sums.size(); ++row) sums[row] += left[row] * right[row];
 }
 
-void Square(Columns& columns) {
-  for (double& value : columns.all()) value *= value;
-}
-
 }  // namespace
 
 void BasketFeatures::PullBack(const Columns& log_spots, const Columns& features, Columns gradient,
@@ -88,11 +84,12 @@ void BasketFeatures::PullBackExtreme(const Columns& log_spots, const Columns& fe
     const std::vector<double> ones(powers.count(), 1);
     const size_t next = PullBackMakeUp(powers, 4 * sign, ones, sums[1], risks_, kPowerCount,
                                        features, gradient, slopes);
+    Columns higher = powers;
+    Square(higher);
+    if (share_count_ > 0) PullBackShares(higher, 8 * sign, sums[2], features, gradient, slopes);
     if (next < count_) {
-      Columns sixteenths = powers;
-      Square(sixteenths);
-      Square(sixteenths);
-      PullBackMakeUp(sixteenths, 16 * sign, ones, sums[3], {}, next, features, gradient, slopes);
+      Square(higher);
+      PullBackMakeUp(higher, 16 * sign, ones, sums[3], {}, next, features, gradient, slopes);
     }
   }
   for (double& power : powers.all()) {
@@ -149,6 +146,24 @@ size_t BasketFeatures::PullBackMakeUp(const Columns& sizes, double power,
     gradient[level_feature()][row] += whole[row] / level[row];
   }
   return first_trait + traits;
+}
+
+// The same rule, where h is one of the sizes and every weight is 1.
+void BasketFeatures::PullBackShares(const Columns& sizes, double power,
+                                    std::span<const double> totals, const Columns& features,
+                                    Columns& gradient, Columns& slopes) const {
+  std::vector<double> whole(sizes.rows());
+  for (size_t i = 0; i < share_count_; ++i) {
+    Multiply(features[count_ + i], gradient[count_ + i]);
+    AddScaled(gradient[count_ + i], power, 0, slopes[i]);
+    AddScaled(gradient[count_ + i], 1, 0, whole);
+  }
+  for (size_t row = 0; row < whole.size(); ++row) {
+    if (proportional_)
+      gradient[level_feature()][row] += whole[row] / features[level_feature()][row];
+    whole[row] *= -power / totals[row];
+  }
+  for (size_t i = 0; i < sizes.count(); ++i) AddProducts(whole, sizes[i], slopes[i]);
 }
 
 }  // namespace kerneltd

@@ -21,8 +21,9 @@ namespace {
 constexpr size_t kMostNodes = 4096;
 constexpr size_t kLeastNodes = 512;
 // The step of a difference, in standard deviations. The sum has a kink for each node, so it spans
-// many.
+// many: more in a band, which has fewer nodes. The longer step lowers gamma's peak by about 1%.
 constexpr double kSpotStep = 0.15;
+constexpr double kSpotStepInBand = 0.4;
 constexpr double kLeastSpotStep = 1e-5;
 // As a share of the time to the next milestone.
 constexpr double kTimeStep = 1e-3;
@@ -30,15 +31,13 @@ constexpr double kTimeStep = 1e-3;
 class Integral {
  public:
   // Each row takes the nodes that suit its row of `anchors`, so that small moves see the same ones.
-  Integral(const OptionProcess& process, const StepEvaluators& model, const TimeBand& band,
+  Integral(const OptionProcess& process, const StepEvaluators& model, int step, size_t nodes,
            const Columns& anchors)
       : process_(process),
-        arrival_(band.step + 1),
+        arrival_(step + 1),
         next_(model.at(arrival_)),
         anchors_(anchors),
-        quadrature_(process.shape(),
-                    std::max(anchors.count() > 1 ? kMostNodes >> band.index : 0, kLeastNodes), 1,
-                    RandomStream(0)) {}
+        quadrature_(process.shape(), nodes, 1, RandomStream(0)) {}
 
   // `slopes` may be null.
   absl::Status Take(const MarketStep& law, const Columns& log_spots, Columns& values,
@@ -134,21 +133,32 @@ class Integral {
 absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators& model,
                               const TimeBand& band, double time, const Columns& log_spots,
                               HoldingGreeks greeks, Holding& holding) {
-  Integral integral(process, model, band, log_spots);
+  const size_t most_nodes = log_spots.count() > 1 ? kMostNodes : kLeastNodes;
+  const size_t nodes = std::max(most_nodes >> band.index, kLeastNodes);
+  Integral integral(process, model, band.step, nodes, log_spots);
   const MarketStep law = process.LawFrom(band.step, time);
   // Models without bands have always taken their slopes from the differences.
   const bool at_nodes = greeks.slopes && !band.is_whole_step();
   Columns slopes;
   KTD_RETURN_IF_ERROR(integral.Take(law, log_spots, holding.values, at_nodes ? &slopes : nullptr));
   if (greeks.bends || (greeks.slopes && !at_nodes)) {
+    const double step = band.is_whole_step() ? kSpotStep : kSpotStepInBand;
     std::vector<double> shifts;
     for (const double deviation : law.deviations) {
-      shifts.push_back(std::max(kSpotStep * deviation, kLeastSpotStep));
+      shifts.push_back(std::max(step * deviation, kLeastSpotStep));
     }
+    // Gamma rests on the few nodes near a kink. At the expiry more cost little: they sum no
+    // kernels.
+    const bool to_expiry = band.step + 1 == *process.shape().horizon;
+    Integral finer(process, model, band.step, to_expiry ? most_nodes : nodes, log_spots);
     const auto value_at = [&](const Columns& moved, Columns& values) {
-      return integral.Take(law, moved, values, nullptr);
+      return finer.Take(law, moved, values, nullptr);
     };
-    KTD_RETURN_IF_ERROR(TakeDifferences(log_spots, shifts, value_at, holding));
+    Holding differences;
+    KTD_RETURN_IF_ERROR(value_at(log_spots, differences.values));
+    KTD_RETURN_IF_ERROR(TakeDifferences(log_spots, shifts, value_at, differences));
+    holding.slopes = std::move(differences.slopes);
+    holding.bends = std::move(differences.bends);
   }
   if (at_nodes) holding.slopes = std::move(slopes);
   if (!greeks.thetas) return absl::OkStatus();

@@ -7,6 +7,7 @@
 
 #include "core/kernels/column_products.h"
 #include "core/options/sampled/holding_integral.h"
+#include "core/support/interruption.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
@@ -76,6 +77,9 @@ absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandAt(i
   // Held while fitting, so that the slices of one batch wait for a single fit.
   const std::scoped_lock lock(slot.mutex);
   if (slot.Holds(band.times)) return slot.band;
+  // A band is always finished, or a client with a short deadline would never get one.
+  const auto never = [] { return false; };
+  const InterruptionScope scope(never);
   KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, band.times));
   if (band.times.start == 0) {
     const std::vector<Asset>& assets = process_.problem().market.assets;

@@ -37,20 +37,22 @@ absl::Status CheckSampledSize(const OptionProblem& problem) {
   return absl::OkStatus();
 }
 
-Process::Shape ShapeOf(const OptionProblem& problem) {
+Process::Shape ShapeOf(const OptionProblem& problem, Shares shares) {
+  const BasketFeatures features(problem, shares);
   const size_t assets = problem.market.assets.size();
   return {.state_size = assets,
           .noise_size = assets,
-          .feature_count = BasketFeatures(problem).count(),
+          .feature_count = features.count(),
           .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1,
-          .extra_spread_size = SpotSpread::UniformCount(assets) - assets};
+          .extra_spread_size = SpotSpread::UniformCount(assets) - assets,
+          .trend_feature_count = features.share_count()};
 }
 
-OptionProcess::OptionProcess(const OptionProblem& problem)
+OptionProcess::OptionProcess(const OptionProblem& problem, Shares shares)
     : problem_(problem),
       milestones_(MilestonesOf(problem)),
-      features_(problem),
-      shape_(ShapeOf(problem)),
+      features_(problem, shares),
+      shape_(ShapeOf(problem, shares)),
       hedges_(milestones_.size()) {
   for (int step = 0; step < *shape_.horizon; ++step) {
     steps_.push_back(LawFrom(step, milestones_[step].time));

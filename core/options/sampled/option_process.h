@@ -20,7 +20,7 @@ namespace kerneltd {
 class OptionProcess final : public Process {
  public:
   // `problem` must outlive this.
-  explicit OptionProcess(const OptionProblem& problem);
+  explicit OptionProcess(const OptionProblem& problem, Shares shares = Shares::kIncluded);
 
   const Shape& shape() const override { return shape_; }
   double Discount(int step) const override { return steps_[step].discount; }
@@ -66,7 +66,7 @@ class OptionProcess final : public Process {
 absl::Status CheckSampledSize(const OptionProblem& problem);
 
 // The shape of the option's process, without the cost of building it.
-Process::Shape ShapeOf(const OptionProblem& problem);
+Process::Shape ShapeOf(const OptionProblem& problem, Shares shares);
 
 }  // namespace kerneltd
 

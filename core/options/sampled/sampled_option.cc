@@ -35,10 +35,15 @@ constexpr double kShareOfGap = 0.25;
 constexpr double kOnlineShare = 0.8;
 constexpr uint64_t kLeastBoundsSamples = 1 << 16;
 
+// Online TD has no trend to give them to.
+Shares SharesFor(const SolverOptions& options) {
+  return options.method == Method::kOnlineTd ? Shares::kOmitted : Shares::kIncluded;
+}
+
 // The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
 double SecondsPerSample(const Process::Shape& shape) {
   const auto assets = static_cast<double>(shape.state_size);
-  const auto features = static_cast<double>(shape.feature_count);
+  const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
   return 1e-9 * (20 + 4 * features + 2 * assets + 0.02 * assets * assets);
 }
 
@@ -171,7 +176,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
         "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
   }
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
-  const Process::Shape shape = ShapeOf(problem);
+  const Process::Shape shape = ShapeOf(problem, SharesFor(options));
   if (options.bandwidth && shape.state_size > 1) {
     return absl::InvalidArgumentError(
         "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
@@ -191,7 +196,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
 
 absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
                                          const TrainingContext& context) {
-  const OptionProcess process(problem);
+  const OptionProcess process(problem, SharesFor(options));
   const auto train = options.method == Method::kOnlineTd ? TrainOnline : TrainByLeastSquares;
   KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
                                               ? ExpiringToday(process, options)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/kernels/column_math.h"
@@ -23,6 +24,14 @@ absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
 }
 
+// Online TD's models and those of file format 1 have none.
+Shares SharesOf(const OptionProblem& problem, const KernelModel& model) {
+  const size_t without = BasketFeatures(problem, Shares::kOmitted).count();
+  const bool more =
+      !model.continuation.empty() && std::cmp_greater(model.continuation[0].feature_count, without);
+  return more ? Shares::kIncluded : Shares::kOmitted;
+}
+
 // Every level rises with every spot, so a slope of the wrong sign is a fit's ripple about zero.
 double WithSign(double slope, double sign) { return slope * sign < 0 ? 0 : slope; }
 
@@ -41,7 +50,7 @@ Columns LogColumns(std::span<const double> spots, size_t assets) {
 absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
     const OptionProblem& problem, const KernelModel& model) {
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
-  const Process::Shape shape = ShapeOf(problem);
+  const Process::Shape shape = ShapeOf(problem, SharesOf(problem, model));
   const size_t steps = *shape.horizon;
   if (model.continuation.size() != steps || model.regions.size() != steps + 1) {
     return NotThisModel("it needs a region for each date, and an expansion for all but the last");
@@ -65,7 +74,7 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
 
 SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& model)
     : regions_(model.regions),
-      process_(problem),
+      process_(problem, SharesOf(problem, model)),
       model_(model.continuation, Precision::kDouble),
       holding_(process_, model_, model.banded) {}
 

@@ -15,7 +15,6 @@
 #include "core/solvers/lookahead.h"
 #include "core/solvers/step_fitter.h"
 #include "core/solvers/sweep_pass.h"
-#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -36,6 +35,7 @@ constexpr size_t kNodes = 128;
 
 // The check's own error is then below a default model's.
 constexpr size_t kCheckedStates = 128;
+constexpr size_t kCheckedNearToday = 32;
 constexpr size_t kCheckingNodes = 1024;
 // Two equally good fits can differ by this factor on so few states.
 constexpr double kCheckSlack = 1.5;
@@ -46,11 +46,9 @@ double TimeOf(const TimeBand& band, double root) {
 
 // The root mean square of the Bellman residual of `fit`, as the continuation value at `time`.
 absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluators& model, int step,
-                                double time, const ExpansionEvaluator& fit) {
-  const RandomStream random(1);
-  const Columns states = StatesInRegion(process, time, kCheckedStates, random);
+                                double time, const Columns& states, const ExpansionEvaluator& fit) {
   const RestOfStep rest(process, step, time);
-  const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, random);
+  const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, RandomStream(1));
   std::vector<double> expected(states.rows());
   KTD_RETURN_IF_ERROR(
       Lookahead(rest).Expect(step, states, 0, model.at(step + 1), quadrature, 0, expected));
@@ -62,7 +60,48 @@ absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluato
   for (size_t row = 0; row < expected.size(); ++row) {
     squares += std::pow(fitted[0][row] - expected[row], 2);
   }
-  return std::sqrt(squares / kCheckedStates);
+  return std::sqrt(squares / static_cast<double>(states.rows()));
+}
+
+// Today's spots, scattered as widely as what is left of `step` blurs a kink.
+Columns StatesNearToday(const OptionProcess& process, int step, double time) {
+  const std::vector<Asset>& assets = process.problem().market.assets;
+  Columns today(assets.size(), kCheckedNearToday);
+  for (size_t i = 0; i < assets.size(); ++i) std::ranges::fill(today[i], std::log(assets[i].spot));
+  Columns normals(assets.size(), kCheckedNearToday);
+  RandomStream(2).Normals(0, normals);
+  Columns states;
+  process.LawFrom(step, time).Move(today, normals, states);
+  return states;
+}
+
+// Whether `fit` is about as accurate as the model is on the date that it leads to, on whose states
+// it was learned. Users ask near today's spots, where a contract at the money has its sharpest
+// kink. An error there would be lost among the states of the whole region, so it is checked apart.
+absl::StatusOr<bool> MatchesItsDate(const OptionProcess& process, const StepEvaluators& model,
+                                    const TimeBand& band, const BandFit& fit) {
+  const double time = TimeOf(band, kCheckedRoot);
+  const KernelExpansion checked = fit.At(time);
+  const int date = std::min(band.step + 1, *process.shape().horizon - 1);
+  const double date_time = process.milestones()[date].time;
+  const auto in_band = [&](const Columns& states) {
+    return Residual(process, model, band.step, time, states, ExpansionEvaluator(checked));
+  };
+  const auto on_date = [&](const Columns& states) {
+    return Residual(process, model, date, date_time, states, *model.at(date));
+  };
+  const auto region = [&](double at) {
+    return StatesInRegion(process, at, kCheckedStates, RandomStream(1));
+  };
+  KTD_ASSIGN_OR_RETURN(const double overall, in_band(region(time)));
+  KTD_ASSIGN_OR_RETURN(const double usual, on_date(region(date_time)));
+  if (!(overall <= kCheckSlack * usual)) return false;
+  const Columns near_today = StatesNearToday(process, band.step, time);
+  KTD_ASSIGN_OR_RETURN(const double near, in_band(near_today));
+  KTD_ASSIGN_OR_RETURN(const double usual_near, on_date(near_today));
+  // Near the expiry the kink is at its sharpest, and a quadrature, summing no kernels, is cheap.
+  const bool near_expiry = date == band.step && band.index > 0;
+  return near <= kCheckSlack * (near_expiry ? usual_near : std::max(usual, usual_near));
 }
 
 absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const StepEvaluators& model,
@@ -125,30 +164,23 @@ absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& proc
                                                        const StepEvaluators& model,
                                                        const TimeBand& band) {
   if (band.end == band.next_milestone) return std::nullopt;
-  // It is always finished, or a client with a short deadline would never get one.
-  const auto never = [] { return false; };
-  const InterruptionScope scope(never);
   absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band);
   // Values too large to fit can still be integrated.
   if (!slices.ok()) return std::nullopt;
   BandFit fit(band, *std::move(slices));
-  const double time = TimeOf(band, kCheckedRoot);
-  const KernelExpansion checked = fit.At(time);
-  KTD_ASSIGN_OR_RETURN(const double residual,
-                       Residual(process, model, band.step, time, ExpansionEvaluator(checked)));
-  // Today's region is far narrower than any that follows, so its fit is no fair match.
-  const int date = std::min(std::max(band.step, 1), *process.shape().horizon - 1);
-  KTD_ASSIGN_OR_RETURN(
-      const double on_date,
-      Residual(process, model, date, process.milestones()[date].time, *model.at(date)));
-  if (!(residual <= kCheckSlack * on_date)) return std::nullopt;
+  KTD_ASSIGN_OR_RETURN(const bool accurate, MatchesItsDate(process, model, band, fit));
+  if (!accurate) return std::nullopt;
   return fit;
 }
 
 size_t BandFit::MostBytes(const Process::Shape& shape) {
   const size_t features = shape.feature_count;
-  const size_t terms = SweepSize::kMostCentres + TrendTermCount(2, features);
-  return sizeof(BandFit) + sizeof(double) * terms * (kRoots.size() + features + 1);
+  const size_t coordinates = features - shape.trend_feature_count;
+  // A trend never has more terms than there may be centres.
+  const size_t trend = std::min(TrendTermCount(2, features), SweepSize::kMostCentres);
+  const size_t numbers = SweepSize::kMostCentres * (kRoots.size() + coordinates + 1) +
+                         trend * kRoots.size() + coordinates * (features + 1);
+  return sizeof(BandFit) + sizeof(double) * numbers;
 }
 
 BandFit::BandFit(const TimeBand& band, KernelExpansion slices)

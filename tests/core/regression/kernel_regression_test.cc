@@ -64,6 +64,28 @@ TEST(KernelRegressionTest, EveryShapeFitsASmoothFunction) {
   }
 }
 
+TEST(KernelRegressionTest, ASmoothFitFollowsLessOfTheNoise) {
+  const Function function = [](double x, double y) { return std::sin(3 * x) * std::exp(y); };
+  const Columns points = Points(1024, 1);
+  Columns targets(1, points.rows());
+  RandomStream(2).Normals(0, targets);
+  const Columns exact = Tabulate(function, points);
+  for (size_t row = 0; row < points.rows(); ++row) {
+    targets[0][row] = exact[0][row] + 0.05 * targets[0][row];
+  }
+  const KernelBasis basis(points, WhiteningMetric(points),
+                          {.shape = KernelShape::kMultiquadric, .centre_count = 200},
+                          RandomStream(0));
+  const KernelRegression regression(basis, points, 1e-13);
+  Columns close;
+  Columns smooth;
+  regression.Fit(targets, close);
+  regression.FitSmoothly(targets, 1, smooth);
+  const Columns inside = Points(256, 3, 0.1, 0.8);
+  EXPECT_LT(WorstError(basis.Expansion(smooth), function, inside),
+            0.6 * WorstError(basis.Expansion(close), function, inside));
+}
+
 TEST(KernelRegressionTest, RecoversAQuadraticFarFromTheOrigin) {
   const Function function = [](double x, double y) {
     return std::pow((x - 1e6) / 1e3, 2) + (x - 1e6) / 1e3 * y - y;

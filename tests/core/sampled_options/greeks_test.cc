@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <thread>
@@ -9,6 +10,9 @@
 
 #include "core/options/sampled/holding_integral.h"
 #include "core/options/sampled/holding_value.h"
+#include "core/support/interruption.h"
+#include "core/support/mean.h"
+#include "core/support/normal.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
@@ -35,9 +39,7 @@ OptionProblem UnlikeBasket(Basket basket, Right right, size_t assets) {
 Columns RandomColumns(size_t count, size_t rows, double low, double high) {
   std::mt19937_64 random(count);
   Columns columns(count, rows);
-  for (size_t i = 0; i < count * rows; ++i) {
-    columns.data()[i] = std::uniform_real_distribution(low, high)(random);
-  }
+  for (double& value : columns.all()) value = std::uniform_real_distribution(low, high)(random);
   return columns;
 }
 
@@ -48,7 +50,7 @@ Columns Moved(Columns log_spots, size_t asset, double shift) {
 
 void ExpectTheChainRule(const OptionProblem& problem) {
   constexpr double kShift = 1e-6;
-  const BasketFeatures basket(problem);
+  const BasketFeatures basket(problem, Shares::kIncluded);
   Columns log_spots = RandomColumns(problem.market.assets.size(), 11, 4.4, 4.8);
   // Below the floor that its dividend gives it.
   log_spots[1][10] = -5;
@@ -140,6 +142,95 @@ TEST(BasketGreeksTest, AnAnswerDoesNotDependOnEarlierOrConcurrentQueries) {
   const std::jthread later([&] { used.At({97, 102}, 0.652); });
   used.At({90, 110}, 0.015);
   EXPECT_EQ(used.At({97, 102}, 0.012).price, price);
+}
+
+// With next to no strike, a max-call is one asset and Margrabe's option to exchange it.
+TEST(BasketGreeksTest, GammaIsSteadyOnTheDayBeforeTheExpiry) {
+  constexpr double kDay = 1.0 / 365;
+  OptionProblem problem = MaxCall(2);
+  problem.contract.strike = 1e-3;
+  problem.contract.exercise_times = {1};
+  const SampledOption call(problem, {.samples = 1 << 12});
+  const double deviation = 0.2 * std::sqrt(2 * kDay);
+  for (const double spot : {98.0, 99.0, 99.5, 100.0, 100.4, 101.0, 102.0}) {
+    const double gamma =
+        NormalDensity(std::log(spot / 100) / deviation + deviation / 2) / (spot * deviation);
+    // The peak is 0.27.
+    EXPECT_NEAR(call.WithGreeks({spot, 100}, 1 - kDay).gamma[0], gamma, 0.015) << spot;
+  }
+}
+
+// The value is sharpest where the assets tie at the strike, which few of the region's states do.
+TEST(BasketGreeksTest, ABandThatMissesTheKinkNearTodaysSpotsIsNotUsed) {
+  OptionProblem problem = BasketPut(Basket::kMaximum, 3);
+  problem.contract.right = Right::kCall;
+  problem.contract.exercise_times = {0.7, 1};
+  problem.market.correlation = {1, 0.5, -0.2, 0.5, 1, 0.3, -0.2, 0.3, 1};
+  problem.market.assets[2].variance = ForwardCurve::FlatVolatility(0.4);
+  const SampledOption call(problem, {.samples = 1 << 18});
+  const OptionProcess process(problem);
+  const StepEvaluators model(call.model().continuation, Precision::kDouble);
+  const Columns log_spots = RandomColumns(3, 16, 4.57, 4.63);
+  for (const double time : {0.98, 0.995}) {
+    Holding answer;
+    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, answer));
+    Holding exact;
+    Must(IntegrateHolding(process, model, TimeBand::WholeStep(process, 1), time, log_spots, {},
+                          exact));
+    for (size_t row = 0; row < log_spots.rows(); ++row) {
+      EXPECT_NEAR(answer.values[0][row], exact.values[0][row], 0.05) << time;
+    }
+  }
+}
+
+// With no yield a call is worth the European, whose quadrature sees the payoff itself.
+TEST(BasketGreeksTest, AMaximumOfManyUnlikeAssetsIsCloseAroundTodaysSpots) {
+  OptionProblem problem = UnlikeBasket(Basket::kMaximum, Right::kCall, 12);
+  problem.market.assets[1].dividends.clear();
+  const SampledOption call(problem, {.samples = 1 << 19});
+  problem.contract.exercise_times = {1};
+  const OptionProcess european(problem);
+  const Columns log_spots = RandomColumns(12, 64, std::log(80), std::log(120));
+  Holding exact;
+  Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::WholeStep(european, 0), 0,
+                        log_spots, {}, exact));
+  std::vector<double> errors;
+  for (size_t row = 0; row < log_spots.rows(); ++row) {
+    std::vector<double> spots;
+    for (size_t i = 0; i < 12; ++i) spots.push_back(std::exp(log_spots[i][row]));
+    errors.push_back(call.At(spots).price - exact.values[0][row]);
+  }
+  // The quadrature's own error is much the same in every row.
+  const double mean = Mean(errors);
+  for (double& error : errors) error = std::abs(error - mean);
+  EXPECT_LT(Mean(errors), 0.085);
+}
+
+// As those of file format 1 are.
+TEST(BasketGreeksTest, AModelWithoutSharesIsPricedWithoutThem) {
+  const OptionProblem problem = UnlikeBasket(Basket::kMinimum, Right::kPut, 6);
+  const SampledOption online(problem, {.method = Method::kOnlineTd, .samples = 2000});
+  EXPECT_EQ(online.model().continuation[0].feature_count,
+            BasketFeatures(problem, Shares::kOmitted).count());
+  EXPECT_NEAR(online.At(SpotsOf(problem)).price, *online.summary().price, 1e-3);
+}
+
+TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
+  const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
+  const OptionProcess process(put.problem());
+  const StepEvaluators model(put.model().continuation, Precision::kDouble);
+  const HoldingValue holding(process, model, true);
+  Columns log_spots(2, 1);
+  std::ranges::fill(log_spots.all(), std::log(97));
+  Holding answer;
+  {
+    const auto always = [] { return true; };
+    const InterruptionScope scope(always);
+    holding.Compute(0, 0.01, log_spots, {}, answer).IgnoreError();
+  }
+  EXPECT_TRUE(holding.HasFitAt(0, 0.01));
+  Must(holding.Compute(0, 0.01, log_spots, {}, answer));
+  EXPECT_NEAR(answer.values[0][0], put.At({97, 97}, 0.01).price, 1e-9);
 }
 
 TEST(BasketGreeksTest, ATimeIsQuickOnceItsBandIsFitted) {

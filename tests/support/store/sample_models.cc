@@ -38,6 +38,21 @@ constexpr char kBasket[] = R"(
       }
     })";
 
+// It has every kind of feature that a maximum or a minimum can.
+constexpr char kBestOf[] = R"(
+    option {
+      contract {
+        right: RIGHT_CALL strike: 100 expiry { years: 1 } exercise_count: 2 basket: BASKET_MAXIMUM
+      }
+      market {
+        rate: 0.05 correlation: 0.3
+        assets { spot: 100 weight: 1 volatility: 0.2 } assets { spot: 100 weight: 1 volatility: 0.3 }
+        assets { spot: 100 weight: 1 volatility: 0.25 dividend_yield: 0.1 }
+        assets { spot: 100 weight: 1 volatility: 0.2 } assets { spot: 100 weight: 1 volatility: 0.4 }
+        assets { spot: 100 weight: 0.9 volatility: 0.35 }
+      }
+    })";
+
 constexpr char kChain[] = R"(
     markov {
       state { name: "x" next: "0.7 * x + 0.3 * z" min: -1 max: 1 }
@@ -80,6 +95,7 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("call-with-dividend", kCallWithDividend),
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("basket", kBasket, "samples: 2000"),
+          Request("best-of", kBestOf, "samples: 2000"),
           Request("chain", kChain, "samples: 2000"),
           Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
