@@ -59,8 +59,10 @@ void PanelTable::Refill(const PanelSum& sum) {
   Sample low = {-kInfinity};
   for (size_t first = 0, end = 0; first < cells_.size(); first = end) {
     const Quintic& old = cells_[first];
-    while (end < cells_.size() && cells_[end].low == old.low && cells_[end].density == old.density)
+    while (end < cells_.size() && cells_[end].low == old.low &&
+           cells_[end].density == old.density) {
       ++end;
+    }
     if (old.density == 0) continue;
     if (low.x != old.low) low = SampleAt(sum, first);
     const Sample high = SampleAt(sum, end);

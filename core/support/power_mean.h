@@ -13,8 +13,9 @@ namespace kerneltd {
 // Infinite if any value is not finite.
 inline double PowerMean(std::span<const double> values, int power) {
   double largest = 0;
-  for (double value : values)
+  for (double value : values) {
     largest = std::isnan(value) ? kInfinity : std::max(largest, std::abs(value));
+  }
   if (largest == 0 || largest == kInfinity) return largest;
   double sum = 0;
   for (double value : values) {

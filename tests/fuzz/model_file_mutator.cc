@@ -108,8 +108,9 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   if (records.empty()) return LLVMFuzzerMutate(data, size, max_size);
   MutateField(*records[random() % records.size()], random);
   std::ostringstream output;
-  for (const auto& record : records)
+  for (const auto& record : records) {
     google::protobuf::util::SerializeDelimitedToOstream(*record, &output);
+  }
   const std::string body = output.str();
   const size_t new_size = kHeaderBytes + body.size() + kChecksumBytes;
   if (new_size > max_size) return size;

@@ -38,8 +38,9 @@ std::vector<FlatOption> MakeChain(int dividends) {
       row.times.push_back(day / 365.0);
     }
     // Quarterly, on days with no exercise, where QuantLib's convention would differ from ours.
-    for (int index = 0; index < dividends; ++index)
+    for (int index = 0; index < dividends; ++index) {
       row.dividends.push_back({(19 + 91 * index) / 365.0, 1});
+    }
   }
   return rows;
 }
@@ -102,11 +103,13 @@ void PriceChain(benchmark::State& state) {
   const v1::PriceChainRequest prices = RequestFor(rows);
   const v1::PriceChainResponse priced = call(prices);
   v1::PriceChainRequest greeks = prices;
-  for (int greek = v1::GREEK_DELTA; greek <= v1::GREEK_RHO; ++greek)
+  for (int greek = v1::GREEK_DELTA; greek <= v1::GREEK_RHO; ++greek) {
     greeks.add_greeks(static_cast<v1::Greek>(greek));
+  }
   v1::PriceChainRequest quotes = prices;
-  for (int row = 0; row < kRows; ++row)
+  for (int row = 0; row < kRows; ++row) {
     quotes.mutable_rows(row)->set_market_price(priced.rows(row).price());
+  }
 
   const auto peer_rows = std::span(rows).first(kPeerRows);
   const FiniteDifferenceGrid grid = TuneGrid(peer_rows, priced);

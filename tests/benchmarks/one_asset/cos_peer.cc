@@ -184,8 +184,9 @@ class CosPeer::Series {
       cosine = turned;
     }
     Derivatives total = {};
-    for (int k = 0; k < 8; ++k)
+    for (int k = 0; k < 8; ++k) {
       total = {total.value + value[k], total.first + first[k], total.second + second[k]};
+    }
     return total;
   }
 

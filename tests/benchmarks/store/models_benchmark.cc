@@ -51,8 +51,9 @@ void ManyModels(benchmark::State& state) {
     state.counters["cold_prices_per_s"] =
         kModels / SecondsOf([&] {
           InParallel(kClients, [&](int first) {
-            for (int model = first; model < kModels; model += kClients)
+            for (int model = first; model < kModels; model += kClients) {
               Must(client.Price(NameOf(model)));
+            }
           });
         });
     state.counters["growth_over_cache"] = (ResidentMebibytes(*server) - at_start) / kCacheMebibytes;

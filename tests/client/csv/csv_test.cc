@@ -76,8 +76,9 @@ TEST(Numbers, ReadsWhatIsNotInDoubt) {
       {"2E-1", 0.2},          {"+.5", 0.5},          {"\u22121", -1},        {"(0.25)", -0.25},
       {"$1,234.5", 1234.5},   {"1.234,5 €", 1234.5}, {"1 234,5", 1234.5},    {"1'234.5", 1234.5},
       {"1,234,567", 1234567}, {"0,125", 0.125},      {"1234,567", 1234.567}, {"-$3", -3}};
-  for (const auto& [text, value] : cases)
+  for (const auto& [text, value] : cases) {
     EXPECT_EQ(Must(ParseNumber(text, kUnknown)), value) << text;
+  }
   for (const char* text : {"nan", "inf", "1e999", "--1", "1.2.3", "1,23.4", "12 34", "0x10", "%"}) {
     EXPECT_THAT(ParseNumber(text, kUnknown), Refused("not a number")) << text;
   }

@@ -127,8 +127,9 @@ TEST(Accuracy, RandomBatchesAgreeWithSingleSpots) {
     const TrainedOption trained(option);
     const double time = option.times.front() * (1 - std::pow(0.03, trial % 4));
     std::vector<double> spots(size_t{50} << (trial % 7));
-    for (double& spot : spots)
+    for (double& spot : spots) {
       spot = option.strike * std::uniform_real_distribution(0.6, 1.5)(random);
+    }
     const std::vector<Quote> batch = trained.At(spots, time);
     for (size_t row = 0; row < spots.size(); row += spots.size() / 50) {
       const Quote alone = trained.At(spots[row], time);

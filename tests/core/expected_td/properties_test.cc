@@ -144,8 +144,9 @@ TEST(Properties, DecisionsAgreeWithTheExerciseRegions) {
     for (int step = -30; step <= 30; ++step) spots.push_back(option.strike * std::exp(0.05 * step));
     const std::vector<Quote> quotes = trained.At(spots, option.times[index]);
     for (size_t row = 0; row < spots.size(); ++row) {
-      if (std::abs(quotes[row].continuation - quotes[row].intrinsic) < kAccuracy * option.strike)
+      if (std::abs(quotes[row].continuation - quotes[row].intrinsic) < kAccuracy * option.strike) {
         continue;
+      }
       ASSERT_EQ(quotes[row].exercise, std::ranges::any_of(region, [&](Interval span) {
                   return span.Contains(spots[row]);
                 }));

@@ -45,8 +45,9 @@ TEST_P(EverySolverTest, NeitherStorageNorThreadsNorARetryChangeABit) {
 
 TEST_P(EverySolverTest, StopsWhenCancelledInAnyPhase) {
   v1::TrainRequest request = GetParam();
-  if (request.model() == "put")
+  if (request.model() == "put") {
     request.mutable_option()->mutable_contract()->set_exercise_count(1000);
+  }
   const Problem problem = Must(ParseProblem(request));
   const SolverOptions options = Must(ParseSolverOptions(GetParam().solver()));
   int reports = 0;

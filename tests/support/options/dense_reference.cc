@@ -113,8 +113,9 @@ std::vector<ReferenceValue> DenseReference(const OptionProblem& problem, double 
   const Asset& asset = problem.market.assets[0];
   std::map<double, Date> dates;
   double lowest_spot = std::ranges::min(spots);
-  for (const double exercise_time : contract.exercise_times)
+  for (const double exercise_time : contract.exercise_times) {
     dates[exercise_time].exercisable = true;
+  }
   for (const auto [ex_time, amount] : asset.dividends) {
     dates[ex_time].dividend = amount;
     lowest_spot = std::min(lowest_spot, amount);
