@@ -132,8 +132,9 @@ size_t BasketFeatures::PullBackMakeUp(const Columns& sizes, double power,
   CombineColumns(parts, TransposeOfBoth(risks, traits_, sizes.count()), in_sizes);
 
   std::vector<double> whole(rows);
-  for (size_t k = first; k < first_trait + traits; ++k)
+  for (size_t k = first; k < first_trait + traits; ++k) {
     AddProducts(gradient[k], features[k], whole);
+  }
   const std::span<const double> level = features[level_feature()];
   for (size_t i = 0; i < sizes.count(); ++i) {
     if (proportional_) Multiply(level, in_sizes[i]);
@@ -159,8 +160,9 @@ void BasketFeatures::PullBackShares(const Columns& sizes, double power,
     AddScaled(gradient[count_ + i], 1, 0, whole);
   }
   for (size_t row = 0; row < whole.size(); ++row) {
-    if (proportional_)
+    if (proportional_) {
       gradient[level_feature()][row] += whole[row] / features[level_feature()][row];
+    }
     whole[row] *= -power / totals[row];
   }
   for (size_t i = 0; i < sizes.count(); ++i) AddProducts(whole, sizes[i], slopes[i]);
