@@ -65,7 +65,8 @@ TEST(LatticeDictionary, GivesMorePointsToTheRougherAxis) {
   for (int point = 0; point < 400; ++point) values.push_back(std::abs(point % 20 - 9.5));
   const KernelExpansion coarser{.centres = LatticeCentres{CountsWithMargins(counts), 1},
                                 .weights = InterpolatingWeights(counts, values)};
-  const std::vector<int> shared = LatticeDictionary::ShareOutPoints(1600, 2, &coarser);
+  const std::vector<int> shared =
+      LatticeDictionary::ShareOutPoints(1600, LatticeDictionary::SharesAfter(coarser));
   EXPECT_GT(shared[1], 1.5 * shared[0]);
   EXPECT_LE(shared[0] * shared[1], 1600);
 }
