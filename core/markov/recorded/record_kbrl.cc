@@ -23,6 +23,8 @@ constexpr double kWidestLatticeRange = 12;
 constexpr size_t kMaxLatticeStates = 2;
 // Both in itself and as a share of the range, so that squared distances stay finite.
 constexpr double kLeastUnit = 1e-100;
+// Of the values' own. Pooling again takes a pass over the rows, so a fair guess is left at that.
+constexpr double kLeastGuessedSpread = 0.75;
 
 enum Purpose { kCentreRows, kResampling };
 
@@ -37,6 +39,11 @@ Columns Distinct(const Columns& states) {
   Columns distinct;
   SelectRows(states, DistinctRows(states), distinct);
   return distinct;
+}
+
+double Spread(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return most - least;
 }
 
 // How finely to pool the rows.
@@ -75,17 +82,24 @@ class RecordKbrl final : public RecordLearner {
     std::vector<double> values = coarser != nullptr
                                      ? BestValues(coarser->expansion, averager.features())
                                      : std::vector<double>(averager.size());
-    const size_t fewest_rows = resolution.exhaustive ? 1 : kRowsPerCell;
-    KTD_ASSIGN_OR_RETURN(const RecordedCells::Pooled pooled,
-                         cells_.Pool(averager, nearest, fewest_rows, values, pacer));
+    const auto pool = [&] {
+      return cells_.Pool(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell, values, pacer);
+    };
+    KTD_ASSIGN_OR_RETURN(RecordedCells::Pooled pooled, pool());
+    const double guessed_spread = Spread(values);
     KTD_ASSIGN_OR_RETURN(const bool settled, pooled.problem.Solve(pacer, values));
     // A table is the record itself, so a coarser answer would only hide the fault.
     if (!settled && resolution.exhaustive && record_.discount == 1) return NeverEnds();
     if (!settled) return std::nullopt;
+    // Standard errors from too flat a guess leave out the randomness of the next state.
+    if (guessed_spread < kLeastGuessedSpread * Spread(values)) {
+      KTD_ASSIGN_OR_RETURN(pooled, pool());
+    }
+    pacer.Count(rows_.size());
     RecordFit fit{averager.Expansion(pooled.problem.Continuations(values, averager.size()))};
     KTD_RETURN_IF_ERROR(pacer.Check());
     fit.probe_values = BestValues(fit.expansion, probes_);
-    fit.blur = resolution.exhaustive && coarser != nullptr ? 0 : Blur(fit, coarser);
+    fit.blur = resolution.exhaustive ? 0 : Blur(fit, coarser);
     KTD_ASSIGN_OR_RETURN(fit.noise, Noise(pooled, values, averager.Nearest(probes_), pacer));
     return fit;
   }
@@ -101,8 +115,7 @@ class RecordKbrl final : public RecordLearner {
     std::vector<Resolution> resolutions;
     const std::optional<size_t> table = TableSize(record_);
     const Resolution whole{.centres = table.value_or(0), .exhaustive = true};
-    // The first pass gives the second the values that its standard errors need.
-    if (table && *table <= finest / kRepeatsWhenExhaustive) return {whole, whole};
+    if (table && *table <= finest / kRepeatsWhenExhaustive) return {whole};
     // Each resolution costs a pass over the rows, and a large record has no use for the coarsest.
     const auto coarsest = std::max(kFewestCentres, static_cast<size_t>(std::cbrt(rows_.size())));
     for (size_t count = finest; count >= coarsest || resolutions.size() < 2; count /= kGrowth) {

@@ -117,7 +117,6 @@ absl::StatusOr<RecordedCells::Pooled> RecordedCells::Pool(const Averager& averag
                                                        nearest, fewest_rows, pacer));
     KTD_RETURN_IF_ERROR(PoolAction(action, members, averager, values, pacer, pooled));
   }
-  pacer.Count(rows_.size());
   return pooled;
 }
 

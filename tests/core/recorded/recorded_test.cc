@@ -147,6 +147,21 @@ TEST(RecordedTest, IsExactOnATableOfStates) {
               Pointwise(DoubleNear(1e-4), {-12.0, -11.0, -1.0}));
 }
 
+// The reward is the state, and the next state is a fair coin, so the value of 0 is 4.5.
+TEST(RecordedTest, ItsErrorEstimateCountsRandomMovesInATable) {
+  for (const size_t rows : {24, 10'000}) {
+    for (uint64_t seed = 0; seed < 8; ++seed) {
+      std::vector<Row> table;
+      for (size_t row = 0; row < rows; ++row) {
+        table.push_back({1.0 * (row % 2), 1.0 * (RandomStream(seed).Bits(row) % 2), 1.0 * (row % 2)});
+      }
+      const TrainedModel trained = Must(TrainModel(OfOneVariable(table, 0.9)));
+      EXPECT_NEAR(trained.Values({0})[0], 4.5, 3 * trained.summary.error_estimate) << seed;
+      EXPECT_LT(trained.summary.error_estimate, 20 / std::sqrt(rows)) << seed;
+    }
+  }
+}
+
 TEST(RecordedTest, LearnsSkewedStates) {
   // log x is the autoregression, so x spans six orders of magnitude.
   const RecordedProblem logs = RecordAutoregression(100'000);
