@@ -138,8 +138,12 @@ class Comparisons {
 
  private:
   uint64_t Compared(NodeId id) const {
-    const auto [left, right, unused] = graph_[id].operands;
-    return dependence_[left].follows | dependence_[right].follows;
+    const ExpressionGraph::Node& node = graph_[id];
+    uint64_t draws = 0;
+    for (NodeId side : std::span(node.operands).first(OperandCount(node.operation))) {
+      draws |= dependence_[side].follows;
+    }
+    return draws;
   }
 
   const std::vector<NoiseLaw>& laws_;

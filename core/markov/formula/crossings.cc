@@ -33,7 +33,10 @@ class Solver {
   }
 
  private:
-  bool Reads(NodeId id) const { return (dependence_[id].reads & bit_) != 0; }
+  // Nodes that were added for solving have no entry.
+  bool Reads(NodeId id) const {
+    return id < std::ssize(dependence_) && (dependence_[id].reads & bit_) != 0;
+  }
 
   void Equate(NodeId unknown, NodeId value) {
     if ((dependence_[unknown].follows & bit_) != 0) equations_.emplace_back(unknown, value);
@@ -54,6 +57,7 @@ class Solver {
       case kSqrt: Equate(first, graph_.Make(kMultiply, value, value)); return true;
       case kExp: Equate(first, graph_.Make(kLog, value)); return true;
       case kLog: Equate(first, graph_.Make(kExp, value)); return true;
+      case kNormalCdf: Equate(first, graph_.Make(kNormalQuantile, value)); return true;
       // clang-format on
       case kMin:
       case kMax:
@@ -117,8 +121,9 @@ std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t firs
 std::optional<std::vector<NodeId>> SolveForCrossings(NodeId ordering, uint64_t bit,
                                                      std::span<const Dependence> dependence,
                                                      ExpressionGraph& graph) {
-  return Solver(bit, dependence, graph)
-      .Solve(graph[ordering].operands[0], graph[ordering].operands[1]);
+  const ExpressionGraph::Node node = graph[ordering];
+  const NodeId right = node.operation == kSign ? graph.Constant(0) : node.operands[1];
+  return Solver(bit, dependence, graph).Solve(node.operands[0], right);
 }
 
 }  // namespace kerneltd

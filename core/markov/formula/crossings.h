@@ -13,12 +13,13 @@ namespace kerneltd {
 // How a node depends on some of the graph's columns, with a bit for each.
 struct Dependence {
   uint64_t reads = 0;
-  // Those that it reads other than through `<` or `<=`, which make steps of them.
+  // Those that it reads other than through an ordering, which makes steps of them.
   uint64_t follows = 0;
 };
 
+// A sign compares its operand with zero.
 inline bool IsOrdering(Operation operation) {
-  return operation == Operation::kLess || operation == Operation::kLessOrEqual;
+  return operation == Operation::kLess || operation == Operation::kLessOrEqual || operation == Operation::kSign;
 }
 
 // For each node. Bit 0 is `first_column`, and there are at most 64 columns from there on.

@@ -1,5 +1,6 @@
 #include "core/markov/formula/operation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -44,7 +45,10 @@ void ApplyUnary(Operation operation, const double* x, std::span<double> results)
     case Operation::kLog: return LogEach(column, results);
     case Operation::kSin: return SinEach(column, results);
     case Operation::kCos: return CosEach(column, results);
-    default: return NormalCdfEach(column, results);
+    case Operation::kNormalCdf: return NormalCdfEach(column, results);
+    default:
+      each([](double a) { return std::clamp(a, 0x1p-1000, 1 - 0x1p-53); });
+      return NormalQuantileEach(results, results);
       // clang-format on
   }
 }

@@ -28,6 +28,8 @@ enum class Operation : uint8_t {
   kTan,
   kTanh,
   kNormalCdf,
+  // Its inverse, which formulas cannot name. Far out in a tail, but finite, beyond (0, 1).
+  kNormalQuantile,
   // Two.
   kAdd,
   kSubtract,
