@@ -9,7 +9,7 @@
 #include "core/markov/exit_resolution.h"
 #include "core/markov/round_numbers.h"
 #include "core/markov/state_layout.h"
-#include "core/sampling/sobol_points.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/fixed_point/basis_tuning.h"
 #include "core/solvers/fixed_point/lattice_dictionary.h"
@@ -110,10 +110,7 @@ class RegressionFamily final : public DictionaryFamily {
                                                    const RandomStream& random,
                                                    Pacer& pacer) override {
     const Process::Shape& shape = process_.shape();
-    Columns uniforms;
-    SobolPoints(shape.spread_size(), random).Uniforms(0, points, uniforms);
-    Columns states;
-    process_.SpreadStates(0, uniforms, states);
+    Columns states = SpreadEvenly(process_, 0, points, random);
     Observation observation;
     LocateStates(process_.axes(), states, observation);
 
@@ -182,7 +179,6 @@ class RegressionFamily final : public DictionaryFamily {
 bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& options) {
   const size_t dimensions = FeatureAxisCount(process.axes());
   if (dimensions == 0) return true;
-
   return dimensions < std::size(kFirstLatticePoints) && process.FeatureBox() &&
          !options.bandwidth &&
          options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;

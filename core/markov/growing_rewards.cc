@@ -90,18 +90,16 @@ std::vector<Side> GrowingSides(const FormulaProcess& process) {
   const Columns in_box = BoxStates(process);
   const double usual = LargestReward(process, in_box);
   std::vector<Side> sides;
-  for (size_t variable = 0; variable < in_box.count(); ++variable) {
-    for (const Side side : {Side{variable, &Interval::low}, Side{variable, &Interval::high}}) {
+  for (const Side& side : AllSides(in_box.count())) {
       const auto reward_at = [&](double times) {
         Columns states = in_box;
-        std::ranges::fill(states[variable], Beyond(process, side, times));
+        std::ranges::fill(states[side.variable], Beyond(process, side, times));
         return LargestReward(process, states);
       };
       const double at_end = reward_at(1);
       if (at_end > kGrowthFromBox * usual && at_end > kGrowthFromHalfway * reward_at(0.5)) {
         sides.push_back(side);
       }
-    }
   }
   return sides;
 }

@@ -30,19 +30,6 @@ void ToFeatures(const StateAxis& axis, std::span<const double> values, std::span
   }
 }
 
-template <typename LevelOfRow>
-void AssignLevels(std::span<const StateAxis> axes, Columns& states, LevelOfRow level) {
-  int stride = 1;
-  for (size_t i = axes.size(); i-- > 0;) {
-    if (!axes[i].levelled) continue;
-    const int count = ValueCount(axes[i]);
-    for (size_t row = 0; row < states.rows(); ++row) {
-      states[i][row] = axes[i].range.low + level(row) / stride % count;
-    }
-    stride *= count;
-  }
-}
-
 }  // namespace
 
 double ToFeature(const StateAxis& axis, double value) {
@@ -98,12 +85,13 @@ void LocateStates(std::span<const StateAxis> axes, const Columns& states,
   if (feature == 0) std::ranges::fill(observation.features[0], 0);
 }
 
-void ListLevels(std::span<const StateAxis> axes, Columns& states) {
-  AssignLevels(axes, states, [](size_t row) { return static_cast<int>(row); });
-}
-
 void SetLevel(std::span<const StateAxis> axes, int level, Columns& states) {
-  AssignLevels(axes, states, [level](size_t /*row*/) { return level; });
+  for (size_t i = axes.size(); i-- > 0;) {
+    if (!axes[i].levelled) continue;
+    const int count = ValueCount(axes[i]);
+    std::ranges::fill(states[i], axes[i].range.low + level % count);
+    level /= count;
+  }
 }
 
 }  // namespace kerneltd

@@ -27,9 +27,6 @@ size_t FeatureAxisCount(std::span<const StateAxis> axes);
 // Fills the features and levels of `observation`. Later variables' levels run faster.
 void LocateStates(std::span<const StateAxis> axes, const Columns& states, Observation& observation);
 
-// Gives the levelled variables of each row their values at the level of that number.
-void ListLevels(std::span<const StateAxis> axes, Columns& states);
-
 // Gives the levelled variables of every state their values at `level`.
 void SetLevel(std::span<const StateAxis> axes, int level, Columns& states);
 

@@ -23,6 +23,8 @@ struct Side {
   double Interval::* end = &Interval::high;
 };
 
+std::vector<Side> AllSides(size_t variable_count);
+
 // Where a process goes from its problem's box. Each list of boxes runs from step 0 on, and its last
 // box holds for every later step.
 struct Survey {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "core/kernels/expansion_check.h"
-#include "core/sampling/sobol_points.h"
 #include "core/solvers/bellman.h"
 #include "core/solvers/expected_backups.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
+#include "core/solvers/path_step.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
@@ -203,26 +203,17 @@ class Examiner {
 
   // Takes each path's chosen action, and drops those that stop.
   absl::Status Move(int step, int taken, const RowsByAction& chosen) {
-    Columns next(states_.count(), paths_.size() - std::ranges::count(now_.choices, kStop));
-    std::vector<size_t> paths;
+    last_states_ = states_;
     last_moves_.clear();
-    for (int action = 0; action < std::ssize(chosen); ++action) {
-      if (chosen[action].empty()) continue;
-      SelectRows(states_, chosen[action], selected_);
-      normals_.Resize(shape_.noise_size, selected_.rows());
-      random_.Substream(kNoise).Normals(taken * kPaths + paths.size(), normals_);
-      KTD_RETURN_IF_ERROR(process_.Advance(step, selected_, action, normals_, transition_));
-      for (size_t i = 0; i < next.count(); ++i) {
-        std::ranges::copy(transition_.next_states[i], next[i].begin() + paths.size());
-      }
+    const auto advance = [&](int action, const Columns& from, Transition& transition) {
+      normals_.Resize(shape_.noise_size, from.rows());
+      random_.Substream(kNoise).Normals(taken * kPaths + last_moves_.size(), normals_);
       for (size_t row : chosen[action]) {
-        paths.push_back(paths_[row]);
         last_moves_.push_back({action, row, now_.continuation[action][row]});
       }
-    }
-    last_states_ = std::exchange(states_, std::move(next));
-    paths_ = std::move(paths);
-    return absl::OkStatus();
+      return process_.Advance(step, from, action, normals_, transition);
+    };
+    return StepPaths(chosen, advance, states_, paths_);
   }
 
   const Process& process_;
@@ -246,9 +237,7 @@ class Examiner {
   };
   std::vector<LastMove> last_moves_;
   Columns last_states_;
-  Columns selected_;
   Columns normals_;
-  Transition transition_;
 };
 
 }  // namespace
@@ -271,13 +260,9 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
                                          Pacer& pacer) {
-  Columns uniforms;
-  SobolPoints(process.shape().spread_size(), random.Substream(kStates))
-      .Uniforms(0, kSpreadStates, uniforms);
   Accuracy worst;
   for (int step : StepsToMeasure(process.shape())) {
-    Columns states;
-    process.SpreadStates(step, uniforms, states);
+    const Columns states = SpreadEvenly(process, step, kSpreadStates, random.Substream(kStates));
     KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
                                                                   states, effort, random, pacer));
     worst = Worst(worst, accuracy);

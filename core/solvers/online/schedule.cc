@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/sampling/sobol_points.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
@@ -63,10 +63,7 @@ bool HasChoices(const Observation& observation) {
 absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
   if (shape.horizon || shape.noise_size == 0 || process.Discount(0) < 1) return 0;
-  Columns uniforms;
-  SobolPoints(shape.spread_size(), random).Uniforms(0, kLifePaths, uniforms);
-  Transition transition;
-  process.SpreadStates(0, uniforms, transition.next_states);
+  Transition transition{SpreadEvenly(process, 0, kLifePaths, random)};
   Observation observation;
   Columns states;
   Columns normals;

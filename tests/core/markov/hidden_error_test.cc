@@ -14,10 +14,6 @@
 namespace kerneltd {
 namespace {
 
-TrainedModel Trained(const std::string& text, const SolverOptions& options) {
-  return Must(TrainModel(Must(MarkovFromText(text)), options));
-}
-
 void ExpectHonest(const TrainedModel& trained, double state, double value) {
   EXPECT_NEAR(trained.Values({state})[0], value, 3 * trained.summary.error_estimate) << state;
 }

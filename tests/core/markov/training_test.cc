@@ -12,10 +12,7 @@ namespace kerneltd {
 namespace {
 
 using testing::DoubleNear;
-
-TrainedModel Trained(const std::string& text, const SolverOptions& options = {}) {
-  return Must(TrainModel(Must(MarkovFromText(text)), options));
-}
+using testing::Pointwise;
 
 TEST(Noise, EveryLawHasItsSecondMoment) {
   const std::pair<const char*, double> laws[] = {
@@ -95,6 +92,29 @@ TEST(Region, HoldsARareFailureAndALongDrift) {
   const TrainedModel drift = Trained(R"(
       state { name: "n" next: "n + 1" min: 0 max: 10 integer: true } reward: "n" discount: 0.999)");
   EXPECT_NEAR(drift.Values({0})[0], 999'000, 100);
+}
+
+TEST(Region, FollowsSmallStepsOutOfAWideBox) {
+  const TrainedModel walk = Trained(R"(
+      state { name: "x" next: "x + z" min: -500 max: 500 } noise { name: "z" normal {} }
+      reward: "x^2" discount: 0.9995)");
+  EXPECT_NEAR(walk.Values({500})[0], 500 * 500 / 5e-4 + 0.9995 / 25e-8, 5e4);
+  // The queue is too long to empty in time to matter, so it falls by 0.002 a step.
+  const TrainedModel queue = Trained(R"-(
+      state { name: "n" next: "max(n + (u < 0.499 ? 1 : -1), 0)" min: 0 max: 1000 integer: true }
+      noise { name: "u" uniform {} } cost: "n" discount: 0.999)-");
+  EXPECT_NEAR(queue.Values({1000})[0], 1e6 - 0.002 * 999'000, 1);
+}
+
+TEST(Region, GoesAsFarAsCoinTossesDo) {
+  for (const std::string law : {"uniform { min: -1 }", "normal {}", "discrete { values: [-1, 1] }"}) {
+    const std::string walk = R"-(state { name: "n" next: "n + sign(z)" min: 0 max: 10 integer: true }
+        noise { name: "z" )-" + law + "}";
+    const TrainedModel ending = Trained(walk + "reward: '0' discount: 1 horizon: 100 terminal_value: 'n^2'");
+    EXPECT_THAT(ending.Values({0, 10}), Pointwise(DoubleNear(1e-3), {100.0, 200.0})) << law;
+    const TrainedModel endless = Trained(walk + "reward: 'n^2' discount: 0.999");
+    EXPECT_THAT(endless.Values({0, 10}), Pointwise(DoubleNear(100), {999e3, 1099e3})) << law;
+  }
 }
 
 TEST(Training, FindsTheEndOfALifeOfManySmallSteps) {
@@ -179,7 +199,7 @@ TEST(Training, ManyActionsGiveWhatTheFewThatMatterDo) {
     text +=
         " actions { name: 'a" + std::to_string(order) + "' value: " + std::to_string(order) + " }";
   }
-  EXPECT_THAT(Trained(text, options).Values(states), testing::Pointwise(DoubleNear(0.04), few));
+  EXPECT_THAT(Trained(text, options).Values(states), Pointwise(DoubleNear(0.04), few));
 }
 
 TEST(Training, TreatsAnIntegerWithTooManyValuesAsAFeature) {

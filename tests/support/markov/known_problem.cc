@@ -3,27 +3,18 @@
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
 
+#include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 #include "kerneltd/v1/training.pb.h"
 #include "server/messages/markov_messages.h"
 #include "tests/support/status_testing.h"
 
 namespace kerneltd {
-namespace {
-
-double RootMeanSquare(const std::vector<double>& values) {
-  double sum = 0;
-  for (double value : values) sum += value * value;
-  return std::sqrt(sum / values.size());
-}
-
-}  // namespace
 
 absl::StatusOr<MarkovProblem> MarkovFromText(const std::string& text) {
   v1::MarkovProblem message;
@@ -45,6 +36,10 @@ absl::StatusOr<TrainedModel> TrainModel(const Problem& problem, const SolverOpti
   KTD_ASSIGN_OR_RETURN(Solution solution, Train(problem, options, context));
   KTD_ASSIGN_OR_RETURN(auto model, Model::Create(problem, std::move(solution.model)));
   return TrainedModel{model, solution.summary};
+}
+
+TrainedModel Trained(const std::string& text, const SolverOptions& options) {
+  return Must(TrainModel(Must(MarkovFromText(text)), options));
 }
 
 KnownProblem KnownProblem::Named(const std::string& name) {
@@ -69,12 +64,12 @@ KnownProblem KnownProblem::Named(const std::string& name) {
   return known;
 }
 
-double KnownProblem::ValueSize() const { return RootMeanSquare(values); }
+double KnownProblem::ValueSize() const { return PowerMean(values, 2); }
 
 double KnownProblem::ErrorOf(const TrainedModel& trained) const {
   std::vector<double> errors = trained.Values(states);
   for (size_t row = 0; row < errors.size(); ++row) errors[row] -= values[row];
-  return RootMeanSquare(errors);
+  return PowerMean(errors, 2);
 }
 
 }  // namespace kerneltd

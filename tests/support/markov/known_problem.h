@@ -25,6 +25,9 @@ struct TrainedModel {
 absl::StatusOr<TrainedModel> TrainModel(const Problem& problem, const SolverOptions& options = {},
                                         const TrainingContext& context = {});
 
+// For a problem, as MarkovFromText takes it, that must train.
+TrainedModel Trained(const std::string& text, const SolverOptions& options = {});
+
 // A problem from problems/ or examples/, with the values that write_answers.py found for it.
 struct KnownProblem {
   static KnownProblem Named(const std::string& name);
