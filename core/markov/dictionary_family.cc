@@ -9,11 +9,11 @@
 #include "core/markov/exit_resolution.h"
 #include "core/markov/round_numbers.h"
 #include "core/markov/state_layout.h"
-#include "core/solvers/free_paths.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/fixed_point/basis_tuning.h"
 #include "core/solvers/fixed_point/lattice_dictionary.h"
 #include "core/solvers/fixed_point/regression_dictionary.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/kernel_metric.h"
 #include "core/support/status_macros.h"
 

@@ -288,11 +288,14 @@ class Explorer {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Box>> Explore(const MarkovProblem& problem, const Expedition& plan, const Policy& guide, const RandomStream& random, Pacer& pacer) {
+absl::StatusOr<std::vector<Box>> Explore(const MarkovProblem& problem, const Expedition& plan,
+                                         const Policy& guide, const RandomStream& random,
+                                         Pacer& pacer) {
   return Explorer(problem, plan, guide, random).Run(pacer);
 }
 
-absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const Expedition& plan, const Policy& guide, Side side, Pacer& pacer) {
+absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const Expedition& plan,
+                             const Policy& guide, Side side, Pacer& pacer) {
   return Explorer(problem, plan, guide, RandomStream(0)).Escapes(side, pacer);
 }
 

@@ -24,10 +24,13 @@ struct Expedition {
 };
 
 // The box of all the states met so far, at each step from 0 on. It ends early once that settles.
-absl::StatusOr<std::vector<Box>> Explore(const MarkovProblem& problem, const Expedition& plan, const Policy& guide, const RandomStream& random, Pacer& pacer);
+absl::StatusOr<std::vector<Box>> Explore(const MarkovProblem& problem, const Expedition& plan,
+                                         const Policy& guide, const RandomStream& random,
+                                         Pacer& pacer);
 
 // Whether most paths drift past `side` of the start, and none ends or earns anything.
-absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const Expedition& plan, const Policy& guide, Side side, Pacer& pacer);
+absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const Expedition& plan,
+                             const Policy& guide, Side side, Pacer& pacer);
 
 }  // namespace kerneltd
 

@@ -91,15 +91,15 @@ std::vector<Side> GrowingSides(const FormulaProcess& process) {
   const double usual = LargestReward(process, in_box);
   std::vector<Side> sides;
   for (const Side& side : AllSides(in_box.count())) {
-      const auto reward_at = [&](double times) {
-        Columns states = in_box;
-        std::ranges::fill(states[side.variable], Beyond(process, side, times));
-        return LargestReward(process, states);
-      };
-      const double at_end = reward_at(1);
-      if (at_end > kGrowthFromBox * usual && at_end > kGrowthFromHalfway * reward_at(0.5)) {
-        sides.push_back(side);
-      }
+    const auto reward_at = [&](double times) {
+      Columns states = in_box;
+      std::ranges::fill(states[side.variable], Beyond(process, side, times));
+      return LargestReward(process, states);
+    };
+    const double at_end = reward_at(1);
+    if (at_end > kGrowthFromBox * usual && at_end > kGrowthFromHalfway * reward_at(0.5)) {
+      sides.push_back(side);
+    }
   }
   return sides;
 }

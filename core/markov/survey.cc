@@ -44,7 +44,8 @@ absl::Status WidenThinMargins(const MarkovProblem& problem, const Policy& guide,
     const Interval own = box[side.variable];
     const double margin = std::abs(reach[side.variable].*side.end - own.*side.end);
     // A variable that stays positive may get a logarithmic scale, on which it is far to zero.
-    const double size = reach[side.variable].low > 0 ? std::min(own.width(), own.*side.end) : own.width();
+    const double size =
+        reach[side.variable].low > 0 ? std::min(own.width(), own.*side.end) : own.width();
     if (margin > 0 && margin < kThinMargin * size) thin.push_back(side);
   }
   if (thin.empty()) return absl::OkStatus();
@@ -71,8 +72,7 @@ absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double e
                      static_cast<int>(i * (actions - 1) / std::max<size_t>(tries - 1, 1)));
       return absl::OkStatus();
     };
-    const absl::StatusOr<bool> escapes =
-        Escapes(problem, plan, keep_to, side, pacer);
+    const absl::StatusOr<bool> escapes = Escapes(problem, plan, keep_to, side, pacer);
     // The formulas need not be defined out there.
     if (absl::IsInvalidArgument(escapes.status())) continue;
     if (!escapes.ok() || *escapes) return escapes;
@@ -85,15 +85,15 @@ absl::Status FindEscapes(const MarkovProblem& problem, Pacer& pacer, Survey& sur
   const Box box = problem.spec().box();
   Box& reach = survey.reach.back();
   for (const Side& side : AllSides(box.size())) {
-      const size_t variable = side.variable;
-      const double end = reach[variable].*side.end;
-      if (!side.IsPast(box[variable], end)) continue;
-      KTD_ASSIGN_OR_RETURN(const bool escapes, CanEscape(problem, side, end, pacer));
-      if (!escapes) continue;
-      survey.escapes.push_back(side);
-      // A variable that shrinks toward zero must not cross it.
-      const double further = 2 * end - box[variable].*side.end;
-      if (std::abs(end) > std::abs(box[variable].*side.end)) reach[variable].*side.end = further;
+    const size_t variable = side.variable;
+    const double end = reach[variable].*side.end;
+    if (!side.IsPast(box[variable], end)) continue;
+    KTD_ASSIGN_OR_RETURN(const bool escapes, CanEscape(problem, side, end, pacer));
+    if (!escapes) continue;
+    survey.escapes.push_back(side);
+    // A variable that shrinks toward zero must not cross it.
+    const double further = 2 * end - box[variable].*side.end;
+    if (std::abs(end) > std::abs(box[variable].*side.end)) reach[variable].*side.end = further;
   }
   return absl::OkStatus();
 }

@@ -19,7 +19,8 @@ struct Dependence {
 
 // A sign compares its operand with zero.
 inline bool IsOrdering(Operation operation) {
-  return operation == Operation::kLess || operation == Operation::kLessOrEqual || operation == Operation::kSign;
+  return operation == Operation::kLess || operation == Operation::kLessOrEqual ||
+         operation == Operation::kSign;
 }
 
 // For each node. Bit 0 is `first_column`, and there are at most 64 columns from there on.

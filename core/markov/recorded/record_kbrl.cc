@@ -83,7 +83,8 @@ class RecordKbrl final : public RecordLearner {
                                      ? BestValues(coarser->expansion, averager.features())
                                      : std::vector<double>(averager.size());
     const auto pool = [&] {
-      return cells_.Pool(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell, values, pacer);
+      return cells_.Pool(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell, values,
+                         pacer);
     };
     KTD_ASSIGN_OR_RETURN(RecordedCells::Pooled pooled, pool());
     const double guessed_spread = Spread(values);

@@ -53,8 +53,8 @@ class GrowingSum {
   // Starts on a batch, which must outlive End. Its features lie in the space's box. `bandwidths`
   // has one for all rows or one for each, and they never grow.
   virtual void Begin(const TransitionBatch& batch, std::span<const double> bandwidths) = 0;
-  // These three take the rows in order, and see every kernel added so far. Only
-  // a dictionary with inexact bandwidths leaves the batch's own out of ReadNext.
+  // These three take the rows in order, and see every kernel added so far. Only a dictionary with
+  // inexact bandwidths leaves the batch's own out of ReadNext.
   virtual void ReadNext(size_t row, std::span<double> action_values) const = 0;
   virtual Reading Read(size_t row) const = 0;
   virtual void Add(size_t row, double weight) = 0;

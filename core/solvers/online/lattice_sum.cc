@@ -179,8 +179,7 @@ class LatticeSum final : public GrowingSum {
     Lay(spacing_ / ratio);
     PlanDeposits({&fidelity_.node_bandwidth, 1}, 1 / ratio);
     const double amplitude = amplitudes_[0];
-    // Narrower kernels would have covered fewer of the draws.
-    // Averages start afresh.
+    // Narrower kernels would have covered fewer of the draws. Averages start afresh.
     const double visit_amplitude = design_.averages ? 0 : amplitude / std::pow(ratio, box_.size());
     const int margin = Margin(fidelity_);
     for (size_t first = 0; first < old_nodes; first += kRefinementRows) {

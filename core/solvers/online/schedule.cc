@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
-#include "core/solvers/free_paths.h"
 #include "core/solvers/expected_backups.h"
+#include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 

@@ -107,10 +107,14 @@ TEST(Region, FollowsSmallStepsOutOfAWideBox) {
 }
 
 TEST(Region, GoesAsFarAsCoinTossesDo) {
-  for (const std::string law : {"uniform { min: -1 }", "normal {}", "discrete { values: [-1, 1] }"}) {
-    const std::string walk = R"-(state { name: "n" next: "n + sign(z)" min: 0 max: 10 integer: true }
-        noise { name: "z" )-" + law + "}";
-    const TrainedModel ending = Trained(walk + "reward: '0' discount: 1 horizon: 100 terminal_value: 'n^2'");
+  for (const std::string law :
+       {"uniform { min: -1 }", "normal {}", "discrete { values: [-1, 1] }"}) {
+    const std::string walk =
+        R"-(state { name: "n" next: "n + sign(z)" min: 0 max: 10 integer: true }
+        noise { name: "z" )-" +
+        law + "}";
+    const TrainedModel ending =
+        Trained(walk + "reward: '0' discount: 1 horizon: 100 terminal_value: 'n^2'");
     EXPECT_THAT(ending.Values({0, 10}), Pointwise(DoubleNear(1e-3), {100.0, 200.0})) << law;
     const TrainedModel endless = Trained(walk + "reward: 'n^2' discount: 0.999");
     EXPECT_THAT(endless.Values({0, 10}), Pointwise(DoubleNear(100), {999e3, 1099e3})) << law;

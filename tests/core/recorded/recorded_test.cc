@@ -153,7 +153,8 @@ TEST(RecordedTest, ItsErrorEstimateCountsRandomMovesInATable) {
     for (uint64_t seed = 0; seed < 8; ++seed) {
       std::vector<Row> table;
       for (size_t row = 0; row < rows; ++row) {
-        table.push_back({1.0 * (row % 2), 1.0 * (RandomStream(seed).Bits(row) % 2), 1.0 * (row % 2)});
+        table.push_back(
+            {1.0 * (row % 2), 1.0 * (RandomStream(seed).Bits(row) % 2), 1.0 * (row % 2)});
       }
       const TrainedModel trained = Must(TrainModel(OfOneVariable(table, 0.9)));
       EXPECT_NEAR(trained.Values({0})[0], 4.5, 3 * trained.summary.error_estimate) << seed;
