@@ -27,6 +27,8 @@ constexpr double kUsualWidthsWithHorizon = 1000;
 constexpr double kReachWidths = 1e4;
 // A margin around the box is cheap to double if it is less than this share of the box's width.
 constexpr double kThinMargin = 0.25;
+// So is any margin of a table with this many states.
+constexpr double kSmallTable = 2048;
 
 // How long paths have to show an escape, and how many actions are tried.
 constexpr int kEscapeSteps = 1024;
@@ -34,29 +36,36 @@ constexpr size_t kEscapeActions = 5;
 
 void Widen(Box& box, const Box& other) { std::ranges::transform(box, other, box.begin(), Hull); }
 
+bool IsSmallTable(const MarkovSpec& spec, const Box& reach) {
+  double states = 1;
+  for (const Interval& side : reach) states *= side.width() + 1;
+  return states <= kSmallTable && std::ranges::all_of(spec.state, &StateVariable::integer);
+}
+
 // The error estimate hardly sees what lies past the reach, and few paths start near any one side.
-// So a thin margin is explored again from its edge, which about squares the chance of passing it.
-absl::Status WidenThinMargins(const MarkovProblem& problem, const Policy& guide, int steps,
-                              Pacer& pacer, Box& reach) {
+// So a cheap margin is explored again from its edge, which about squares the chance of passing it.
+absl::Status WidenCheapMargins(const MarkovProblem& problem, const Policy& guide, int steps,
+                               Pacer& pacer, Box& reach) {
   const Box box = problem.spec().box();
-  std::vector<Side> thin;
+  const bool small = !guide && IsSmallTable(problem.spec(), reach);
+  std::vector<Side> cheap;
   for (const Side& side : AllSides(box.size())) {
     const Interval own = box[side.variable];
     const double margin = std::abs(reach[side.variable].*side.end - own.*side.end);
     // A variable that stays positive may get a logarithmic scale, on which it is far to zero.
     const double size =
         reach[side.variable].low > 0 ? std::min(own.width(), own.*side.end) : own.width();
-    if (margin > 0 && margin < kThinMargin * size) thin.push_back(side);
+    if (margin > 0 && (small || margin < kThinMargin * size)) cheap.push_back(side);
   }
-  if (thin.empty()) return absl::OkStatus();
+  if (cheap.empty()) return absl::OkStatus();
   Expedition plan{box, steps, kReachNoiseFactor, kReachWidths};
-  for (const auto& [variable, end] : thin) plan.start[variable].*end = reach[variable].*end;
+  for (const auto& [variable, end] : cheap) plan.start[variable].*end = reach[variable].*end;
   const absl::StatusOr<std::vector<Box>> hulls =
       Explore(problem, plan, guide, RandomStream(0).Substream(2), pacer);
   // The formulas need not be defined out there.
   if (absl::IsInvalidArgument(hulls.status())) return absl::OkStatus();
   KTD_RETURN_IF_ERROR(hulls.status());
-  for (const auto& [variable, end] : thin) reach[variable].*end = hulls->back()[variable].*end;
+  for (const auto& [variable, end] : cheap) reach[variable].*end = hulls->back()[variable].*end;
   return absl::OkStatus();
 }
 
@@ -144,7 +153,7 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
       survey.reach,
       explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
   survey.reach = {survey.reach.back()};
-  KTD_RETURN_IF_ERROR(WidenThinMargins(problem, guide, reach_steps, pacer, survey.reach.back()));
+  KTD_RETURN_IF_ERROR(WidenCheapMargins(problem, guide, reach_steps, pacer, survey.reach.back()));
   if (spec.discount == 1) KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
   return survey;
 }

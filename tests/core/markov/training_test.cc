@@ -106,6 +106,16 @@ TEST(Region, FollowsSmallStepsOutOfAWideBox) {
   EXPECT_NEAR(queue.Values({1000})[0], 1e6 - 0.002 * 999'000, 1);
 }
 
+TEST(Region, HoldsTheTailOfABusyQueue) {
+  const TrainedModel trained = Trained(R"-(
+      state { name: "n" next: "max(n + (u < 0.49 ? 1 : -1), 0)" min: 0 max: 20 integer: true }
+      noise { name: "u" uniform {} } cost: "n" discount: 0.9999)-");
+  // V(n) = linear(n) + c * ratio^n, where c fits the equation at 0.
+  const double ratio = (1 - std::sqrt(1 - 4 * 0.9999 * 0.9999 * 0.49 * 0.51)) / (2 * 0.9999 * 0.49);
+  const double value = -0.02 * 0.9999e8 + 1e4 / (1 / ratio - 1);
+  EXPECT_NEAR(trained.Values({0})[0], value, 1e-5 * value);
+}
+
 TEST(Region, GoesAsFarAsCoinTossesDo) {
   for (const std::string law :
        {"uniform { min: -1 }", "normal {}", "discrete { values: [-1, 1] }"}) {
