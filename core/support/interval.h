@@ -1,9 +1,9 @@
 #ifndef CORE_SUPPORT_INTERVAL_H_
 #define CORE_SUPPORT_INTERVAL_H_
 
+#include <algorithm>
 #include <limits>
 #include <vector>
-#include <algorithm>
 
 namespace kerneltd {
 

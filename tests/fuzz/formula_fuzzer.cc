@@ -38,7 +38,6 @@ void Run(absl::string_view input) {
                              .terminal_when = lines[6],
                              .terminal_value = "x"});
   if (!Passed(problem.status())) return;
-  
 
   Columns states(2, 3);
   for (size_t row = 0; row < states.rows(); ++row) {
