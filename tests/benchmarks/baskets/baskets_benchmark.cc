@@ -11,6 +11,7 @@
 #include "core/options/sampled/sampled_option.h"
 #include "core/support/columns.h"
 #include "tests/benchmarks/baskets/peers.h"
+#include "tests/benchmarks/cpu_seconds.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/options/flat_option.h"

@@ -1,13 +1,9 @@
 #ifndef TESTS_BENCHMARKS_BASKETS_PEERS_H_
 #define TESTS_BENCHMARKS_BASKETS_PEERS_H_
 
-#include <ctime>
-
 #include "core/options/option_problem.h"
 
 namespace kerneltd {
-
-inline double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 // A short run of a Monte Carlo peer, from which its time to any standard error follows.
 struct PeerRun {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tests/benchmarks/baskets/peers.h"
+#include "tests/benchmarks/cpu_seconds.h"
 
 namespace kerneltd {
 namespace {

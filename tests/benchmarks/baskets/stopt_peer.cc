@@ -12,6 +12,7 @@
 #include "core/sampling/random_stream.h"
 #include "core/solvers/lookahead.h"
 #include "tests/benchmarks/baskets/peers.h"
+#include "tests/benchmarks/cpu_seconds.h"
 #include "tests/support/baskets/basket_options.h"
 
 namespace kerneltd {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "core/kernels/expansion_check.h"
 #include "core/markov/recorded_rows.h"
+#include "tests/benchmarks/cpu_seconds.h"
 #include "tests/benchmarks/online/tile_sarsa.h"
 #include "tests/benchmarks/race.h"
 #include "tests/support/markov/known_problem.h"
@@ -19,10 +19,10 @@
 namespace kerneltd {
 namespace {
 
-double CpuSeconds(const std::function<void()>& work) {
-  const std::clock_t start = std::clock();
+double CpuSecondsOf(const std::function<void()>& work) {
+  const double start = CpuSeconds();
   work();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  return CpuSeconds() - start;
 }
 
 // The best of a few laps at a size and at ten times it. Times are whole trainings, with the survey
@@ -31,7 +31,7 @@ void Scaling(benchmark::State& state, const std::function<void(bool large)>& tra
   std::array best = {kInfinity, kInfinity};
   for ([[maybe_unused]] auto iteration : state) {
     for (const bool large : {false, true}) {
-      best[large] = std::min(best[large], CpuSeconds([&] { train(large); }));
+      best[large] = std::min(best[large], CpuSecondsOf([&] { train(large); }));
     }
   }
   state.counters["large_s"] = best[1];
@@ -132,7 +132,7 @@ Times OurTimes(Method method, uint64_t seed) {
   for (uint64_t samples = 1024; seconds < kPatienceSeconds && times.back() == kInfinity;
        samples += samples / 2) {
     absl::StatusOr<TrainedModel> trained;
-    seconds = CpuSeconds([&] {
+    seconds = CpuSecondsOf([&] {
       trained = TrainModel(problem, {.method = method, .seed = seed, .samples = samples});
     });
     if (trained.ok()) Score(PolicyOf(*trained->model), seconds, times);
@@ -147,7 +147,7 @@ Times SarsaTimes(const TileSarsa::Settings& settings, uint64_t seed) {
   double seconds = 0;
   for (int episodes = 64; seconds < kPatienceSeconds && times.back() == kInfinity;
        episodes += episodes / 4) {
-    seconds += CpuSeconds([&] {
+    seconds += CpuSecondsOf([&] {
       for (int episode = 0; episode < episodes; ++episode) sarsa.LearnEpisode();
     });
     Score(sarsa.Policy(), seconds, times);

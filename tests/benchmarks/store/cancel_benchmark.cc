@@ -3,19 +3,17 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
-#include <ctime>
 #include <filesystem>
 
 #include "server/messages/problem_messages.h"
 #include "server/messages/solver_messages.h"
+#include "tests/benchmarks/cpu_seconds.h"
 #include "tests/benchmarks/store/store_benchmarking.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/sample_models.h"
 
 namespace kerneltd {
 namespace {
-
-double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 // Large enough that a phase which never reports would show.
 std::vector<v1::TrainRequest> LargeRequests() {
