@@ -24,6 +24,10 @@ constexpr size_t kFewestPaths = 16;
 // No factor strengthens the toss of a coin, so on some paths such draws lean one way instead, by
 // this many deviations of their sum over all the steps.
 constexpr double kLean = 4;
+// Only a few paths start in each corner, and with a horizon they have one try at going far. So the
+// other draws lean too, by this much, unless kernels are too few to spare for the room it takes.
+constexpr double kScalableLean = 1.5;
+constexpr int kMostLeaningVariables = 2;
 // As far out as the quadrature goes.
 constexpr double kShock = 6.5;
 // A guide is only roughly right, and the values of the actions that it passes over are wanted too.
@@ -50,8 +54,8 @@ bool EndsOrEarns(const Observation& observation) {
   return std::ranges::any_of(rewards.all(), Earns);
 }
 
-// All but the normal draws that move the state other than through a comparison.
-std::vector<size_t> UnscalableDraws(const MarkovProblem& problem) {
+// For each draw. The scalable ones are normal, and move the state other than through a step.
+std::vector<double> Leans(const MarkovProblem& problem) {
   const MarkovSpec& spec = problem.spec();
   const std::vector<Dependence> dependence =
       FindDependence(problem.programs().graph, spec.state.size());
@@ -59,12 +63,15 @@ std::vector<size_t> UnscalableDraws(const MarkovProblem& problem) {
   for (const CompiledFormula& next : problem.programs().next_state) {
     followed |= dependence[next.node].follows;
   }
-  std::vector<size_t> draws;
+  const bool roomy =
+      std::ranges::count(spec.state, false, &StateVariable::integer) <= kMostLeaningVariables;
+  const double scalable_lean = spec.horizon > 0 && roomy ? kScalableLean : 0;
+  std::vector<double> leans;
   for (size_t draw = 0; draw < spec.noise.size(); ++draw) {
     const bool normal = std::holds_alternative<NormalNoise>(spec.noise[draw].distribution);
-    if (!normal || (followed >> draw & 1) == 0) draws.push_back(draw);
+    leans.push_back(normal && (followed >> draw & 1) != 0 ? scalable_lean : kLean);
   }
-  return draws;
+  return leans;
 }
 
 class Explorer {
@@ -121,7 +128,7 @@ class Explorer {
       }
     }
     // A guide is there to narrow a reach that costs too much.
-    if (plan_.noise_factor > 1 && !guide_) leaning_draws_ = UnscalableDraws(problem_);
+    if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_);
     for (size_t path = 0; path < kPaths; ++path) {
       paths_.push_back(path);
       leanings_.push_back(random_.Bits(path));
@@ -179,11 +186,11 @@ class Explorer {
 
   // The paths that start in corners lean, each draw of each in a direction of its own.
   void Lean(std::span<const size_t> rows) {
-    const double lean = std::min(kLean / std::sqrt(plan_.steps), 1.0);
     for (size_t i = 0; i < rows.size(); ++i) {
       const size_t path = paths_[rows[i]];
       if (path % 4 != 0) continue;
-      for (size_t draw : leaning_draws_) {
+      for (size_t draw = 0; draw < leans_.size(); ++draw) {
+        const double lean = std::min(leans_[draw] / std::sqrt(plan_.steps), 1.0);
         normals_[draw][i] += (leanings_[path] >> draw & 1) != 0 ? lean : -lean;
       }
     }
@@ -275,7 +282,7 @@ class Explorer {
   Box fence_;
   // The number of the path in each row of `states_`.
   std::vector<size_t> paths_;
-  std::vector<size_t> leaning_draws_;
+  std::vector<double> leans_;
   // By a path's number, a bit for each draw.
   std::vector<uint64_t> leanings_;
   Columns states_;
