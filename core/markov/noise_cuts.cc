@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <tuple>
 
@@ -22,6 +23,10 @@ constexpr size_t kMaxEdges = 63;
 constexpr size_t kMaxAttempts = 1024;
 // Each costs its own nodes in every state, though it matters only in those near it.
 constexpr size_t kMaxNextOrderings = 4;
+// A rounded draw is cut out to this many deviations, beyond which the chance is 4e-11.
+constexpr double kRoundedReach = 6.5;
+// Each takes up to kMaxEdges solutions, and the cells of more could not be listed anyway.
+constexpr size_t kMaxRoundings = 16;
 // An outcome this much less likely than the likeliest is rare.
 constexpr double kRareRatio = 1e-3;
 
@@ -77,8 +82,10 @@ class Comparisons {
     watched.insert(watched.end(), outputs_.begin(), outputs_.end());
     dependence_ = FindDependence(graph_, problem.spec().state.size());
     for (NodeId output : outputs_) followed_ |= dependence_[output].follows;
-    open_ = Orderings(graph_, watched);
-    std::erase_if(open_, [&](NodeId id) { return Compared(id) == 0; });
+    const std::vector<bool> needed = graph_.Needed(watched);
+    for (NodeId id = 0; id < std::ssize(needed); ++id) {
+      if (needed[id] && dependence_[id].step && Compared(id) != 0) open_.push_back(id);
+    }
   }
 
   const ExpressionGraph& graph() const { return graph_; }
@@ -116,8 +123,7 @@ class Comparisons {
     Solved solved{.flat = (followed_ & bit) == 0};
     std::erase_if(open_, [&](NodeId id) {
       if ((Compared(id) & bit) == 0) return false;
-      const bool ready = (dependence_[id].reads & ~placed_) == 0 && attempts_++ < kMaxAttempts;
-      const auto crossings = ready ? SolveForCrossings(id, bit, dependence_, graph_) : std::nullopt;
+      const std::optional<std::vector<NodeId>> crossings = Crossings(id, draw);
       if (!crossings || solved.thresholds.size() + crossings->size() > kMaxEdges) {
         solved.flat = false;
         return false;
@@ -137,6 +143,18 @@ class Comparisons {
   }
 
  private:
+  std::optional<std::vector<NodeId>> Crossings(NodeId step, size_t draw) {
+    if ((dependence_[step].reads & ~placed_) != 0) return std::nullopt;
+    if (IsOrdering(graph_[step].operation)) {
+      if (attempts_++ >= kMaxAttempts) return std::nullopt;
+      return SolveForCrossings(step, Bit(draw), dependence_, graph_);
+    }
+    if (roundings_++ >= kMaxRoundings) return std::nullopt;
+    std::array<double, 2> ends;
+    laws_[draw].FromNormals(std::array{-kRoundedReach, kRoundedReach}, ends);
+    return SolveForJumps(step, {ends[0], ends[1]}, kMaxEdges, dependence_, graph_);
+  }
+
   uint64_t Compared(NodeId id) const {
     const ExpressionGraph::Node& node = graph_[id];
     uint64_t draws = 0;
@@ -154,6 +172,7 @@ class Comparisons {
   uint64_t followed_ = 0;
   uint64_t placed_ = 0;
   size_t attempts_ = 0;
+  size_t roundings_ = 0;
 };
 
 }  // namespace

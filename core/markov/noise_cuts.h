@@ -11,8 +11,8 @@
 namespace kerneltd {
 
 // Where to cut a problem's draws into cells, as a Process::Cut describes. There are cuts where a
-// comparison changes, such as `u < wins / (wins + losses)`, around the rare outcomes of a discrete
-// law, and in heavy tails. Immutable.
+// comparison changes, such as `u < wins / (wins + losses)`, where a rounded draw jumps, around the
+// rare outcomes of a discrete law, and in heavy tails. Immutable.
 class NoiseCuts {
  public:
   // Tails are judged at `states`.

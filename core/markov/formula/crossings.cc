@@ -1,5 +1,10 @@
 #include "core/markov/formula/crossings.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <set>
 #include <utility>
 
 namespace kerneltd {
@@ -47,9 +52,19 @@ class Solver {
     Equate(unknown, graph_.Make(kNegate, value));
   }
 
+  bool NeverEquals(const ExpressionGraph::Node& node, double value) const {
+    if (node.operation == kAbs || node.operation == kSqrt) return value < 0;
+    if (node.operation != kMin && node.operation != kMax) return false;
+    return std::ranges::any_of(std::span(node.operands).first(2), [&](NodeId id) {
+      const double limit = graph_[id].number;
+      return graph_.IsConstant(id) && (node.operation == kMin ? value > limit : value < limit);
+    });
+  }
+
   // `node` is a copy, since the graph grows.
   bool Undo(ExpressionGraph::Node node, NodeId value) {
     const auto [first, second, third] = node.operands;
+    if (graph_.IsConstant(value) && NeverEquals(node, graph_[value].number)) return true;
     switch (node.operation) {
         // clang-format off
       case kNegate: Equate(first, graph_.Make(kNegate, value)); return true;
@@ -100,6 +115,16 @@ class Solver {
   std::vector<std::pair<NodeId, NodeId>> equations_;
 };
 
+bool IsRounding(Operation operation) {
+  return operation == kFloor || operation == kCeil || operation == kRound;
+}
+
+// `plain` must be a plain function of one column.
+double ValueAt(NodeId plain, double column, ExpressionGraph& graph) {
+  const auto fix = [&](NodeId id) { return graph.IsConstant(id) ? id : graph.Constant(column); };
+  return graph[graph.Substitute(std::span(&plain, 1), fix).front()].number;
+}
+
 }  // namespace
 
 std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t first_column) {
@@ -110,9 +135,15 @@ std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t firs
     if (node.operation == kColumn && node.number >= first_column) {
       own.reads = own.follows = uint64_t{1} << (static_cast<size_t>(node.number) - first_column);
     }
+    const Dependence& first = dependence[node.operands[0]];
+    own.step = IsOrdering(node.operation) ||
+               (IsRounding(node.operation) && first.plain && std::has_single_bit(first.reads));
+    const bool input = node.operation == kColumn || node.operation == kScalar;
+    own.plain = input ? own.reads != 0 : !own.step;
     for (NodeId operand : std::span(node.operands).first(OperandCount(node.operation))) {
       own.reads |= dependence[operand].reads;
-      if (!IsOrdering(node.operation)) own.follows |= dependence[operand].follows;
+      own.plain = own.plain && dependence[operand].plain;
+      if (!own.step) own.follows |= dependence[operand].follows;
     }
   }
   return dependence;
@@ -124,6 +155,31 @@ std::optional<std::vector<NodeId>> SolveForCrossings(NodeId ordering, uint64_t b
   const ExpressionGraph::Node node = graph[ordering];
   const NodeId right = node.operation == kSign ? graph.Constant(0) : node.operands[1];
   return Solver(bit, dependence, graph).Solve(node.operands[0], right);
+}
+
+std::optional<std::vector<NodeId>> SolveForJumps(NodeId rounding, Interval range, size_t limit,
+                                                 std::span<const Dependence> dependence,
+                                                 ExpressionGraph& graph) {
+  const NodeId operand = graph[rounding].operands[0];
+  const double offset = graph[rounding].operation == kRound ? 0.5 : 0;
+  const double middle = ValueAt(operand, std::midpoint(range.low, range.high), graph);
+  if (!std::isfinite(middle)) return std::nullopt;
+  const double below = std::floor(middle - offset) + offset;
+  std::set<NodeId> jumps;
+  size_t levels = 0;
+  // The operand is continuous, so it meets no level beyond the first that it misses.
+  for (auto [level, direction] : {std::pair(below, -1), std::pair(below + 1, 1)}) {
+    for (bool met = true; met; level += direction) {
+      auto crossings = Solver(dependence[operand].reads, dependence, graph)
+                           .Solve(operand, graph.Constant(level));
+      if (!crossings) return std::nullopt;
+      std::erase_if(*crossings, [&](NodeId id) { return !range.Contains(graph[id].number); });
+      jumps.insert(crossings->begin(), crossings->end());
+      met = !crossings->empty();
+      if (met && ++levels > limit) return std::nullopt;
+    }
+  }
+  return std::vector(jumps.begin(), jumps.end());
 }
 
 }  // namespace kerneltd

@@ -7,14 +7,19 @@
 #include <vector>
 
 #include "core/markov/formula/expression_graph.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
 // How a node depends on some of the graph's columns, with a bit for each.
 struct Dependence {
   uint64_t reads = 0;
-  // Those that it reads other than through an ordering, which makes steps of them.
+  // Those that it reads other than through a step.
   uint64_t follows = 0;
+  // Whether it is an ordering, or rounds a plain function of one of the columns.
+  bool step = false;
+  // Whether it reads no other inputs, and has no step in it.
+  bool plain = true;
 };
 
 // A sign compares its operand with zero.
@@ -32,6 +37,12 @@ std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t firs
 std::optional<std::vector<NodeId>> SolveForCrossings(NodeId ordering, uint64_t bit,
                                                      std::span<const Dependence> dependence,
                                                      ExpressionGraph& graph);
+
+// The same for a step that rounds. Gives constants: the values within `range` at which it may jump.
+// Also absent if there are more than `limit`.
+std::optional<std::vector<NodeId>> SolveForJumps(NodeId rounding, Interval range, size_t limit,
+                                                 std::span<const Dependence> dependence,
+                                                 ExpressionGraph& graph);
 
 }  // namespace kerneltd
 

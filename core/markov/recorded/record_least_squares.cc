@@ -155,7 +155,6 @@ class RecordLeastSquares final : public RecordLearner {
     for (size_t group = 0; group < groups.size(); ++group) {
       for (const std::vector<size_t>& batch : groups[group]) {
         AddRows(basis, batch, group % (actions + 1), differences, equations);
-
         KTD_RETURN_IF_ERROR(pacer.Check());
       }
     }

@@ -93,6 +93,12 @@ TEST(Comparisons, AreIntegratedExactlyIfTheyCanBeSolvedForTheDraw) {
       {"normal_cdf(2 * z) < x + 1", 1},
       {"normal_cdf(2 * z) < x - 1", 0},
       {"sign(z + x)", 1 - 2 * NormalCdf(-0.5)},
+      {"floor(3 * u)", 1},
+      {"ceil(6 * u) == 6", 1.0 / 6},
+      {"round(0.3 + z) > x", NormalCdf(-0.2)},
+      {"floor(max(0, 2.5 - 1e4 * abs(u - 0.3)))", 4e-4},
+      {"min(floor(-log(u)), 2)", std::exp(-1) + std::exp(-2)},
+      {"z < floor(2 * u)", (0.5 + NormalCdf(1)) / 2},
       {"z^2 > x", 2 * NormalCdf(-std::sqrt(0.5))},
       {"clamp(2 * u, 0.1, 1.5) < x", 0.25},
       {"u < (z > 1 ? x : 0.1)", 0.1 + 0.4 * NormalCdf(-1)},
@@ -110,6 +116,38 @@ TEST(Comparisons, AreSampledOtherwise) {
   const TrainedModel trained =
       Trained(kWandering + "cost: 'sin(pi * u) > 0.5'", {.tolerance = 0.02});
   EXPECT_NEAR(trained.Values({0})[0], 20.0 / 3, 0.02);
+}
+
+TEST(Roundings, AreSampledIfTheyHaveManyJumpsOrReadTheState) {
+  const std::pair<std::string, double> costs[] = {{"floor(200 * u) / 199", 5},
+                                                  {"floor(x + u) - x + 1", 10},
+                                                  {"floor(u < 0.5 ? u : 2 + 4 * u)", 22.5}};
+  for (const auto& [cost, value] : costs) {
+    const TrainedModel trained = Trained(kWandering + "cost: '" + cost + "'", {.tolerance = 0.05});
+    EXPECT_NEAR(trained.Values({0})[0], value, 0.05) << cost;
+  }
+}
+
+// A bond under Vasicek's short rate, whose discount factor passes 1 only along a few paths.
+TEST(Edges, AreRightInACornerThatFewPathsLeave) {
+  const TrainedModel trained = Trained(R"(noise { name: "z" normal {} }
+      state { name: "r" next: "r + 0.025 * (0.03 - r) + 0.005 * z" min: 0 max: 0.08 }
+      state { name: "b" next: 'b * exp(-r / 4)' min: 0.5 max: 1 }
+      reward: "0" discount: 1 horizon: 20 terminal_value: "b")",
+                                       {});
+  double exponent = 0;
+  for (int step = 0; step < 20; ++step) {
+    const double reverted = 1 - std::pow(0.975, step);
+    exponent += std::pow(0.05 * reverted, 2) / 2 - 0.03 * reverted / 4;
+  }
+  EXPECT_NEAR(trained.Values({0, 1})[0], std::exp(exponent), 3e-5);
+}
+
+TEST(Edges, AreRightFarFromTheHorizon) {
+  const TrainedModel trained = Trained(R"(state { name: "x" next: "x + z" min: -5 max: 5 }
+      noise { name: "z" normal {} } reward: "0" discount: 1 horizon: 30 terminal_value: "x^2")",
+                                       {});
+  for (double x : {-5, 0, 5}) EXPECT_NEAR(trained.Values({x})[0], x * x + 30, 1e-3) << x;
 }
 
 TEST(WideCounts, AreRightUnitByUnitAtEitherEnd) {
