@@ -18,9 +18,16 @@ constexpr double kLongestStay = 1e12;
 // Plain sweeps carry a goal's value outward faster than any extrapolation. What is left after this
 // many rounds is slow modes, which Anderson's method removes.
 constexpr int kPlainRounds = 40;
+// About how far ahead a round looks in a process that never ends.
+constexpr int kStepsPerRound = 8;
 // Doubles that it may keep, and the most rounds that it remembers.
 constexpr size_t kAndersonDoubles = 1 << 23;
 constexpr size_t kAndersonDepth = 100;
+// Choices that keep changing can make it cycle. So with a discount, from this round on it solves
+// for one policy at a time, until the changes have shrunk to this share.
+constexpr int kFirstHeldRound = 100;
+constexpr double kHeldShrinking = 1e-3;
+constexpr size_t kStopping = std::numeric_limits<size_t>::max();
 // Values get this many links followed, some seconds' worth, to settle in.
 constexpr double kEffort = 3e9;
 constexpr double kFewestRounds = 300;
@@ -102,17 +109,38 @@ std::vector<double> FiniteProblem::Continuations(const std::vector<double>& valu
   return weights;
 }
 
+inline double FiniteProblem::Worth(size_t index, std::span<const double> extra_rewards,
+                                   const std::vector<double>& values) const {
+  const Choice& choice = choices_[index];
+  const double reward = choice.known_reward + (extra_rewards.empty() ? 0 : extra_rewards[index]);
+  return (reward + Onward(choice, values)) * choice.stay_length;
+}
+
+std::vector<size_t> FiniteProblem::BestChoices(std::span<const double> extra_rewards,
+                                               const std::vector<double>& values) const {
+  std::vector<size_t> choices(values.size(), kStopping);
+  std::vector<double> best = stop_values_;
+  for (size_t index = 0; index < choices_.size(); ++index) {
+    const size_t state = index / action_count_;
+    const double worth = Worth(index, extra_rewards, values);
+    if (worth <= best[state]) continue;
+    best[state] = worth;
+    choices[state] = index;
+  }
+  return choices;
+}
+
 void FiniteProblem::Sweep(bool backward, std::span<const double> extra_rewards,
-                          std::vector<double>& values) const {
+                          std::span<const size_t> held, std::vector<double>& values) const {
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t state = backward ? values.size() - 1 - i : i;
     double best = stop_values_[state];
-    for (size_t action = 0; action < action_count_; ++action) {
-      const size_t index = state * action_count_ + action;
-      const Choice& choice = choices_[index];
-      const double reward =
-          choice.known_reward + (extra_rewards.empty() ? 0 : extra_rewards[index]);
-      best = std::max(best, (reward + Onward(choice, values)) * choice.stay_length);
+    if (held.empty()) {
+      for (size_t action = 0; action < action_count_; ++action) {
+        best = std::max(best, Worth(state * action_count_ + action, extra_rewards, values));
+      }
+    } else if (held[state] != kStopping) {
+      best = Worth(held[state], extra_rewards, values);
     }
     values[state] = best;
   }
@@ -140,23 +168,37 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
   std::vector<double> changes(values.size());
   double last_change = 0;
   double rate = 1;
+  // The values' common level settles only as the discount lets it, which faster changes can hide.
+  const double least_rate = discount_ < 1 ? std::pow(discount_, kStepsPerRound) : 0;
+  std::vector<size_t> held;
+  double hold_until = 0;
   for (int round = 0; round < rounds; ++round) {
     before = values;
     for (const bool backward : {true, false}) {
       KTD_RETURN_IF_ERROR(pacer.Check());
-      Sweep(backward, extra_rewards, values);
+      Sweep(backward, extra_rewards, held, values);
     }
     std::ranges::transform(values, before, changes.begin(), std::minus());
     const double change = Length(changes);
     const double size = Length(values);
     if (!(size < endless)) return false;
     // If the changes shrink at this rate for ever, they sum to change / (1 - rate).
-    if (round <= kPlainRounds) rate = change / std::exchange(last_change, change);
+    if (round <= kPlainRounds) {
+      rate = std::max(change / std::exchange(last_change, change), least_rate);
+    }
     const double settling = round <= kPlainRounds ? 1 - rate : std::max(1 - rate, 1e-4) / 8;
-    if (change == 0 || change < tolerance * size * settling) return true;
-    if (round < kPlainRounds) continue;
-    values = before;
-    anderson.Advance(values, changes);
+    const bool settled = change == 0 || change < tolerance * size * settling;
+    if (held.empty() && settled) return true;
+    if (held.empty() && round >= kFirstHeldRound && discount_ < 1) {
+      held = BestChoices(extra_rewards, values);
+      hold_until = kHeldShrinking * change;
+      anderson.Restart();
+    } else if (!held.empty() && (settled || change < hold_until)) {
+      held.clear();
+    } else if (round >= kPlainRounds) {
+      values = before;
+      anderson.Advance(values, changes);
+    }
   }
   return false;
 }

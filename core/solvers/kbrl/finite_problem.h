@@ -61,7 +61,14 @@ class FiniteProblem {
   };
 
   double Onward(const Choice& choice, const std::vector<double>& values) const;
-  void Sweep(bool backward, std::span<const double> extra_rewards,
+  // Of the choice at `index`, made for as long as the process stays in its state.
+  double Worth(size_t index, std::span<const double> extra_rewards,
+               const std::vector<double>& values) const;
+  // For each state, the index of its best choice, or kStopping.
+  std::vector<size_t> BestChoices(std::span<const double> extra_rewards,
+                                  const std::vector<double>& values) const;
+  // Makes the `held` choices, or the best if that is empty.
+  void Sweep(bool backward, std::span<const double> extra_rewards, std::span<const size_t> held,
              std::vector<double>& values) const;
   // A length that the vector of values exceeds only if some stay lasts for ever.
   double EndlessSize() const;
