@@ -21,6 +21,9 @@ namespace {
 constexpr size_t kMostAveragedDimensions = 2;
 // If least squares errs by this share of the values, averages are tried too.
 constexpr double kDoubtfulError = 0.1;
+// The best of several noisy averages is too high, at every step. Least squares has less noise where
+// values are smooth, so in a control problem it is tried if averages err by this share.
+constexpr double kDoubtfulAverage = 0.03;
 // If the next resolution has a quarter of the blur, the change is three quarters of it.
 constexpr double kCoarserBlur = 4.0 / 3;
 // The region reaches this share of its width beyond the states, to take in round-numbered limits.
@@ -31,11 +34,15 @@ std::vector<Method> MethodsFor(const Record& record, const SolverOptions& option
   if (options.method) return {*options.method};
   if (options.kernel == KernelShape::kMultiquadric) return {Method::kLeastSquaresTd};
   const bool goal_task = record.discount == 1 && record.action_count > 1;
-  if (record.dimensions() <= kMostAveragedDimensions || goal_task || options.bandwidth ||
-      record.action_count > kMaxLeastSquaresActions || TableSize(record)) {
+  if (goal_task || options.bandwidth || record.action_count > kMaxLeastSquaresActions ||
+      record.table_size) {
     return {Method::kKbrl};
   }
-  return {Method::kLeastSquaresTd, Method::kKbrl};
+  if (record.dimensions() > kMostAveragedDimensions) {
+    return {Method::kLeastSquaresTd, Method::kKbrl};
+  }
+  if (record.action_count == 1 || options.kernel) return {Method::kKbrl};
+  return {Method::kKbrl, Method::kLeastSquaresTd};
 }
 
 absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem,
@@ -96,8 +103,9 @@ class Search {
 
   bool found() const { return summary_.error_estimate < kInfinity; }
   bool Satisfied() const {
+    const bool averages = summary_.options.method == Method::kKbrl;
     return summary_.termination == Termination::kConverged ||
-           summary_.error_estimate < kDoubtfulError * value_size_;
+           summary_.error_estimate < (averages ? kDoubtfulAverage : kDoubtfulError) * value_size_;
   }
 
   Solution Result() && {

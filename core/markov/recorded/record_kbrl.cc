@@ -114,7 +114,7 @@ class RecordKbrl final : public RecordLearner {
       return {{std::max<size_t>(finest / kGrowth, 1), 2 * bandwidth}, {finest, bandwidth}};
     }
     std::vector<Resolution> resolutions;
-    const std::optional<size_t> table = TableSize(record_);
+    const std::optional<size_t> table = record_.table_size;
     const Resolution whole{.centres = table.value_or(0), .exhaustive = true};
     if (table && *table <= finest / kRepeatsWhenExhaustive) return {whole};
     // Each resolution costs a pass over the rows, and a large record has no use for the coarsest.

@@ -28,6 +28,14 @@ Box RangeOfStates(const RecordedRows& rows) {
   return box;
 }
 
+std::optional<size_t> TableSize(const RecordedRows& rows, const Columns& probes) {
+  // A sample without repeats spares sorting the whole
+  if (DistinctRows(probes).size() == probes.rows()) return std::nullopt;
+  const size_t distinct = DistinctRows(rows.states).size();
+  if (distinct > std::min(rows.size() / 2, kLargestTable)) return std::nullopt;
+  return distinct;
+}
+
 }  // namespace
 
 Record::Record(const RecordedProblem& problem, uint64_t seed)
@@ -36,15 +44,8 @@ Record::Record(const RecordedProblem& problem, uint64_t seed)
       action_count(std::max(static_cast<int>(problem.action_names.size()), 1)),
       random(seed),
       box(RangeOfStates(rows)),
-      probes(SampleStates(rows, kProbes, random)) {}
-
-std::optional<size_t> TableSize(const Record& record) {
-  // A sample without repeats spares sorting the whole record.
-  if (DistinctRows(record.probes).size() == record.probes.rows()) return std::nullopt;
-  const size_t distinct = DistinctRows(record.rows.states).size();
-  if (distinct > std::min(record.rows.size() / 2, kLargestTable)) return std::nullopt;
-  return distinct;
-}
+      probes(SampleStates(rows, kProbes, random)),
+      table_size(TableSize(rows, probes)) {}
 
 Columns SampleStates(const RecordedRows& rows, size_t count, const RandomStream& random) {
   std::vector<size_t> sample;

@@ -31,6 +31,8 @@ struct Record {
   Box box;
   // Some of the states, at which errors are measured.
   Columns probes;
+  // The number of distinct states, if they are few enough to learn as a table.
+  std::optional<size_t> table_size;
 };
 
 struct RecordFit {
@@ -70,9 +72,6 @@ std::unique_ptr<RecordLearner> MakeRecordLeastSquares(const Record& record, Kern
 
 // Least squares solves for all actions at once, which limits their number.
 inline constexpr int kMaxLeastSquaresActions = 16;
-
-// The number of distinct states, if they are few enough to learn as a table.
-std::optional<size_t> TableSize(const Record& record);
 
 // The states of `count` rows, or of all if there are fewer: one at random from each equal stretch.
 Columns SampleStates(const RecordedRows& rows, size_t count, const RandomStream& random);

@@ -83,7 +83,8 @@ class RecordLeastSquares final : public RecordLearner {
       const double change = ChangeFrom(&before, fit);
       const bool chain = record_.action_count == 1;
       fit.blur = ChangeFrom(coarser, fit) + (chain ? 0 : change);
-      if (chain ? coarser != nullptr || round > 0 : change < fit.noise) break;
+      // A change from zero says nothing of the policy, which may simply have earned little.
+      if ((coarser != nullptr || round > 0) && (chain || change < fit.noise)) break;
     }
     pacer.Count(record_.rows.size());
     return fit;

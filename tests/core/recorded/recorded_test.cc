@@ -130,6 +130,40 @@ TEST(RecordedTest, LearnsControlByEitherMethod) {
   }
 }
 
+// A position of -1, 0 or 1 in a spread that reverts, with a fee for changing it. Value iteration on
+// a fine grid gives 14.93 for a short position at a spread of -0.07.
+RecordedProblem RecordSpreadTrading(size_t count) {
+  Columns uniforms(3, count);
+  Columns normals(1, count);
+  RandomStream(1).Uniforms(0, uniforms);
+  RandomStream(2).Normals(0, normals);
+  auto rows = std::make_shared<RecordedRows>(RecordedRows{.states = Columns(2, count),
+                                                          .next_states = Columns(2, count),
+                                                          .terminal = std::vector<bool>(count)});
+  for (size_t row = 0; row < count; ++row) {
+    const double spread = rows->states[0][row] = 1.2 * uniforms[0][row] - 0.6;
+    const double held = rows->states[1][row] = std::floor(3 * uniforms[1][row]) - 1;
+    rows->actions.push_back(static_cast<uint32_t>(3 * uniforms[2][row]));
+    const double position = rows->next_states[1][row] = rows->actions.back() - 1.0;
+    const double move = 0.1 * (normals[0][row] - spread);
+    rows->next_states[0][row] = spread + move;
+    rows->rewards.push_back(position * move - 0.02 * std::abs(position - held));
+  }
+  return {{"spread", "position"}, {"short", "flat", "long"}, 0.999, rows};
+}
+
+TEST(RecordedTest, SettlesUnderADiscountNearOne) {
+  const TrainedModel trained =
+      Must(TrainModel(RecordSpreadTrading(50'000), {.method = Method::kKbrl}));
+  EXPECT_NEAR(trained.Values({-0.07, -1})[0], 14.93, 3 * trained.summary.error_estimate);
+}
+
+TEST(RecordedTest, PrefersLeastSquaresWhereAveragesAreTooNoisy) {
+  const TrainedModel trained = Must(TrainModel(RecordSpreadTrading(50'000)));
+  EXPECT_EQ(trained.summary.options.method, Method::kLeastSquaresTd);
+  EXPECT_NEAR(trained.Values({-0.07, -1})[0], 14.93, 1.5);
+}
+
 TEST(RecordedTest, DrivesTheMountainCar) {
   ExpectGoodDriver(Must(TrainModel(RecordMountainCar(300'000))), 99, 1.5);
 }
@@ -160,6 +194,19 @@ TEST(RecordedTest, ItsErrorEstimateCountsRandomMovesInATable) {
       EXPECT_NEAR(trained.Values({0})[0], 4.5, 3 * trained.summary.error_estimate) << seed;
       EXPECT_LT(trained.summary.error_estimate, 20 / std::sqrt(rows)) << seed;
     }
+  }
+}
+
+// Rewards are fair coins whatever the state, so every value is 5,000.
+TEST(RecordedTest, ItsErrorEstimateCountsTheCommonLevelUnderADiscountNearOne) {
+  for (uint64_t seed = 0; seed < 4; ++seed) {
+    std::vector<Row> table;
+    for (size_t row = 0; row < 20'000; ++row) {
+      const uint64_t bits = RandomStream(seed).Bits(row);
+      table.push_back({1.0 * (row % 64), 1.0 * (bits / 2 % 64), 1.0 * (bits % 2)});
+    }
+    const TrainedModel trained = Must(TrainModel(OfOneVariable(table, 0.9999)));
+    EXPECT_NEAR(trained.Values({0})[0], 5000, 3 * trained.summary.error_estimate) << seed;
   }
 }
 
