@@ -29,6 +29,10 @@ constexpr double kFirstShare = 0.1;
 // A round that is not this much larger than the last is not worth running.
 constexpr double kLeastGrowth = 1.4;
 
+NoiseQuadrature Rule(const Process& process, Resolution size) {
+  return {process.shape(), size.nodes, 1, RandomStream(0)};
+}
+
 }  // namespace
 
 RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
@@ -51,9 +55,8 @@ RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
 uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samples(least_)); }
 
 double RoundBudget::Samples(Resolution size) const {
-  const Process::Shape& shape = process_.shape();
-  const size_t rule = NoiseQuadrature(shape, size.nodes, 1, RandomStream(0)).size();
-  return static_cast<double>(size.points) * rule * shape.output_count();
+  return static_cast<double>(size.points) * Rule(process_, size).size() *
+         process_.shape().output_count();
 }
 
 double RoundBudget::SampleNanoseconds(size_t points) const {
@@ -128,8 +131,10 @@ std::optional<Resolution> RoundBudget::Next() const {
   // A longer search than usual is taken to be less so next time, from a better start.
   const double room = Remaining() / std::sqrt(slowness_);
   const Resolution next = Shrink(wanted_, *last_, room);
-  if (Charge(next) > room || Samples(next) < kLeastGrowth * Samples(*last_)) return std::nullopt;
-  return next;
+  // Listing every outcome may take no more nodes than sampling some did.
+  const bool turns_exact = Rule(process_, next).exact() && !Rule(process_, *last_).exact();
+  const bool gains = turns_exact || Samples(next) >= kLeastGrowth * Samples(*last_);
+  return gains && Charge(next) <= room ? std::optional(next) : std::nullopt;
 }
 
 void RoundBudget::Spend(Resolution size, double nanoseconds, const Accuracy& accuracy,
