@@ -24,10 +24,6 @@ constexpr size_t kFewestPaths = 16;
 // No factor strengthens the toss of a coin, so on some paths such draws lean one way instead, by
 // this many deviations of their sum over all the steps.
 constexpr double kLean = 4;
-// Only a few paths start in each corner, and with a horizon they have one try at going far. So the
-// other draws lean too, by this much, unless kernels are too few to spare for the room it takes.
-constexpr double kScalableLean = 1.5;
-constexpr int kMostLeaningVariables = 2;
 // As far out as the quadrature goes.
 constexpr double kShock = 6.5;
 // A guide is only roughly right, and the values of the actions that it passes over are wanted too.
@@ -54,8 +50,8 @@ bool EndsOrEarns(const Observation& observation) {
   return std::ranges::any_of(rewards.all(), Earns);
 }
 
-// For each draw. The scalable ones are normal, and move the state other than through a step.
-std::vector<double> Leans(const MarkovProblem& problem) {
+// For each draw. A normal one counts as a coin if it moves the state only through steps.
+std::vector<double> Leans(const MarkovProblem& problem, double normal_lean) {
   const MarkovSpec& spec = problem.spec();
   const std::vector<Dependence> dependence =
       FindDependence(problem.programs().graph, spec.state.size());
@@ -63,13 +59,10 @@ std::vector<double> Leans(const MarkovProblem& problem) {
   for (const CompiledFormula& next : problem.programs().next_state) {
     followed |= dependence[next.node].follows;
   }
-  const bool roomy =
-      std::ranges::count(spec.state, false, &StateVariable::integer) <= kMostLeaningVariables;
-  const double scalable_lean = spec.horizon > 0 && roomy ? kScalableLean : 0;
   std::vector<double> leans;
   for (size_t draw = 0; draw < spec.noise.size(); ++draw) {
     const bool normal = std::holds_alternative<NormalNoise>(spec.noise[draw].distribution);
-    leans.push_back(normal && (followed >> draw & 1) != 0 ? scalable_lean : kLean);
+    leans.push_back(normal && (followed >> draw & 1) != 0 ? normal_lean : kLean);
   }
   return leans;
 }
@@ -128,7 +121,7 @@ class Explorer {
       }
     }
     // A guide is there to narrow a reach that costs too much.
-    if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_);
+    if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_, plan_.normal_lean);
     for (size_t path = 0; path < kPaths; ++path) {
       paths_.push_back(path);
       leanings_.push_back(random_.Bits(path));

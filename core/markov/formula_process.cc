@@ -38,9 +38,10 @@ size_t OwnAction(const MarkovProblem& problem, int action) {
 
 absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& problem,
                                                       const SolverOptions& options,
-                                                      const TrainingContext& context) {
+                                                      const TrainingContext& context,
+                                                      Margin margin) {
   Pacer pacer(context, 0);
-  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer));
+  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer, nullptr, margin));
   return FormulaProcess(problem, survey, options);
 }
 

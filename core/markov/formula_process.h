@@ -20,7 +20,8 @@ class FormulaProcess final : public Process {
   // Surveys the problem and chooses its axes. Fails as SurveyProcess does.
   static absl::StatusOr<FormulaProcess> Create(const MarkovProblem& problem,
                                                const SolverOptions& options = {},
-                                               const TrainingContext& context = {});
+                                               const TrainingContext& context = {},
+                                               Margin margin = Margin::kWide);
 
   // With a bandwidth among the options, features keep the state's own units.
   FormulaProcess(const MarkovProblem& problem, const Survey& survey, const SolverOptions& options);

@@ -67,19 +67,10 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
   return SolveByLeastSquares(process, options, options.samples ? 0 : spent, context);
 }
 
-}  // namespace
-
-absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
-                                          const SolverOptions& options) {
-  // Surveying is work for the job, so the plan is for a process that keeps to its box.
-  const Survey unmoved{{problem.spec().box()}, {problem.spec().box()}};
-  return Plan(FormulaProcess(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false)),
-              options);
-}
-
-absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
-                               const TrainingContext& context) {
-  KTD_ASSIGN_OR_RETURN(FormulaProcess process, FormulaProcess::Create(problem, options, context));
+absl::StatusOr<Solution> TrainWithin(Margin margin, const MarkovProblem& problem,
+                                     const SolverOptions& options, const TrainingContext& context) {
+  KTD_ASSIGN_OR_RETURN(FormulaProcess process,
+                       FormulaProcess::Create(problem, options, context, margin));
   const Solver solver = ChooseSolver(process, options);
   double spent = 0;
   // Only a lattice can hold values that differ by many orders of magnitude.
@@ -93,6 +84,23 @@ absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions
   if (solution.model.regions.empty()) SetRegions(process, solution.model);
   KTD_RETURN_IF_ERROR(CheckNotDiverged(process, solution));
   return solution;
+}
+
+}  // namespace
+
+absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
+                                          const SolverOptions& options) {
+  // Surveying is work for the job, so the plan is for a process that keeps to its box.
+  const Survey unmoved{{problem.spec().box()}, {problem.spec().box()}};
+  return Plan(FormulaProcess(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false)),
+              options);
+}
+
+absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
+                               const TrainingContext& context) {
+  absl::StatusOr<Solution> solution = TrainWithin(Margin::kWide, problem, options, context);
+  if (problem.spec().horizon == 0 || !absl::IsInvalidArgument(solution.status())) return solution;
+  return TrainWithin(Margin::kNarrow, problem, options, context);
 }
 
 }  // namespace kerneltd

@@ -150,6 +150,25 @@ TEST(Edges, AreRightFarFromTheHorizon) {
   for (double x : {-5, 0, 5}) EXPECT_NEAR(trained.Values({x})[0], x * x + 30, 1e-3) << x;
 }
 
+// Zero is over six deviations from the box. The series is that of E[log(1 + sqrt(10) * z / x)].
+TEST(Edges, NeedNoValueWhereTheProcessAlmostNeverGoes) {
+  const TrainedModel trained = Trained(R"(state { name: "x" next: "x + 0.5 * z" min: 20 max: 30 }
+      noise { name: "z" normal {} } terminal_value: 'log(x)' reward: "0" discount: 1 horizon: 40)",
+                                       {});
+  EXPECT_NEAR(trained.Values({25})[0], std::log(25) - 0.016 / 2 - 0.75 * 0.016 * 0.016, 1e-4);
+}
+
+// The sum of four dice has a mean of 14 and a variance of 35 / 3.
+TEST(Roundings, AreListedOnceThatIsAsCheapAsSampling) {
+  const TrainedModel trained = Trained(R"(reward: "x^2" discount: 0.5
+      state { name: "x" min: 0 max: 50
+              next: 'x / 2 + ceil(6 * a) + ceil(6 * b) + ceil(6 * c) + ceil(6 * d)' }
+      noise { name: "a" uniform {} } noise { name: "b" uniform {} }
+      noise { name: "c" uniform {} } noise { name: "d" uniform {} })",
+                                       {});
+  EXPECT_NEAR(trained.Values({28})[0], 2 * 28 * 28 + 35.0 / 3 / 0.875, 0.01);
+}
+
 TEST(WideCounts, AreRightUnitByUnitAtEitherEnd) {
   const TrainedModel emptying = Trained(R"(cost: "k > 0" discount: 0.9
       state { name: "k" next: 'max(k - 1, 0)' min: 0 max: 1e6 integer: true })",
