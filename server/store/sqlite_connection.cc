@@ -15,6 +15,8 @@ namespace {
 
 // Only an outside program, such as a backup, ever holds a lock that we wait for.
 constexpr int kBusyTimeoutMilliseconds = 2000;
+// SQLite's own threshold.
+constexpr int kCheckpointPages = 1000;
 
 // Deleting a model must not write its size in zeros, least of all to a full disk; and the log that
 // a large model leaves behind is cut back to 64 MiB.
@@ -100,7 +102,14 @@ absl::StatusOr<std::unique_ptr<SqliteConnection>> SqliteConnection::Open(const s
 }
 
 SqliteConnection::SqliteConnection(std::unique_ptr<SQLite::Database> database)
-    : database_(std::move(database)) {}
+    : database_(std::move(database)) {
+  // This replaces the hook that checkpoints automatically.
+  const auto note_length = [](void* log_pages, sqlite3*, const char*, int pages) {
+    *static_cast<int*>(log_pages) = pages;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(database_->getHandle(), note_length, &log_pages_);
+}
 
 SqliteConnection::~SqliteConnection() = default;
 
@@ -122,6 +131,11 @@ absl::Status SqliteConnection::SyncCommits(bool synced) try {
   return absl::OkStatus();
 } catch (const SQLite::Exception& error) {
   return ToStatus(error);
+}
+
+void SqliteConnection::CheckpointIfDue() {
+  if (std::exchange(log_pages_, 0) < kCheckpointPages) return;
+  sqlite3_wal_checkpoint(database_->getHandle(), nullptr);
 }
 
 bool SqliteConnection::InTransaction() const {

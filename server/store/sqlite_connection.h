@@ -29,6 +29,10 @@ class SqliteConnection final : public Session {
 
   // Whether later commits wait for the disk, as they do at first. Not within a transaction.
   absl::Status SyncCommits(bool synced);
+  // Copies the log into the database once it is long. SQLite would do that within a commit, and
+  // keep its caller waiting. After a failure the log stays, and is tried again after the next
+  // commit.
+  void CheckpointIfDue();
   // Some errors, a full disk among them, roll the open transaction back.
   bool InTransaction() const;
   bool IsUsable() const { return true; }
@@ -38,6 +42,7 @@ class SqliteConnection final : public Session {
 
   std::unique_ptr<SQLite::Database> database_;
   absl::flat_hash_map<std::string, std::unique_ptr<SQLite::Statement>> statements_;
+  int log_pages_ = 0;
 };
 
 }  // namespace kerneltd

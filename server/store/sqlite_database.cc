@@ -97,6 +97,7 @@ class SqliteDatabase final : public Database {
     if (writer_->InTransaction()) writer_->Execute("ROLLBACK").IgnoreError();
     // A refusal may rest on a neighbour's write, so it stands only if that write does.
     for (Write& write : batch) write.done.set_value(committed.ok() ? write.status : committed);
+    writer_->CheckpointIfDue();
   }
 
   absl::Status Commit(std::vector<Write>& batch) {

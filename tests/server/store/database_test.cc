@@ -111,6 +111,17 @@ TEST_P(DatabaseTest, ConcurrentFirstStartsMigrateOnce) {
   EXPECT_EQ(Must(Must(Open(location()))->QueryInteger("SELECT count(*) FROM ktd_store")), 1);
 }
 
+TEST(Sqlite, KeepsItsLogShort) {
+  const ScratchDirectory scratch;
+  const auto database = Must(Open(scratch.path()));
+  const std::string megabyte(1 << 20, 'x');
+  for (int64_t id = 0; id < 20; ++id) {
+    Must(Write(*database, "INSERT INTO ktd_requests (job_id, request) VALUES ($1, $2)",
+               {id, Blob{megabyte}}));
+  }
+  EXPECT_LT(std::filesystem::file_size(scratch.path() / "kerneltd.db-wal"), 6 << 20);
+}
+
 TEST(Sqlite, IsForOneServerAndOneUser) {
   const ScratchDirectory scratch;
   const std::string store = scratch.path() / "new" / "store";
