@@ -13,6 +13,12 @@ namespace {
 
 using std::numbers::pi;
 
+#ifdef __AVX512F__
+constexpr int kLanes = 8;
+#else
+constexpr int kLanes = 4;
+#endif
+
 // cos(k angle) and sin(k angle), each block from the one before by a rotation.
 struct Harmonics {
   explicit Harmonics(int capacity) : cosines(capacity, 1), sines(capacity) {}
@@ -154,37 +160,37 @@ class CosPeer::Series {
     }
   }
 
-  // The harmonics stay in registers, eight at a time.
+  // The harmonics stay in registers, a vector at a time.
   Derivatives Continuation(double x) const {
-    using Block = double __attribute__((vector_size(64), aligned(8), may_alias));
+    using Block = double __attribute__((vector_size(8 * kLanes), aligned(8), may_alias));
     const auto load = [](const double& first) { return *reinterpret_cast<const Block*>(&first); };
     const std::complex<double> one = std::polar(1.0, fundamental_ * (x - low_));
     const std::complex<double> two = one * one;
     const std::complex<double> four = two * two;
-    const std::complex<double> eight = four * four;
+    const std::complex<double> turn = kLanes == 8 ? four * four : four;
     Block cosine = {};
     Block sine = {};
     const std::complex<double> powers[] = {1,    one,        two,        two * one,
                                            four, four * one, four * two, four * (two * one)};
-    for (int k = 0; k < 8; ++k) {
+    for (int k = 0; k < kLanes; ++k) {
       cosine[k] = powers[k].real();
       sine[k] = powers[k].imag();
     }
     Block value = {};
     Block first = {};
     Block second = {};
-    for (int k = 0; k < terms_; k += 8) {
+    for (int k = 0; k < terms_; k += kLanes) {
       const Block frequency = load(frequencies_[k]);
       const Block term = load(real_[k]) * cosine - load(imaginary_[k]) * sine;
       value += term;
       first -= frequency * (load(real_[k]) * sine + load(imaginary_[k]) * cosine);
       second -= frequency * frequency * term;
-      const Block turned = cosine * eight.real() - sine * eight.imag();
-      sine = cosine * eight.imag() + sine * eight.real();
+      const Block turned = cosine * turn.real() - sine * turn.imag();
+      sine = cosine * turn.imag() + sine * turn.real();
       cosine = turned;
     }
     Derivatives total = {};
-    for (int k = 0; k < 8; ++k) {
+    for (int k = 0; k < kLanes; ++k) {
       total = {total.value + value[k], total.first + first[k], total.second + second[k]};
     }
     return total;
