@@ -15,6 +15,18 @@ double Moneyness(double spot, double per_strike) {
   return std::clamp(spot * per_strike, 1 / kExtremeMoneyness, kExtremeMoneyness);
 }
 
+// Sets `logs` to each row's log moneyness, and makes or refills `table` for them.
+void Tabulate(const PanelSum& continuation, std::span<const double> spots, double per_strike,
+              std::span<double> logs, std::optional<PanelTable>& table) {
+  std::ranges::transform(spots, logs.begin(),
+                         [&](double spot) { return Moneyness(spot, per_strike); });
+  LogEach(logs, logs);
+  if (table) return table->Refill(continuation);
+  Interval span = {kInfinity, -kInfinity};
+  for (const double x : logs) span = {std::min(span.low, x), std::max(span.high, x)};
+  table.emplace(continuation, span, spots.size());
+}
+
 }  // namespace
 
 void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
@@ -27,16 +39,7 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
 
   // This column holds each row's log moneyness until the row is priced.
   const std::span<double> logs = columns.continuation;
-  std::ranges::transform(spots, logs.begin(),
-                         [&](double spot) { return Moneyness(spot, per_strike); });
-  LogEach(logs, logs);
-  if (table) {
-    table->Refill(continuation);
-  } else {
-    Interval span = {kInfinity, -kInfinity};
-    for (const double x : logs) span = {std::min(span.low, x), std::max(span.high, x)};
-    table.emplace(continuation, span, spots.size());
-  }
+  Tabulate(continuation, spots, per_strike, logs, table);
 
   const PriceLine trend = continuation.trend();
   const Asset& asset = problem.market.assets[0];
