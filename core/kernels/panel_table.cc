@@ -41,8 +41,9 @@ PanelTable::PanelTable(const PanelSum& sum, Interval span, size_t points) : low_
       std::clamp(kWidestSpacingBandwidths * bandwidth, kNarrowestCell, kWidestSpacing);
   const double affordable = span.width() * kPointsPerCell / static_cast<double>(points);
   if (affordable > spacing) return;
-  const double width =
-      std::max(affordable, std::clamp(bandwidth / kCellsPerBandwidth, kNarrowestCell, spacing / 2));
+  const double finest =
+      std::min(std::max(bandwidth / kCellsPerBandwidth, kNarrowestCell), spacing / 2);
+  const double width = std::max(affordable, finest);
   const size_t stride =
       2 * std::bit_floor(std::max<size_t>(1, static_cast<size_t>(spacing / width)));
   density_ = 1 / width;

@@ -119,6 +119,19 @@ TEST(Accuracy, OneSpotAloneAgreesWithALargeBatch) {
   }
 }
 
+TEST(Accuracy, ADenseBatchSecondsBeforeAnExerciseTime) {
+  const TrainedOption put(FlatOption{});
+  const double time = 0.5 - 1e-7;
+  std::vector<double> spots;
+  for (int step = 0; step < 2000; ++step) spots.push_back(84 + 0.003 * step);
+  const std::vector<Quote> batch = put.At(spots, time);
+  for (size_t row = 0; row < spots.size(); row += 37) {
+    const Quote alone = put.At(spots[row], time);
+    ASSERT_NEAR(batch[row].price, alone.price, 1e-8);
+    ASSERT_NEAR(batch[row].gamma, alone.gamma, 1e-6);
+  }
+}
+
 TEST(Accuracy, RandomBatchesAgreeWithSingleSpots) {
   std::mt19937_64 random(5);
   for (int trial = 0; trial < 100; ++trial) {
