@@ -10,6 +10,7 @@
 #include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
 #include "core/solvers/path_step.h"
+#include "core/support/mean.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
@@ -53,7 +54,7 @@ double TypicalSum(std::span<const double> sums, size_t paths_per_start) {
     }
     squares.push_back((total * total - own_squares) / (paths_per_start * (paths_per_start - 1)));
   }
-  const double mean = std::reduce(squares.begin(), squares.end()) / squares.size();
+  const double mean = Mean(squares);
   for (double& square : squares) square -= mean;
   return scale * std::sqrt(std::max(mean, 0.0) + PowerMean(squares, 2) / std::sqrt(squares.size()));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/kernels/column_math.h"
+#include "core/support/normal.h"
 
 namespace kerneltd {
 namespace {
@@ -108,7 +109,7 @@ void PlaceInCells(const Process& process, int step, const Columns& states, int a
         }
       }
     }
-    for (double& point : points) point = std::clamp(point, 0x1p-1000, 1 - 0x1p-53);
+    for (double& point : points) point = InsideUnitInterval(point);
     NormalQuantileEach(points, points);
   }
   std::ranges::transform(weights, listed_chances, weights.begin(), std::multiplies());

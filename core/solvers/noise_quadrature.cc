@@ -117,8 +117,7 @@ Rules WithOutcomes(const Rules& rules, const Listing& listing, bool cells) {
   std::vector<double> middles(outcomes);
   std::partial_sum(probabilities.begin(), probabilities.end(), middles.begin());
   for (size_t k = 0; k < outcomes; ++k) {
-    middles[k] =
-        cells ? 0.5 : std::clamp(middles[k] - probabilities[k] / 2, 0x1p-1000, 1 - 0x1p-53);
+    middles[k] = cells ? 0.5 : InsideUnitInterval(middles[k] - probabilities[k] / 2);
   }
   NormalQuantileEach(middles, middles);
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/kernels/column_math.h"
+#include "core/support/normal.h"
 
 namespace kerneltd {
 namespace {
@@ -47,7 +48,7 @@ void ApplyUnary(Operation operation, const double* x, std::span<double> results)
     case Operation::kCos: return CosEach(column, results);
     case Operation::kNormalCdf: return NormalCdfEach(column, results);
     default:
-      each([](double a) { return std::clamp(a, 0x1p-1000, 1 - 0x1p-53); });
+      each([](double a) { return InsideUnitInterval(a); });
       return NormalQuantileEach(results, results);
       // clang-format on
   }

@@ -23,7 +23,7 @@ void Tabulate(const PanelSum& continuation, std::span<const double> spots, doubl
   LogEach(logs, logs);
   if (table) return table->Refill(continuation);
   Interval span = {kInfinity, -kInfinity};
-  for (const double x : logs) span = {std::min(span.low, x), std::max(span.high, x)};
+  for (const double x : logs) span = Hull(span, {x, x});
   table.emplace(continuation, span, spots.size());
 }
 

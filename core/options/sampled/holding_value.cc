@@ -82,9 +82,7 @@ absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandAt(i
   const InterruptionScope scope(never);
   KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, band.times));
   if (band.times.start == 0) {
-    const std::vector<Asset>& assets = process_.problem().market.assets;
-    Columns today(assets.size(), 1);
-    for (size_t i = 0; i < assets.size(); ++i) today[i][0] = std::log(assets[i].spot);
+    const Columns today = process_.TodaysStates(1);
     Holding stored;
     Holding ahead;
     KTD_RETURN_IF_ERROR(ReadFit(*model_.at(0), 0, 0, today, {}, stored));

@@ -135,6 +135,13 @@ void OptionProcess::SteepestNoiseOf(const MarketStep& law, const Columns& states
   law.PullBack(elasticities, directions);
 }
 
+Columns OptionProcess::TodaysStates(size_t rows) const {
+  const std::vector<Asset>& assets = problem_.market.assets;
+  Columns states(assets.size(), rows);
+  for (size_t i = 0; i < assets.size(); ++i) std::ranges::fill(states[i], std::log(assets[i].spot));
+  return states;
+}
+
 void OptionProcess::PayoffSlopes(const Columns& states, Columns& slopes) const {
   std::vector<double> levels(states.rows());
   Columns features;

@@ -43,6 +43,9 @@ class OptionProcess final : public Process {
                  Transition& transition) const;
   void SteepestNoiseOf(const MarketStep& law, const Columns& states, Columns& directions) const;
 
+  // Today's log prices, in each of `rows` rows.
+  Columns TodaysStates(size_t rows) const;
+
   // A column per asset: the derivative of the payoff in its log price.
   void PayoffSlopes(const Columns& states, Columns& slopes) const;
 

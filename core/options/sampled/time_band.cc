@@ -65,10 +65,8 @@ absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluato
 
 // Today's spots, scattered as widely as what is left of `step` blurs a kink.
 Columns StatesNearToday(const OptionProcess& process, int step, double time) {
-  const std::vector<Asset>& assets = process.problem().market.assets;
-  Columns today(assets.size(), kCheckedNearToday);
-  for (size_t i = 0; i < assets.size(); ++i) std::ranges::fill(today[i], std::log(assets[i].spot));
-  Columns normals(assets.size(), kCheckedNearToday);
+  const Columns today = process.TodaysStates(kCheckedNearToday);
+  Columns normals(today.count(), kCheckedNearToday);
   RandomStream(2).Normals(0, normals);
   Columns states;
   process.LawFrom(step, time).Move(today, normals, states);

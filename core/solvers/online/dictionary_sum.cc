@@ -16,6 +16,7 @@
 #include "core/solvers/lookahead.h"
 #include "core/solvers/online/growing_sum.h"
 #include "core/solvers/symmetric_matrix.h"
+#include "core/support/mean.h"
 
 namespace kerneltd {
 namespace {
@@ -102,7 +103,7 @@ class DictionarySum final : public GrowingSum {
   Reading Read(size_t row) const override {
     // The centres are themselves draws, so their mean kernel is the density.
     const std::span<const double> kernels = at_centres_[row];
-    const double density = std::reduce(kernels.begin(), kernels.end()) / kernels.size();
+    const double density = Mean(kernels);
     return {state_values_[0][row], density * draws_[batch_->outputs[row]]};
   }
 

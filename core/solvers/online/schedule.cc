@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -46,7 +46,7 @@ bool ValuesShareALevel(const Process& process, const Observation& pilot) {
     }
   }
   std::ranges::sort(sizes);
-  const double mean = std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size());
+  const double mean = Mean(sizes);
   return mean <= kEvenRewardRatio * sizes[sizes.size() / 2];
 }
 
