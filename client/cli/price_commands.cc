@@ -108,12 +108,11 @@ std::string DateAfter(const std::string& valuation_date, double years) {
 }
 
 absl::Status Regions(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(
-      const v1::Model model,
-      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  const std::string name = arguments.Text("MODEL");
   KTD_ASSIGN_OR_RETURN(const v1::ExerciseRegionsResponse response,
-                       client.GetExerciseRegions(model.name(), model.version()));
+                       client.GetExerciseRegions(name, arguments.Count("--version").value_or(0)));
   if (arguments.Has("--json")) return PrintJson(response);
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(name, response.version()));
   const std::string& valuation_date = model.option().market().valuation_date();
   std::vector<double> cells;
   Column::Texts dates;
