@@ -77,6 +77,34 @@ TEST_P(DatabaseTest, AFailedTransactionUndoesItsOwnWritesOnly) {
   EXPECT_EQ(Must(database->QueryInteger("SELECT max(job_id % 2) FROM ktd_requests")), 0);
 }
 
+// A full disk can undo a whole commit, whose one error then goes to several threads.
+TEST(Sqlite, StoresExactlyTheWritesThatItConfirmsWhileOthersFillTheDisk) {
+  const ScratchDirectory scratch;
+  const auto database = Must(Open(scratch.path()));
+  Must(Write(*database, "PRAGMA max_page_count = 100"));
+  const std::string too_large(1 << 20, 'x');
+  std::atomic<int64_t> confirmed = 0;
+  std::vector<std::jthread> writers;
+  for (int64_t writer = 0; writer < 8; ++writer) {
+    writers.emplace_back([&, writer] {
+      for (int64_t id = writer * 20; id < (writer + 1) * 20; ++id) {
+        const absl::Status status = Write(*database, "INSERT INTO ktd_requests VALUES ($1, $2)",
+                                          {id, Blob{id % 7 == 0 ? too_large.c_str() : "x"}});
+        if (status.ok()) {
+          confirmed.fetch_add(id, std::memory_order_relaxed);
+        } else {
+          EXPECT_THAT(status, FailsWith(StatusCode::kResourceExhausted, "disk is full"));
+        }
+      }
+    });
+  }
+  writers.clear();
+  Must(Write(*database, "INSERT INTO ktd_requests VALUES (1000, '')"));
+  EXPECT_EQ(Must(database->QueryInteger("SELECT sum(job_id) FROM ktd_requests")), confirmed + 1000);
+  EXPECT_EQ(Must(database->QueryInteger("SELECT count(*) FROM ktd_requests WHERE job_id % 7 = 0")),
+            0);
+}
+
 TEST_P(DatabaseTest, RefusesANewerFormatAndLeavesItAlone) {
   Must(Write(*Must(Open(location())), "UPDATE ktd_store SET format = 99"));
   const std::string file = location() + "/kerneltd.db";
