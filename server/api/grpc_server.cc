@@ -19,7 +19,6 @@
 #include "server/api/model_service.h"
 #include "server/api/open_calls.h"
 #include "server/api/query_service.h"
-#include "server/api/token_guard.h"
 #include "server/api/training_service.h"
 #include "server/threads/periodic_task.h"
 
@@ -82,12 +81,10 @@ void ConfigureTransport(int max_request_bytes, grpc::ServerBuilder& builder) {
 class RunningServer final : public GrpcServer {
  public:
   absl::Status Listen(const Options& options) {
-    services_ = {MakeTrainingService(*options.backend, options.max_waiting_bytes),
-                 MakeModelService(*options.backend, options.max_waiting_bytes),
-                 MakeQueryService(*options.queries)};
-    if (!options.access->tokens.empty()) {
-      services_ = RequireTokens(options.access->tokens, std::move(services_));
-    }
+    const Tokens& tokens = options.access->tokens;
+    services_ = {MakeTrainingService(tokens, *options.backend, options.max_waiting_bytes),
+                 MakeModelService(tokens, *options.backend, options.max_waiting_bytes),
+                 MakeQueryService(tokens, *options.queries)};
 
     EnableHealthAndReflection();
     grpc::ServerBuilder builder;
@@ -95,9 +92,7 @@ class RunningServer final : public GrpcServer {
     auto open_calls = std::make_unique<OpenCalls>();
     open_calls_ = open_calls.get();
     builder.SetContextAllocator(std::move(open_calls));
-    builder.RegisterService(services_.training.get());
-    builder.RegisterService(services_.models.get());
-    builder.RegisterService(services_.queries.get());
+    for (const auto& service : services_) builder.RegisterService(service.get());
     if (options.metrics != nullptr) {
       std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> meters;
       meters.push_back(MeterCalls(kServiceNames, *options.metrics));
@@ -138,7 +133,7 @@ class RunningServer final : public GrpcServer {
 
  private:
   ListenAddress address_;
-  Services services_;
+  std::array<std::unique_ptr<grpc::Service>, kServiceNames.size()> services_;
   // Owned by the server.
   const OpenCalls* open_calls_ = nullptr;
   std::unique_ptr<grpc::Server> server_;

@@ -16,6 +16,9 @@
 namespace kerneltd {
 namespace {
 
+using RawDownload = grpc::ServerWriteReactor<grpc::ByteBuffer>;
+using RawUpload = grpc::ServerReadReactor<grpc::ByteBuffer>;
+
 constexpr int kCallThreads = 4;
 // Apart from the others, because one transfer may take seconds and a few times its file in memory.
 constexpr int kTransferThreads = 2;
@@ -52,10 +55,10 @@ struct Transfers {
   StoreCalls calls;
 };
 
-class ExportCall final : public grpc::ServerWriteReactor<v1::ModelChunk> {
+class ExportCall final : public RawDownload {
  public:
   ExportCall(Transfers& transfers, const v1::ModelRequest& request) : file_(transfers.total_bytes) {
-    const absl::Status posted = transfers.calls.Post(request, [this, &transfers, &request] {
+    const absl::Status posted = transfers.calls.Post(request, [this, &transfers, request] {
       absl::StatusOr<std::string> file = transfers.models.Export(request);
       const absl::Status held = file.ok() ? file_.Append(*std::move(file)) : file.status();
       if (!held.ok()) return Finish(ToGrpc(held));
@@ -73,36 +76,36 @@ class ExportCall final : public grpc::ServerWriteReactor<v1::ModelChunk> {
  private:
   void SendNext() {
     if (sent_ == file_.bytes().size()) return Finish(grpc::Status::OK);
-    chunk_.mutable_data()->assign(file_.bytes(), sent_, kChunkBytes);
-    sent_ += chunk_.data().size();
-    StartWrite(&chunk_);
+    v1::ModelChunk chunk;
+    chunk.mutable_data()->assign(file_.bytes(), sent_, kChunkBytes);
+    sent_ += chunk.data().size();
+    sending_ = ToBytes(chunk);
+    StartWrite(&sending_);
   }
 
   FileInTransit file_;
   size_t sent_ = 0;
-  v1::ModelChunk chunk_;
+  grpc::ByteBuffer sending_;
 };
 
-class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
+class ImportCall final : public RawUpload {
  public:
-  ImportCall(Transfers& transfers, grpc::CallbackServerContext& context, v1::Model& response)
-      : transfers_(transfers),
-        context_(context),
-        response_(response),
-        file_(transfers.total_bytes) {
-    StartRead(&chunk_);
+  ImportCall(Transfers& transfers, CallContext& context, grpc::ByteBuffer& reply)
+      : transfers_(transfers), context_(context), reply_(reply), file_(transfers.total_bytes) {
+    StartRead(&bytes_);
   }
 
   void OnReadDone(bool ok) override {
     const absl::Status status =
         ok ? TakeChunk() : transfers_.calls.Post(chunk_, [this] { Publish(); });
     if (!status.ok()) return Finish(ToGrpc(status));
-    if (ok) StartRead(&chunk_);
+    if (ok) StartRead(&bytes_);
   }
   void OnDone() override { delete this; }
 
  private:
   absl::Status TakeChunk() {
+    KTD_RETURN_IF_ERROR(ParseRequest(bytes_, chunk_));
     if (name_.empty()) {
       KTD_RETURN_IF_ERROR(CheckModelName(chunk_.model()));
       name_ = chunk_.model();
@@ -114,59 +117,72 @@ class ImportCall final : public grpc::ServerReadReactor<v1::ModelChunk> {
 
   void Publish() {
     if (context_.IsCancelled()) return Finish(grpc::Status::CANCELLED);
-    absl::StatusOr<v1::Model> model = transfers_.models.Import(name_, file_.bytes());
+    const absl::StatusOr<v1::Model> model = transfers_.models.Import(name_, file_.bytes());
     if (!model.ok()) return Finish(ToGrpc(model.status()));
-    response_ = *std::move(model);
+    reply_ = ToBytes(*model);
     Finish(grpc::Status::OK);
   }
 
   Transfers& transfers_;
-  grpc::CallbackServerContext& context_;
-  v1::Model& response_;
+  CallContext& context_;
+  grpc::ByteBuffer& reply_;
+  grpc::ByteBuffer bytes_;
   v1::ModelChunk chunk_;
   std::string name_;
   FileInTransit file_;
 };
 
-class ModelService final : public v1::ModelService::CallbackService {
+using Methods = v1::ModelService;
+using RawService =
+    Methods::WithRawCallbackMethod_GetModel<Methods::WithRawCallbackMethod_ListModels<
+        Methods::WithRawCallbackMethod_DeleteModel<Methods::WithRawCallbackMethod_ExportModel<
+            Methods::WithRawCallbackMethod_ImportModel<Methods::Service>>>>>;
+
+class ModelService final : public RawService {
  public:
-  ModelService(Backend& backend, size_t max_waiting_bytes)
-      : backend_(backend),
+  ModelService(const Gate& gate, Backend& backend, size_t max_waiting_bytes)
+      : gate_(gate),
+        backend_(backend),
         models_(backend.models()),
         calls_(kCallThreads, max_waiting_bytes),
         transfers_{.models = models_, .calls{kTransferThreads, max_waiting_bytes}} {}
 
-  grpc::ServerUnaryReactor* GetModel(grpc::CallbackServerContext* context,
-                                     const v1::ModelRequest* request, v1::Model* model) override {
-    // The threads may all be waiting for a database that hangs.
-    if (const auto loaded = backend_.FindModel(request->model(), request->version())) {
-      *model = loaded->description;
-      grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-      reactor->Finish(grpc::Status::OK);
-      return reactor;
-    }
-    return calls_.Unary(context, request, model, models_, &ModelCatalog::Get);
+  grpc::ServerUnaryReactor* GetModel(CallContext* context, const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return gate_.Unary<v1::ModelRequest, v1::Model>(
+        Role::kRead, {context, request, reply}, [&](const auto& call) {
+          // Clients read a description to make sense of their queries, so like those it must not
+          // wait for a database that hangs.
+          const auto loaded = backend_.FindModel(call->request.model(), call->request.version());
+          if (!loaded) return calls_.Answer(call, models_, &ModelCatalog::Get);
+          call->response = loaded->description;
+          call->Finish(absl::OkStatus());
+        });
   }
-  grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
-                                       const v1::ListModelsRequest* request,
-                                       v1::ListModelsResponse* response) override {
-    return calls_.Unary(context, request, response, models_, &ModelCatalog::List);
+  grpc::ServerUnaryReactor* ListModels(CallContext* context, const grpc::ByteBuffer* request,
+                                       grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kRead, {context, request, reply}, models_,
+                        &ModelCatalog::List);
   }
-  grpc::ServerUnaryReactor* DeleteModel(grpc::CallbackServerContext* context,
-                                        const v1::DeleteModelRequest* request,
-                                        v1::DeleteModelResponse* response) override {
-    return calls_.Unary(context, request, response, models_, &ModelCatalog::Delete);
+  grpc::ServerUnaryReactor* DeleteModel(CallContext* context, const grpc::ByteBuffer* request,
+                                        grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kFull, {context, request, reply}, models_,
+                        &ModelCatalog::Delete);
   }
-  grpc::ServerWriteReactor<v1::ModelChunk>* ExportModel(grpc::CallbackServerContext*,
-                                                        const v1::ModelRequest* request) override {
-    return new ExportCall(transfers_, *request);
+  RawDownload* ExportModel(CallContext* context, const grpc::ByteBuffer* bytes) override {
+    v1::ModelRequest request;
+    const absl::Status admitted = gate_.Admit(Role::kRead, *context, *bytes, request);
+    if (!admitted.ok()) return new Refusal<RawDownload>(admitted);
+    return new ExportCall(transfers_, request);
   }
-  grpc::ServerReadReactor<v1::ModelChunk>* ImportModel(grpc::CallbackServerContext* context,
-                                                       v1::Model* model) override {
-    return new ImportCall(transfers_, *context, *model);
+  RawUpload* ImportModel(CallContext* context, grpc::ByteBuffer* reply) override {
+    const absl::Status admitted = gate_.Authorize(Role::kFull, *context);
+    if (!admitted.ok()) return new Refusal<RawUpload>(admitted);
+    return new ImportCall(transfers_, *context, *reply);
   }
 
  private:
+  const Gate gate_;
   Backend& backend_;
   ModelCatalog& models_;
   StoreCalls calls_;
@@ -175,8 +191,9 @@ class ModelService final : public v1::ModelService::CallbackService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeModelService(Backend& backend, size_t max_waiting_bytes) {
-  return std::make_unique<ModelService>(backend, max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeModelService(const Tokens& tokens, Backend& backend,
+                                                size_t max_waiting_bytes) {
+  return std::make_unique<ModelService>(Gate(tokens), backend, max_waiting_bytes);
 }
 
 }  // namespace kerneltd

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "server/access/tokens.h"
 #include "server/queries/query_handler.h"
 
 namespace grpc {
@@ -11,8 +12,8 @@ class Service;
 
 namespace kerneltd {
 
-// QueryService, on the callback API. `queries` must outlive every call.
-std::unique_ptr<grpc::Service> MakeQueryService(QueryHandler& queries);
+// QueryService, on the callback API. The arguments must outlive every call.
+std::unique_ptr<grpc::Service> MakeQueryService(const Tokens& tokens, QueryHandler& queries);
 
 }  // namespace kerneltd
 

@@ -2,14 +2,13 @@
 #define SERVER_API_STORE_CALLS_H_
 
 #include <google/protobuf/message.h>
-#include <grpcpp/server_context.h>
-#include <grpcpp/support/server_callback.h>
 
 #include <functional>
+#include <memory>
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "server/api/grpc_status.h"
+#include "server/api/gate.h"
 #include "server/queries/waiting_room.h"
 #include "server/threads/thread_pool.h"
 
@@ -27,20 +26,24 @@ class StoreCalls {
     return waiting_.Post(pool_, request.ByteSizeLong(), std::move(task));
   }
 
-  // Finishes a unary call with what `(owner.*answer)(*request)` returns.
-  template <typename Request, typename Response, typename Owner, typename Answer>
-  grpc::ServerUnaryReactor* Unary(grpc::CallbackServerContext* context, const Request* request,
-                                  Response* response, Owner& owner, Answer answer) {
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    const absl::Status posted = Post(*request, [=, &owner] {
-      if (context->IsCancelled()) return reactor->Finish(grpc::Status::CANCELLED);
-      absl::StatusOr<Response> result = (owner.*answer)(*request);
-      if (!result.ok()) return reactor->Finish(ToGrpc(result.status()));
-      *response = *std::move(result);
-      reactor->Finish(grpc::Status::OK);
+  // Finishes a UnaryCall with what `(owner.*answer)(call->request)` returns.
+  template <typename Call, typename Owner, typename Method>
+  void Answer(const std::shared_ptr<Call>& call, Owner& owner, Method answer) {
+    const absl::Status posted = Post(call->request, [call, &owner, answer] {
+      if (call->raw.context->IsCancelled()) return call->Finish(absl::CancelledError());
+      auto result = (owner.*answer)(call->request);
+      if (result.ok()) call->response = *std::move(result);
+      call->Finish(result.status());
     });
-    if (!posted.ok()) reactor->Finish(ToGrpc(posted));
-    return reactor;
+    if (!posted.ok()) call->Finish(posted);
+  }
+
+  // The same for a call that has yet to pass `gate`.
+  template <typename Owner, typename Request, typename Response>
+  grpc::ServerUnaryReactor* Unary(const Gate& gate, Role needed, const RawCall& raw, Owner& owner,
+                                  absl::StatusOr<Response> (Owner::*answer)(const Request&)) {
+    return gate.Unary<Request, Response>(needed, raw,
+                                         [&](const auto& call) { Answer(call, owner, answer); });
   }
 
  private:

@@ -19,15 +19,7 @@ constexpr int kThreads = 16;
 template <typename Reactor>
 class FollowingCall : public Reactor, public JobObserver {
  public:
-  // `call` must have just been made.
-  static Reactor* Start(const std::shared_ptr<FollowingCall>& call, StoreCalls& calls,
-                        JobQueue& jobs, const v1::JobRequest& request) {
-    call->self_ = call;
-    const absl::Status posted =
-        calls.Post(request, [call, &jobs, request] { jobs.Watch(request, call); });
-    if (!posted.ok()) call->Fail(posted);
-    return call.get();
-  }
+  void KeepUntilDone(std::shared_ptr<FollowingCall> self) { self_ = std::move(self); }
 
   bool abandoned() const override { return done_; }
   void OnCancel() override { this->Fail(absl::CancelledError()); }
@@ -43,11 +35,11 @@ class FollowingCall : public Reactor, public JobObserver {
 
 class WaitCall final : public FollowingCall<grpc::ServerUnaryReactor> {
  public:
-  explicit WaitCall(v1::Job* response) : response_(response) {}
+  explicit WaitCall(grpc::ByteBuffer* reply) : reply_(reply) {}
 
   void Observe(const v1::Job& job, bool ended) override {
     if (!ended || finished_.exchange(true)) return;
-    *response_ = job;
+    *reply_ = ToBytes(job);
     Finish(grpc::Status::OK);
   }
   void Fail(const absl::Status& error) override {
@@ -55,17 +47,17 @@ class WaitCall final : public FollowingCall<grpc::ServerUnaryReactor> {
   }
 
  private:
-  v1::Job* const response_;
+  grpc::ByteBuffer* const reply_;
   std::atomic<bool> finished_ = false;
 };
 
 // A client that reads slowly skips to the latest state, so it holds up nothing and costs no memory.
-class WatchCall final : public FollowingCall<grpc::ServerWriteReactor<v1::Job>> {
+class WatchCall final : public FollowingCall<grpc::ServerWriteReactor<grpc::ByteBuffer>> {
  public:
   void Observe(const v1::Job& job, bool ended) override {
     std::unique_lock lock(mutex_);
     if (outcome_) return;
-    next_ = job;
+    next_ = ToBytes(job);
     if (ended) outcome_ = absl::OkStatus();
     Advance(lock);
   }
@@ -102,51 +94,70 @@ class WatchCall final : public FollowingCall<grpc::ServerWriteReactor<v1::Job>> 
   std::mutex mutex_;
   // While a write is under way, and for good once the call is finished.
   bool busy_ = false;
-  v1::Job writing_;
-  std::optional<v1::Job> next_;
+  grpc::ByteBuffer writing_;
+  std::optional<grpc::ByteBuffer> next_;
   std::optional<absl::Status> outcome_;
 };
 
-class TrainingService final : public v1::TrainingService::CallbackService {
- public:
-  TrainingService(JobQueue& jobs, size_t max_waiting_bytes)
-      : jobs_(jobs), calls_(kThreads, max_waiting_bytes) {}
+using Methods = v1::TrainingService;
+using RawService = Methods::WithRawCallbackMethod_Train<
+    Methods::WithRawCallbackMethod_GetJob<Methods::WithRawCallbackMethod_WaitJob<
+        Methods::WithRawCallbackMethod_WatchJob<Methods::WithRawCallbackMethod_CancelJob<
+            Methods::WithRawCallbackMethod_ListJobs<Methods::Service>>>>>>;
 
-  grpc::ServerUnaryReactor* Train(grpc::CallbackServerContext* context,
-                                  const v1::TrainRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, request, job, jobs_, &JobQueue::Submit);
+class TrainingService final : public RawService {
+ public:
+  TrainingService(const Gate& gate, JobQueue& jobs, size_t max_waiting_bytes)
+      : gate_(gate), jobs_(jobs), calls_(kThreads, max_waiting_bytes) {}
+
+  grpc::ServerUnaryReactor* Train(CallContext* context, const grpc::ByteBuffer* request,
+                                  grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kFull, {context, request, reply}, jobs_, &JobQueue::Submit);
   }
-  grpc::ServerUnaryReactor* GetJob(grpc::CallbackServerContext* context,
-                                   const v1::JobRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, request, job, jobs_, &JobQueue::Get);
+  grpc::ServerUnaryReactor* GetJob(CallContext* context, const grpc::ByteBuffer* request,
+                                   grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kRead, {context, request, reply}, jobs_, &JobQueue::Get);
   }
-  grpc::ServerUnaryReactor* CancelJob(grpc::CallbackServerContext* context,
-                                      const v1::JobRequest* request, v1::Job* job) override {
-    return calls_.Unary(context, request, job, jobs_, &JobQueue::Cancel);
+  grpc::ServerUnaryReactor* CancelJob(CallContext* context, const grpc::ByteBuffer* request,
+                                      grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kFull, {context, request, reply}, jobs_, &JobQueue::Cancel);
   }
-  grpc::ServerUnaryReactor* ListJobs(grpc::CallbackServerContext* context,
-                                     const v1::ListJobsRequest* request,
-                                     v1::ListJobsResponse* response) override {
-    return calls_.Unary(context, request, response, jobs_, &JobQueue::List);
+  grpc::ServerUnaryReactor* ListJobs(CallContext* context, const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return calls_.Unary(gate_, Role::kRead, {context, request, reply}, jobs_, &JobQueue::List);
   }
-  grpc::ServerUnaryReactor* WaitJob(grpc::CallbackServerContext*, const v1::JobRequest* request,
-                                    v1::Job* job) override {
-    return WaitCall::Start(std::make_shared<WaitCall>(job), calls_, jobs_, *request);
+  grpc::ServerUnaryReactor* WaitJob(CallContext* context, const grpc::ByteBuffer* request,
+                                    grpc::ByteBuffer* reply) override {
+    return Follow(std::make_shared<WaitCall>(reply), *context, *request);
   }
-  grpc::ServerWriteReactor<v1::Job>* WatchJob(grpc::CallbackServerContext*,
-                                              const v1::JobRequest* request) override {
-    return WatchCall::Start(std::make_shared<WatchCall>(), calls_, jobs_, *request);
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchJob(CallContext* context,
+                                                       const grpc::ByteBuffer* request) override {
+    return Follow(std::make_shared<WatchCall>(), *context, *request);
   }
 
  private:
+  template <typename Call>
+  Call* Follow(const std::shared_ptr<Call>& call, const CallContext& context,
+               const grpc::ByteBuffer& bytes) {
+    call->KeepUntilDone(call);
+    v1::JobRequest request;
+    absl::Status status = gate_.Admit(Role::kRead, context, bytes, request);
+    if (status.ok())
+      status = calls_.Post(request, [this, call, request] { jobs_.Watch(request, call); });
+    if (!status.ok()) call->Fail(status);
+    return call.get();
+  }
+
+  const Gate gate_;
   JobQueue& jobs_;
   StoreCalls calls_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTrainingService(Backend& backend, size_t max_waiting_bytes) {
-  return std::make_unique<TrainingService>(backend.jobs(), max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeTrainingService(const Tokens& tokens, Backend& backend,
+                                                   size_t max_waiting_bytes) {
+  return std::make_unique<TrainingService>(Gate(tokens), backend.jobs(), max_waiting_bytes);
 }
 
 }  // namespace kerneltd

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "server/access/tokens.h"
 #include "server/jobs/backend.h"
 
 namespace grpc {
@@ -12,9 +13,10 @@ class Service;
 namespace kerneltd {
 
 // TrainingService, on the callback API: a waiting call holds no thread, and calls that need the
-// database run on the service's own threads. `backend` must outlive it. Large requests that wait
-// for a thread may hold `max_waiting_bytes` between them.
-std::unique_ptr<grpc::Service> MakeTrainingService(Backend& backend, size_t max_waiting_bytes);
+// database run on the service's own threads. The references must outlive it. Large requests that
+// wait for a thread may hold `max_waiting_bytes` between them.
+std::unique_ptr<grpc::Service> MakeTrainingService(const Tokens& tokens, Backend& backend,
+                                                   size_t max_waiting_bytes);
 
 }  // namespace kerneltd
 

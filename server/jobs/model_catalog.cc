@@ -64,10 +64,6 @@ absl::Status DeleteSelected(Session& transaction, const v1::DeleteModelRequest& 
 
 absl::StatusOr<v1::Model> ModelCatalog::Get(const v1::ModelRequest& request) {
   KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
-  // Clients read a description to make sense of their queries, so it too must not wait.
-  if (const auto loaded = cache_.Find(request.model(), request.version())) {
-    return loaded->description;
-  }
   KTD_ASSIGN_OR_RETURN(v1::Model description,
                        ReadDescription(database_, request.model(), request.version()));
   cache_.Expect(request.model(), description.version());

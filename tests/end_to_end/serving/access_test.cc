@@ -1,7 +1,6 @@
-#include <grpcpp/generic/generic_stub.h>
-
 #include <set>
 
+#include "tests/end_to_end/serving/raw_calls.h"
 #include "tests/end_to_end/serving/serving_testing.h"
 
 namespace kerneltd {
@@ -11,42 +10,8 @@ using testing::AnyOf;
 using testing::HasSubstr;
 using testing::Not;
 
-// Sends one empty message to a method of any shape.
 grpc::StatusCode CallWithNothing(TestClient& client, const std::string& path) {
-  grpc::CompletionQueue queue;
-  const auto await = [&queue] {
-    void* tag = nullptr;
-    bool ok = false;
-    return queue.Next(&tag, &ok) && ok;
-  };
-  const auto context = client.Context();
-  const auto call = grpc::GenericStub(client.channel()).PrepareCall(context.get(), path, &queue);
-  call->StartCall(&queue);
-  await();
-  const grpc::Slice nothing;
-  call->WriteLast(grpc::ByteBuffer(&nothing, 1), {}, &queue);
-  await();
-  grpc::ByteBuffer reply;
-  do call->Read(&reply, &queue);
-  while (await());
-  grpc::Status status;
-  call->Finish(&status, &queue);
-  await();
-  return status.error_code();
-}
-
-// The name and path of every method in the API, so that a new one cannot be left out.
-std::vector<std::pair<std::string, std::string>> AllMethods() {
-  std::vector<std::pair<std::string, std::string>> methods;
-  for (const auto* message :
-       {v1::Job::descriptor(), v1::Model::descriptor(), v1::PriceRequest::descriptor()}) {
-    const auto& service = *message->file()->service(0);
-    for (int index = 0; index < service.method_count(); ++index) {
-      const std::string name(service.method(index)->name());
-      methods.emplace_back(name, "/" + std::string(service.full_name()) + "/" + name);
-    }
-  }
-  return methods;
+  return CallWithBytes(client, path, "").status.error_code();
 }
 
 class TokenTest : public testing::Test {
@@ -71,6 +36,8 @@ TEST_F(TokenTest, EveryMethodChecksItsRole) {
     SCOPED_TRACE(name);
     EXPECT_EQ(CallWithNothing(anonymous, path), grpc::UNAUTHENTICATED);
     EXPECT_EQ(CallWithNothing(stranger, path), grpc::UNAUTHENTICATED);
+    // Not INVALID_ARGUMENT, since a stranger's bytes are never parsed.
+    EXPECT_EQ(CallWithBytes(stranger, path, "\xFF").status.error_code(), grpc::UNAUTHENTICATED);
     EXPECT_THAT(CallWithNothing(full_, path), admitted);
     if (writers.contains(name)) {
       EXPECT_EQ(CallWithNothing(reader, path), grpc::PERMISSION_DENIED);

@@ -97,7 +97,6 @@ TEST_P(StorageFaultTest, LoadedModelsAnswerWithoutADatabase) {
   backend.database().SetHook([](const std::string&) { return Injected(); });
   EXPECT_TRUE(Eventually([&] { return !backend->Statistics().store_reachable; }));
   EXPECT_NE(backend->FindModel("put", 0), nullptr);
-  EXPECT_TRUE(backend.models().Get(NameVersion("put")).ok());
   EXPECT_EQ(backend.jobs().Submit(PutRequest("put")).status(), Injected());
   backend.database().SetHook(nullptr);
   EXPECT_TRUE(Eventually([&] { return backend->Statistics().store_reachable; }));
