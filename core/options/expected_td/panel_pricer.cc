@@ -16,7 +16,7 @@ namespace kerneltd {
 namespace {
 
 // The sweep's error is a smooth function of the market, so it cancels in a difference, and one
-// tiny shift does the work of two large ones. It is upward because volatility may be zero.
+// tiny shift does the work of two large ones.
 constexpr double kCurveShift = 1e-7;
 // Between exercise times a step is solved again, in time that grows with its kernels.
 constexpr size_t kFewKernels = 1024;
@@ -93,6 +93,12 @@ bool PanelPricer::IsQuick(const SchedulePosition& when, CostlyGreeks greeks) con
          (!greeks.rho || shifted_rate_.is_solved);
 }
 
+// The volatility goes up, because it may be zero. The rate goes the way that favours waiting: where
+// early exercise is just about to pay, as at a rate of zero, the price bends sharply the other way.
+double PanelPricer::ShiftOf(Curve curve) const {
+  return curve == Curve::kVolatility ? kCurveShift : problem_.contract.sign() * kCurveShift;
+}
+
 absl::StatusOr<const PanelPricer::ShiftedOption*> PanelPricer::Shifted(Curve curve) const {
   LazyShift& lazy = curve == Curve::kVolatility ? shifted_volatility_ : shifted_rate_;
   if (lazy.is_solved) return lazy.option.get();
@@ -102,7 +108,7 @@ absl::StatusOr<const PanelPricer::ShiftedOption*> PanelPricer::Shifted(Curve cur
   option->problem = problem_;
   Market& market = option->problem.market;
   ForwardCurve& shifted = curve == Curve::kVolatility ? market.assets[0].variance : market.rate;
-  shifted = shifted.Shifted(kCurveShift);
+  shifted = shifted.Shifted(ShiftOf(curve));
   std::vector<Event> events = TimelineOf(option->problem, coverage_);
   const auto report = [](const Progress&) {
     return Interrupted() ? Directive::kCancel : Directive::kContinue;
@@ -131,8 +137,9 @@ absl::Status PanelPricer::WriteSensitivity(Curve curve, const SchedulePosition& 
   KTD_RETURN_IF_ERROR(option->continuation.status());
   absl::FixedArray<double> shifted(results.size());
   KTD_RETURN_IF_ERROR(option->pricer->WriteRows(when, spots, {.continuation = shifted}, table));
+  const double shift = ShiftOf(curve);
   for (size_t row = 0; row < results.size(); ++row) {
-    results[row] = base.exercise[row] ? 0 : (shifted[row] - results[row]) / kCurveShift;
+    results[row] = base.exercise[row] ? 0 : (shifted[row] - results[row]) / shift;
   }
   return absl::OkStatus();
 }

@@ -68,6 +68,7 @@ class PanelPricer : public OptionPricer {
   // PriceRows, on the continuation value at `when`.
   absl::Status WriteRows(const SchedulePosition& when, std::span<const double> spots,
                          const PriceColumns& columns, std::optional<PanelTable>& table) const;
+  double ShiftOf(Curve curve) const;
   absl::StatusOr<const ShiftedOption*> Shifted(Curve curve) const;
   absl::Status WriteSensitivity(Curve curve, const SchedulePosition& when,
                                 std::span<const double> spots, const PriceColumns& base,

@@ -190,6 +190,15 @@ TEST(EdgeCases, RhoOfALongOptionAtALowRate) {
   EXPECT_NEAR(put.rho, -15 * 100 * std::exp(-0.15) * 0.5 * std::erfc(lower / std::sqrt(2)), 2e-3);
 }
 
+// Early exercise is worth nothing yet, and its worth grows from a slope of zero.
+TEST(EdgeCases, RhoAtARateOfZeroIsTheEuropeanOptions) {
+  const double above_strike = 0.5 * std::erfc(0.1 / std::sqrt(2));
+  for (const Right right : {Right::kPut, Right::kCall}) {
+    const TrainedOption option({.right = right, .rate = 0, .times = EqualTimes(1, 50)});
+    EXPECT_NEAR(option.At(100).rho, 100 * (above_strike - (right == Right::kPut)), 2e-5);
+  }
+}
+
 // Rounding in the slope of the value at high spots once grew with them into false kinks.
 TEST(EdgeCases, VegaAndRhoOfACallFarInTheMoney) {
   const TrainedOption call({.right = Right::kCall, .times = EqualTimes(1, 40)});
