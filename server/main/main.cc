@@ -2,7 +2,9 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <future>
@@ -61,7 +63,9 @@ std::future<void> WatchForStopSignal() {
     stop.set_value();
     // Supervisors often send SIGTERM twice, to the process and to its group.
     sigdelset(&signals, SIGTERM);
-    const bool asked_again = sigtimedwait(&signals, nullptr, &kShutdownLimit) > 0;
+    // The wait is interrupted whenever the process is paused and continued.
+    const bool asked_again =
+        TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &kShutdownLimit)) > 0;
     log->warn("stopped with work in progress, {}", asked_again ? "as asked" : "out of time");
     std::_Exit(EXIT_FAILURE);
   }).detach();

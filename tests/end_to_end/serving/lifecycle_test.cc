@@ -133,6 +133,10 @@ TEST(ShutdownTest, ReportsNotServingEndsWatchesAndFinishesQueries) {
   while (job_watch->Read(&progress)) {
   }
   EXPECT_EQ(job_watch->Finish().error_code(), grpc::UNAVAILABLE);
+  // Being paused, as by a debugger, does not cut the grace short.
+  server.process().Signal(SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  server.process().Signal(SIGCONT);
   EXPECT_TRUE(price_comes());
   // The stream and the health watch stay open. Past nine seconds the exit code would be 1.
   EXPECT_EQ(server.process().Wait(), 0) << server.log();
