@@ -23,9 +23,8 @@ ktd_sources(cli_sources cli)
 add_executable(ktd ${cli_sources})
 target_link_libraries(ktd
   PRIVATE kerneltd_client ktd_csv ktd_text absl::synchronization CLI11::CLI11 simdjson::simdjson)
-# Reading the command line takes under a millisecond; optimising CLI11 takes half a minute.
 set_source_files_properties(cli/command_line.cc PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")
+  COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")
 
 # Tests and benchmarks use the Python package as pip installs it, from build/python.
 if(KTD_BUILD_TESTS OR KTD_BUILD_BENCHMARKS)

@@ -11,6 +11,8 @@ function(ktd_test name)
   ktd_sources(sources .)
   add_executable(${name} ${sources})
   # Tests spend their time in the product, so optimising them would only slow the build.
+  # Nothing that a program or a benchmark links may do this: the linker keeps one copy of each
+  # template, such as std::string's methods, and it may be the slow one.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -8,6 +8,4 @@ target_link_libraries(ktd_resources PRIVATE absl::strings)
 add_executable(ktd-server flags.cc main.cc server.cc)
 target_link_libraries(ktd-server
   PRIVATE ktd_api ktd_http ktd_resources absl::synchronization CLI11::CLI11 spdlog::spdlog)
-# It runs once, and CLI11 is slow to optimise.
-set_source_files_properties(flags.cc PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS KTD_VERSION="${PROJECT_VERSION}")

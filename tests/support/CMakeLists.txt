@@ -1,1 +1,2 @@
+add_compile_options(-O2)
 ktd_add_subdirectories()

@@ -1,5 +1,5 @@
 find_package(dragonbox CONFIG REQUIRED)
-add_compile_options(-O1)
+add_compile_options(-O2)
 
 add_executable(echo-server echo_server.cc)
 target_include_directories(echo-server PRIVATE ${PROJECT_SOURCE_DIR})

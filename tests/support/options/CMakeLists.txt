@@ -3,9 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(QuantLib REQUIRED IMPORTED_TARGET quantlib)
 
 add_library(ktd_test_options STATIC dense_reference.cc flat_option.cc)
-target_compile_options(ktd_test_options PRIVATE -O2)
 target_link_libraries(ktd_test_options PUBLIC kerneltd_core GTest::gmock PRIVATE Boost::headers)
 
 add_library(ktd_test_quantlib STATIC quantlib_peer.cc)
-target_compile_options(ktd_test_quantlib PRIVATE -O2)
 target_link_libraries(ktd_test_quantlib PUBLIC ktd_test_options PRIVATE PkgConfig::QuantLib)

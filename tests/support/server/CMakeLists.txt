@@ -1,5 +1,3 @@
-add_compile_options(-O0)
-
 add_library(ktd_test_process STATIC loopback_connection.cc process.cc)
 target_include_directories(ktd_test_process PUBLIC ${PROJECT_SOURCE_DIR})
 

@@ -2,7 +2,6 @@ find_package(spdlog CONFIG REQUIRED)
 
 ktd_sources(sources .)
 add_library(ktd_test_store STATIC ${sources})
-target_compile_options(ktd_test_store PRIVATE -O0)
 target_link_libraries(ktd_test_store
   PUBLIC ktd_jobs ktd_test_postgres ktd_test_requests GTest::gmock
   PRIVATE spdlog::spdlog)
