@@ -29,6 +29,8 @@ struct PriceColumns {
   std::span<double> rho;
   // The number that an error gives the first row, for a slice of a larger batch.
   size_t first_row = 0;
+  // The rows of that whole batch, by which a pricer may choose its method.
+  size_t batch_rows = 0;
 };
 
 // Where a time falls in a contract's schedule.

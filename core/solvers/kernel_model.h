@@ -30,8 +30,8 @@ struct KernelModel {
   std::vector<StateAxis> axes;
   // For a recorded problem: whether its rows gave costs, whose negatives were learned.
   bool negated = false;
-  // For a sampled option: whether times between its dates are answered from fitted bands. Models
-  // that were stored without them keep the answers of a quadrature.
+  // For a sampled option: whether only its prices and deltas on dates are fixed for good, so that
+  // the rest may come from bands of time or any later method. Other models keep every answer.
   bool banded = false;
 };
 

@@ -133,7 +133,8 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
                                    slice.Of(columns.intrinsic), slice.Of(columns.exercise),
                                    slice.Of(columns.delta),     slice.Of(columns.gamma),
                                    slice.Of(columns.theta),     slice.Of(columns.vega),
-                                   slice.Of(columns.rho),       slice.first_row};
+                                   slice.Of(columns.rho),       slice.first_row,
+                                   columns.price.size()};
         // Stops long work within a slice, such as the sweeps behind vega and rho.
         const InterruptionScope scope(interrupted);
         KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));

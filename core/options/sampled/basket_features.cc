@@ -72,7 +72,7 @@ void ScaleColumns(const std::vector<double>& scales, std::vector<double>& matrix
 
 }  // namespace
 
-BasketFeatures::BasketFeatures(const OptionProblem& problem, Shares shares) {
+BasketFeatures::BasketFeatures(const OptionProblem& problem, FeatureSet set) {
   const std::vector<Asset>& assets = problem.market.assets;
   basket_ = assets.size() == 1 ? Basket::kGeometric : problem.contract.basket;
   proportional_ = assets.size() > 1 && problem.contract.right == Right::kCall;
@@ -104,10 +104,12 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem, Shares shares) {
   }
   count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
            traits_.size() / assets.size();
-  if (!IsExtreme(basket_) || assets.size() <= kMostShares) return;
+  if (!IsExtreme(basket_)) return;
+  wants_proxy_ = set == FeatureSet::kFull && count_ > kPowerCount;
+  if (assets.size() <= kMostShares) return;
   count_ += traits_.size() / assets.size();
   // The last share follows from the others.
-  if (shares == Shares::kIncluded && count_ > kPowerCount) share_count_ = assets.size() - 1;
+  if (wants_proxy_) share_count_ = assets.size() - 1;
 }
 
 double BasketFeatures::Level(std::span<const double> spots) const {
@@ -132,13 +134,48 @@ double BasketFeatures::Level(std::span<const double> spots) const {
   return basket_ == Basket::kGeometric ? std::exp(level) : level;
 }
 
+void BasketFeatures::Leading(const Columns& log_spots, std::span<double> leading) const {
+  const double sign = basket_ == Basket::kMinimum ? -1 : 1;
+  std::ranges::fill(leading, -kInfinity);
+  for (size_t i = 0; i < log_spots.count(); ++i) {
+    std::ranges::transform(log_spots[i], leading, leading.begin(),
+                           [sign, offset = log_weights_[i]](double log_spot, double most) {
+                             return std::max(most, sign * (log_spot + offset));
+                           });
+  }
+  for (double& most : leading) most *= sign;
+}
+
+// It leaves a geometric basket's log levels in the scratch sums, and an arithmetic one's prices in
+// the sizes.
+void BasketFeatures::Levels(const Columns& log_spots, std::span<double> levels) const {
+  Scratch& scratch = ThreadScratch();
+  if (IsExtreme(basket_)) {
+    Leading(log_spots, levels);
+    ExpEach(levels, levels);
+  } else if (basket_ == Basket::kGeometric) {
+    CombineColumns(log_spots, weights_, scratch.sums);
+    ExpEach(scratch.sums[0], levels);
+  } else {
+    scratch.sizes.Resize(log_spots.count(), log_spots.rows());
+    ExpEach(log_spots.all(), scratch.sizes.all());
+    CombineColumns(scratch.sizes, weights_, scratch.sums);
+    std::ranges::copy(scratch.sums[0], levels.begin());
+  }
+}
+
 void BasketFeatures::Compute(const Columns& log_spots, Columns& features,
                              std::span<double> levels) const {
-  ComputeUnfloored(log_spots, features, levels);
   const Columns& floored = Floored(log_spots, ThreadScratch().floored);
-  if (&floored == &log_spots) return;
-  std::vector<double> floored_levels(levels.size());
-  ComputeUnfloored(floored, features, floored_levels);
+  features.Resize(count(), log_spots.rows());
+  if (basket_ == Basket::kGeometric) {
+    Geometric(floored, features, levels);
+  } else if (basket_ == Basket::kArithmetic) {
+    Arithmetic(floored, features, levels);
+  } else {
+    Extreme(floored, features, levels);
+  }
+  if (&floored != &log_spots) Levels(log_spots, levels);
 }
 
 const Columns& BasketFeatures::Floored(const Columns& log_spots, Columns& floored) const {
@@ -153,19 +190,10 @@ const Columns& BasketFeatures::Floored(const Columns& log_spots, Columns& floore
 
 size_t BasketFeatures::level_feature() const { return IsExtreme(basket_) ? kPowerCount - 1 : 0; }
 
-void BasketFeatures::ComputeUnfloored(const Columns& log_spots, Columns& features,
-                                      std::span<double> levels) const {
-  features.Resize(count(), log_spots.rows());
-  if (basket_ == Basket::kGeometric) return Geometric(log_spots, features, levels);
-  return IsExtreme(basket_) ? Extreme(log_spots, features, levels)
-                            : Arithmetic(log_spots, features, levels);
-}
-
 void BasketFeatures::Geometric(const Columns& log_spots, Columns& features,
                                std::span<double> levels) const {
+  Levels(log_spots, levels);
   Columns& log_levels = ThreadScratch().sums;
-  CombineColumns(log_spots, weights_, log_levels);
-  ExpEach(log_levels[0], levels);
   std::ranges::copy(proportional_ ? levels : log_levels[0], features[0].begin());
   for (size_t k = 1; k < count_; ++k) {
     std::ranges::copy(log_spots[payers_[k - 1]], features[k].begin());
@@ -174,12 +202,8 @@ void BasketFeatures::Geometric(const Columns& log_spots, Columns& features,
 
 void BasketFeatures::Arithmetic(const Columns& log_spots, Columns& features,
                                 std::span<double> levels) const {
-  Scratch& scratch = ThreadScratch();
-  Columns& spots = scratch.sizes;
-  spots.Resize(log_spots.count(), log_spots.rows());
-  ExpEach(log_spots.all(), spots.all());
-  CombineColumns(spots, weights_, scratch.sums);
-  std::ranges::copy(scratch.sums[0], levels.begin());
+  Levels(log_spots, levels);
+  const Columns& spots = ThreadScratch().sizes;
   if (proportional_) {
     std::ranges::copy(levels, features[0].begin());
   } else {
@@ -255,22 +279,29 @@ size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const doub
 void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticities) const {
   const size_t count = weights_.size();
   elasticities.Resize(count, log_spots.rows());
-  const double sign = basket_ == Basket::kMinimum ? -1 : 1;
-  for (size_t row = 0; row < log_spots.rows(); ++row) {
-    const auto term = [&](size_t i) { return sign * (log_spots[i][row] + log_weights_[i]); };
-    double largest = term(0);
-    for (size_t i = 1; i < count; ++i) largest = std::max(largest, term(i));
-    double total = 0;
-    for (size_t i = 0; i < count; ++i) {
-      if (basket_ == Basket::kGeometric) {
-        elasticities[i][row] = weights_[i];
-      } else {
-        elasticities[i][row] =
-            IsExtreme(basket_) ? (term(i) == largest) : std::exp(term(i) - largest);
-        total += elasticities[i][row];
-      }
+  if (basket_ == Basket::kGeometric) {
+    for (size_t i = 0; i < count; ++i) std::ranges::fill(elasticities[i], weights_[i]);
+    return;
+  }
+  std::vector<double> leading(log_spots.rows());
+  Leading(log_spots, leading);
+  std::vector<double> totals(log_spots.rows());
+  for (size_t i = 0; i < count; ++i) {
+    const std::span<double> parts = elasticities[i];
+    std::ranges::transform(log_spots[i], leading, parts.begin(),
+                           [offset = log_weights_[i]](double log_spot, double leader) {
+                             return log_spot + offset - leader;
+                           });
+    if (IsExtreme(basket_)) {
+      for (double& part : parts) part = part == 0 ? 1 : 0;
+    } else {
+      ExpEach(parts, parts);
     }
-    for (size_t i = 0; total > 0 && i < count; ++i) elasticities[i][row] /= total;
+    AddScaled(parts, 1, 0, totals);
+  }
+  for (double& total : totals) total = 1 / total;
+  for (size_t i = 0; i < count; ++i) {
+    std::ranges::transform(elasticities[i], totals, elasticities[i].begin(), std::multiplies());
   }
 }
 

@@ -10,8 +10,9 @@
 
 namespace kerneltd {
 
-// Whether a maximum or minimum of many unlike assets also has each one's share as a feature.
-enum class Shares { kOmitted, kIncluded };
+// In the full set, a maximum or minimum of unlike assets also has a EuropeanProxy and, if they are
+// many, each one's share.
+enum class FeatureSet { kBasic, kFull };
 
 // The level that is struck, and the few smooth functions of the spots on which an option's value
 // mostly depends:
@@ -27,16 +28,18 @@ enum class Shares { kOmitted, kIncluded };
 // Stored models are functions of these, so they must never change. Immutable.
 class BasketFeatures {
  public:
-  BasketFeatures(const OptionProblem& problem, Shares shares);
+  BasketFeatures(const OptionProblem& problem, FeatureSet set);
 
   size_t count() const { return count_ + share_count_; }
   // The last features. They would dilute a kernel's metric, so they are for the trend alone.
   size_t share_count() const { return share_count_; }
+  bool wants_proxy() const { return wants_proxy_; }
 
   // The level at one row of prices, with no rounding from logarithms.
   double Level(std::span<const double> spots) const;
 
   // `log_spots` has a column per asset, and `levels` an entry for each row.
+  void Levels(const Columns& log_spots, std::span<double> levels) const;
   void Compute(const Columns& log_spots, Columns& features, std::span<double> levels) const;
 
   // The chain rule. `gradient` is a function's in the `features` of `log_spots`, and `slopes` gets
@@ -54,10 +57,10 @@ class BasketFeatures {
                   Columns& contention) const;
 
  private:
+  // In each row, the logarithm of the weighted price that is largest, or for a minimum smallest.
+  void Leading(const Columns& log_spots, std::span<double> leading) const;
   // `log_spots` itself, unless it is below a floor somewhere; then a raised copy in `floored`.
   const Columns& Floored(const Columns& log_spots, Columns& floored) const;
-  void ComputeUnfloored(const Columns& log_spots, Columns& features,
-                        std::span<double> levels) const;
   void Geometric(const Columns& log_spots, Columns& features, std::span<double> levels) const;
   void Arithmetic(const Columns& log_spots, Columns& features, std::span<double> levels) const;
   void Extreme(const Columns& log_spots, Columns& features, std::span<double> levels) const;
@@ -87,6 +90,7 @@ class BasketFeatures {
 
   Basket basket_;
   bool proportional_;
+  bool wants_proxy_ = false;
   // Without the shares.
   size_t count_ = 1;
   size_t share_count_ = 0;

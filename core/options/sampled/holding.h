@@ -1,16 +1,20 @@
 #ifndef CORE_OPTIONS_SAMPLED_HOLDING_H_
 #define CORE_OPTIONS_SAMPLED_HOLDING_H_
 
-#include <span>
+#include <cstddef>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
 
 // The value of holding on, and its derivatives, for a batch of log prices.
 struct Holding {
+  // Sets a bend from the row's value, and those with one log price moved by `shift`.
+  void SetBend(size_t asset, size_t row, double shift, double below, double above) {
+    const double slope = (above - below) / (2 * shift);
+    bends[asset][row] = (above - 2 * values[0][row] + below) / (shift * shift) - slope;
+  }
+
   // An entry per row.
   Columns values;
   Columns thetas;
@@ -25,11 +29,9 @@ struct HoldingGreeks {
   bool thetas = false;
 };
 
-// Fills the slopes and the bends, given the values, by moving each log price both ways by its entry
-// of `shifts`.
-absl::Status TakeDifferences(
-    const Columns& log_spots, std::span<const double> shifts,
-    absl::FunctionRef<absl::Status(const Columns&, Columns& values)> value_at, Holding& holding);
+// How many rows the whole request has. A few are each integrated, which needs no preparation and is
+// the most accurate. Many read kernels, which may first have to be fitted.
+enum class Batch { kFew, kMany };
 
 }  // namespace kerneltd
 

@@ -2,173 +2,178 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <span>
-#include <utility>
 #include <vector>
 
-#include "core/solvers/bellman.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/noise_quadrature.h"
-#include "core/support/interruption.h"
+#include "core/options/sampled/row_integral.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
 
-// Over a basket's whole step, enough that the error is below a default model's. The noise halves
-// from each band to the next, and so do the nodes, down to those that one asset has throughout.
+// Over a whole step, enough that the error is below a default model's. An average has one kink,
+// toward which the rule is turned. A maximum or a minimum has many, and the expiry's are sharp.
 constexpr size_t kMostNodes = 4096;
+constexpr size_t kNodesForAverages = 1024;
 constexpr size_t kLeastNodes = 512;
-// The step of a difference, in standard deviations. The sum has a kink for each node, so it spans
-// many: more in a band, which has fewer nodes. The longer step lowers gamma's peak by about 1%.
-constexpr double kSpotStep = 0.15;
-constexpr double kSpotStepInBand = 0.4;
+
+// The step of a difference, in standard deviations across the sharpest kink. The sum has a kink for
+// each node, so the step spans many. That lowers gamma's peak by about 1%.
+constexpr double kSpotStep = 0.4;
+// A kink is taken to be at least this share of an asset's own deviation wide.
+constexpr double kSharpestKink = 0.1;
+// Among many assets each must move far to move their average. Beyond this the move itself bends.
+constexpr double kLongestStepAcrossAverage = 0.1;
 constexpr double kLeastSpotStep = 1e-5;
+// In each asset's own deviations, for models without bands.
+constexpr double kSpotStepOverWholeStep = 0.15;
 // As a share of the time to the next milestone.
 constexpr double kTimeStep = 1e-3;
 
-class Integral {
- public:
-  // Each row takes the nodes that suit its row of `anchors`, so that small moves see the same ones.
-  Integral(const OptionProcess& process, const StepEvaluators& model, int step, size_t nodes,
-           const Columns& anchors)
-      : process_(process),
-        arrival_(step + 1),
-        next_(model.at(arrival_)),
-        anchors_(anchors),
-        quadrature_(process.shape(), nodes, 1, RandomStream(0)) {}
+size_t NodesOverStep(const OptionProcess& process, int arrival) {
+  if (process.shape().state_size == 1) return kLeastNodes;
+  const bool to_expiry = arrival == *process.shape().horizon;
+  return to_expiry || IsExtreme(process.problem().contract.basket) ? kMostNodes : kNodesForAverages;
+}
 
-  // `slopes` may be null.
-  absl::Status Take(const MarketStep& law, const Columns& log_spots, Columns& values,
-                    Columns* slopes) {
-    values.Resize(1, log_spots.rows());
-    if (slopes != nullptr) slopes->Resize(log_spots.count(), log_spots.rows());
-    const std::span<const double> weights = quadrature_.Weights(0);
-    const auto expect = [&](std::span<const double> at_nodes) {
-      return law.discount *
-             std::transform_reduce(weights.begin(), weights.end(), at_nodes.begin(), 0.0);
-    };
-    for (size_t row = 0; row < log_spots.rows(); ++row) {
-      if (Interrupted()) return absl::CancelledError("the query was interrupted");
-      PlaceNodes(law, log_spots, row);
-      KTD_RETURN_IF_ERROR(slopes != nullptr
-                              ? AppraiseWithSlopes()
-                              : Lookahead(process_).Appraise(arrival_, paid_, next_, then_));
-      values[0][row] = expect(then_.values);
-      for (size_t i = 0; slopes != nullptr && i < slopes->count(); ++i) {
-        (*slopes)[i][row] = expect(slopes_[i]);
+// How far the log price of asset `i` must move to cross one deviation of a kink.
+double KinkWidth(const OptionProcess& process, const MarketStep& law, size_t i) {
+  const size_t assets = law.deviations.size();
+  double width = law.deviations[i];
+  if (assets == 1) return width;
+  if (IsExtreme(process.problem().contract.basket)) {
+    for (size_t rival = 0; rival < assets; ++rival) {
+      double variance = 0;
+      for (size_t k = 0; k < assets; ++k) {
+        variance += std::pow(law.factor[i * assets + k] - law.factor[rival * assets + k], 2);
       }
+      if (rival != i) width = std::min(width, std::sqrt(variance));
     }
-    return absl::OkStatus();
+  } else {
+    Columns elasticities;
+    process.basket().Elasticities(process.TodaysStates(1), elasticities);
+    Columns risks;
+    law.PullBack(elasticities, risks);
+    double variance = 0;
+    for (const double risk : risks.all()) variance += risk * risk;
+    width = std::min(std::sqrt(variance) / elasticities[i][0],
+                     std::max(width, kLongestStepAcrossAverage / kSpotStep));
   }
+  return std::max(width, kSharpestKink * law.deviations[i]);
+}
 
- private:
-  void PlaceNodes(const MarketStep& law, const Columns& log_spots, size_t row) {
-    Columns direction;
-    // Turning toward the leading asset would make the price jump where the lead changes.
-    if (!IsExtreme(process_.problem().contract.basket)) {
-      SliceRows(anchors_, row, 1, starts_);
-      process_.SteepestNoiseOf(law, starts_, direction);
-    }
-    quadrature_.Nodes(0, 1, direction, normals_);
-    starts_.Resize(log_spots.count(), quadrature_.size());
-    for (size_t i = 0; i < starts_.count(); ++i) std::ranges::fill(starts_[i], log_spots[i][row]);
-    law.Move(starts_, normals_, unpaid_);
-    paid_ = unpaid_;
-    process_.milestones()[arrival_].Pay(paid_);
-  }
+// One expectation and its Greeks, for any rows.
+struct Expectation {
+  absl::Status Take(const Columns& log_spots, HoldingGreeks greeks, Holding& holding);
 
-  // Also fills `slopes_`, with the derivatives of each node's value in its log prices.
-  absl::Status AppraiseWithSlopes() {
-    const size_t nodes = paid_.rows();
-    Observation& seen = then_.observation;
-    KTD_RETURN_IF_ERROR(process_.Observe(arrival_, paid_, seen));
-    then_.continuation = Columns(1, nodes);
-    slopes_.Resize(paid_.count(), nodes);
-    if (next_ != nullptr) {
-      Columns gradient;
-      next_->Gradient(seen.features, 0, gradient, then_.continuation[0]);
-      process_.features().PullBack(paid_, seen.features, std::move(gradient), slopes_);
-    }
-    then_.values.resize(nodes);
-    then_.choices.resize(nodes);
-    Backup(seen, then_.continuation, then_.values, then_.choices);
-    std::vector<size_t> stopped;
-    for (size_t node = 0; node < nodes; ++node) {
-      if (then_.choices[node] == kStop) {
-        stopped.push_back(node);
-      } else {
-        // This is the hedge, which only one asset has, and which is its own slope.
-        slopes_[0][node] += seen.known_rewards[0][node];
-      }
-    }
-    Columns states;
-    SelectRows(paid_, stopped, states);
-    Columns of_payoffs;
-    process_.PayoffSlopes(states, of_payoffs);
-    for (size_t i = 0; i < slopes_.count(); ++i) {
-      for (size_t k = 0; k < stopped.size(); ++k) slopes_[i][stopped[k]] = of_payoffs[i][k];
-    }
-    process_.milestones()[arrival_].ScaleByPayments(unpaid_, paid_, slopes_);
-    return absl::OkStatus();
-  }
-
-  const OptionProcess& process_;
-  const int arrival_;
-  const ExpansionEvaluator* const next_;
-  const Columns& anchors_;
-  const NoiseQuadrature quadrature_;
-  Columns starts_;
-  Columns normals_;
-  // The log prices at each node, before and after the next milestone's dividends.
-  Columns unpaid_;
-  Columns paid_;
-  Appraisal then_;
-  Columns slopes_;
+  const OptionProcess& process;
+  const StepEvaluators& model;
+  double time = 0;
+  int arrival = 0;
+  Integrand integrand = Integrand::kValue;
+  size_t nodes = 0;
+  // Theta is the change over this many years.
+  double wait = 0;
+  // Models without bands have always had shorter steps, and their slopes from the differences.
+  bool banded = true;
+  // Take leaves an entry for each row.
+  std::vector<double> chances_of_holding;
 };
+
+absl::Status Expectation::Take(const Columns& log_spots, HoldingGreeks greeks, Holding& holding) {
+  const size_t assets = log_spots.count();
+  const size_t rows = log_spots.rows();
+  const MarketStep law = process.LawFrom(arrival - 1, time);
+  const MarketStep later = greeks.thetas ? process.LawFrom(arrival - 1, time + wait) : MarketStep{};
+  const bool differences = greeks.bends || (greeks.slopes && !banded);
+  std::vector<double> shifts;
+  for (size_t i = 0; differences && i < assets; ++i) {
+    shifts.push_back(std::max(banded ? kSpotStep * KinkWidth(process, law, i)
+                                     : kSpotStepOverWholeStep * law.deviations[i],
+                              kLeastSpotStep));
+  }
+  holding = {Columns(1, rows), Columns(1, rows), Columns(assets, rows), Columns(assets, rows)};
+  RowIntegral integral(process, model, arrival, integrand, nodes);
+  std::vector<double> point(assets);
+  std::vector<double> slopes(greeks.slopes && banded ? assets : 0);
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t i = 0; i < assets; ++i) point[i] = log_spots[i][row];
+    double& value = holding.values[0][row];
+    integral.Aim(law, point);
+    KTD_RETURN_IF_ERROR(integral.Take(point, value, slopes));
+    chances_of_holding.push_back(integral.ChanceOfHolding());
+    for (size_t i = 0; i < shifts.size(); ++i) {
+      std::vector<double> moved = point;
+      double above = 0;
+      double below = 0;
+      moved[i] = point[i] + shifts[i];
+      KTD_RETURN_IF_ERROR(integral.Take(moved, above));
+      moved[i] = point[i] - shifts[i];
+      KTD_RETURN_IF_ERROR(integral.Take(moved, below));
+      holding.SetBend(i, row, shifts[i], below, above);
+      holding.slopes[i][row] = (above - below) / (2 * shifts[i]);
+    }
+    for (size_t i = 0; i < slopes.size(); ++i) holding.slopes[i][row] = slopes[i];
+    if (!greeks.thetas) continue;
+    double then = 0;
+    integral.Aim(later, point);
+    KTD_RETURN_IF_ERROR(integral.Take(point, then));
+    holding.thetas[0][row] = (then - value) / wait;
+  }
+  return absl::OkStatus();
+}
+
+// Just before a milestone, too little noise is left to average away the ripples of its fit, which
+// gamma and theta magnify. The fit stands for an expectation over the step after it, which is
+// smooth. So as far as the option is held on, that expectation's Greeks take the place of the
+// fit's.
+absl::Status RemoveRipples(const Expectation& whole, Columns log_spots, HoldingGreeks greeks,
+                           Holding& holding) {
+  greeks.slopes = false;
+  // Paying the dividends a little early changes both terms alike.
+  whole.process.milestones()[whole.arrival].Pay(log_spots);
+  Expectation of_fit = whole;
+  of_fit.integrand = Integrand::kFit;
+  Holding rippled;
+  KTD_RETURN_IF_ERROR(of_fit.Take(log_spots, greeks, rippled));
+  Expectation beyond = whole;
+  ++beyond.arrival;
+  beyond.nodes = NodesOverStep(whole.process, beyond.arrival);
+  Holding smooth;
+  KTD_RETURN_IF_ERROR(beyond.Take(log_spots, greeks, smooth));
+  for (size_t row = 0; row < log_spots.rows(); ++row) {
+    const double chance = whole.chances_of_holding[row];
+    holding.thetas[0][row] += chance * (smooth.thetas[0][row] - rippled.thetas[0][row]);
+    for (size_t i = 0; i < log_spots.count(); ++i) {
+      holding.bends[i][row] += chance * (smooth.bends[i][row] - rippled.bends[i][row]);
+    }
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
 absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators& model,
                               const TimeBand& band, double time, const Columns& log_spots,
                               HoldingGreeks greeks, Holding& holding) {
-  const size_t most_nodes = log_spots.count() > 1 ? kMostNodes : kLeastNodes;
-  const size_t nodes = std::max(most_nodes >> band.index, kLeastNodes);
-  Integral integral(process, model, band.step, nodes, log_spots);
-  const MarketStep law = process.LawFrom(band.step, time);
-  // Models without bands have always taken their slopes from the differences.
-  const bool at_nodes = greeks.slopes && !band.is_whole_step();
-  Columns slopes;
-  KTD_RETURN_IF_ERROR(integral.Take(law, log_spots, holding.values, at_nodes ? &slopes : nullptr));
-  if (greeks.bends || (greeks.slopes && !at_nodes)) {
-    const double step = band.is_whole_step() ? kSpotStep : kSpotStepInBand;
-    std::vector<double> shifts;
-    for (const double deviation : law.deviations) {
-      shifts.push_back(std::max(step * deviation, kLeastSpotStep));
-    }
-    // Gamma rests on the few nodes near a kink. At the expiry more cost little: they sum no
-    // kernels.
-    const bool to_expiry = band.step + 1 == *process.shape().horizon;
-    Integral finer(process, model, band.step, to_expiry ? most_nodes : nodes, log_spots);
-    const auto value_at = [&](const Columns& moved, Columns& values) {
-      return finer.Take(law, moved, values, nullptr);
-    };
-    Holding differences;
-    KTD_RETURN_IF_ERROR(value_at(log_spots, differences.values));
-    KTD_RETURN_IF_ERROR(TakeDifferences(log_spots, shifts, value_at, differences));
-    holding.slopes = std::move(differences.slopes);
-    holding.bends = std::move(differences.bends);
+  Expectation expectation = {.process = process,
+                             .model = model,
+                             .time = time,
+                             .arrival = band.step + 1,
+                             .nodes = NodesOverStep(process, band.step + 1),
+                             .wait = kTimeStep * (band.next_milestone - time),
+                             .banded = !band.is_whole_step()};
+  const bool to_expiry = expectation.arrival == *process.shape().horizon;
+  // The noise halves from each band to the next, and so may the nodes. But at the expiry's kinks
+  // the Greeks rest on a few of them, and more cost little: they sum no kernels.
+  if (!to_expiry) {
+    expectation.nodes = std::max(expectation.nodes >> band.index, kLeastNodes);
   }
-  if (at_nodes) holding.slopes = std::move(slopes);
-  if (!greeks.thetas) return absl::OkStatus();
-  const double wait = kTimeStep * (band.next_milestone - time);
-  KTD_RETURN_IF_ERROR(
-      integral.Take(process.LawFrom(band.step, time + wait), log_spots, holding.thetas, nullptr));
-  for (size_t row = 0; row < log_spots.rows(); ++row) {
-    holding.thetas[0][row] = (holding.thetas[0][row] - holding.values[0][row]) / wait;
+  if (!expectation.banded && log_spots.count() > 1) expectation.nodes = kMostNodes;
+  KTD_RETURN_IF_ERROR(expectation.Take(log_spots, greeks, holding));
+  if (to_expiry || !band.is_close_to_next() || !(greeks.bends || greeks.thetas)) {
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  return RemoveRipples(expectation, log_spots, greeks, holding);
 }
 
 }  // namespace kerneltd

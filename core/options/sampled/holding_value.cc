@@ -35,57 +35,55 @@ HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& m
 size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(process_.shape()); }
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
-                                   HoldingGreeks greeks, Holding& holding) const {
-  if (process_.IsPastStart(step, time)) {
-    KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> band, BandAt(step, time));
-    KTD_RETURN_IF_ERROR(ReadBand(*band, time, log_spots, greeks, holding));
-    const double correction = (1 - time / band->times.end) * band->correction;
-    for (double& value : holding.values[0]) value += correction;
-    return absl::OkStatus();
-  }
-  // A model of one asset may be a noisy one, which the step ahead smooths.
-  const HoldingGreeks ahead = {.bends = greeks.bends && log_spots.count() == 1,
-                               .thetas = greeks.thetas};
+                                   HoldingGreeks greeks, Batch batch, Holding& holding) const {
+  if (process_.IsPastStart(step, time))
+    return LookAhead(step, time, log_spots, greeks, batch, holding);
+  // The step ahead smooths the ripples of a fit. Those of one asset's may be large.
+  const bool smoothed = log_spots.count() == 1 || (banded_ && batch == Batch::kFew);
+  const HoldingGreeks ahead = {.bends = greeks.bends && smoothed, .thetas = greeks.thetas};
   if (ahead.bends || ahead.thetas) {
-    KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> band, BandAt(step, time));
-    KTD_RETURN_IF_ERROR(ReadBand(*band, time, log_spots, ahead, holding));
+    KTD_RETURN_IF_ERROR(LookAhead(step, time, log_spots, ahead, batch, holding));
   }
-  return ReadFit(*model_.at(step), step, time, log_spots,
-                 {.slopes = greeks.slopes, .bends = greeks.bends && !ahead.bends}, holding);
+  ReadFit(*model_.at(step), process_.features(step), step, time, log_spots,
+          {.slopes = greeks.slopes, .bends = greeks.bends && !ahead.bends}, holding);
+  return absl::OkStatus();
 }
 
-bool HoldingValue::HasFitAt(int step, double time) const {
-  if (model_.at(step) == nullptr || !process_.IsPastStart(step, time)) return true;
+absl::Status HoldingValue::LookAhead(int step, double time, const Columns& log_spots,
+                                     HoldingGreeks greeks, Batch batch, Holding& holding) const {
   const TimeBand times = TimesAt(step, time);
-  Slot& slot = SlotOf(times);
-  const std::unique_lock lock(slot.mutex, std::try_to_lock);
-  return lock.owns_lock() && slot.Holds(times) && slot.band->fit.has_value();
+  KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> band, BandFor(times, batch));
+  KTD_RETURN_IF_ERROR(ReadBand(*band, time, log_spots, greeks, holding));
+  const double correction = (1 - time / times.end) * band->correction;
+  for (double& value : holding.values[0]) value += correction;
+  return absl::OkStatus();
 }
 
 TimeBand HoldingValue::TimesAt(int step, double time) const {
   return banded_ ? TimeBand::At(process_, step, time) : TimeBand::WholeStep(process_, step);
 }
 
-HoldingValue::Slot& HoldingValue::SlotOf(const TimeBand& times) const {
-  return slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
-}
-
-absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandAt(int step,
-                                                                               double time) const {
-  Band band = {.times = TimesAt(step, time)};
-  Slot& slot = SlotOf(band.times);
+absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandFor(
+    const TimeBand& times, Batch batch) const {
+  Band band = {.times = times};
+  const bool few = batch == Batch::kFew;
+  if (few && times.start > 0) return std::make_shared<const Band>(std::move(band));
+  Slot& slot = few ? unfitted_today_
+                   : slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
   // Held while fitting, so that the slices of one batch wait for a single fit.
   const std::scoped_lock lock(slot.mutex);
-  if (slot.Holds(band.times)) return slot.band;
+  if (slot.band && slot.band->times.start == times.start) return slot.band;
   // A band is always finished, or a client with a short deadline would never get one.
   const auto never = [] { return false; };
   const InterruptionScope scope(never);
-  KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, band.times));
-  if (band.times.start == 0) {
+  if (!few) {
+    KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, times));
+  }
+  if (times.start == 0) {
     const Columns today = process_.TodaysStates(1);
     Holding stored;
     Holding ahead;
-    KTD_RETURN_IF_ERROR(ReadFit(*model_.at(0), 0, 0, today, {}, stored));
+    ReadFit(*model_.at(0), process_.features(0), 0, 0, today, {}, stored);
     KTD_RETURN_IF_ERROR(ReadBand(band, 0, today, {}, ahead));
     band.correction = stored.values[0][0] - ahead.values[0][0];
   }
@@ -97,44 +95,62 @@ absl::Status HoldingValue::ReadBand(const Band& band, double time, const Columns
   if (!band.fit) {
     return IntegrateHolding(process_, model_, band.times, time, log_spots, greeks, holding);
   }
+  if (band.times.is_close_to_next() && (greeks.bends || greeks.thetas)) {
+    KTD_RETURN_IF_ERROR(IntegrateHolding(process_, model_, band.times, time, log_spots,
+                                         {.bends = greeks.bends, .thetas = greeks.thetas},
+                                         holding));
+    greeks = {.slopes = greeks.slopes};
+  }
   const KernelExpansion now = band.fit->At(time);
-  return ReadFit(ExpansionEvaluator(now), band.times.step, time, log_spots, greeks, holding);
+  ReadFit(ExpansionEvaluator(now), band.fit->features(), band.times.step, time, log_spots, greeks,
+          holding);
+  return absl::OkStatus();
 }
 
-absl::Status HoldingValue::ReadFit(const ExpansionEvaluator& fit, int step, double time,
-                                   const Columns& log_spots, HoldingGreeks greeks,
-                                   Holding& holding) const {
+void HoldingValue::ReadFit(const ExpansionEvaluator& fit, const TimedFeatures& timed, int step,
+                           double time, const Columns& log_spots, HoldingGreeks greeks,
+                           Holding& holding) const {
+  const size_t rows = log_spots.rows();
   Columns features;
-  std::vector<double> levels(log_spots.rows());
+  std::vector<double> levels(rows);
+  // Only one asset is ever hedged.
   const double hedge = process_.hedge(step);
-  const auto value_at = [&](const Columns& states, Columns& values) {
-    process_.features().Compute(states, features, levels);
+  timed.Compute(log_spots, features, levels);
+  if (greeks.thetas) fit.Evaluate(features, BandFit::kTheta, 1, holding.thetas);
+  Columns slopes;
+  if (greeks.slopes) {
+    Columns gradient;
+    holding.values.Resize(1, rows);
+    fit.Gradient(features, BandFit::kValue, gradient, holding.values[0]);
+    timed.PullBack(log_spots, features, std::move(gradient), slopes);
+    AddScaled(levels, hedge, 0, slopes[0]);
+  } else {
+    fit.Evaluate(features, BandFit::kValue, 1, holding.values);
+  }
+  AddScaled(levels, hedge, 0, holding.values[0]);
+
+  const auto value_at = [&](size_t asset, double shift, Columns& values) {
+    Columns moved = log_spots;
+    for (double& log_spot : moved[asset]) log_spot += shift;
+    timed.Compute(moved, features, levels);
     fit.Evaluate(features, BandFit::kValue, 1, values);
     AddScaled(levels, hedge, 0, values[0]);
-    return absl::OkStatus();
   };
-  if (greeks.bends || !greeks.slopes) KTD_RETURN_IF_ERROR(value_at(log_spots, holding.values));
-  if (greeks.bends) {
-    std::vector<double> shifts;
-    for (const Asset& asset : process_.problem().market.assets) {
-      const double variance = asset.variance.Accrued(time, process_.milestones()[step + 1].time);
-      shifts.push_back(
-          std::clamp(kFitStep * std::sqrt(variance), kFitStepBounds.low, kFitStepBounds.high));
+  Columns above;
+  Columns below;
+  for (size_t i = 0; greeks.bends && i < log_spots.count(); ++i) {
+    const double variance = process_.problem().market.assets[i].variance.Accrued(
+        time, process_.milestones()[step + 1].time);
+    const double shift =
+        std::clamp(kFitStep * std::sqrt(variance), kFitStepBounds.low, kFitStepBounds.high);
+    value_at(i, shift, above);
+    value_at(i, -shift, below);
+    holding.bends.Resize(log_spots.count(), rows);
+    for (size_t row = 0; row < rows; ++row) {
+      holding.SetBend(i, row, shift, below[0][row], above[0][row]);
     }
-    KTD_RETURN_IF_ERROR(TakeDifferences(log_spots, shifts, value_at, holding));
   }
-  if (!greeks.slopes && !greeks.thetas) return absl::OkStatus();
-  process_.features().Compute(log_spots, features, levels);
-  if (greeks.thetas) fit.Evaluate(features, BandFit::kTheta, 1, holding.thetas);
-  if (!greeks.slopes) return absl::OkStatus();
-  Columns gradient;
-  holding.values.Resize(1, log_spots.rows());
-  fit.Gradient(features, BandFit::kValue, gradient, holding.values[0]);
-  process_.features().PullBack(log_spots, features, std::move(gradient), holding.slopes);
-  // Only one asset is ever hedged.
-  AddScaled(levels, hedge, 0, holding.values[0]);
-  AddScaled(levels, hedge, 0, holding.slopes[0]);
-  return absl::OkStatus();
+  if (greeks.slopes) holding.slopes = std::move(slopes);
 }
 
 }  // namespace kerneltd

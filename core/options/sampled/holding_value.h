@@ -16,11 +16,12 @@
 namespace kerneltd {
 
 // Values an option that is not exercised now, at any time before the expiry. On a milestone that is
-// the model's own continuation. Between two, it is the expectation of the next one's value: from
-// the band's fit, or by a fixed quadrature if the band has none.
+// the model's own continuation. Between two, it is the expectation of the next one's value: by a
+// fixed quadrature, or for many rows from the band's fit if it has one.
 //
-// A band is fitted when first needed, and the latest are kept. An answer never depends on the rest
-// of its batch or on earlier calls. Safe to share between threads.
+// A band is fitted when many rows first need it, and the latest are kept. A few rows never wait for
+// that. An answer never depends on the other rows' spots or on earlier calls. Safe to share between
+// threads.
 class HoldingValue {
  public:
   // `process` and `model` must outlive this. Unless `banded`, each step is one band with no fit.
@@ -28,10 +29,7 @@ class HoldingValue {
 
   // `time` is on the milestone `step`, or between it and the next.
   absl::Status Compute(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
-                       Holding& holding) const;
-
-  // Whether values and slopes at that time come from kernels that are at hand. Never waits.
-  bool HasFitAt(int step, double time) const;
+                       Batch batch, Holding& holding) const;
 
   // The most that it may come to hold.
   size_t bytes() const;
@@ -45,27 +43,29 @@ class HoldingValue {
     double correction = 0;
   };
   struct Slot {
-    bool Holds(const TimeBand& times) const { return band && band->times.start == times.start; }
-
     std::mutex mutex;
     std::shared_ptr<const Band> band;
   };
 
   TimeBand TimesAt(int step, double time) const;
-  Slot& SlotOf(const TimeBand& times) const;
-  absl::StatusOr<std::shared_ptr<const Band>> BandAt(int step, double time) const;
+  absl::StatusOr<std::shared_ptr<const Band>> BandFor(const TimeBand& times, Batch batch) const;
+  // From the next milestone's value, even if `time` is on the milestone `step`.
+  absl::Status LookAhead(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
+                         Batch batch, Holding& holding) const;
   // These leave the correction out.
   absl::Status ReadBand(const Band& band, double time, const Columns& log_spots,
                         HoldingGreeks greeks, Holding& holding) const;
   // From the value in the first output of `fit`, and theta in the second.
-  absl::Status ReadFit(const ExpansionEvaluator& fit, int step, double time,
-                       const Columns& log_spots, HoldingGreeks greeks, Holding& holding) const;
+  void ReadFit(const ExpansionEvaluator& fit, const TimedFeatures& timed, int step, double time,
+               const Columns& log_spots, HoldingGreeks greeks, Holding& holding) const;
 
   const OptionProcess& process_;
   const StepEvaluators& model_;
   bool banded_;
   // Bands take these in rotation.
   mutable std::vector<Slot> slots_;
+  // What few rows use of the first band: its correction.
+  mutable Slot unfitted_today_;
 };
 
 }  // namespace kerneltd

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/bellman.h"
 #include "core/solvers/lookahead.h"
+#include "core/solvers/step_evaluators.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
@@ -19,6 +22,8 @@ namespace {
 constexpr size_t kPaths = 1 << 14;
 // Keeps the paths of 50 assets in the second-level cache.
 constexpr size_t kBlockPaths = 256;
+// Each path has its mirror image, which halves the draws.
+constexpr size_t kBlockPairs = kBlockPaths / 2;
 // Later draws matter too little to gain from being evenly spread.
 constexpr size_t kMostSobolDraws = 256;
 // For the derivative of a deviation, which at a volatility of zero has no formula.
@@ -71,8 +76,8 @@ class Motions {
  public:
   Motions(const std::vector<double>& factor, const SobolPoints& points, size_t first_path,
           size_t assets, double years)
-      : factor_(factor), first_path_(first_path), draws_(assets, kBlockPaths) {
-    points.Normals(first_path, kBlockPaths, even_);
+      : factor_(factor), first_pair_(first_path / 2), draws_(assets, kBlockPairs) {
+    points.Normals(first_pair_, kBlockPairs, even_);
     Draw(remaining_);
     for (double& distance : remaining_.all()) distance *= std::sqrt(years);
   }
@@ -93,17 +98,23 @@ class Motions {
     if (used_ + draws_.count() <= even_.count()) {
       std::copy_n(even_[used_].data(), draws_.all().size(), draws_.data());
     } else {
-      RandomStream(0).Substream(used_).Normals(first_path_, draws_);
+      RandomStream(0).Substream(used_).Normals(first_pair_, draws_);
     }
     used_ += draws_.count();
-    CombineColumns(draws_, factor_, correlated);
+    CombineColumns(draws_, factor_, halves_);
+    correlated.Resize(draws_.count(), kBlockPaths);
+    for (size_t i = 0; i < draws_.count(); ++i) {
+      std::ranges::transform(halves_[i], std::ranges::copy(halves_[i], correlated[i].begin()).out,
+                             std::negate());
+    }
   }
 
   const std::vector<double>& factor_;
-  size_t first_path_;
+  size_t first_pair_;
   size_t used_ = 0;
   Columns even_;
   Columns draws_;
+  Columns halves_;
   Columns moves_;
   Columns remaining_;
 };
@@ -145,18 +156,28 @@ class Paths {
   // Ends the paths that the model stops at `step`, and adds their payoffs' derivatives to the sums.
   absl::Status Exercise(int step, const StepEvaluators& model, std::span<double> vegas,
                         double& rho) {
-    SelectRows(log_spots_, going_, states_);
-    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, model.at(step), now_));
-    std::vector<size_t> going;
-    std::vector<size_t> paid;
-    for (size_t row = 0; row < going_.size(); ++row) {
-      if (now_.choices[row] != kStop) {
-        going.push_back(going_[row]);
-      } else if (now_.values[row] > 0) {
-        paid.push_back(going_[row]);
-        rho -= years_ * discount_ * now_.values[row];
-      }
+    // Only those in the money need the model.
+    std::vector<double> levels(kBlockPaths);
+    process_.basket().Levels(log_spots_, levels);
+    std::vector<size_t> asked(kBlockPaths);
+    size_t count = 0;
+    for (const size_t path : going_) {
+      asked[count] = path;
+      count += process_.problem().contract.Payoff(levels[path]) > 0 ? 1 : 0;
     }
+    asked.resize(count);
+    if (asked.empty()) return absl::OkStatus();
+    SelectRows(log_spots_, asked, states_);
+    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, model.at(step), now_));
+    std::vector<size_t> paid;
+    for (size_t row = 0; row < asked.size(); ++row) {
+      if (now_.choices[row] != kStop) continue;
+      paid.push_back(asked[row]);
+      rho -= years_ * discount_ * now_.values[row];
+    }
+    if (paid.empty()) return absl::OkStatus();
+    std::vector<size_t> going;
+    std::ranges::set_difference(going_, paid, std::back_inserter(going));
     going_ = std::move(going);
     SelectRows(log_spots_, paid, states_);
     Columns slopes;
@@ -184,10 +205,13 @@ class Paths {
 
 }  // namespace
 
-absl::Status SampleMarketGreeks(const OptionProcess& process, const StepEvaluators& model, int step,
+absl::Status SampleMarketGreeks(const OptionProcess& process,
+                                const std::vector<KernelExpansion>& continuation, int step,
                                 double time, std::span<const double> log_spots,
                                 std::span<double> vegas, double& rho) {
   const size_t assets = log_spots.size();
+  // As in training. Only decisions are taken from it, which rounding hardly moves.
+  const StepEvaluators model(continuation, assets > 1 ? Precision::kSingle : Precision::kDouble);
   const std::vector<Stretch> stretches = StretchesFrom(process, step, time);
   const std::vector<double> factor = CorrelationFactor(process.problem().market);
   const SobolPoints points(assets * std::min(stretches.size() + 1, kMostSobolDraws / assets),

@@ -2,10 +2,11 @@
 #define CORE_OPTIONS_SAMPLED_MARKET_GREEKS_H_
 
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "core/kernels/kernel_expansion.h"
 #include "core/options/sampled/option_process.h"
-#include "core/solvers/step_evaluators.h"
 
 namespace kerneltd {
 
@@ -16,7 +17,8 @@ namespace kerneltd {
 // Greek is the mean derivative of the discounted payoff, along fixed paths that stop where the
 // model says to. One set of paths gives all of them, in milliseconds, to about a percent.
 // CANCELLED if Interrupted.
-absl::Status SampleMarketGreeks(const OptionProcess& process, const StepEvaluators& model, int step,
+absl::Status SampleMarketGreeks(const OptionProcess& process,
+                                const std::vector<KernelExpansion>& continuation, int step,
                                 double time, std::span<const double> log_spots,
                                 std::span<double> vegas, double& rho);
 

@@ -12,26 +12,6 @@ namespace {
 // An asset with less than this share of its variance left unexplained depends wholly on others.
 constexpr double kLeastOwnVariance = 1e-9;
 
-// correlation_ij times the integral of volatility_i * volatility_j, by rows.
-std::vector<double> Covariance(const Market& market, double from, double to) {
-  const size_t count = market.assets.size();
-  std::vector<double> covariance(count * count);
-  std::vector<double> deviations(count);
-  for (const double end : SegmentEnds(market, from, to)) {
-    for (size_t i = 0; i < count; ++i) {
-      deviations[i] = std::sqrt(market.assets[i].variance.Accrued(from, end));
-    }
-    for (size_t i = 0; i < count; ++i) {
-      for (size_t j = 0; j < count; ++j) {
-        covariance[i * count + j] +=
-            market.correlation[i * count + j] * deviations[i] * deviations[j];
-      }
-    }
-    from = end;
-  }
-  return covariance;
-}
-
 // Cholesky's method for a matrix that may be singular. It does not pivot, so that the factor is
 // continuous in time, and stays diagonal for independent assets.
 std::vector<double> LowerFactor(const std::vector<double>& covariance, size_t count) {
@@ -81,6 +61,25 @@ std::vector<double> SegmentEnds(const Market& market, double from, double to) {
   std::ranges::sort(ends);
   ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
   return ends;
+}
+
+std::vector<double> Covariance(const Market& market, double from, double to) {
+  const size_t count = market.assets.size();
+  std::vector<double> covariance(count * count);
+  std::vector<double> deviations(count);
+  for (const double end : SegmentEnds(market, from, to)) {
+    for (size_t i = 0; i < count; ++i) {
+      deviations[i] = std::sqrt(market.assets[i].variance.Accrued(from, end));
+    }
+    for (size_t i = 0; i < count; ++i) {
+      for (size_t j = 0; j < count; ++j) {
+        covariance[i * count + j] +=
+            market.correlation[i * count + j] * deviations[i] * deviations[j];
+      }
+    }
+    from = end;
+  }
+  return covariance;
 }
 
 std::vector<double> CorrelationFactor(const Market& market) {

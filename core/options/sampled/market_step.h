@@ -16,6 +16,9 @@ inline bool IsExtreme(Basket basket) {
 // The times in (from, to] at which some forward volatility may change, and `to`.
 std::vector<double> SegmentEnds(const Market& market, double from, double to);
 
+// By rows: correlation_ij times the integral of volatility_i * volatility_j.
+std::vector<double> Covariance(const Market& market, double from, double to);
+
 // By rows: the lower triangular matrix whose product with its transpose is the correlation matrix.
 std::vector<double> CorrelationFactor(const Market& market);
 

@@ -37,25 +37,29 @@ absl::Status CheckSampledSize(const OptionProblem& problem) {
   return absl::OkStatus();
 }
 
-Process::Shape ShapeOf(const OptionProblem& problem, Shares shares) {
-  const BasketFeatures features(problem, shares);
+Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set) {
+  const BasketFeatures basket(problem, set);
   const size_t assets = problem.market.assets.size();
   return {.state_size = assets,
           .noise_size = assets,
-          .feature_count = features.count(),
+          .feature_count = TimedFeatures::Count(basket),
           .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1,
           .extra_spread_size = SpotSpread::UniformCount(assets) - assets,
-          .trend_feature_count = features.share_count()};
+          .trend_feature_count = basket.share_count()};
 }
 
-OptionProcess::OptionProcess(const OptionProblem& problem, Shares shares)
+OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
     : problem_(problem),
       milestones_(MilestonesOf(problem)),
-      features_(problem, shares),
-      shape_(ShapeOf(problem, shares)),
+      basket_(problem, set),
+      features_(milestones_.size(), TimedFeatures(problem, basket_)),
+      shape_(ShapeOf(problem, set)),
       hedges_(milestones_.size()) {
   for (int step = 0; step < *shape_.horizon; ++step) {
     steps_.push_back(LawFrom(step, milestones_[step].time));
+  }
+  for (int step = *shape_.horizon - 1; step >= 0; --step) {
+    features_[step] = features_[step + 1].Earlier(milestones_[step].time);
   }
   if (shape_.state_size > 1 || problem.contract.right == Right::kPut) return;
   // A call far in the money is worth the asset, delivered at the best exercise time.
@@ -80,14 +84,16 @@ absl::Status OptionProcess::Observe(int step, const Columns& states,
   const std::span<double> known = observation.known_rewards[0];
   // These hold the levels at first.
   const std::span<double> values = observation.stop_values;
-  features_.Compute(states, observation.features, values);
-
   const Contract& contract = problem_.contract;
   if (step == *shape_.horizon) {
+    // No kernels are summed here.
+    observation.features.Resize(shape_.feature_count, rows);
+    basket_.Levels(states, values);
     std::ranges::fill(known, -kInfinity);
     for (double& value : values) value = contract.Payoff(value);
     return absl::OkStatus();
   }
+  features_[step].Compute(states, observation.features, values);
   const double hedge = hedges_[step];
   const double sign = contract.sign();
   const double strike = contract.strike;
@@ -128,9 +134,9 @@ void OptionProcess::SteepestNoiseOf(const MarketStep& law, const Columns& states
   if (shape_.noise_size == 1) return directions.Resize(0, states.rows());
   thread_local Columns elasticities;
   if (IsExtreme(problem_.contract.basket)) {
-    features_.Contention(states, law.deviations, elasticities);
+    basket_.Contention(states, law.deviations, elasticities);
   } else {
-    features_.Elasticities(states, elasticities);
+    basket_.Elasticities(states, elasticities);
   }
   law.PullBack(elasticities, directions);
 }
@@ -144,11 +150,10 @@ Columns OptionProcess::TodaysStates(size_t rows) const {
 
 void OptionProcess::PayoffSlopes(const Columns& states, Columns& slopes) const {
   std::vector<double> levels(states.rows());
-  Columns features;
-  features_.Compute(states, features, levels);
+  basket_.Levels(states, levels);
   const Contract& contract = problem_.contract;
   for (double& level : levels) level *= contract.Payoff(level) > 0 ? contract.sign() : 0;
-  features_.Elasticities(states, slopes);
+  basket_.Elasticities(states, slopes);
   for (size_t i = 0; i < slopes.count(); ++i) {
     std::ranges::transform(slopes[i], levels, slopes[i].begin(), std::multiplies());
   }

@@ -8,6 +8,7 @@
 #include "core/options/sampled/basket_features.h"
 #include "core/options/sampled/market_step.h"
 #include "core/options/sampled/milestones.h"
+#include "core/options/sampled/timed_features.h"
 #include "core/solvers/process.h"
 
 namespace kerneltd {
@@ -20,7 +21,9 @@ namespace kerneltd {
 class OptionProcess final : public Process {
  public:
   // `problem` must outlive this.
-  explicit OptionProcess(const OptionProblem& problem, Shares shares = Shares::kIncluded);
+  explicit OptionProcess(const OptionProblem& problem, FeatureSet set = FeatureSet::kFull);
+  OptionProcess(const OptionProcess&) = delete;
+  OptionProcess& operator=(const OptionProcess&) = delete;
 
   const Shape& shape() const override { return shape_; }
   double Discount(int step) const override { return steps_[step].discount; }
@@ -52,14 +55,17 @@ class OptionProcess final : public Process {
   const OptionProblem& problem() const { return problem_; }
   // One for each step, and the expiry.
   const std::vector<Milestone>& milestones() const { return milestones_; }
-  const BasketFeatures& features() const { return features_; }
+  const BasketFeatures& basket() const { return basket_; }
+  // As of the milestone `step`.
+  const TimedFeatures& features(int step) const { return features_[step]; }
   // The known reward at `step` for each unit of the level.
   double hedge(int step) const { return hedges_[step]; }
 
  private:
   const OptionProblem& problem_;
   std::vector<Milestone> milestones_;
-  BasketFeatures features_;
+  BasketFeatures basket_;
+  std::vector<TimedFeatures> features_;
   Shape shape_;
   std::vector<MarketStep> steps_;
   std::vector<double> hedges_;
@@ -69,7 +75,7 @@ class OptionProcess final : public Process {
 absl::Status CheckSampledSize(const OptionProblem& problem);
 
 // The shape of the option's process, without the cost of building it.
-Process::Shape ShapeOf(const OptionProblem& problem, Shares shares);
+Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set);
 
 }  // namespace kerneltd
 

@@ -1,20 +1,24 @@
 #ifndef CORE_OPTIONS_SAMPLED_REST_OF_STEP_H_
 #define CORE_OPTIONS_SAMPLED_REST_OF_STEP_H_
 
+#include <vector>
+
 #include "absl/status/status.h"
 #include "core/options/sampled/market_step.h"
 #include "core/options/sampled/option_process.h"
 #include "core/solvers/process.h"
 #include "core/support/columns.h"
+#include "core/support/status_macros.h"
 
 namespace kerneltd {
 
 // An option's process with one step begun late, so that solvers can back a value up to a time
-// between two milestones. It may only be advanced from that step. `whole` must outlive it.
+// between two milestones. It may only be advanced from that step. `whole` must outlive it, as
+// must the `features` that it has there.
 class RestOfStep final : public Process {
  public:
-  RestOfStep(const OptionProcess& whole, int step, double start)
-      : whole_(whole), law_(whole.LawFrom(step, start)) {}
+  RestOfStep(const OptionProcess& whole, int step, double start, const TimedFeatures& features)
+      : whole_(whole), step_(step), features_(features), law_(whole.LawFrom(step, start)) {}
 
   const Shape& shape() const override { return whole_.shape(); }
   double Discount(int /*step*/) const override { return law_.discount; }
@@ -25,7 +29,11 @@ class RestOfStep final : public Process {
   }
 
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override {
-    return whole_.Observe(step, states, observation);
+    KTD_RETURN_IF_ERROR(whole_.Observe(step, states, observation));
+    if (step != step_) return absl::OkStatus();
+    std::vector<double> levels(states.rows());
+    features_.Compute(states, observation.features, levels);
+    return absl::OkStatus();
   }
 
   absl::Status Advance(int step, const Columns& states, int /*action*/, const Columns& normals,
@@ -40,6 +48,8 @@ class RestOfStep final : public Process {
 
  private:
   const OptionProcess& whole_;
+  int step_;
+  const TimedFeatures& features_;
   MarketStep law_;
 };
 

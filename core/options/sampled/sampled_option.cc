@@ -35,9 +35,9 @@ constexpr double kShareOfGap = 0.25;
 constexpr double kOnlineShare = 0.8;
 constexpr uint64_t kLeastBoundsSamples = 1 << 16;
 
-// Online TD has no trend to give them to.
-Shares SharesFor(const SolverOptions& options) {
-  return options.method == Method::kOnlineTd ? Shares::kOmitted : Shares::kIncluded;
+// Online TD has no trend to give the shares to, and no metric to learn for more features.
+FeatureSet FeatureSetFor(const SolverOptions& options) {
+  return options.method == Method::kOnlineTd ? FeatureSet::kBasic : FeatureSet::kFull;
 }
 
 // The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
@@ -159,7 +159,7 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
 Solution ExpiringToday(const OptionProcess& process, const SolverOptions& options) {
   std::vector<double> spots;
   for (const Asset& asset : process.problem().market.assets) spots.push_back(asset.spot);
-  const double payoff = process.problem().contract.Payoff(process.features().Level(spots));
+  const double payoff = process.problem().contract.Payoff(process.basket().Level(spots));
   return {.summary = {
               .options = options.method == Method::kOnlineTd ? options : WithSweepDefaults(options),
               .price = payoff,
@@ -176,7 +176,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
         "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
   }
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
-  const Process::Shape shape = ShapeOf(problem, SharesFor(options));
+  const Process::Shape shape = ShapeOf(problem, FeatureSetFor(options));
   if (options.bandwidth && shape.state_size > 1) {
     return absl::InvalidArgumentError(
         "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
@@ -190,13 +190,13 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
     cost = SweepCost(shape, SampleLimit(shape, options),
                      kBoundedSweepOverhead * SecondsPerSample(shape));
   }
-  cost.peak_bytes += sizeof(double) * 2 * shape.state_size * shape.state_size * *shape.horizon;
+  cost.peak_bytes += sizeof(double) * 3 * shape.state_size * shape.state_size * *shape.horizon;
   return cost;
 }
 
 absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
                                          const TrainingContext& context) {
-  const OptionProcess process(problem, SharesFor(options));
+  const OptionProcess process(problem, FeatureSetFor(options));
   const auto train = options.method == Method::kOnlineTd ? TrainOnline : TrainByLeastSquares;
   KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
                                               ? ExpiringToday(process, options)

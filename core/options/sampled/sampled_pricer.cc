@@ -17,6 +17,8 @@ namespace {
 
 // Keeps a batch of any size in cache.
 constexpr size_t kChunkRows = 256;
+// A ladder of this many is integrated in milliseconds, a small part of the time to fit a band.
+constexpr size_t kFewRows = 32;
 // In the log price, so that a spot typed at the very edge of the region is inside it.
 constexpr double kEdgeTolerance = 1e-9;
 
@@ -24,12 +26,12 @@ absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
 }
 
-// Online TD's models and those of file format 1 have none.
-Shares SharesOf(const OptionProblem& problem, const KernelModel& model) {
-  const size_t without = BasketFeatures(problem, Shares::kOmitted).count();
+// Online TD's models and those of file format 1 have the basic set.
+FeatureSet FeatureSetOf(const OptionProblem& problem, const KernelModel& model) {
+  const size_t basic = BasketFeatures(problem, FeatureSet::kBasic).count();
   const bool more =
-      !model.continuation.empty() && std::cmp_greater(model.continuation[0].feature_count, without);
-  return more ? Shares::kIncluded : Shares::kOmitted;
+      !model.continuation.empty() && std::cmp_greater(model.continuation[0].feature_count, basic);
+  return more ? FeatureSet::kFull : FeatureSet::kBasic;
 }
 
 // Every level rises with every spot, so a slope of the wrong sign is a fit's ripple about zero.
@@ -50,7 +52,7 @@ Columns LogColumns(std::span<const double> spots, size_t assets) {
 absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
     const OptionProblem& problem, const KernelModel& model) {
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
-  const Process::Shape shape = ShapeOf(problem, SharesOf(problem, model));
+  const Process::Shape shape = ShapeOf(problem, FeatureSetOf(problem, model));
   const size_t steps = *shape.horizon;
   if (model.continuation.size() != steps || model.regions.size() != steps + 1) {
     return NotThisModel("it needs a region for each date, and an expansion for all but the last");
@@ -73,8 +75,9 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
 }
 
 SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& model)
-    : regions_(model.regions),
-      process_(problem, SharesOf(problem, model)),
+    : continuation_(model.continuation),
+      regions_(model.regions),
+      process_(problem, FeatureSetOf(problem, model)),
       model_(model.continuation, Precision::kDouble),
       holding_(process_, model_, model.banded) {}
 
@@ -99,7 +102,9 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
 }
 
 bool SampledPricer::IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const {
-  return !greeks.vega && !greeks.rho && holding_.HasFitAt(StepAt(when.time), when.time);
+  const int step = StepAt(when.time);
+  return !greeks.vega && !greeks.rho &&
+         (step == *process_.shape().horizon || !process_.IsPastStart(step, when.time));
 }
 
 absl::Status SampledPricer::WriteMarketGreeks(int step, double time, std::span<const double> spots,
@@ -111,7 +116,8 @@ absl::Status SampledPricer::WriteMarketGreeks(int step, double time, std::span<c
     double rho = 0;
     if (!columns.exercise[row] && columns.continuation[row] > 0) {
       LogEach(spots.subspan(row * assets, assets), log_spots);
-      KTD_RETURN_IF_ERROR(SampleMarketGreeks(process_, model_, step, time, log_spots, vegas, rho));
+      KTD_RETURN_IF_ERROR(
+          SampleMarketGreeks(process_, continuation_, step, time, log_spots, vegas, rho));
     }
     if (!columns.vega.empty()) std::ranges::copy(vegas, &columns.vega[row * assets]);
     if (!columns.rho.empty()) columns.rho[row] = rho;
@@ -157,16 +163,18 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
                                 .thetas = !columns.theta.empty()};
   Holding holding{.values = Columns(1, rows)};
   if (step < *process_.shape().horizon) {
-    KTD_RETURN_IF_ERROR(holding_.Compute(step, when.time, log_spots, greeks, holding));
+    const bool few = std::max(columns.batch_rows, columns.price.size()) <= kFewRows;
+    KTD_RETURN_IF_ERROR(holding_.Compute(step, when.time, log_spots, greeks,
+                                         few ? Batch::kFew : Batch::kMany, holding));
   }
 
   const Contract& contract = process_.problem().contract;
   Columns elasticities;
-  if (when.exercisable && greeks.slopes) process_.features().Elasticities(log_spots, elasticities);
+  if (when.exercisable && greeks.slopes) process_.basket().Elasticities(log_spots, elasticities);
   for (size_t row = 0; row < rows; ++row) {
     const size_t out = first + row;
     const std::span<const double> prices = spots.subspan(out * assets, assets);
-    const double level = process_.features().Level(prices);
+    const double level = process_.basket().Level(prices);
     // A fit can dip below zero, where an option cannot.
     const double continuation = std::max(holding.values[0][row], 0.0);
     const double intrinsic = contract.Payoff(level);
@@ -226,7 +234,8 @@ absl::StatusOr<std::vector<Interval>> SampledPricer::ExerciseRegion(int step) co
 
 size_t SampledPricer::CacheBytes() const {
   const size_t assets = process_.shape().state_size;
-  const size_t step_bytes = sizeof(MarketStep) + sizeof(double) * 2 * assets * (assets + 1);
+  const size_t step_bytes =
+      sizeof(MarketStep) + sizeof(TimedFeatures) + sizeof(double) * 3 * assets * (assets + 2);
   return holding_.bytes() + process_.milestones().size() * (sizeof(Milestone) + step_bytes);
 }
 

@@ -26,7 +26,7 @@ class SampledPricer final : public OptionPricer {
   // Vega and rho take milliseconds a row.
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
-  // For prices and deltas only.
+  // For prices and deltas only, and only on a milestone, so it never depends on what is cached.
   bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const override;
   // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
   absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
@@ -44,6 +44,7 @@ class SampledPricer final : public OptionPricer {
                                  const PriceColumns& columns) const;
   absl::StatusOr<std::vector<Interval>> ExerciseRegion(int step) const;
 
+  const std::vector<KernelExpansion>& continuation_;
   const std::vector<Box>& regions_;
   OptionProcess process_;
   StepEvaluators model_;

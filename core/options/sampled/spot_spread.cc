@@ -21,8 +21,8 @@ constexpr double kLeastHalfWidth = 0.02;
 constexpr double kCentralSlope = 0.5;
 // This share of a basket's samples cover the whole region, most of which paths never reach.
 constexpr double kCoveringShare = 0.125;
-// For an arithmetic basket about half of those are its corners, where the make-up is most lopsided
-// and a fit would otherwise be up to fifty times worse.
+// But for a geometric basket, about half of those are its corners, where the make-up is most
+// lopsided and a fit would otherwise be up to fifty times worse.
 constexpr double kCornerShare = 0.06;
 // The assets start from one common position in their ranges, and each strays from it by up to
 // this many half-widths: from a parallel move to one in which they are at opposite ends.
@@ -34,6 +34,9 @@ constexpr size_t kFewAssets = 3;
 constexpr double kLonerShare = 0.25;
 constexpr double kCoveringLonerShare = 0.1;
 constexpr double kStrayingOfTheRest = 0.15;
+// Users ask about later dates at spots like today's. Paths soon leave those, where the assets are
+// close and a maximum or minimum bends most, so this share of its samples do not diffuse.
+constexpr double kCalmShare = 0.15;
 
 // A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
 // each asset strays.
@@ -47,8 +50,9 @@ double LessDividends(double log_spot, double paid) {
 }  // namespace
 
 SpotSpread::SpotSpread(const OptionProblem& problem, double time)
-    : loners_(IsExtreme(problem.contract.basket) && problem.market.assets.size() > kFewAssets),
-      corners_(problem.contract.basket == Basket::kArithmetic),
+    : extreme_(IsExtreme(problem.contract.basket)),
+      loners_(extreme_ && problem.market.assets.size() > kFewAssets),
+      corners_(problem.contract.basket != Basket::kGeometric),
       since_today_(MarketStep::Between(problem, 0, time)) {
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
@@ -124,9 +128,10 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
       position = std::clamp(position, -kOvershoot, kOvershoot);
       const bool covering = kind < kCoveringShare || (loners_ && kind > 1 - kCoveringLonerShare);
       positions[i][row] = position;
-      log_spots[i][row] =
-          reaches_[i].centre +
-          (covering ? position * whole_width : position * half_width + log_spots[i][row]);
+      const bool calm = extreme_ && std::abs(kind - 0.5) < kCalmShare / 2;
+      const double diffusion = calm ? 0 : log_spots[i][row];
+      log_spots[i][row] = reaches_[i].centre +
+                          (covering ? position * whole_width : position * half_width + diffusion);
     }
   }
 }

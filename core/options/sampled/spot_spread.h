@@ -36,6 +36,7 @@ class SpotSpread {
 
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
 
+  bool extreme_;
   // Whether some samples set one asset against the rest, and whether some are corners.
   bool loners_;
   bool corners_;

@@ -46,14 +46,15 @@ double TimeOf(const TimeBand& band, double root) {
 
 // The root mean square of the Bellman residual of `fit`, as the continuation value at `time`.
 absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluators& model, int step,
-                                double time, const Columns& states, const ExpansionEvaluator& fit) {
-  const RestOfStep rest(process, step, time);
+                                double time, const Columns& states, const TimedFeatures& features,
+                                const ExpansionEvaluator& fit) {
+  const RestOfStep rest(process, step, time, features);
   const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, RandomStream(1));
   std::vector<double> expected(states.rows());
   KTD_RETURN_IF_ERROR(
       Lookahead(rest).Expect(step, states, 0, model.at(step + 1), quadrature, 0, expected));
   Observation observation;
-  KTD_RETURN_IF_ERROR(process.Observe(step, states, observation));
+  KTD_RETURN_IF_ERROR(rest.Observe(step, states, observation));
   Columns fitted;
   fit.Evaluate(observation.features, 0, 1, fitted);
   double squares = 0;
@@ -83,10 +84,12 @@ absl::StatusOr<bool> MatchesItsDate(const OptionProcess& process, const StepEval
   const int date = std::min(band.step + 1, *process.shape().horizon - 1);
   const double date_time = process.milestones()[date].time;
   const auto in_band = [&](const Columns& states) {
-    return Residual(process, model, band.step, time, states, ExpansionEvaluator(checked));
+    return Residual(process, model, band.step, time, states, fit.features(),
+                    ExpansionEvaluator(checked));
   };
   const auto on_date = [&](const Columns& states) {
-    return Residual(process, model, date, date_time, states, *model.at(date));
+    return Residual(process, model, date, date_time, states, process.features(date),
+                    *model.at(date));
   };
   const auto region = [&](double at) {
     return StatesInRegion(process, at, kCheckedStates, RandomStream(1));
@@ -98,12 +101,14 @@ absl::StatusOr<bool> MatchesItsDate(const OptionProcess& process, const StepEval
   KTD_ASSIGN_OR_RETURN(const double near, in_band(near_today));
   KTD_ASSIGN_OR_RETURN(const double usual_near, on_date(near_today));
   // Near the expiry the kink is at its sharpest, and a quadrature, summing no kernels, is cheap.
+  // Prices at the money shrink from band to band there, and so must their errors.
   const bool near_expiry = date == band.step && band.index > 0;
-  return near <= kCheckSlack * (near_expiry ? usual_near : std::max(usual, usual_near));
+  return near <=
+         kCheckSlack * (near_expiry ? usual_near / (1 + band.index) : std::max(usual, usual_near));
 }
 
 absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const StepEvaluators& model,
-                                          const TimeBand& band) {
+                                          const TimeBand& band, const TimedFeatures& features) {
   const int step = band.step;
   const KernelExpansion& on_date = model.at(step)->expansion();
   const SweepSize size = {.states = kStates,
@@ -118,7 +123,7 @@ absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const St
   StepTargets sample;
   Columns targets(kRoots.size(), size.states);
   for (size_t slice = 0; slice < kRoots.size(); ++slice) {
-    const RestOfStep rest(process, step, TimeOf(band, kRoots[slice]));
+    const RestOfStep rest(process, step, TimeOf(band, kRoots[slice]), features);
     KTD_ASSIGN_OR_RETURN(sample,
                          SampleTargets(rest, step, {}, model.at(step + 1), size, random, pacer));
     std::ranges::copy(sample.targets[0], targets[slice].begin());
@@ -162,10 +167,12 @@ absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& proc
                                                        const StepEvaluators& model,
                                                        const TimeBand& band) {
   if (band.end == band.next_milestone) return std::nullopt;
-  absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band);
+  TimedFeatures features =
+      process.features(band.step + 1).Earlier(TimeOf(band, kRoots[kRoots.size() / 2]));
+  absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band, features);
   // Values too large to fit can still be integrated.
   if (!slices.ok()) return std::nullopt;
-  BandFit fit(band, *std::move(slices));
+  BandFit fit(band, std::move(features), *std::move(slices));
   KTD_ASSIGN_OR_RETURN(const bool accurate, MatchesItsDate(process, model, band, fit));
   if (!accurate) return std::nullopt;
   return fit;
@@ -177,12 +184,13 @@ size_t BandFit::MostBytes(const Process::Shape& shape) {
   // A trend never has more terms than there may be centres.
   const size_t trend = std::min(TrendTermCount(2, features), SweepSize::kMostCentres);
   const size_t numbers = SweepSize::kMostCentres * (kRoots.size() + coordinates + 1) +
-                         trend * kRoots.size() + coordinates * (features + 1);
+                         trend * kRoots.size() + coordinates * (features + 1) +
+                         shape.state_size * (shape.state_size + 2);
   return sizeof(BandFit) + sizeof(double) * numbers;
 }
 
-BandFit::BandFit(const TimeBand& band, KernelExpansion slices)
-    : band_(band), slices_(std::move(slices)) {}
+BandFit::BandFit(const TimeBand& band, TimedFeatures features, KernelExpansion slices)
+    : band_(band), features_(std::move(features)), slices_(std::move(slices)) {}
 
 // Lagrange's formula, and its derivative by the product rule.
 KernelExpansion BandFit::At(double time) const {

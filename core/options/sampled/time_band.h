@@ -22,6 +22,8 @@ struct TimeBand {
   static TimeBand WholeStep(const OptionProcess& process, int step);
 
   bool is_whole_step() const { return index == 0 && end == next_milestone; }
+  // Whether it is within the last 1/64 of its step.
+  bool is_close_to_next() const { return index >= 3; }
 
   int step = 0;
   int index = 0;
@@ -32,8 +34,7 @@ struct TimeBand {
 
 // The continuation value throughout a band: kernels on the option's features, with weights that are
 // polynomials in the root of the time left. It is one more step of the sweep, taken from a few
-// times at once, and depends on nothing but the model. A stored model's answers are made this way,
-// so they must come out the same in every release. Immutable.
+// times at once, and depends on nothing but the model. Immutable.
 class BandFit {
  public:
   // Takes from tens to hundreds of milliseconds. Absent if the fit comes out less accurate than the
@@ -49,11 +50,13 @@ class BandFit {
   // The outputs of At.
   enum Output { kValue, kTheta, kOutputCount };
   KernelExpansion At(double time) const;
+  const TimedFeatures& features() const { return features_; }
 
  private:
-  BandFit(const TimeBand& band, KernelExpansion slices);
+  BandFit(const TimeBand& band, TimedFeatures features, KernelExpansion slices);
 
   TimeBand band_;
+  TimedFeatures features_;
   // An output for each of the times that were fitted.
   KernelExpansion slices_;
 };

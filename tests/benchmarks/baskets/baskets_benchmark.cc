@@ -132,7 +132,7 @@ BENCHMARK_CAPTURE(Coverage, online_td, FlatOption{}.Problem(),
                   (SolverOptions{.method = Method::kOnlineTd, .samples = 10'000}))
     ->Apply(Once);
 
-// A batch of prices with deltas. Between dates the first query also fits its band of time.
+// A batch of prices with deltas. Between dates the first large one also fits its band of time.
 void Query(benchmark::State& state, const OptionProblem& problem, double time, size_t rows) {
   const SampledOption option(problem, {.tolerance = 0.006});
   std::vector<double> spots(rows * problem.market.assets.size());
@@ -161,6 +161,8 @@ BENCHMARK_CAPTURE(Query, max_call_5, MaxCall(5), 0, 10'000)->Iterations(50);
 BENCHMARK_CAPTURE(Query, put_5_between_dates, ArithmeticPut(5), 0.43, 10'000)->Iterations(50);
 BENCHMARK_CAPTURE(Query, max_call_5_between_dates, MaxCall(5), 0.43, 10'000)->Iterations(50);
 BENCHMARK_CAPTURE(Query, put_5_one_row_between_dates, ArithmeticPut(5), 0.43, 1)->Iterations(1000);
+BENCHMARK_CAPTURE(Query, max_call_5_one_row_between_dates, MaxCall(5), 0.43, 1)->Iterations(200);
+BENCHMARK_CAPTURE(Query, max_call_5_ladder_between_dates, MaxCall(5), 0.43, 32)->Iterations(10);
 // So close to a date, each row is a quadrature.
 BENCHMARK_CAPTURE(Query, put_5_just_before_a_date, ArithmeticPut(5), 0.4999, 100)->Iterations(10);
 BENCHMARK_CAPTURE(Query, max_call_5_just_before_a_date, MaxCall(5), 0.9999, 100)->Iterations(10);

@@ -136,9 +136,11 @@ TEST(BasketTest, EuropeanWorstOfAndBestOfSumToTheSinglePuts) {
   problem.market.assets = {
       {.spot = 0.02, .variance = ForwardCurve::FlatVolatility(0.2), .weight = 50},
       {.spot = 4000, .variance = ForwardCurve::FlatVolatility(0.4), .weight = 1 / 4000.0}};
-  const SampledOption worst(problem, kQuick);
+  // With fewer samples, the targets' noise alone can exceed what is allowed below.
+  const SolverOptions options = {.samples = 1 << 19};
+  const SampledOption worst(problem, options);
   problem.contract.basket = Basket::kMaximum;
-  const SampledOption best(problem, kQuick);
+  const SampledOption best(problem, options);
   const auto single = [](double volatility, double spot) {
     return TrainedOption(FlatOption{.strike = 1, .volatility = volatility, .times = {1}})
         .At(spot)
@@ -207,7 +209,7 @@ TEST(BasketTest, TheEstimateCoversOneAssetSetAgainstManyUnlikeOthers) {
       const double exact = holding.values[0][0];
       const double price = bermudan.At(spots, date / 6.0).price;
       EXPECT_NEAR(price, exact, bermudan.summary().error_estimate);
-      EXPECT_NEAR(price, exact, (date == 0 ? 0.01 : 0.03) * exact);
+      EXPECT_NEAR(price, exact, 0.005 * exact);
     }
   }
 }

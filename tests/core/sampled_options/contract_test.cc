@@ -149,11 +149,13 @@ TEST(SampledContractTest, OverflowingWeightsGiveNoFiniteAnswerAndNoFit) {
   const auto pricer = Must(OptionPricer::Create(problem, model));
   const SchedulePosition when = Must(Locate(problem.contract, 0.5));
   BasketQuote quote;
-  Must(pricer->Price(
-      when, SpotsOf(problem),
-      {{&quote.price, 1}, {&quote.continuation, 1}, {&quote.intrinsic, 1}, {&quote.exercise, 1}}));
-  EXPECT_FALSE(std::isfinite(quote.continuation));
-  EXPECT_FALSE(pricer->IsQuick(when, {}));
+  PriceColumns columns = {
+      {&quote.price, 1}, {&quote.continuation, 1}, {&quote.intrinsic, 1}, {&quote.exercise, 1}};
+  for (const size_t batch_rows : {1, 1000}) {
+    columns.batch_rows = batch_rows;
+    Must(pricer->Price(when, SpotsOf(problem), columns));
+    EXPECT_FALSE(std::isfinite(quote.continuation));
+  }
 }
 
 TEST(SampledContractTest, ObeysACancellationInEveryPhase) {

@@ -50,25 +50,26 @@ Columns Moved(Columns log_spots, size_t asset, double shift) {
 
 void ExpectTheChainRule(const OptionProblem& problem) {
   constexpr double kShift = 1e-6;
-  const BasketFeatures basket(problem, Shares::kIncluded);
+  const BasketFeatures basket(problem, FeatureSet::kFull);
+  const TimedFeatures timed = TimedFeatures(problem, basket).Earlier(0.25);
   Columns log_spots = RandomColumns(problem.market.assets.size(), 11, 4.4, 4.8);
   // Below the floor that its dividend gives it.
   log_spots[1][10] = -5;
-  const Columns gradient = RandomColumns(basket.count(), 11, -1, 1);
+  const Columns gradient = RandomColumns(TimedFeatures::Count(basket), 11, -1, 1);
   const auto features_at = [&](const Columns& at) {
     Columns features;
     std::vector<double> levels(at.rows());
-    basket.Compute(at, features, levels);
+    timed.Compute(at, features, levels);
     return features;
   };
   Columns slopes;
-  basket.PullBack(log_spots, features_at(log_spots), gradient, slopes);
+  timed.PullBack(log_spots, features_at(log_spots), gradient, slopes);
   for (size_t asset = 0; asset < log_spots.count(); ++asset) {
     const Columns above = features_at(Moved(log_spots, asset, kShift));
     const Columns below = features_at(Moved(log_spots, asset, -kShift));
     for (size_t row = 0; row < log_spots.rows(); ++row) {
       double change = 0;
-      for (size_t k = 0; k < basket.count(); ++k) {
+      for (size_t k = 0; k < gradient.count(); ++k) {
         change += gradient[k][row] * (above[k][row] - below[k][row]);
       }
       EXPECT_NEAR(slopes[asset][row], change / (2 * kShift), 1e-5);
@@ -103,7 +104,7 @@ TEST(BasketGreeksTest, FitsAndQuadraturesAgreeBetweenDates) {
         return result;
       };
       Holding answer;
-      Must(holding.Compute(1, time, log_spots, {.slopes = true}, answer));
+      Must(holding.Compute(1, time, log_spots, {.slopes = true}, Batch::kMany, answer));
       const Holding integral = integrate(log_spots);
       const Holding above = integrate(Moved(log_spots, 1, 1e-4));
       const Holding below = integrate(Moved(log_spots, 1, -1e-4));
@@ -124,10 +125,13 @@ TEST(BasketGreeksTest, EveryBandOfAGeometricPutIsAsAccurateAsItsDates) {
   const TrainedOption exact(GeometricEquivalent(basket.problem()));
   for (const double time : {0.5, 0.53, 0.59, 0.597, 0.5995, 0.5999, 0.93, 0.997, 0.9999}) {
     for (const double level : {92, 96, 99, 101, 110}) {
-      const BasketQuote quote = basket.WithGreeks(std::vector(4, level), time);
+      const std::vector spots(4, level);
       const Quote one = exact.At(level, time);
-      EXPECT_NEAR(quote.price, one.price, 1e-3) << level << " at " << time;
-      EXPECT_NEAR(4 * quote.delta[0], one.delta, 4e-3) << level << " at " << time;
+      for (const BasketQuote& quote :
+           {basket.WithGreeks(spots, time), basket.AmongMany(spots, time)}) {
+        EXPECT_NEAR(quote.price, one.price, 1e-3) << level << " at " << time;
+        EXPECT_NEAR(4 * quote.delta[0], one.delta, 4e-3) << level << " at " << time;
+      }
     }
   }
 }
@@ -137,11 +141,11 @@ TEST(BasketGreeksTest, AnAnswerDoesNotDependOnEarlierOrConcurrentQueries) {
   problem.contract.exercise_times = EqualTimes(0.7, 70);
   const SampledOption fresh(problem, {.samples = 1 << 12});
   const SampledOption used(problem, {.samples = 1 << 12});
-  const double price = fresh.At({97, 102}, 0.012).price;
+  const double price = fresh.AmongMany({97, 102}, 0.012).price;
   // This band takes the other's place among those that are kept.
-  const std::jthread later([&] { used.At({97, 102}, 0.652); });
-  used.At({90, 110}, 0.015);
-  EXPECT_EQ(used.At({97, 102}, 0.012).price, price);
+  const std::jthread later([&] { used.AmongMany({97, 102}, 0.652); });
+  used.AmongMany({90, 110}, 0.015);
+  EXPECT_EQ(used.AmongMany({97, 102}, 0.012).price, price);
 }
 
 // With next to no strike, a max-call is one asset and Margrabe's option to exchange it.
@@ -173,7 +177,7 @@ TEST(BasketGreeksTest, ABandThatMissesTheKinkNearTodaysSpotsIsNotUsed) {
   const Columns log_spots = RandomColumns(3, 16, 4.57, 4.63);
   for (const double time : {0.98, 0.995}) {
     Holding answer;
-    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, answer));
+    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, Batch::kMany, answer));
     Holding exact;
     Must(IntegrateHolding(process, model, TimeBand::WholeStep(process, 1), time, log_spots, {},
                           exact));
@@ -207,11 +211,11 @@ TEST(BasketGreeksTest, AMaximumOfManyUnlikeAssetsIsCloseAroundTodaysSpots) {
 }
 
 // As those of file format 1 are.
-TEST(BasketGreeksTest, AModelWithoutSharesIsPricedWithoutThem) {
+TEST(BasketGreeksTest, AModelOfTheBasicFeaturesIsPricedWithThose) {
   const OptionProblem problem = UnlikeBasket(Basket::kMinimum, Right::kPut, 6);
   const SampledOption online(problem, {.method = Method::kOnlineTd, .samples = 2000});
   EXPECT_EQ(online.model().continuation[0].feature_count,
-            BasketFeatures(problem, Shares::kOmitted).count());
+            BasketFeatures(problem, FeatureSet::kBasic).count());
   EXPECT_NEAR(online.At(SpotsOf(problem)).price, *online.summary().price, 1e-3);
 }
 
@@ -226,14 +230,14 @@ TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
   {
     const auto always = [] { return true; };
     const InterruptionScope scope(always);
-    holding.Compute(0, 0.01, log_spots, {}, answer).IgnoreError();
+    // A quadrature would be cancelled, so this also shows that the band has a fit.
+    Must(holding.Compute(0, 0.01, log_spots, {}, Batch::kMany, answer));
   }
-  EXPECT_TRUE(holding.HasFitAt(0, 0.01));
-  Must(holding.Compute(0, 0.01, log_spots, {}, answer));
-  EXPECT_NEAR(answer.values[0][0], put.At({97, 97}, 0.01).price, 1e-9);
+  EXPECT_NEAR(answer.values[0][0], put.AmongMany({97, 97}, 0.01).price, 1e-9);
 }
 
-TEST(BasketGreeksTest, ATimeIsQuickOnceItsBandIsFitted) {
+// A band may be evicted at any moment, so having it at hand cannot make a query quick.
+TEST(BasketGreeksTest, OnlyDatesAreQuick) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
   const auto is_quick = [&](double time, CostlyGreeks greeks = {}) {
     return put.pricer().IsQuick(Must(Locate(put.problem().contract, time)), greeks);
@@ -241,10 +245,8 @@ TEST(BasketGreeksTest, ATimeIsQuickOnceItsBandIsFitted) {
   EXPECT_TRUE(is_quick(0) && is_quick(0.4) && is_quick(1));
   EXPECT_FALSE(is_quick(0.4, {.rho = true}));
   EXPECT_FALSE(is_quick(0.43));
-  put.At({100, 100}, 0.45);
-  EXPECT_TRUE(is_quick(0.43));
-  put.At({100, 100}, 0.4999);
-  EXPECT_FALSE(is_quick(0.4999));
+  put.AmongMany({100, 100}, 0.43);
+  EXPECT_FALSE(is_quick(0.43));
 }
 
 // Against the exact solver, by differences of the one asset that the basket is.

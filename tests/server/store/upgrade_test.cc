@@ -28,10 +28,11 @@ constexpr double kRounding = 2e-5;
 void ExpectRecordedAnswers(const StoredModel& model, const fs::path& path) {
   std::ifstream file(path);
   const std::vector<double> recorded{std::istream_iterator<double>(file), {}};
-  const std::vector<double> answers = Must(SampleAnswers(model));
+  const std::vector<PromisedAnswer> answers = PromisedAnswers(model);
   ASSERT_EQ(answers.size(), recorded.size()) << path;
   for (size_t index = 0; index < answers.size(); ++index) {
-    EXPECT_NEAR(answers[index], recorded[index], kRounding * (1 + std::abs(recorded[index])))
+    const auto [value, leeway] = answers[index];
+    EXPECT_NEAR(value, recorded[index], leeway + kRounding * (1 + std::abs(recorded[index])))
         << path << ", line " << index + 1;
   }
 }
@@ -101,8 +102,8 @@ TEST_P(UpgradeTest, DISABLED_RecordsTheCurrentFormat) {
     const std::string name = backend.Train(request).model();
     std::ofstream(folder / (name + ".ktd")) << Must(backend.models().Export(NameVersion(name)));
     std::ofstream answers(folder / (name + ".txt"));
-    for (const double answer : Must(SampleAnswers(*Must(backend->LoadModel(name, 0))))) {
-      answers << std::setprecision(17) << answer << "\n";
+    for (const PromisedAnswer& answer : PromisedAnswers(*Must(backend->LoadModel(name, 0)))) {
+      answers << std::setprecision(17) << answer.value << "\n";
     }
   }
 }

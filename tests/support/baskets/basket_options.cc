@@ -85,12 +85,16 @@ BasketQuote SampledOption::WithGreeks(const std::vector<double>& spots, double t
   return Quote(spots, time, true);
 }
 
+BasketQuote SampledOption::AmongMany(const std::vector<double>& spots, double time) const {
+  return Quote(spots, time, true, false, 10'000);
+}
+
 BasketQuote SampledOption::WithVegaAndRho(const std::vector<double>& spots, double time) const {
   return Quote(spots, time, false, true);
 }
 
 BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, bool greeks,
-                                 bool market_greeks) const {
+                                 bool market_greeks, size_t batch_rows) const {
   BasketQuote quote;
   quote.delta.resize(greeks ? spots.size() : 0);
   quote.gamma = quote.delta;
@@ -104,7 +108,8 @@ BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, 
                        .gamma = quote.gamma,
                        .theta = {&quote.theta, greeks ? 1U : 0U},
                        .vega = quote.vega,
-                       .rho = {&quote.rho, market_greeks ? 1U : 0U}}));
+                       .rho = {&quote.rho, market_greeks ? 1U : 0U},
+                       .batch_rows = batch_rows}));
   return quote;
 }
 

@@ -51,6 +51,8 @@ class SampledOption {
   BasketQuote At(const std::vector<double>& spots, double time = 0) const;
   // Delta, gamma and theta.
   BasketQuote WithGreeks(const std::vector<double>& spots, double time = 0) const;
+  // WithGreeks, as one row of a large batch.
+  BasketQuote AmongMany(const std::vector<double>& spots, double time = 0) const;
   BasketQuote WithVegaAndRho(const std::vector<double>& spots, double time = 0) const;
 
   const OptionProblem& problem() const { return problem_; }
@@ -60,7 +62,7 @@ class SampledOption {
 
  private:
   BasketQuote Quote(const std::vector<double>& spots, double time, bool greeks,
-                    bool market_greeks = false) const;
+                    bool market_greeks = false, size_t batch_rows = 1) const;
 
   OptionProblem problem_;
   Solution solution_;

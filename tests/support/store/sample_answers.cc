@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "core/support/status_macros.h"
 #include "server/messages/markov_queries.h"
 #include "server/messages/option_queries.h"
+#include "tests/support/status_testing.h"
 #include "tests/support/store/sample_models.h"
 
 namespace kerneltd {
@@ -63,7 +65,56 @@ absl::Status AddValues(const StoredModel& stored, std::vector<double>& answers) 
   return absl::OkStatus();
 }
 
+// Rows in which the assets stand at different positions, repeated `times` over.
+v1::PriceRequest UnevenRows(const v1::Model& description, size_t times) {
+  constexpr size_t kCount = std::size(kPositions);
+  v1::PriceRequest request;
+  request.add_greeks(v1::GREEK_DELTA);
+  for (size_t row = 0; row < times * kCount; ++row) {
+    size_t turn = row;
+    for (const v1::Asset& asset : description.option().market().assets()) {
+      request.add_spots(asset.spot() * (0.9 + 0.2 * kPositions[turn++ % kCount]));
+    }
+  }
+  return request;
+}
+
+std::vector<PromisedAnswer> PromisesOfBandedModel(const StoredModel& stored) {
+  const v1::Model& description = stored.description;
+  const auto ask = [&](double time, size_t times) {
+    v1::PriceRequest request = UnevenRows(description, times);
+    request.mutable_at()->set_years(time);
+    v1::PriceResponse response;
+    Must(AnswerPrice(description, *stored.model, request, kSerialExecutor, absl::OkStatus,
+                     response));
+    return response;
+  };
+  std::vector<PromisedAnswer> answers;
+  for (const double date : {0.0, description.exercise_years(0)}) {
+    const v1::PriceResponse response = ask(date, 1);
+    for (const auto* column : {&response.price(), &response.continuation(), &response.delta()}) {
+      for (const double value : *column) answers.push_back({value});
+    }
+  }
+  // A few rows are integrated, and many read a band's fit.
+  const double expiry = *description.exercise_years().rbegin();
+  for (const auto& [share, times] : {std::pair(0.13, 1), {0.13, 100}, {0.93, 1}}) {
+    const v1::PriceResponse response = ask(share * expiry, times);
+    for (int row = 0; row < std::ssize(kPositions); ++row) {
+      answers.push_back({response.price(row), description.summary().error_estimate()});
+    }
+  }
+  return answers;
+}
+
 }  // namespace
+
+std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored) {
+  if (stored.model->kernels().banded) return PromisesOfBandedModel(stored);
+  std::vector<PromisedAnswer> answers;
+  for (const double value : Must(SampleAnswers(stored))) answers.push_back({value});
+  return answers;
+}
 
 absl::StatusOr<std::vector<double>> SampleAnswers(const StoredModel& stored) {
   std::vector<double> answers;

@@ -53,6 +53,24 @@ constexpr char kBestOf[] = R"(
       }
     })";
 
+// And this has those of a put on few assets, with all that a EuropeanProxy reads of a market.
+constexpr char kWorstOf[] = R"(
+    option {
+      contract {
+        right: RIGHT_PUT strike: 100 expiry { years: 1 } exercise_count: 2 basket: BASKET_MINIMUM
+      }
+      market {
+        rate: 0.03 correlation: -0.2
+        assets {
+          spot: 100 weight: 1
+          volatility_curve { time { years: 0.5 } value: 0.4 }
+          volatility_curve { time { years: 1 } value: 0.35 }
+        }
+        assets { spot: 50 weight: 2 volatility: 0.2 dividends { ex_time { years: 0.75 } amount: 2 } }
+        assets { spot: 100 weight: 1 volatility: 0.25 dividend_yield: 0.04 }
+      }
+    })";
+
 constexpr char kChain[] = R"(
     markov {
       state { name: "x" next: "0.7 * x + 0.3 * z" min: -1 max: 1 }
@@ -96,6 +114,7 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("basket", kBasket, "samples: 2000"),
           Request("best-of", kBestOf, "samples: 2000"),
+          Request("worst-of", kWorstOf, "samples: 2000"),
           Request("chain", kChain, "samples: 2000"),
           Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),

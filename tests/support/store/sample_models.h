@@ -16,6 +16,15 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows = 300);
 // first query's error.
 absl::StatusOr<std::vector<double>> SampleAnswers(const StoredModel& stored);
 
+// A number that a stored model gives, and how far beyond rounding a later release may move it.
+struct PromisedAnswer {
+  double value = 0;
+  double leeway = 0;
+};
+
+// What docs/storage.md promises of this model, on a fixed set of queries. Throws on an error.
+std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored);
+
 }  // namespace kerneltd
 
 #endif  // TESTS_SUPPORT_STORE_SAMPLE_MODELS_H_

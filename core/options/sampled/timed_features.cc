@@ -1,0 +1,45 @@
+#include "core/options/sampled/timed_features.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kerneltd {
+namespace {
+
+Columns AfterTheProxy(const Columns& columns) {
+  Columns rest(columns.count() - EuropeanProxy::kFeatureCount, columns.rows());
+  std::ranges::copy(columns.all().last(rest.all().size()), rest.data());
+  return rest;
+}
+
+}  // namespace
+
+TimedFeatures::TimedFeatures(const OptionProblem& problem, const BasketFeatures& basket)
+    : basket_(&basket) {
+  if (basket.wants_proxy()) proxy_.emplace(problem);
+}
+
+TimedFeatures TimedFeatures::Earlier(double time) const {
+  TimedFeatures earlier = *this;
+  if (proxy_) earlier.proxy_ = proxy_->Earlier(time);
+  return earlier;
+}
+
+void TimedFeatures::Compute(const Columns& log_spots, Columns& features,
+                            std::span<double> levels) const {
+  if (!proxy_) return basket_->Compute(log_spots, features, levels);
+  thread_local Columns rest;
+  basket_->Compute(log_spots, rest, levels);
+  features.Resize(Count(*basket_), log_spots.rows());
+  std::ranges::copy(rest.all(), features[EuropeanProxy::kFeatureCount].data());
+  proxy_->Compute(log_spots, features);
+}
+
+void TimedFeatures::PullBack(const Columns& log_spots, const Columns& features, Columns gradient,
+                             Columns& slopes) const {
+  if (!proxy_) return basket_->PullBack(log_spots, features, std::move(gradient), slopes);
+  basket_->PullBack(log_spots, AfterTheProxy(features), AfterTheProxy(gradient), slopes);
+  proxy_->PullBack(log_spots, gradient, slopes);
+}
+
+}  // namespace kerneltd

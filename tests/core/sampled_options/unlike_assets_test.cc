@@ -1,0 +1,138 @@
+// Baskets that are never exercised early, against the European's value along plain paths.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <vector>
+
+#include "core/kernels/column_math.h"
+#include "core/kernels/normal_maximum.h"
+#include "core/options/sampled/market_step.h"
+#include "core/sampling/sobol_points.h"
+#include "core/support/normal.h"
+#include "tests/support/baskets/basket_options.h"
+#include "tests/support/options/flat_option.h"
+
+namespace kerneltd {
+namespace {
+
+// With no interest and no negative yield, waiting never costs a put anything.
+OptionProblem PatientPut(Basket basket, size_t assets) {
+  OptionProblem problem = BasketPut(basket, assets);
+  problem.contract.exercise_times = EqualTimes(1, 4);
+  problem.market.rate = ForwardCurve::FlatRate(0);
+  problem.market.correlation = EqualCorrelations(assets, 0.4);
+  for (size_t i = 0; i < assets; ++i) {
+    Asset& asset = problem.market.assets[i];
+    asset.variance = ForwardCurve::FlatVolatility(0.45 - 0.3 * i / (assets - 1.0));
+    asset.dividend_yield = 0.01 * (5 * i % 7);
+    asset.weight *= 0.92 + 0.04 * (3 * i % 5);
+  }
+  return problem;
+}
+
+// Of a put on a minimum or on an arithmetic basket.
+class European {
+ public:
+  European(const OptionProblem& problem, double time) : problem_(problem) {
+    Columns normals;
+    SobolPoints(problem.market.assets.size(), RandomStream(5)).Normals(0, 1 << 15, normals);
+    MarketStep::Between(problem, time, 1)
+        .Move(Columns(normals.count(), normals.rows()), normals, growths_);
+    ExpEach(growths_.all(), growths_.all());
+  }
+
+  double At(const std::vector<double>& spots) const {
+    const bool minimum = problem_.contract.basket == Basket::kMinimum;
+    std::vector<double> levels(growths_.rows(), minimum ? kInfinity : 0);
+    for (size_t i = 0; i < spots.size(); ++i) {
+      const double* growth = growths_[i].data();
+      const double start = spots[i] * problem_.market.assets[i].weight;
+      for (double& level : levels) {
+        const double end = start * *growth++;
+        level = minimum ? std::min(level, end) : level + end;
+      }
+    }
+    double sum = 0;
+    for (const double level : levels) sum += problem_.contract.Payoff(level);
+    return sum / static_cast<double>(levels.size());
+  }
+
+ private:
+  const OptionProblem& problem_;
+  Columns growths_;
+};
+
+TEST(NormalMaximumTest, IsExactForTwoAndCloseForTen) {
+  Columns moments;
+  NormalMaximum(Columns(2, 1), {1, 0.5, 0.5, 1}, moments);
+  EXPECT_NEAR(moments[0][0], kNormalPeak, 1e-7);
+  EXPECT_NEAR(moments[1][0], std::sqrt(1 - kNormalPeak * kNormalPeak), 1e-7);
+  // The expected largest of ten independent draws is 1.53875.
+  NormalMaximum(Columns(10, 1), EqualCorrelations(10, 0), moments);
+  EXPECT_NEAR(moments[0][0], 1.53875, 0.005);
+}
+
+TEST(UnlikeAssetsTest, AMinimumOfManyIsCloseOnLaterDatesAndInCorners) {
+  constexpr size_t kAssets = 10;
+  const SampledOption put(PatientPut(Basket::kMinimum, kAssets), {.samples = 1 << 18});
+  std::mt19937_64 random(1);
+  for (const int date : {1, 3}) {
+    const European european(put.problem(), date / 4.0);
+    for (size_t loner = 0; loner < kAssets; ++loner) {
+      std::vector<double> near;
+      std::vector<double> corner;
+      for (size_t i = 0; i < kAssets; ++i) {
+        near.push_back(std::uniform_real_distribution(90.0, 110.0)(random));
+        const Interval side = put.model().regions[date][i];
+        corner.push_back(std::exp(i == loner ? side.low : side.high));
+      }
+      EXPECT_NEAR(put.At(near, date / 4.0).price / european.At(near), 1, 0.003);
+      EXPECT_NEAR(put.At(corner, date / 4.0).price / european.At(corner), 1, 0.007);
+    }
+  }
+}
+
+TEST(UnlikeAssetsTest, GammaAndThetaHoldOnADateAndJustBeforeIt) {
+  for (const Basket basket : {Basket::kArithmetic, Basket::kMinimum}) {
+    const SampledOption put(PatientPut(basket, 4), {.samples = 1 << 16});
+    const European european(put.problem(), 0.5);
+    const European sooner(put.problem(), 0.48);
+    const European later(put.problem(), 0.52);
+    for (const double spot : {92.0, 100.0, 108.0}) {
+      const std::vector<double> spots = {spot, 103, spot, 98};
+      const double gamma = (european.At({spot + 6, 103, spot, 98}) - 2 * european.At(spots) +
+                            european.At({spot - 6, 103, spot, 98})) /
+                           36;
+      const double theta = (later.At(spots) - sooner.At(spots)) / 0.04;
+      for (const BasketQuote& quote :
+           {put.WithGreeks(spots, 0.5), put.WithGreeks(spots, 0.498),
+            put.WithGreeks(spots, 0.49999), put.AmongMany(spots, 0.498)}) {
+        EXPECT_NEAR(quote.gamma[0] / gamma, 1, 0.04) << spot;
+        EXPECT_NEAR(quote.theta / theta, 1, 0.02) << spot;
+      }
+    }
+  }
+}
+
+// Here exercise matters, and a dividend falls on the date. Like assets in lockstep are one asset.
+TEST(UnlikeAssetsTest, ThetaHoldsJustBeforeADividendAndAChangeOfVolatility) {
+  OptionProblem single = FlatOption{.times = EqualTimes(1, 4), .dividends = {{0.5, 3}}}.Problem();
+  single.market.assets[0].variance = {ForwardCurve::Quote::kVolatility, {{0.5, 0.3}, {1, 0.25}}};
+  OptionProblem pair = single;
+  pair.market.assets[0].weight = 0.5;
+  pair.market.assets.push_back(pair.market.assets[0]);
+  pair.market.correlation = EqualCorrelations(2, 1);
+  const SampledOption basket(pair, {.samples = 1 << 16});
+  const TrainedOption exact(single);
+  for (const double spot : {88.0, 93.0, 96.0, 100.0, 110.0}) {
+    const double theta = exact.At(spot, 0.4995).theta;
+    EXPECT_NEAR(basket.WithGreeks({spot, spot}, 0.4995).theta, theta, 0.1 + 0.02 * std::abs(theta))
+        << spot;
+  }
+}
+
+}  // namespace
+}  // namespace kerneltd
