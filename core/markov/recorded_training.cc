@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/markov/recorded/coverage.h"
 #include "core/markov/recorded/record_learner.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
@@ -19,30 +20,49 @@ namespace {
 
 // Up to here averages have centres enough, and they cannot overshoot where values jump.
 constexpr size_t kMostAveragedDimensions = 2;
-// If least squares errs by this share of the values, averages are tried too.
-constexpr double kDoubtfulError = 0.1;
-// The best of several noisy averages is too high, at every step. Least squares has less noise where
-// values are smooth, so in a control problem it is tried if averages err by this share.
-constexpr double kDoubtfulAverage = 0.03;
+// Another learner is tried if the best so far errs by this share of the values: by the first if it
+// is quick in the record's dimensions, and by the second otherwise.
+constexpr double kDoubtfulError = 0.03;
+constexpr double kPoorError = 0.1;
 // If the next resolution has a quarter of the blur, the change is three quarters of it.
 constexpr double kCoarserBlur = 4.0 / 3;
 // The region reaches this share of its width beyond the states, to take in round-numbered limits.
 constexpr double kRegionMargin = 0.01;
 
-// The methods to try, in order.
-std::vector<Method> MethodsFor(const Record& record, const SolverOptions& options) {
-  if (options.method) return {*options.method};
-  if (options.kernel == KernelShape::kMultiquadric) return {Method::kLeastSquaresTd};
-  const bool goal_task = record.discount == 1 && record.action_count > 1;
-  if (goal_task || options.bandwidth || record.action_count > kMaxLeastSquaresActions ||
-      record.table_size) {
-    return {Method::kKbrl};
+bool UsesLeastSquaresAlone(const SolverOptions& options) {
+  return options.method ? options.method == Method::kLeastSquaresTd
+                        : options.kernel == KernelShape::kMultiquadric;
+}
+
+enum class Learner { kPooled, kFitted, kLeastSquares };
+
+// In the order in which to try them.
+std::vector<Learner> LearnersFor(const Record& record, const SolverOptions& options) {
+  using enum Learner;
+  if (UsesLeastSquaresAlone(options)) return {kLeastSquares};
+  if (options.bandwidth) return {kPooled};
+  const bool control = record.action_count > 1;
+  const bool goal_task = control && record.discount == 1;
+  const bool few_variables = record.dimensions() <= kMostAveragedDimensions;
+  // Pooling is exact on a table, and has no maximum to bias it in a chain.
+  const bool pool_first = record.table_size || goal_task || (few_variables && !control);
+  std::vector<Learner> learners = {kFitted, kLeastSquares, kPooled};
+  if (pool_first) {
+    learners = {kPooled, kFitted};
+  } else if (few_variables) {
+    learners = {kFitted, kPooled, kLeastSquares};
+  } else if (!control) {
+    learners = {kLeastSquares, kFitted, kPooled};
   }
-  if (record.dimensions() > kMostAveragedDimensions) {
-    return {Method::kLeastSquaresTd, Method::kKbrl};
+  if (record.dimensions() > kMaxFittedDimensions || record.action_count > kMaxFittedActions ||
+      options.kernel == KernelShape::kLaplace) {
+    std::erase(learners, kFitted);
   }
-  if (record.action_count == 1 || options.kernel) return {Method::kKbrl};
-  return {Method::kKbrl, Method::kLeastSquaresTd};
+  if (options.method || record.action_count > kMaxLeastSquaresActions ||
+      (few_variables && options.kernel)) {
+    std::erase(learners, kLeastSquares);
+  }
+  return learners;
 }
 
 absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem,
@@ -58,54 +78,50 @@ absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem,
       kMaxLeastSquaresActions, " actions: use METHOD_KBRL"));
 }
 
-// The best fit so far, of any method and resolution.
+// The noise is overstated for safety, which must not count when choosing between fits.
+double Score(const RecordFit& fit) { return fit.noise / 2 + fit.blur; }
+
+// The best fit so far, of any learner and resolution.
 class Search {
  public:
   Search(const Record& record, const SolverOptions& options, const TrainingContext& context)
       : record_(record), options_(options), context_(context) {}
 
-  // Refines until that no longer pays. ABORTED if the time ran out first.
-  absl::Status Try(Method method) {
+  // ABORTED if the time ran out.
+  absl::Status Try(Learner kind) {
     SolverOptions filled = options_;
-    filled.method = method;
+    const bool averages = kind != Learner::kLeastSquares;
+    filled.method = averages ? Method::kKbrl : Method::kLeastSquaresTd;
     filled.samples = record_.rows.size();
-    const bool averages = method == Method::kKbrl;
     filled.kernel =
         options_.kernel.value_or(averages ? KernelShape::kGaussian : KernelShape::kMultiquadric);
     const std::unique_ptr<RecordLearner> learner =
-        averages ? MakeRecordKbrl(record_, filled)
-                 : MakeRecordLeastSquares(record_, *filled.kernel);
+        kind == Learner::kPooled   ? MakeRecordKbrl(record_, filled)
+        : kind == Learner::kFitted ? MakeRecordFitted(record_)
+                                   : MakeRecordLeastSquares(record_, *filled.kernel);
     const TrainingContext noting{
         [&](const Progress& progress) { return context_.report(reached_ = progress); },
         context_.executor};
     Pacer pacer(noting, static_cast<double>(learner->resolution_count() * *filled.samples),
                 reached_);
-    std::unique_ptr<RecordFit> last;
-    for (size_t resolution = 0; resolution < learner->resolution_count(); ++resolution) {
-      pacer.set_optional(found());
-      KTD_ASSIGN_OR_RETURN(std::optional<RecordFit> fit,
-                           learner->Learn(resolution, last.get(), pacer));
-      if (!fit) continue;
-      // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
-      if (last) {
-        last->blur =
-            std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
-        if (Score(*last) < std::min(Score(*fit), best_score_)) Adopt(*last, filled);
-      }
-      last = std::make_unique<RecordFit>(*std::move(fit));
-      if (Score(*last) < best_score_) Adopt(*last, filled);
-      pacer.set_error_estimate(summary_.error_estimate);
-      // More centres could only take away a part of the error that is already the smaller.
-      if (summary_.termination == Termination::kConverged || last->blur < last->noise / 2) break;
-    }
-    return absl::OkStatus();
+    std::optional<RecordFit> best;
+    absl::Status status = Refine(*learner, pacer, best);
+    if (!best || !(status.ok() || absl::IsAborted(status))) return status;
+    pacer.set_optional(false);
+    KTD_ASSIGN_OR_RETURN(const double uncovered,
+                         UncoveredError(record_, best->expansion, learner->extrapolates(), pacer));
+    best->blur += uncovered;
+    if (Score(*best) < best_score_) Adopt(*std::move(best), filled);
+    return status;
   }
 
   bool found() const { return summary_.error_estimate < kInfinity; }
-  bool Satisfied() const {
-    const bool averages = summary_.options.method == Method::kKbrl;
-    return summary_.termination == Termination::kConverged ||
-           summary_.error_estimate < (averages ? kDoubtfulAverage : kDoubtfulError) * value_size_;
+  bool Needs(Learner learner) const {
+    const bool quick =
+        learner == Learner::kFitted ||
+        (learner == Learner::kPooled) == (record_.dimensions() <= kMostAveragedDimensions);
+    return summary_.termination != Termination::kConverged &&
+           summary_.error_estimate >= (quick ? kDoubtfulError : kPoorError) * value_size_;
   }
 
   Solution Result() && {
@@ -120,18 +136,47 @@ class Search {
   }
 
  private:
-  // The noise is overstated for safety, which must not count when choosing between fits.
-  static double Score(const RecordFit& fit) { return fit.noise / 2 + fit.blur; }
+  double Tolerance(const RecordFit& fit) const {
+    return options_.tolerance.value_or(kDefaultTolerance * ChangeFrom(nullptr, fit));
+  }
 
-  void Adopt(const RecordFit& fit, const SolverOptions& filled) {
+  // Takes ever more centres until that no longer pays.
+  absl::Status Refine(RecordLearner& learner, Pacer& pacer, std::optional<RecordFit>& best) const {
+    std::unique_ptr<RecordFit> last;
+    const auto consider = [&] {
+      if (Score(*last) < (best ? Score(*best) : kInfinity)) best = *last;
+    };
+    for (size_t resolution = 0; resolution < learner.resolution_count(); ++resolution) {
+      pacer.set_optional(found() || best);
+      KTD_ASSIGN_OR_RETURN(std::optional<RecordFit> fit,
+                           learner.Learn(resolution, last.get(), pacer));
+      if (!fit) continue;
+      // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
+      const bool compared = last != nullptr;
+      if (compared) {
+        last->blur =
+            std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
+        consider();
+      }
+      last = std::make_unique<RecordFit>(*std::move(fit));
+      consider();
+      if (!best) continue;
+      pacer.set_error_estimate(std::min(best->error(), summary_.error_estimate));
+      // More centres could only take away a part of the error that is already the smaller.
+      if (best->error() <= Tolerance(*best) || (compared && last->blur < last->noise / 2)) break;
+    }
+    return absl::OkStatus();
+  }
+
+  void Adopt(RecordFit fit, const SolverOptions& filled) {
     best_score_ = Score(fit);
-    expansion_ = fit.expansion;
     value_size_ = ChangeFrom(nullptr, fit);
     summary_.options = filled;
-    summary_.options.tolerance = filled.tolerance.value_or(kDefaultTolerance * value_size_);
+    summary_.options.tolerance = Tolerance(fit);
     summary_.error_estimate = fit.error();
-    summary_.termination = fit.error() <= *summary_.options.tolerance ? Termination::kConverged
-                                                                      : Termination::kSamplesUsed;
+    summary_.termination =
+        fit.error() <= Tolerance(fit) ? Termination::kConverged : Termination::kSamplesUsed;
+    expansion_ = std::move(fit.expansion);
   }
 
   const Record& record_;
@@ -154,10 +199,8 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
         "solver.method needs fresh draws from the process, but a recorded problem has only its "
         "rows: use METHOD_KBRL or METHOD_LEAST_SQUARES_TD, or leave the method out");
   }
-  const bool least_squares = options.method ? options.method == Method::kLeastSquaresTd
-                                            : options.kernel == KernelShape::kMultiquadric;
-  KTD_RETURN_IF_ERROR(least_squares ? CheckLeastSquaresOptions(problem, options)
-                                    : CheckKbrlOptions(options));
+  KTD_RETURN_IF_ERROR(UsesLeastSquaresAlone(options) ? CheckLeastSquaresOptions(problem, options)
+                                                     : CheckKbrlOptions(options));
   const size_t rows = problem.rows->size();
   if (options.samples.value_or(rows) != rows) {
     return absl::InvalidArgumentError(absl::StrCat("solver.samples is ", *options.samples,
@@ -169,8 +212,9 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
   const size_t size = problem.state_names.size();
   const size_t links = Averager::NeighbourCount(size, options.bandwidth.has_value());
   // Measured on one core.
-  const double row_seconds = size <= kMostAveragedDimensions ? 2e-6 : 1e-5;
-  return TrainingCost{.peak_bytes = rows * (100 + 48 * size + 16 * links) + (uint64_t{64} << 20),
+  const double row_seconds =
+      (size <= kMostAveragedDimensions ? 2e-6 : 1e-5) * (problem.action_names.size() > 1 ? 2 : 1);
+  return TrainingCost{.peak_bytes = rows * (100 + 64 * size + 16 * links) + (uint64_t{128} << 20),
                       .core_seconds = row_seconds * static_cast<double>(rows)};
 }
 
@@ -179,15 +223,15 @@ absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptio
   KTD_RETURN_IF_ERROR(PlanTraining(problem, options).status());
   const Record record(problem, options.seed);
   Search search(record, options, context);
-  for (const Method method : MethodsFor(record, options)) {
-    const absl::Status status = search.Try(method);
+  for (const Learner learner : LearnersFor(record, options)) {
+    if (!search.Needs(learner)) continue;
+    const absl::Status status = search.Try(learner);
     if (absl::IsAborted(status)) {
       Solution solution = std::move(search).Result();
       solution.summary.termination = Termination::kTimeLimit;
       return solution;
     }
     KTD_RETURN_IF_ERROR(status);
-    if (search.Satisfied()) break;
   }
   if (search.found()) return std::move(search).Result();
   if (record.discount == 1) return NeverEnds();

@@ -85,9 +85,6 @@ absl::StatusOr<std::vector<uint32_t>> ParseActions(const v1::RecordedProblem& me
                         Quoted(message.action_names(action)),
                         "no row takes it, so nothing can be learned of it");
   }
-  const std::vector<std::string> names(message.action_names().begin(),
-                                       message.action_names().end());
-  KTD_RETURN_IF_ERROR(CheckNoMistypedAction(names, taken));
   return std::vector<uint32_t>(message.actions().begin(), message.actions().end());
 }
 
@@ -154,6 +151,7 @@ absl::StatusOr<RecordedProblem> ParseRecordedProblem(const v1::RecordedProblem& 
     return InvalidField("recorded.discount", 1,
                         "no row is marked in recorded.terminal, so the sum would never end");
   }
+  KTD_RETURN_IF_ERROR(CheckNoMistypedAction(problem.action_names, *rows));
   problem.rows = std::move(rows);
   return problem;
 }

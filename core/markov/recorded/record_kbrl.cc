@@ -7,7 +7,7 @@
 
 #include "core/markov/recorded/record_learner.h"
 #include "core/markov/recorded/recorded_cells.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/anderson.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
@@ -17,28 +17,14 @@ namespace {
 constexpr size_t kGrowth = 4;
 constexpr size_t kFewestCentres = 8;
 constexpr size_t kRowsPerCell = 2;
-// A lattice spends its nodes evenly, which suits states whose range is at most this many times
-// their interquartile range. Five million normal draws have 8.
-constexpr double kWidestLatticeRange = 12;
-constexpr size_t kMaxLatticeStates = 2;
-// Both in itself and as a share of the range, so that squared distances stay finite.
-constexpr double kLeastUnit = 1e-100;
 // Of the values' own. Pooling again takes a pass over the rows, so a fair guess is left at that.
 constexpr double kLeastGuessedSpread = 0.75;
-
-enum Purpose { kCentreRows, kResampling };
 
 // Searches slow with each dimension until they look at every centre.
 size_t MostCentres(size_t dimensions) {
   constexpr size_t kMost[] = {1 << 12, 1 << 16, 1 << 16, 1 << 15, 1 << 14, 1 << 13, 1 << 12};
   return dimensions <= std::size(kMost) ? kMost[dimensions - 1]
                                         : std::max<size_t>(16384 / dimensions, 256);
-}
-
-Columns Distinct(const Columns& states) {
-  Columns distinct;
-  SelectRows(states, DistinctRows(states), distinct);
-  return distinct;
 }
 
 double Spread(const std::vector<double>& values) {
@@ -62,21 +48,23 @@ class RecordKbrl final : public RecordLearner {
         box_(record.box),
         probes_(record.probes),
         options_(options),
-        units_(options.bandwidth ? std::vector<double>(box_.size(), 1) : Spreads()),
-        cells_(rows_, record.action_count, record.discount, units_),
+        units_(options.bandwidth ? std::vector<double>(box_.size(), 1) : record.units),
+        cells_(record, units_),
         resolutions_(Resolutions()) {}
 
   size_t resolution_count() const override { return resolutions_.size(); }
+  bool extrapolates() const override { return false; }
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t index, const RecordFit* coarser,
                                                  Pacer& pacer) override {
     const Resolution& resolution = resolutions_[index];
     KTD_RETURN_IF_ERROR(pacer.Check());
-    Averager averager = PlaceCentres(resolution);
+    const Averager::Kernels kernels{*options_.kernel, units_, resolution.bandwidth,
+                                    resolution.exhaustive};
+    Averager averager = record_.Centres(resolution.centres, kernels);
     KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, pacer));
-    if (!UsesLattice(resolution) && !resolution.exhaustive) {
-      averager =
-          Averager::OnPoints(CellMeans(averager.features(), nearest), KernelsFor(resolution));
+    if (!record_.SuitsLattice(resolution.centres, kernels) && !resolution.exhaustive) {
+      averager = Averager::OnPoints(CellMeans(averager.features(), nearest), kernels);
     }
     KTD_RETURN_IF_ERROR(pacer.Check());
     std::vector<double> values = coarser != nullptr
@@ -97,7 +85,9 @@ class RecordKbrl final : public RecordLearner {
       KTD_ASSIGN_OR_RETURN(pooled, pool());
     }
     pacer.Count(rows_.size());
-    RecordFit fit{averager.Expansion(pooled.problem.Continuations(values, averager.size()))};
+    std::vector<double> action_values = pooled.problem.Continuations(values, averager.size());
+    record_.support.Demote(averager.features(), action_values);
+    RecordFit fit{averager.Expansion(std::move(action_values))};
     KTD_RETURN_IF_ERROR(pacer.Check());
     fit.probe_values = BestValues(fit.expansion, probes_);
     fit.blur = resolution.exhaustive ? 0 : Blur(fit, coarser);
@@ -131,62 +121,28 @@ class RecordKbrl final : public RecordLearner {
                                const std::vector<double>& values,
                                const std::vector<uint32_t>& probe_centres, Pacer& pacer) const {
     Columns shifts(kResamplings, pooled.standard_errors.size());
-    record_.random.Substream(kResampling).Normals(0, shifts);
+    record_.random.Substream(Record::kShifts).Normals(0, shifts);
+    // The best of several noisy averages is too high, whichever way their noise goes. So with a
+    // choice the last shifts are the first reversed, and what the two have in common is that bias.
+    const bool choices = record_.action_count > 1;
+    if (choices) std::ranges::transform(shifts[0], shifts[kResamplings - 1].begin(), std::negate());
     double square = 0;
+    std::vector<double> bias(probe_centres.size());
     for (int i = 0; i < kResamplings; ++i) {
       std::ranges::transform(shifts[i], pooled.standard_errors, shifts[i].begin(),
                              std::multiplies());
       std::vector<double> resampled = values;
       KTD_RETURN_IF_ERROR(
           pooled.problem.Solve(pacer, resampled, shifts[i], kDefaultTolerance).status());
-      for (const uint32_t centre : probe_centres) {
-        square += std::pow(resampled[centre] - values[centre], 2);
+      for (size_t probe = 0; probe < bias.size(); ++probe) {
+        const double change = resampled[probe_centres[probe]] - values[probe_centres[probe]];
+        square += change * change;
+        if (choices && (i == 0 || i == kResamplings - 1)) bias[probe] += change / 2;
       }
     }
-    return kNoiseFactor * std::sqrt(square / static_cast<double>(kResamplings * probes_.rows()));
-  }
-
-  // Interquartile ranges, which outliers do not move, scaled to a normal's deviation.
-  std::vector<double> Spreads() const {
-    std::vector<double> spreads;
-    for (size_t axis = 0; axis < box_.size(); ++axis) {
-      const double spread = InterquartileRange(axis) / 1.35;
-      const double width = box_[axis].width();
-      spreads.push_back(
-          std::max({spread > 0 ? spread : width / 4, kLeastUnit * width, kLeastUnit}));
-    }
-    return spreads;
-  }
-
-  double InterquartileRange(size_t axis) const {
-    std::vector<double> sorted(probes_[axis].begin(), probes_[axis].end());
-    std::ranges::sort(sorted);
-    return sorted[sorted.size() * 3 / 4] - sorted[sorted.size() / 4];
-  }
-
-  bool UsesLattice(const Resolution& resolution) const {
-    bool even = box_.size() <= kMaxLatticeStates;
-    for (size_t axis = 0; even && axis < box_.size(); ++axis) {
-      even = box_[axis].width() > kLeastUnit &&
-             box_[axis].width() < kWidestLatticeRange * InterquartileRange(axis);
-    }
-    return even && options_.kernel == KernelShape::kGaussian && !resolution.bandwidth &&
-           !resolution.exhaustive && resolution.centres >= std::pow(kFewestCentres, box_.size());
-  }
-
-  Averager::Kernels KernelsFor(const Resolution& resolution) const {
-    return {*options_.kernel, units_, resolution.bandwidth, resolution.exhaustive};
-  }
-
-  Averager PlaceCentres(const Resolution& resolution) const {
-    if (UsesLattice(resolution)) return Averager::OnLattice(box_, resolution.centres);
-    const size_t count = resolution.exhaustive ? rows_.size() : resolution.centres;
-    Columns states = SampleStates(rows_, count, record_.random.Substream(kCentreRows));
-    // Kernels of one bandwidth need centres that far apart, however the states crowd.
-    for (size_t axis = 0; resolution.bandwidth && axis < states.count(); ++axis) {
-      for (double& state : states[axis]) state -= std::remainder(state, *resolution.bandwidth);
-    }
-    return Averager::OnPoints(Distinct(states), KernelsFor(resolution));
+    const auto count = static_cast<double>(bias.size());
+    return kNoiseFactor *
+           (std::sqrt(square / (kResamplings * count)) + Length(bias) / std::sqrt(count));
   }
 
   // A cell's mean reward belongs at the mean of its states.

@@ -4,36 +4,16 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/markov/recorded_problem.h"
-#include "core/markov/recorded_rows.h"
-#include "core/sampling/random_stream.h"
+#include "core/markov/recorded/record.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
-
-// A recorded problem, with what every method needs to know of it.
-struct Record {
-  // `problem` must have rows, and outlive this.
-  Record(const RecordedProblem& problem, uint64_t seed);
-
-  size_t dimensions() const { return box.size(); }
-
-  const RecordedRows& rows;
-  double discount;
-  int action_count;
-  RandomStream random;
-  // Around the states, and the next states that go on.
-  Box box;
-  // Some of the states, at which errors are measured.
-  Columns probes;
-  // The number of distinct states, if they are few enough to learn as a table.
-  std::optional<size_t> table_size;
-};
 
 struct RecordFit {
   double error() const { return noise + blur; }
@@ -58,6 +38,8 @@ class RecordLearner {
   virtual ~RecordLearner() = default;
 
   virtual size_t resolution_count() const = 0;
+  // Whether values go on along straight lines beyond the rows, and do not stay level.
+  virtual bool extrapolates() const = 0;
 
   // Absent if the values do not settle. `coarser`, if given, is the first guess and shows the blur.
   // Counts each row once on the pacer.
@@ -68,16 +50,22 @@ class RecordLearner {
 
 // `record` must outlive these. `options.kernel` must be set.
 std::unique_ptr<RecordLearner> MakeRecordKbrl(const Record& record, const SolverOptions& options);
+std::unique_ptr<RecordLearner> MakeRecordFitted(const Record& record);
 std::unique_ptr<RecordLearner> MakeRecordLeastSquares(const Record& record, KernelShape shape);
 
 // Least squares solves for all actions at once, which limits their number.
-inline constexpr int kMaxLeastSquaresActions = 16;
-
-// The states of `count` rows, or of all if there are fewer: one at random from each equal stretch.
-Columns SampleStates(const RecordedRows& rows, size_t count, const RandomStream& random);
+inline constexpr size_t kMaxLeastSquaresActions = 16;
+// Fitted steps are solved on a grid, for each action.
+inline constexpr size_t kMaxFittedDimensions = 3;
+inline constexpr size_t kMaxFittedActions = 64;
+// More rows would take longer than their noise is worth.
+inline constexpr size_t kMostFittedRows = 1 << 20;
 
 // The largest output in each state.
 std::vector<double> BestValues(const KernelExpansion& expansion, const Columns& states);
+
+// The root mean square of the differences.
+double Distance(std::span<const double> first, std::span<const double> second);
 
 // The root mean square of the change in the probes' values, or of the values if `coarser` is null.
 double ChangeFrom(const RecordFit* coarser, const RecordFit& fit);

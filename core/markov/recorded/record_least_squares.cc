@@ -13,6 +13,8 @@
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_check.h"
 #include "core/kernels/expansion_evaluator.h"
+#include "core/markov/recorded/luck.h"
+#include "core/markov/recorded/moments.h"
 #include "core/markov/recorded/record_learner.h"
 #include "core/solvers/kernel_basis.h"
 #include "core/solvers/kernel_metric.h"
@@ -32,12 +34,42 @@ constexpr size_t kRowsPerBatch = 512;
 // Of the diagonal. Wide kernels are nearly dependent.
 constexpr double kRidge = 1e-10;
 constexpr int kMostRounds = 8;
-
-enum Purpose { kCentres, kSigns };
+// Above this there are too few centres to spend evenly on every direction.
+constexpr size_t kMostRoundDimensions = 2;
 
 Eigen::Map<const Eigen::MatrixXd> View(const Columns& columns) {
   return {columns.data(), static_cast<Eigen::Index>(columns.rows()),
           static_cast<Eigen::Index>(columns.count())};
+}
+
+// Makes kernels narrow along the directions in which the outputs bend in ways that a quadratic
+// trend cannot. Records often have variables that matter little, or only smoothly.
+Metric BendingMetric(const KernelExpansion& expansion, const Columns& states) {
+  const size_t size = states.count();
+  const Columns standard = Standardisation::Of(states).Apply(states);
+  const ExpansionEvaluator evaluator(expansion);
+  Columns bends(size, states.rows() * expansion.output_count);
+  Columns gradient;
+  std::vector<double> terms(1 + 2 * size, 1);
+  for (int output = 0; output < expansion.output_count; ++output) {
+    evaluator.Gradient(states, output, gradient);
+    Moments line(1 + size, size);
+    for (size_t row = 0; row < states.rows(); ++row) {
+      for (size_t k = 0; k < size; ++k) {
+        terms[1 + k] = standard[k][row];
+        terms[1 + size + k] = gradient[k][row];
+      }
+      line.Add(terms);
+    }
+    line.Fit();
+    for (size_t k = 0; k < size; ++k) {
+      const std::vector<double> fit = line.Coefficients(k);
+      const std::span<double> bend = bends[k].subspan(output * states.rows(), states.rows());
+      AddScaled(gradient[k], 1, -fit[0], bend);
+      for (size_t j = 0; j < size; ++j) AddScaled(standard[j], -fit[1 + j], 0, bend);
+    }
+  }
+  return GradientMetric(states, bends, size, 2 * kUsualAnisotropy);
 }
 
 // For the weights of one action after another.
@@ -49,7 +81,8 @@ struct Equations {
 
 class RecordLeastSquares final : public RecordLearner {
  public:
-  RecordLeastSquares(const Record& record, KernelShape shape) : record_(record), shape_(shape) {
+  RecordLeastSquares(const Record& record, KernelShape shape)
+      : record_(record), shape_(shape), luck_(record) {
     std::vector<size_t> counts(record.action_count);
     for (const uint32_t action : record.rows.actions) ++counts[action];
     const size_t most =
@@ -62,14 +95,19 @@ class RecordLeastSquares final : public RecordLearner {
   }
 
   size_t resolution_count() const override { return centre_counts_.size(); }
+  bool extrapolates() const override { return true; }
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
                                                  Pacer& pacer) override {
-    const KernelBasis basis(record_.probes, WhiteningMetric(record_.probes),
+    const bool stretched = coarser != nullptr && shape_ != KernelShape::kLaplace &&
+                           record_.dimensions() > kMostRoundDimensions;
+    const Metric metric = stretched ? BendingMetric(coarser->expansion, record_.probes)
+                                    : WhiteningMetric(record_.probes);
+    const KernelBasis basis(record_.probes, metric,
                             {.shape = shape_,
                              .centre_count = centre_counts_[resolution],
                              .trend_degree = trend_degree_},
-                            record_.random.Substream(kCentres));
+                            record_.random.Substream(Record::kCentres));
     RecordFit fit = coarser != nullptr ? *coarser : Zero(basis);
     for (int round = 0; round < kMostRounds; ++round) {
       KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
@@ -86,11 +124,24 @@ class RecordLeastSquares final : public RecordLearner {
       // A change from zero says nothing of the policy, which may simply have earned little.
       if ((coarser != nullptr || round > 0) && (chain || change < fit.noise)) break;
     }
+    if (record_.action_count > 1) fit.blur += Unoffered(fit);
     pacer.Count(record_.rows.size());
     return fit;
   }
 
  private:
+  // What the served values gain from actions that the record does not offer, which smooth
+  // functions cannot leave out.
+  double Unoffered(const RecordFit& fit) const {
+    Columns values;
+    ExpansionEvaluator(fit.expansion).Evaluate(record_.probes, values);
+    std::vector<double> offered;
+    for (size_t row = 0; row < values.rows(); ++row) {
+      offered.push_back(values[record_.support.Best(values, record_.probes, row)][row]);
+    }
+    return Distance(fit.probe_values, offered);
+  }
+
   RecordFit FitOf(const KernelBasis& basis, const Eigen::VectorXd& weights) const {
     Columns coefficients(record_.action_count, basis.size());
     std::copy_n(weights.data(), weights.size(), coefficients.data());
@@ -137,10 +188,7 @@ class RecordLeastSquares final : public RecordLearner {
       SliceRows(rows.next_states, first, count, states);
       evaluator.Evaluate(states, next);
       for (size_t i = 0, row = first; i < count; ++i, ++row) {
-        size_t best = 0;
-        for (size_t other = 1; other < actions; ++other) {
-          best = next[other][i] > next[best][i] ? other : best;
-        }
+        const size_t best = record_.support.Best(next, states, i);
         const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
         differences.push_back(rows.rewards[row] + (onward - now[rows.actions[row]][i]));
         auto& batches =
@@ -150,6 +198,7 @@ class RecordLeastSquares final : public RecordLearner {
       }
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
+    luck_.Learn(differences);
     const Eigen::Index size = Offset(basis, actions);
     Equations equations{Eigen::MatrixXd::Zero(size, size),
                         Eigen::MatrixXd::Zero(size, 1 + kResamplings)};
@@ -174,7 +223,7 @@ class RecordLeastSquares final : public RecordLearner {
     equations.matrix.block(own, own, size, size) += View(products_);
     equations.matrix.diagonal().segment(own, size).array() +=
         kRidge * (View(products_).diagonal().array() + 1);
-    if (std::cmp_less(next_action, record_.action_count)) {
+    if (next_action < record_.action_count) {
       SelectRows(rows.next_states, batch, states);
       basis.Design(states, next_design_);
       InnerProducts(design_, next_design_, products_);
@@ -182,10 +231,14 @@ class RecordLeastSquares final : public RecordLearner {
           record_.discount * View(products_);
     }
     Columns sides(1 + kResamplings, batch.size());
-    record_.random.Substream(kSigns).Substream(batch[0]).Normals(0, sides);
+    record_.random.Substream(Record::kShifts).Substream(batch[0]).Normals(0, sides);
     for (size_t i = 0; i < batch.size(); ++i) {
-      sides[0][i] = rows.rewards[batch[i]];
-      for (size_t side = 1; side < sides.count(); ++side) sides[side][i] *= differences[batch[i]];
+      const size_t row = batch[i];
+      const double luck = luck_.Of(row);
+      sides[0][i] = rows.rewards[row] - luck;
+      for (size_t side = 1; side < sides.count(); ++side) {
+        sides[side][i] = sides[side][i] * (differences[row] - luck) + luck_.Doubt(row, side - 1);
+      }
     }
     InnerProducts(design_, sides, products_);
     equations.sides.middleRows(own, size) += View(products_);
@@ -193,6 +246,7 @@ class RecordLeastSquares final : public RecordLearner {
 
   const Record& record_;
   KernelShape shape_;
+  Luck luck_;
   int trend_degree_ = 1;
   std::vector<size_t> centre_counts_;
   Columns design_;

@@ -76,18 +76,18 @@ struct Scatter {
 
 }  // namespace
 
-RecordedCells::RecordedCells(const RecordedRows& rows, int action_count, double discount,
-                             const std::vector<double>& units)
-    : rows_(rows),
-      discount_(discount),
+RecordedCells::RecordedCells(const Record& record, const std::vector<double>& units)
+    : rows_(record.rows),
+      support_(record.support),
+      discount_(record.discount),
       units_(units),
       metric_(AxisMetric(Box(units.size()), units)),
-      actions_(action_count) {
-  for (size_t row = 0; row < rows.size(); ++row) {
-    actions_[rows.actions[row]].rows.push_back(static_cast<uint32_t>(row));
+      actions_(record.action_count) {
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    actions_[rows_.actions[row]].rows.push_back(static_cast<uint32_t>(row));
     if (row % kRowsPerPoll == 0 && Interrupted()) return;
   }
-  for (Action& action : actions_) action.slope = FitSlope(rows, action.rows);
+  for (Action& action : actions_) action.slope = FitSlope(rows_, action.rows);
 }
 
 absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& averager,
@@ -187,7 +187,8 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
     }
     const size_t centre = members.centres[i];
     if (i + 1 < size && members.centres[i + 1] == centre) continue;
-    pooled.problem.Close(centre, action);
+    pooled.problem.Close(centre, action,
+                         support_.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
     pooled.standard_errors[centre * actions_.size() + action] = in_cell.StandardError();
     in_cells.count += in_cell.count - 1;
     in_cells.squares += std::exchange(in_cell, {}).squares;

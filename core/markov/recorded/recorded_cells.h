@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/markov/recorded_rows.h"
+#include "core/markov/recorded/record.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/pacer.h"
@@ -22,9 +22,8 @@ namespace kerneltd {
 // rows happen to lie would outweigh the difference between two actions.
 class RecordedCells {
  public:
-  // `rows` must outlive this. `units` gives the length of 1 in each state variable.
-  RecordedCells(const RecordedRows& rows, int action_count, double discount,
-                const std::vector<double>& units);
+  // `record` must outlive this. `units` gives the length of 1 in each state variable.
+  RecordedCells(const Record& record, const std::vector<double>& units);
 
   // Each row's nearest centre.
   absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
@@ -66,6 +65,7 @@ class RecordedCells {
                           const Columns& centres) const;
 
   const RecordedRows& rows_;
+  const ActionSupport& support_;
   double discount_;
   std::vector<double> units_;
   Metric metric_;

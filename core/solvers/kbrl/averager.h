@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/kernels/kernel_expansion.h"
@@ -17,7 +18,7 @@ namespace kerneltd {
 // For each of a batch of points, the centres that it is an average of.
 struct Links {
   // `values` has one per centre.
-  double Average(size_t point, const std::vector<double>& values) const {
+  double Average(size_t point, std::span<const double> values) const {
     double sum = 0;
     for (size_t i = point * per_point; i < (point + 1) * per_point; ++i) {
       sum += weights[i] * values[centres[i]];

@@ -42,24 +42,25 @@ FiniteProblem::FiniteProblem(size_t state_count, int action_count, double discou
       choices_(state_count * action_count),
       weights_(state_count) {}
 
-void FiniteProblem::AddEndingDraw(double reward) {
-  ++ending_draws_;
-  AddDraw(reward, {}, 0);
+void FiniteProblem::AddEndingDraw(double reward, double weight) {
+  ending_draws_ += weight;
+  AddDraw(reward, {}, 0, 0, weight);
 }
 
-void FiniteProblem::AddDraw(double reward, const Links& links, size_t point, size_t first_state) {
-  ++draws_;
-  reward_sum_ += reward;
+void FiniteProblem::AddDraw(double reward, const Links& links, size_t point, size_t first_state,
+                            double weight) {
+  draws_ += weight;
+  reward_sum_ += weight * reward;
   for (size_t link = point * links.per_point; link < (point + 1) * links.per_point; ++link) {
     if (links.weights[link] < kLeastWeight) continue;
     const size_t state = first_state + links.centres[link];
     if (weights_[state] == 0) reached_.push_back(static_cast<uint32_t>(state));
-    weights_[state] += links.weights[link];
+    weights_[state] += weight * links.weights[link];
   }
 }
 
 void FiniteProblem::Close(size_t state, int action, double known_reward) {
-  const double ending = static_cast<double>(ending_draws_) / static_cast<double>(draws_);
+  const double ending = ending_draws_ / draws_;
   double total = 0;
   for (const uint32_t next : reached_) total += weights_[next];
   const double scale = discount_ * (1 - ending) / total;
@@ -75,7 +76,7 @@ void FiniteProblem::Close(size_t state, int action, double known_reward) {
   }
   choice.end_link = links_.size();
   choice.known_reward = known_reward;
-  choice.drawn_reward = reward_sum_ / static_cast<double>(draws_);
+  choice.drawn_reward = reward_sum_ / draws_;
   choice.stay_length = std::min(1 / leaving, kLongestStay);
   reached_.clear();
   reward_sum_ = 0;

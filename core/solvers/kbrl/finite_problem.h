@@ -27,9 +27,11 @@ class FiniteProblem {
 
   // An action in a state is described by its draws, and then closed. A draw that goes on leads to
   // the centres of `links` at `point`, counted from `first_state`.
-  void AddEndingDraw(double reward);
-  void AddDraw(double reward, const Links& links, size_t point, size_t first_state = 0);
-  // An action is not allowed in the states where it is never closed.
+  void AddEndingDraw(double reward, double weight = 1);
+  void AddDraw(double reward, const Links& links, size_t point, size_t first_state = 0,
+               double weight = 1);
+  // An action is not allowed in the states where it is never closed, or is closed with a known
+  // reward of minus infinity.
   void Close(size_t state, int action, double known_reward = 0);
 
   // Improves `values`, which has one per state, by value iteration, to within `tolerance` of their
@@ -81,8 +83,8 @@ class FiniteProblem {
   std::vector<Link> links_;
 
   // Of the choice being described.
-  size_t draws_ = 0;
-  size_t ending_draws_ = 0;
+  double draws_ = 0;
+  double ending_draws_ = 0;
   double reward_sum_ = 0;
   std::vector<double> weights_;
   std::vector<uint32_t> reached_;

@@ -158,9 +158,8 @@ TEST(RecordedTest, SettlesUnderADiscountNearOne) {
   EXPECT_NEAR(trained.Values({-0.07, -1})[0], 14.93, 3 * trained.summary.error_estimate);
 }
 
-TEST(RecordedTest, PrefersLeastSquaresWhereAveragesAreTooNoisy) {
+TEST(RecordedTest, IsNotMisledByTheBestOfNoisyAverages) {
   const TrainedModel trained = Must(TrainModel(RecordSpreadTrading(50'000)));
-  EXPECT_EQ(trained.summary.options.method, Method::kLeastSquaresTd);
   EXPECT_NEAR(trained.Values({-0.07, -1})[0], 14.93, 1.5);
 }
 

@@ -1,0 +1,101 @@
+#include "core/markov/recorded/luck.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/markov/recorded/moments.h"
+#include "core/markov/recorded/record_learner.h"
+#include "core/support/interruption.h"
+
+namespace kerneltd {
+namespace {
+
+// The mean step costs the fourth power of this for each row.
+constexpr size_t kMostDimensions = 8;
+// In units. Smaller surprises may be no more than the mean step's own errors.
+constexpr double kLeastNoise = 0.02;
+constexpr double kRowsPerCoefficient = 10;
+constexpr size_t kRowsPerPoll = 1 << 12;
+
+}  // namespace
+
+Luck::Luck(const Record& record)
+    : record_(record),
+      standardisation_(Standardisation::Of(record.probes)),
+      coefficients_(record.action_count) {
+  if (record.action_count == 1 || record.dimensions() > kMostDimensions) return;
+  const std::vector<size_t> rows = record.Sample(kMostFittedRows, Record::kFitting);
+  surprises_ = MeanStep(record, rows).surprises();
+  const auto count = static_cast<double>(rows.size());
+  for (size_t axis = 0; axis < record.dimensions(); ++axis) {
+    const std::span<const double> own = surprises_[axis];
+    const double variance = std::inner_product(own.begin(), own.end(), own.begin(), 0.0) / count;
+    if (variance < kLeastNoise * kLeastNoise) continue;
+    axes_.push_back(axis);
+    standard_errors_.push_back(
+        std::sqrt(variance * static_cast<double>(record.action_count) / count));
+  }
+  draws_.Resize(kResamplings, record.action_count * axes_.size() * (1 + record.dimensions()));
+  record.random.Substream(Record::kResampling).Normals(0, draws_);
+}
+
+RegressionTree::Point Luck::Factors(size_t row) const {
+  RegressionTree::Point factors = {1};
+  for (size_t axis = 0; axis < record_.dimensions(); ++axis) {
+    factors.push_back((record_.rows.states[axis][row] - standardisation_.means[axis]) *
+                      standardisation_.inverse_scales[axis]);
+  }
+  return factors;
+}
+
+void Luck::Learn(std::span<const double> differences) {
+  if (axes_.empty()) return;
+  const size_t regressors = 1 + axes_.size() * (1 + record_.dimensions());
+  std::vector<Moments> moments(record_.action_count, Moments(regressors, 1));
+  std::vector<double> terms;
+  for (size_t row = 0; row < differences.size(); ++row) {
+    terms = {1};
+    const RegressionTree::Point factors = Factors(row);
+    for (const size_t axis : axes_) {
+      for (const double factor : factors) terms.push_back(surprises_[axis][row] * factor);
+    }
+    terms.push_back(differences[row]);
+    moments[record_.rows.actions[row]].Add(terms);
+    if (row % kRowsPerPoll == 0 && Interrupted()) return;
+  }
+  for (size_t action = 0; action < moments.size(); ++action) {
+    if (moments[action].count() < kRowsPerCoefficient * static_cast<double>(regressors)) continue;
+    moments[action].Fit();
+    coefficients_[action] = moments[action].Coefficients(0);
+  }
+}
+
+double Luck::Slope(size_t row, size_t index, std::span<const double> factors) const {
+  const double* own = &coefficients_[record_.rows.actions[row]][1 + index * factors.size()];
+  return std::inner_product(factors.begin(), factors.end(), own, 0.0);
+}
+
+double Luck::Of(size_t row) const {
+  if (coefficients_[record_.rows.actions[row]].empty()) return 0;
+  const RegressionTree::Point factors = Factors(row);
+  double luck = 0;
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    luck += Slope(row, i, factors) * surprises_[axes_[i]][row];
+  }
+  return luck;
+}
+
+double Luck::Doubt(size_t row, size_t resampling) const {
+  const size_t action = record_.rows.actions[row];
+  if (coefficients_[action].empty()) return 0;
+  const RegressionTree::Point factors = Factors(row);
+  double doubt = 0;
+  for (size_t i = 0; i < axes_.size(); ++i) {
+    const double* draws = &draws_[resampling][(action * axes_.size() + i) * factors.size()];
+    doubt += Slope(row, i, factors) * standard_errors_[i] *
+             std::inner_product(factors.begin(), factors.end(), draws, 0.0);
+  }
+  return doubt;
+}
+
+}  // namespace kerneltd
