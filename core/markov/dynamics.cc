@@ -11,6 +11,7 @@
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/number_text.h"
+#include "core/markov/program_inputs.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -35,35 +36,22 @@ std::optional<size_t> FirstNotFinite(std::span<const double> values, Predicate m
   return std::nullopt;
 }
 
-// The inputs of a problem's programs for one batch, and the errors that speak of them.
-class Batch {
+// The inputs for one batch, with the errors that speak of them.
+class Batch : public ProgramInputs {
  public:
   Batch(const MarkovProblem& problem, int step, const Columns& states)
-      : spec_(problem.spec()), programs_(problem.programs()), rows_(states.rows()) {
-    scalars_[kStepScalar] = step;
-    AddColumns(states);
-  }
-
-  size_t rows() const { return rows_; }
-
-  void AddColumns(const Columns& columns) {
-    for (size_t i = 0; i < columns.count(); ++i) columns_.push_back(columns[i].data());
-  }
+      : ProgramInputs(step, states), spec_(problem.spec()), programs_(problem.programs()) {}
 
   void Choose(std::optional<size_t> action) {
     action_ = action;
-    scalars_[kActionScalar] = action ? programs_.actions[*action].value : 0;
-  }
-
-  void Run(const Program& program, std::span<double* const> outputs) const {
-    program.Run(columns_, scalars_, rows_, outputs);
+    if (action) SetAction(programs_.actions[*action]);
   }
 
   // `matters` says for each row whether its value is used.
   template <typename Predicate>
   absl::Status CheckFinite(const CompiledFormula& formula, const double* values,
                            Predicate matters) const {
-    const std::optional<size_t> bad = FirstNotFinite({values, rows_}, matters);
+    const std::optional<size_t> bad = FirstNotFinite({values, rows()}, matters);
     if (!bad) return absl::OkStatus();
     const absl::string_view fault = std::isnan(values[*bad]) ? " is NaN" : " is infinite";
     return Error(absl::StrCat(formula.field, fault), *bad, Culprit(formula, *bad));
@@ -72,12 +60,12 @@ class Batch {
   absl::Status Error(absl::string_view fault, size_t row, absl::string_view reason = "") const {
     std::string text = absl::StrCat(fault, " where ");
     const size_t state_size = spec_.state.size();
-    for (size_t i = 0; i < columns_.size(); ++i) {
+    for (size_t i = 0; i < columns().size(); ++i) {
       const std::string& name =
           i < state_size ? spec_.state[i].name : spec_.noise[i - state_size].name;
-      absl::StrAppend(&text, i > 0 ? ", " : "", name, " = ", NumberText(columns_[i][row]));
+      absl::StrAppend(&text, i > 0 ? ", " : "", name, " = ", NumberText(columns()[i][row]));
     }
-    if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", scalars_[kStepScalar]);
+    if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", step());
     if (action_ && !spec_.actions.empty()) {
       absl::StrAppend(&text, " and the action is ", spec_.actions[*action_].name);
     }
@@ -95,24 +83,18 @@ class Batch {
       used.push_back(&definition);
       nodes.push_back(definition.node);
     }
-    std::vector<const double*> inputs;
-    for (const double* column : columns_) inputs.push_back(column + row);
-    std::vector<double> values(used.size());
-    std::vector<double*> outputs;
-    for (double& value : values) outputs.push_back(&value);
-    Program(programs_.graph, nodes).Run(inputs, scalars_, 1, outputs);
+    Columns values(used.size(), 1);
+    Slice(row, 1).Run(Program(programs_.graph, nodes), values);
     for (size_t i = 0; i < used.size(); ++i) {
-      if (std::isfinite(values[i])) continue;
-      return absl::StrCat("; there the definition ", used[i]->field, " is ", NumberText(values[i]));
+      if (std::isfinite(values[i][0])) continue;
+      return absl::StrCat("; there the definition ", used[i]->field, " is ",
+                          NumberText(values[i][0]));
     }
     return "";
   }
 
   const MarkovSpec& spec_;
   const MarkovPrograms& programs_;
-  size_t rows_;
-  absl::InlinedVector<const double*, 16> columns_;
-  std::array<double, 2> scalars_ = {};
   std::optional<size_t> action_;
 };
 
@@ -222,6 +204,17 @@ absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Column
   const auto stuck = FirstNotFinite(best, Always);
   return stuck ? batch.Error("no action is allowed", *stuck, ": see allowed_when")
                : absl::OkStatus();
+}
+
+void SetSides(const MarkovProblem& problem, int step, Columns& states) {
+  const Program& program = problem.programs().sides;
+  const size_t count = program.output_count();
+  if (count == 0) return;
+  Columns sides(count, states.rows());
+  ProgramInputs(step, states).Run(program, sides);
+  // A comparison that has no value is in a branch that is not taken.
+  std::ranges::transform(sides.all(), states[states.count() - count].data(),
+                         [](double side) { return side == 1 ? 1.0 : 0.0; });
 }
 
 double ObservationNanoseconds(const MarkovProblem& problem) {

@@ -21,8 +21,13 @@ void Fill(Columns& columns, size_t count, size_t rows, double value) {
 
 class FormulaEvaluator final : public BlockEvaluator {
  public:
-  FormulaEvaluator(Description description, const MarkovProblem& problem, const KernelModel& model)
-      : BlockEvaluator(std::move(description), model), problem_(problem), axes_(model.axes) {}
+  // `learned` is `problem`, with its sides if the model has them.
+  FormulaEvaluator(Description description, const MarkovProblem& problem, MarkovProblem learned,
+                   const KernelModel& model)
+      : BlockEvaluator(std::move(description), model),
+        problem_(problem),
+        learned_(std::move(learned)),
+        axes_(model.axes) {}
 
  private:
   absl::Status Appraise(int step, const Columns& states, const ExpansionEvaluator* expansion,
@@ -31,7 +36,7 @@ class FormulaEvaluator final : public BlockEvaluator {
     const std::vector<size_t>& going_on = problem_.programs().going_on;
     Fill(continuation, problem_.programs().actions.size(), states.rows(), 0);
     if (expansion == nullptr || going_on.empty()) return absl::OkStatus();
-    LocateStates(axes_, states, observation);
+    Locate(step, states, observation);
     Columns outputs;
     expansion->EvaluateLevels(observation.features, observation.levels,
                               static_cast<int>(going_on.size()), outputs);
@@ -41,7 +46,16 @@ class FormulaEvaluator final : public BlockEvaluator {
     return absl::OkStatus();
   }
 
+  void Locate(int step, const Columns& states, Observation& observation) const {
+    if (states.count() == axes_.size()) return LocateStates(axes_, states, observation);
+    Columns with_sides(axes_.size(), states.rows());
+    std::ranges::copy(states.all(), with_sides.data());
+    SetSides(learned_, step, with_sides);
+    LocateStates(axes_, with_sides, observation);
+  }
+
   const MarkovProblem& problem_;
+  MarkovProblem learned_;
   std::span<const StateAxis> axes_;
 };
 
@@ -82,13 +96,16 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
   }
   for (const MarkovAction& action : spec.actions) description.action_names.push_back(action.name);
   description.nanoseconds = ObservationNanoseconds(problem);
-  if (model.axes.size() != spec.state.size() || !std::ranges::all_of(model.axes, IsSound)) {
+  const MarkovProblem learned =
+      model.axes.size() > spec.state.size() ? problem.WithSides().value_or(problem) : problem;
+  if (model.axes.size() != learned.spec().state.size() ||
+      !std::ranges::all_of(model.axes, IsSound)) {
     return absl::InvalidArgumentError("the model's axes do not fit its problem");
   }
   KTD_RETURN_IF_ERROR(BlockEvaluator::CheckModel(
       model, description, std::max<size_t>(FeatureAxisCount(model.axes), 1),
       LevelCount(model.axes) * std::max<size_t>(problem.programs().going_on.size(), 1)));
-  return std::make_unique<FormulaEvaluator>(std::move(description), problem, model);
+  return std::make_unique<FormulaEvaluator>(std::move(description), problem, learned, model);
 }
 
 absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const RecordedProblem& problem,

@@ -19,6 +19,10 @@ namespace kerneltd {
 namespace {
 
 constexpr size_t kPaths = 256;
+// The first step counts in full, so a search for rare moves takes it on more paths, as far as this
+// much work allows.
+constexpr size_t kMostFirstPaths = 4096;
+constexpr double kFirstStepNanoseconds = 1e6;
 // Late steps matter less, so they keep fewer paths, but never fewer than this.
 constexpr size_t kFewestPaths = 16;
 // No factor strengthens the toss of a coin, so on some paths such draws lean one way instead, by
@@ -67,6 +71,12 @@ std::vector<double> Leans(const MarkovProblem& problem, double normal_lean) {
   return leans;
 }
 
+size_t FirstPaths(const MarkovProblem& problem) {
+  if (problem.spec().noise.empty()) return kPaths;
+  const double each = ObservationNanoseconds(problem) + problem.programs().step.size();
+  return std::clamp(static_cast<size_t>(kFirstStepNanoseconds / each), kPaths, kMostFirstPaths);
+}
+
 class Explorer {
  public:
   Explorer(const MarkovProblem& problem, const Expedition& plan, const Policy& guide,
@@ -110,10 +120,11 @@ class Explorer {
  private:
   // Every fourth path starts in a corner, from where the process goes furthest.
   void Start() {
-    states_.Resize(hull_.size(), kPaths);
+    const size_t count = plan_.noise_factor > 1 ? FirstPaths(problem_) : kPaths;
+    states_.Resize(hull_.size(), count);
     random_.Substream(0).Uniforms(0, states_);
     for (size_t i = 0; i < hull_.size(); ++i) {
-      for (size_t path = 0; path < kPaths; ++path) {
+      for (size_t path = 0; path < count; ++path) {
         double& value = states_[i][path];
         const double share = path % 4 == 0 ? std::round(value) : value;
         value = std::lerp(hull_[i].low, hull_[i].high, share);
@@ -122,7 +133,7 @@ class Explorer {
     }
     // A guide is there to narrow a reach that costs too much.
     if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_, plan_.normal_lean);
-    for (size_t path = 0; path < kPaths; ++path) {
+    for (size_t path = 0; path < count; ++path) {
       paths_.push_back(path);
       leanings_.push_back(random_.Bits(path));
     }

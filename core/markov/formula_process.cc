@@ -23,6 +23,9 @@ namespace {
 constexpr std::array kFewDimensionShares = {0.3, 0.45, 0.25};
 constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
 
+// Values are held level beyond the reach, and a regression spreads that kink over its whole fit. So
+// in many dimensions samples go only this share of the way out to it, and their steps stay inside.
+constexpr double kSampledMargin = 0.6;
 // What going to features and back may move a state by, as a share of its range.
 constexpr double kFeatureRounding = 1e-12;
 // At which to judge the tails of the noise.
@@ -67,6 +70,24 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
     shape_.outcome_probabilities.push_back(law.probabilities());
   }
   shape_.cuts = cuts_.cuts();
+  shape_.lattice_rules = true;
+  // An exit that the state already decides makes C jump instead.
+  shape_.steps_past_exits = !problem_.spec().terminal_when.empty() && ContinuousDraws(shape_) > 0 &&
+                            programs.sides.output_count() == 0;
+}
+
+std::optional<FormulaProcess> FormulaProcess::WithSides(const SolverOptions& options) const {
+  const std::optional<MarkovProblem> problem = problem_.WithSides();
+  if (!problem) return std::nullopt;
+  Survey survey = survey_;
+  for (std::vector<Box>* boxes : {&survey.usual, &survey.reach}) {
+    for (Box& box : *boxes) box.resize(problem->spec().state.size(), {0, 1});
+  }
+  FormulaProcess process(*problem, survey, options);
+  const bool fits = std::ranges::equal(axes_, std::span(process.axes_).first(axes_.size()), {},
+                                       &StateAxis::range, &StateAxis::range) &&
+                    FeatureAxisCount(process.axes_) == FeatureAxisCount(axes_);
+  return fits ? std::optional(std::move(process)) : std::nullopt;
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
@@ -103,11 +124,13 @@ void FormulaProcess::Spread(size_t variable, std::span<const Share> shares,
   }
 }
 
-void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& states) const {
+void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& states,
+                             int step) const {
   states.Resize(axes_.size(), uniforms.rows());
   for (size_t i = 0; i < axes_.size(); ++i) {
     Spread(i, std::array{Share{box[i], 1}}, uniforms[i], states[i]);
   }
+  SetSides(problem_, step, states);
 }
 
 Columns FormulaProcess::StatesIn(const Box& box, size_t count) const {
@@ -127,9 +150,15 @@ void FormulaProcess::SpreadStates(int step, const Columns& uniforms, Columns& st
       Spread(i, std::array{Share{axes_[i].range, 1}}, uniforms[i], states[i]);
       continue;
     }
-    const std::array shares = {Share{problem_.spec().state[i].box, inner},
-                               Share{BoxAt(survey_.usual, step)[i], middle},
-                               Share{BoxAt(survey_.reach, step)[i], outer}};
+    const Interval usual = BoxAt(survey_.usual, step)[i];
+    Interval reach = BoxAt(survey_.reach, step)[i];
+    if (shape_.feature_count > 2) {
+      reach = {std::lerp(usual.low, reach.low, kSampledMargin),
+               std::lerp(usual.high, reach.high, kSampledMargin)};
+      if (problem_.spec().state[i].integer) reach = {std::floor(reach.low), std::ceil(reach.high)};
+    }
+    const std::array shares = {Share{problem_.spec().state[i].box, inner}, Share{usual, middle},
+                               Share{reach, outer}};
     Spread(i, shares, uniforms[i], states[i]);
   }
 }
@@ -205,6 +234,12 @@ absl::Status FormulaProcess::Observe(int step, const Columns& states,
 absl::Status FormulaProcess::Advance(int step, const Columns& states, int action,
                                      const Columns& normals, Transition& transition) const {
   return TakeStep(problem_, step, states, OwnAction(problem_, action), normals, transition);
+}
+
+size_t ContinuousDraws(const Process::Shape& shape) {
+  size_t stepped = std::ranges::count(shape.cuts, true, &Process::Cut::flat);
+  for (const auto& outcomes : shape.outcome_probabilities) stepped += outcomes.empty() ? 0 : 1;
+  return shape.noise_size - stepped;
 }
 
 bool IsDeterministicGoalTask(const FormulaProcess& process) {

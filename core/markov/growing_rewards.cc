@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/markov_spec.h"
-#include "core/markov/refinement.h"
 #include "core/markov/reward_scale.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/power_mean.h"
@@ -59,29 +58,29 @@ double Distance(std::vector<double> first, std::span<const double> second) {
   return PowerMean(first, 2);
 }
 
+// A rough solution, at some states of the box.
 struct Sketch {
+  std::unique_ptr<Refinement> refinement;
   std::vector<double> values;
   double error = 0;
 };
 
-absl::StatusOr<Sketch> SolveRoughly(const FormulaProcess& process, const Columns& states,
-                                    double& spent, Pacer& pacer) {
-  Refinement refinement(process, DictionaryKind::kLattice, {}, spent);
+absl::Status SolveRoughly(const Columns& states, Pacer& pacer, Sketch& sketch) {
+  Refinement& refinement = *sketch.refinement;
   // The error estimate would hold what is left out beyond the reach, which is the change to be
   // measured. So the error is taken as the difference between two rounds.
-  Sketch sketch;
   const auto enough = [&]() -> absl::StatusOr<bool> {
     const double estimate = refinement.accuracy().box.error;
     if (estimate == kInfinity) return absl::InvalidArgumentError("the values are not finite");
     const ExpansionEvaluator evaluator(refinement.latest().front());
     Appraisal appraisal;
-    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
+    KTD_RETURN_IF_ERROR(Lookahead(refinement.process()).Appraise(0, states, &evaluator, appraisal));
     const bool first = sketch.values.empty();
-    sketch = {appraisal.values, first ? estimate : Distance(sketch.values, appraisal.values)};
+    sketch.error = first ? estimate : Distance(sketch.values, appraisal.values);
+    sketch.values = std::move(appraisal.values);
     return !first && sketch.error <= kNegligibleChange / 4 * PowerMean(sketch.values, 2);
   };
-  KTD_RETURN_IF_ERROR(refinement.Run(kSketchShare, pacer, enough));
-  return sketch;
+  return refinement.Run(kSketchShare, pacer, enough);
 }
 
 }  // namespace
@@ -104,42 +103,48 @@ std::vector<Side> GrowingSides(const FormulaProcess& process) {
   return sides;
 }
 
-absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process, double& spent,
-                                              const TrainingContext& context) {
+absl::StatusOr<std::unique_ptr<Refinement>> WidenForGrowth(FormulaProcess process,
+                                                           const SolverOptions& options,
+                                                           double& spent,
+                                                           const TrainingContext& context) {
+  const auto start = [&](FormulaProcess from) {
+    return Sketch{
+        std::make_unique<Refinement>(std::move(from), DictionaryKind::kLattice, options, spent)};
+  };
   const std::vector<Side> sides = GrowingSides(process);
-  if (sides.empty()) return process;
+  Sketch narrow = start(process);
+  if (sides.empty()) return std::move(narrow.refinement);
   const TrainingContext quiet = WithoutProgress(context);
   Pacer pacer(quiet, 0);
   const Columns states = BoxStates(process);
-  absl::StatusOr<Sketch> narrow = SolveRoughly(process, states, spent, pacer);
-  double last_change = 0;
   // Any failure but a cancellation either comes again in training, or is at a place that the
   // process may never reach.
-  for (int widenings = 0; narrow.ok() && widenings < kMaxWidenings; ++widenings) {
-    FormulaProcess wider = Widened(process, sides);
-    if (UsualKind(wider, {}) != DictionaryKind::kLattice) return process;
-    absl::StatusOr<Sketch> wide = SolveRoughly(wider, states, spent, pacer);
-    if (absl::IsCancelled(wide.status())) return wide.status();
-    if (absl::IsAborted(wide.status())) return process;
-    if (!wide.ok()) break;
-    const double change = Distance(narrow->values, wide->values);
-    const double size = PowerMean(wide->values, 2);
+  absl::Status status = SolveRoughly(states, pacer, narrow);
+  double last_change = 0;
+  for (int widenings = 0; status.ok() && widenings < kMaxWidenings; ++widenings) {
+    const FormulaProcess wider = Widened(narrow.refinement->process(), sides);
+    if (UsualKind(wider, {}) != DictionaryKind::kLattice) return std::move(narrow.refinement);
+    Sketch wide = start(wider);
+    status = SolveRoughly(states, pacer, wide);
+    if (!status.ok()) break;
+    const double change = Distance(narrow.values, wide.values);
+    const double size = PowerMean(wide.values, 2);
     // A wider model that is too rough to show the change would be no better.
-    if (change <= 2 * wide->error &&
-        wide->error > std::max(4 * narrow->error, kNegligibleChange * size)) {
+    if (change <= 2 * wide.error &&
+        wide.error > std::max(4 * narrow.error, kNegligibleChange * size)) {
       break;
     }
-    if (change <= std::max(2 * (narrow->error + wide->error), kNegligibleChange * size)) {
-      return wider;
+    if (change <= std::max(2 * (narrow.error + wide.error), kNegligibleChange * size)) {
+      return std::move(wide.refinement);
     }
     const double earlier_change = std::exchange(last_change, change / size);
     // Each widening adds a smaller share of a finite value than the one before.
     if (widenings > 0 && last_change > earlier_change) break;
-    process = std::move(wider);
     narrow = std::move(wide);
   }
-  if (absl::IsCancelled(narrow.status())) return narrow.status();
-  if (!narrow.ok() || last_change <= kTolerableChange) return process;
+  if (absl::IsCancelled(status)) return status;
+  if (absl::IsAborted(status) || last_change <= kTolerableChange)
+    return std::move(narrow.refinement);
   return absl::FailedPreconditionError(
       absl::StrCat("training diverged: the values keep changing as ",
                    process.problem().spec().state[sides[0].variable].name,

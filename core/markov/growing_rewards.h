@@ -2,10 +2,12 @@
 #define CORE_MARKOV_GROWING_REWARDS_H_
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/markov/formula_process.h"
+#include "core/markov/refinement.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -16,11 +18,13 @@ namespace kerneltd {
 // The ends of the reach toward which the rewards grow geometrically.
 std::vector<Side> GrowingSides(const FormulaProcess& process);
 
-// `process` with those ends pushed out, until rough solutions on a lattice agree in the problem's
-// box. FAILED_PRECONDITION if they never do. Adds the share of the default samples that it
-// takes to `spent`.
-absl::StatusOr<FormulaProcess> WidenForGrowth(FormulaProcess process, double& spent,
-                                              const TrainingContext& context);
+// Pushes those ends out until rough solutions on a lattice agree in the problem's box, and gives
+// the refinement to go on with, which may have run. FAILED_PRECONDITION if they never agree.
+// `spent` is as for a Refinement.
+absl::StatusOr<std::unique_ptr<Refinement>> WidenForGrowth(FormulaProcess process,
+                                                           const SolverOptions& options,
+                                                           double& spent,
+                                                           const TrainingContext& context);
 
 }  // namespace kerneltd
 

@@ -9,6 +9,7 @@
 #include "core/kernels/column_math.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/program_inputs.h"
 #include "core/sampling/random_stream.h"
 
 namespace kerneltd {
@@ -52,7 +53,6 @@ TailSearch::TailSearch(const MarkovProblem& problem, const Columns& states,
     : problem_(problem),
       states_(states),
       program_(graph, outputs),
-      output_count_(outputs.size()),
       noise_(problem.programs().noise.size(), states.rows()) {
   Columns normals = noise_;
   RandomStream(0).Normals(0, normals);
@@ -67,7 +67,7 @@ std::vector<double> TailSearch::Cuts(size_t draw) const {
   std::vector<double> cuts;
   for (const bool upper : {false, true}) {
     Interval rungs = {kInfinity, -kInfinity};
-    for (size_t i = 0; i < output_count_; ++i) {
+    for (size_t i = 0; i < program_.output_count(); ++i) {
       const double variation = SumFrom(tails[0][i], 0) + SumFrom(tails[1][i], 0);
       rungs = Hull(rungs, HeavyRungs(tails[upper][i], kNotableShare * variation));
     }
@@ -80,13 +80,13 @@ std::vector<double> TailSearch::Cuts(size_t draw) const {
 }
 
 Columns TailSearch::Masses(size_t draw, double sign) const {
-  Columns masses(output_count_, kRungs);
+  Columns masses(program_.output_count(), kRungs);
   Columns inner = OutputsAt(draw, 0);
   for (int rung = 0; rung < kRungs; ++rung) {
     std::array edge = {ChanceAt(rung + 1)};
     NormalQuantileEach(edge, edge);
     Columns outer = OutputsAt(draw, -sign * edge[0]);
-    for (size_t i = 0; i < output_count_; ++i) {
+    for (size_t i = 0; i < program_.output_count(); ++i) {
       for (size_t row = 0; row < states_.rows(); ++row) {
         const double change = std::abs(outer[i][row] - inner[i][row]);
         // A formula need have no value where its action is not allowed.
@@ -103,19 +103,14 @@ Columns TailSearch::OutputsAt(size_t draw, double normal) const {
   const size_t rows = states_.rows();
   Columns noise = noise_;
   programs.noise[draw].FromNormals(std::vector(rows, normal), noise[draw]);
-  Columns results(output_count_, rows);
+  Columns results(program_.output_count(), rows);
   for (size_t occasion = 0; occasion < kOccasions; ++occasion) {
     const size_t first = occasion * rows / kOccasions;
-    std::vector<const double*> inputs;
-    for (size_t i = 0; i < states_.count(); ++i) inputs.push_back(&states_[i][first]);
-    for (size_t i = 0; i < noise.count(); ++i) inputs.push_back(&noise[i][first]);
-    std::vector<double*> outputs;
-    for (size_t i = 0; i < results.count(); ++i) outputs.push_back(&results[i][first]);
-    std::array<double, 2> scalars = {};
-    scalars[kActionScalar] =
-        programs.actions[occasion * programs.actions.size() / kOccasions].value;
-    scalars[kStepScalar] = std::floor(1.0 * occasion * problem_.spec().horizon / kOccasions);
-    program_.Run(inputs, scalars, (occasion + 1) * rows / kOccasions - first, outputs);
+    ProgramInputs inputs(static_cast<int>(occasion * problem_.spec().horizon / kOccasions),
+                         states_);
+    inputs.AddColumns(noise);
+    inputs.SetAction(programs.actions[occasion * programs.actions.size() / kOccasions]);
+    inputs.Slice(first, (occasion + 1) * rows / kOccasions - first).Run(program_, results, first);
   }
   return results;
 }

@@ -31,7 +31,6 @@ class TailSearch {
   const MarkovProblem& problem_;
   const Columns& states_;
   Program program_;
-  size_t output_count_;
   Columns noise_;
 };
 

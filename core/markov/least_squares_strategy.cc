@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/markov/axis_choice.h"
+#include "core/markov/exit_resolution.h"
+#include "core/markov/growing_rewards.h"
 #include "core/markov/guided_region.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
@@ -29,14 +31,17 @@ constexpr AccuracyEffort kRankingEffort = {.nodes = 32};
 
 class Strategy {
  public:
-  Strategy(const FormulaProcess& process, const SolverOptions& options, double spent,
+  // `first` was made with the other arguments.
+  Strategy(std::unique_ptr<Refinement> first, const SolverOptions& options, double& spent,
            const TrainingContext& context)
-      : wide_(process),
+      : wide_(first->process()),
         options_(options),
         context_(context),
         spent_(spent),
-        best_(std::make_unique<Refinement>(process, UsualKind(process, options), options, spent_)),
-        pacer_(context, static_cast<double>(best_->budget().limit())) {}
+        best_(std::move(first)),
+        pacer_(context, static_cast<double>(best_->budget().limit())) {
+    pacer_.set_optional(best_->has_run());
+  }
 
   absl::StatusOr<Solution> Solve() {
     const absl::Status status = Run();
@@ -171,10 +176,10 @@ class Strategy {
     return absl::OkStatus();
   }
 
-  const FormulaProcess& wide_;
+  FormulaProcess wide_;
   const SolverOptions& options_;
   const TrainingContext& context_;
-  double spent_;
+  double& spent_;
   std::unique_ptr<Refinement> best_;
   Pacer pacer_;
 
@@ -184,9 +189,25 @@ class Strategy {
 }  // namespace
 
 absl::StatusOr<Solution> SolveByLeastSquares(const FormulaProcess& process,
-                                             const SolverOptions& options, double spent,
+                                             const SolverOptions& options,
                                              const TrainingContext& context) {
-  return Strategy(process, options, spent, context).Solve();
+  double spent = 0;
+  const DictionaryKind kind = UsualKind(process, options);
+  std::unique_ptr<Refinement> first;
+  // Only a lattice can hold values that differ by many orders of magnitude.
+  if (kind == DictionaryKind::kLattice) {
+    SolverOptions unlimited = options;
+    unlimited.samples.reset();
+    KTD_ASSIGN_OR_RETURN(first, WidenForGrowth(ScaledForExits(process), unlimited, spent, context));
+  }
+  // Samples that are asked for are for the model alone.
+  if (!first || options.samples) {
+    const FormulaProcess& chosen = first ? first->process() : process;
+    KTD_RETURN_IF_ERROR(PlanRefinement(chosen, kind, options).status());
+    spent = 0;
+    first = std::make_unique<Refinement>(chosen, kind, options, spent);
+  }
+  return Strategy(std::move(first), options, spent, context).Solve();
 }
 
 }  // namespace kerneltd

@@ -8,6 +8,7 @@
 #include "core/markov/formula/parser.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/value_jumps.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -28,7 +29,7 @@ class Compiler {
   Compiler(const MarkovSpec& spec, MarkovPrograms& programs)
       : spec_(spec), programs_(programs), graph_(programs.graph) {}
 
-  absl::Status Compile() {
+  absl::Status Compile(size_t side_count) {
     NameInputs();
     for (size_t i = 0; i < spec_.definitions.size(); ++i) {
       const auto& [name, text] = spec_.definitions[i];
@@ -43,7 +44,13 @@ class Compiler {
     programs_.drawn_reward = Maximised({objective.field, terms.with});
     KTD_RETURN_IF_ERROR(CompileStep());
     KTD_RETURN_IF_ERROR(CompileEnding());
-    return CompileActions({objective.field, terms.without});
+    KTD_RETURN_IF_ERROR(CompileActions({objective.field, terms.without}));
+    if (side_count > 0) {
+      const std::vector<NodeId> sides = FindSides(programs_, graph_);
+      programs_.sides = Program(graph_, sides);
+      ReadSidesFromState(sides, programs_);
+    }
+    return BuildPrograms();
   }
 
  private:
@@ -51,24 +58,24 @@ class Compiler {
     scope_["pi"] = graph_.Constant(std::numbers::pi);
     for (const auto& [name, value] : spec_.constants) scope_[name] = graph_.Constant(value);
     size_t column = 0;
-    for (const StateVariable& state : spec_.state) scope_[state.name] = graph_.Column(column++);
+    for (const StateVariable& state : spec_.state) {
+      scope_[state.name] =
+          graph_.Column(column++, kStateTag | (state.integer ? 0U : kContinuousStateTag));
+    }
     for (const NoiseVariable& noise : spec_.noise) {
-      scope_[noise.name] = graph_.Column(column++, kNoiseTag);
-      programs_.noise.emplace_back(noise.distribution);
+      const bool continuous = programs_.noise.emplace_back(noise.distribution).continuous();
+      scope_[noise.name] =
+          graph_.Column(column++, kNoiseTag | (continuous ? kContinuousNoiseTag : 0U));
     }
     if (!spec_.actions.empty()) scope_["action"] = graph_.Scalar(kActionScalar, kActionTag);
     if (spec_.horizon > 0) scope_["t"] = graph_.Scalar(kStepScalar);
   }
 
   absl::Status CompileStep() {
-    std::vector<NodeId> outputs;
     for (size_t i = 0; i < spec_.state.size(); ++i) {
       KTD_ASSIGN_OR_RETURN(programs_.next_state.emplace_back(),
                            Parse(ListField("state", i, "next"), spec_.state[i].next));
-      outputs.push_back(programs_.next_state.back().node);
     }
-    outputs.push_back(programs_.drawn_reward.node);
-    programs_.step = Program(graph_, outputs);
     return absl::OkStatus();
   }
 
@@ -79,15 +86,12 @@ class Compiler {
         const CompiledFormula value,
         Parse("markov.terminal_value", spec_.terminal_value, "0", kNoiseTag | kActionTag));
     programs_.terminal_value = Maximised(value);
-    programs_.ending =
-        Program(graph_, std::array{programs_.terminal_when.node, programs_.terminal_value.node});
     return absl::OkStatus();
   }
 
   absl::Status CompileActions(const CompiledFormula& known_reward) {
     const std::vector<MarkovAction> lone_action(1);
     const std::vector<MarkovAction>& actions = spec_.actions.empty() ? lone_action : spec_.actions;
-    size_t operations = 0;
     for (size_t i = 0; i < actions.size(); ++i) {
       MarkovPrograms::Action& action = programs_.actions.emplace_back();
       action.value = actions[i].value.value_or(i);
@@ -101,6 +105,17 @@ class Compiler {
                                            actions[i].stop_value, "", kNoiseTag));
       }
       action.known_reward = Maximised(reward);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status BuildPrograms() {
+    programs_.step = Program(graph_, programs_.StepNodes());
+    programs_.ending =
+        Program(graph_, std::array{programs_.terminal_when.node, programs_.terminal_value.node});
+    size_t operations = 0;
+    for (size_t i = 0; i < programs_.actions.size(); ++i) {
+      MarkovPrograms::Action& action = programs_.actions[i];
       action.program = Program(graph_, std::array{action.allowed.node, action.known_reward.node});
       operations += action.program.size();
       if (operations > kMaxOperationsOverActions) {
@@ -154,8 +169,23 @@ class Compiler {
 
 absl::StatusOr<MarkovProblem> MarkovProblem::Create(MarkovSpec spec) {
   KTD_RETURN_IF_ERROR(CheckSpec(spec));
+  return Compile(std::move(spec), 0);
+}
+
+std::optional<MarkovProblem> MarkovProblem::WithSides() const {
+  ExpressionGraph graph = programs_->graph;
+  const size_t count = FindSides(*programs_, graph).size();
+  if (count == 0) return std::nullopt;
+  MarkovSpec spec = *spec_;
+  // No formula can spell this name.
+  spec.state.resize(spec.state.size() + count, {"a side", "0", {0, 1}, true});
+  absl::StatusOr<MarkovProblem> problem = Compile(std::move(spec), count);
+  return problem.ok() ? std::optional(*std::move(problem)) : std::nullopt;
+}
+
+absl::StatusOr<MarkovProblem> MarkovProblem::Compile(MarkovSpec spec, size_t side_count) {
   auto programs = std::make_shared<MarkovPrograms>();
-  KTD_RETURN_IF_ERROR(Compiler(spec, *programs).Compile());
+  KTD_RETURN_IF_ERROR(Compiler(spec, *programs).Compile(side_count));
   MarkovProblem problem;
   problem.spec_ = std::make_shared<const MarkovSpec>(std::move(spec));
   problem.programs_ = std::move(programs);

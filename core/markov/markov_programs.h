@@ -13,8 +13,14 @@ namespace kerneltd {
 inline constexpr size_t kActionScalar = 0;
 inline constexpr size_t kStepScalar = 1;
 
-// What a formula can depend on that some may not.
-enum InputTag : uint32_t { kNoiseTag = 1, kActionTag = 2 };
+// What a formula can depend on.
+enum InputTag : uint32_t {
+  kNoiseTag = 1,
+  kActionTag = 2,
+  kStateTag = 4,
+  kContinuousStateTag = 8,
+  kContinuousNoiseTag = 16,
+};
 
 // A formula's place in the request and in the graph.
 struct CompiledFormula {
@@ -53,6 +59,17 @@ struct MarkovPrograms {
   CompiledFormula drawn_reward;
   // Gives the next state and then the drawn reward.
   Program step;
+
+  // Gives the last state variables, if they are sides, from the others.
+  Program sides;
+
+  // The outputs of `step`.
+  std::vector<NodeId> StepNodes() const {
+    std::vector<NodeId> nodes;
+    for (const CompiledFormula& next : next_state) nodes.push_back(next.node);
+    nodes.push_back(drawn_reward.node);
+    return nodes;
+  }
 };
 
 }  // namespace kerneltd

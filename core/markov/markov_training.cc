@@ -5,9 +5,7 @@
 #include "core/markov/axis_choice.h"
 #include "core/markov/dictionary_family.h"
 #include "core/markov/divergence.h"
-#include "core/markov/exit_resolution.h"
 #include "core/markov/formula_process.h"
-#include "core/markov/growing_rewards.h"
 #include "core/markov/guided_region.h"
 #include "core/markov/least_squares_strategy.h"
 #include "core/markov/markov_spec.h"
@@ -56,7 +54,7 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
 }
 
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,
-                               double spent, const TrainingContext& context) {
+                               const TrainingContext& context) {
   const Solver solver = ChooseSolver(process, options);
   const AccuracyMeasure measure = RegionMeasure(process);
   if (solver == Solver::kOnlineTd) return SolveByOnlineTd(process, options, context, measure);
@@ -64,25 +62,38 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
   if (solver == Solver::kBackwardSweep) {
     return SolveByBackwardSweep(process, options, context, measure);
   }
-  return SolveByLeastSquares(process, options, options.samples ? 0 : spent, context);
+  return SolveByLeastSquares(process, options, context);
+}
+
+absl::StatusOr<Solution> TrainOn(FormulaProcess process, const SolverOptions& options,
+                                 const TrainingContext& context) {
+  if (ChooseSolver(process, options) == Solver::kOnlineTd) {
+    KTD_ASSIGN_OR_RETURN(process, NarrowToGoodPolicy(process, options, context));
+  }
+  KTD_RETURN_IF_ERROR(Plan(process, options).status());
+  KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, context));
+  if (solution.model.regions.empty()) SetRegions(process, solution.model);
+  KTD_RETURN_IF_ERROR(CheckNotDiverged(process, solution));
+  return solution;
 }
 
 absl::StatusOr<Solution> TrainWithin(Margin margin, const MarkovProblem& problem,
                                      const SolverOptions& options, const TrainingContext& context) {
-  KTD_ASSIGN_OR_RETURN(FormulaProcess process,
+  KTD_ASSIGN_OR_RETURN(const FormulaProcess process,
                        FormulaProcess::Create(problem, options, context, margin));
   const Solver solver = ChooseSolver(process, options);
-  double spent = 0;
-  // Only a lattice can hold values that differ by many orders of magnitude.
-  if (solver == Solver::kRefinement && UsualKind(process, options) == DictionaryKind::kLattice) {
-    KTD_ASSIGN_OR_RETURN(process, WidenForGrowth(ScaledForExits(process), spent, context));
-  } else if (solver == Solver::kOnlineTd) {
-    KTD_ASSIGN_OR_RETURN(process, NarrowToGoodPolicy(process, options, context));
+  const bool fits_smoothly = solver == Solver::kRefinement || solver == Solver::kBackwardSweep;
+  const std::optional<FormulaProcess> sided =
+      fits_smoothly ? process.WithSides(options) : std::nullopt;
+  if (!sided) return TrainOn(process, options, context);
+
+  absl::StatusOr<Solution> solution = TrainOn(*sided, options, context);
+  // Each side is learned on the other too, where its formulas need have no value.
+  if (absl::IsInvalidArgument(solution.status()) || absl::IsFailedPrecondition(solution.status())) {
+    return TrainOn(process, options, context);
   }
-  KTD_RETURN_IF_ERROR(Plan(process, options).status());
-  KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, spent, context));
-  if (solution.model.regions.empty()) SetRegions(process, solution.model);
-  KTD_RETURN_IF_ERROR(CheckNotDiverged(process, solution));
+  if (!solution.ok()) return solution;
+  for (Box& region : solution->model.regions) region.resize(process.axes().size());
   return solution;
 }
 

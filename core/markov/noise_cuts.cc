@@ -8,11 +8,12 @@
 #include <set>
 #include <tuple>
 
-#include "absl/container/inlined_vector.h"
 #include "core/markov/formula/crossings.h"
 #include "core/markov/heavy_tails.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/program_inputs.h"
+#include "core/markov/value_jumps.h"
 
 namespace kerneltd {
 namespace {
@@ -21,8 +22,8 @@ namespace {
 constexpr size_t kMaxEdges = 63;
 // The comparisons that solving is tried on, since it cannot be interrupted.
 constexpr size_t kMaxAttempts = 1024;
-// Each costs its own nodes in every state, though it matters only in those near it.
-constexpr size_t kMaxNextOrderings = 4;
+// The cells of more could not be listed.
+constexpr size_t kMaxSplits = 8;
 // A rounded draw is cut out to this many deviations, beyond which the chance is 4e-11.
 constexpr double kRoundedReach = 6.5;
 // Each takes up to kMaxEdges solutions, and the cells of more could not be listed anyway.
@@ -43,41 +44,13 @@ std::vector<double> AroundRareOutcomes(const std::vector<double>& probabilities)
   return edges.size() <= kMaxEdges ? edges : std::vector<double>();
 }
 
-std::vector<NodeId> Orderings(const ExpressionGraph& graph, std::span<const NodeId> outputs) {
-  const std::vector<bool> needed = graph.Needed(outputs);
-  std::vector<NodeId> orderings;
-  for (NodeId id = 0; id < std::ssize(needed); ++id) {
-    if (needed[id] && IsOrdering(graph[id].operation)) orderings.push_back(id);
-  }
-  return orderings;
-}
-
-// The value of the next state jumps at an exit, and where a reward does. Adds the comparisons that
-// decide those to `graph`, as they stand one step on, unless there are many.
-std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGraph& graph) {
-  std::vector<NodeId> outputs = {programs.terminal_when.node, programs.terminal_value.node};
-  for (const auto& action : programs.actions) outputs.push_back(action.known_reward.node);
-  std::vector<NodeId> orderings = Orderings(graph, outputs);
-  std::erase_if(orderings, [&](NodeId id) { return (graph[id].tags & kActionTag) != 0; });
-  if (orderings.size() > kMaxNextOrderings) return {};
-  return graph.Substitute(orderings, [&](NodeId id) {
-    const ExpressionGraph::Node node = graph[id];
-    if (node.operation == Operation::kConstant) return id;
-    // The only scalar left is the step.
-    if (node.operation == Operation::kScalar) {
-      return graph.Make(Operation::kAdd, id, graph.Constant(1));
-    }
-    return programs.next_state[static_cast<size_t>(node.number)].node;
-  });
-}
-
 // Shares a step's comparisons out between the draws, by solving each for one of them.
 class Comparisons {
  public:
   explicit Comparisons(const MarkovProblem& problem)
-      : laws_(problem.programs().noise), graph_(problem.programs().graph) {
-    outputs_.push_back(problem.programs().drawn_reward.node);
-    for (const CompiledFormula& next : problem.programs().next_state) outputs_.push_back(next.node);
+      : laws_(problem.programs().noise),
+        graph_(problem.programs().graph),
+        outputs_(problem.programs().StepNodes()) {
     std::vector<NodeId> watched = NextOrderings(problem.programs(), graph_);
     watched.insert(watched.end(), outputs_.begin(), outputs_.end());
     dependence_ = FindDependence(graph_, problem.spec().state.size());
@@ -86,6 +59,7 @@ class Comparisons {
     for (NodeId id = 0; id < std::ssize(needed); ++id) {
       if (needed[id] && dependence_[id].step && Compared(id) != 0) open_.push_back(id);
     }
+    SplitExtremes(problem.spec().state.size());
   }
 
   const ExpressionGraph& graph() const { return graph_; }
@@ -143,6 +117,32 @@ class Comparisons {
   }
 
  private:
+  // The worse of two prices can cross a barrier only where one of them does, and each of those may
+  // be solved for a draw of its own.
+  void SplitExtremes(size_t state_size) {
+    for (size_t i = 0, splits = 0; i < open_.size() && splits < kMaxSplits;) {
+      const ExpressionGraph::Node node = graph_[open_[i]];
+      const size_t side = IsExtremeOfDraws(node.operands[0]) ? 0 : 1;
+      if (OperandCount(node.operation) != 2 || !IsExtremeOfDraws(node.operands[side])) {
+        ++i;
+        continue;
+      }
+      const std::array parts = graph_[node.operands[side]].operands;
+      open_[i] = graph_.Make(node.operation, parts[0], node.operands[1 - side]);
+      open_.push_back(graph_.Make(node.operation, parts[1], node.operands[1 - side]));
+      ++splits;
+    }
+    dependence_ = FindDependence(graph_, state_size);
+  }
+
+  bool IsExtremeOfDraws(NodeId id) const {
+    const ExpressionGraph::Node& node = graph_[id];
+    if (node.operation != Operation::kMin && node.operation != Operation::kMax) return false;
+    const uint64_t first = dependence_[node.operands[0]].follows;
+    const uint64_t second = dependence_[node.operands[1]].follows;
+    return first != 0 && second != 0 && first != second;
+  }
+
   std::optional<std::vector<NodeId>> Crossings(NodeId step, size_t draw) {
     if ((dependence_[step].reads & ~placed_) != 0) return std::nullopt;
     if (IsOrdering(graph_[step].operation)) {
@@ -166,8 +166,8 @@ class Comparisons {
 
   const std::vector<NoiseLaw>& laws_;
   ExpressionGraph graph_;
-  std::vector<Dependence> dependence_;
   std::vector<NodeId> outputs_;
+  std::vector<Dependence> dependence_;
   std::vector<NodeId> open_;
   uint64_t followed_ = 0;
   uint64_t placed_ = 0;
@@ -188,7 +188,7 @@ NoiseCuts::NoiseCuts(const MarkovProblem& problem, const Columns& states) : prob
   const TailSearch tails(problem, states, comparisons.graph(), comparisons.Unsolved());
   for (const auto& [draw, solved] : draws) {
     const std::vector<NodeId> nodes(solved.thresholds.begin(), solved.thresholds.end());
-    Edges edges{Program(comparisons.graph(), nodes), nodes.size(), solved.reads};
+    Edges edges{Program(comparisons.graph(), nodes), solved.reads};
     if (std::holds_alternative<DiscreteNoise>(problem.spec().noise[draw].distribution)) {
       edges.fixed = AroundRareOutcomes(laws[draw].probabilities());
     } else if (!solved.flat && laws.size() > 1) {
@@ -213,23 +213,18 @@ double NoiseCuts::Nanoseconds() const {
 void NoiseCuts::FindEdges(int step, const Columns& states, size_t action, size_t cut,
                           const Columns& normals, Columns& edges) const {
   const MarkovPrograms& programs = problem_.programs();
-  const auto& [thresholds, threshold_count, reads, fixed] = edges_[cut];
+  const auto& [thresholds, reads, fixed] = edges_[cut];
+  const size_t threshold_count = thresholds.output_count();
   edges.Resize(threshold_count + fixed.size(), states.rows());
   Columns noise(std::popcount(reads), states.rows());
-  absl::InlinedVector<const double*, 16> inputs;
-  for (size_t i = 0; i < states.count(); ++i) inputs.push_back(states[i].data());
+  ProgramInputs inputs(step, states);
+  inputs.SetAction(programs.actions[action]);
   for (size_t draw = 0, column = 0; draw < normals.count(); ++draw) {
-    inputs.push_back(nullptr);
-    if ((reads & Bit(draw)) == 0) continue;
-    programs.noise[draw].FromNormals(normals[draw], noise[column]);
-    inputs.back() = noise[column++].data();
+    const bool read = (reads & Bit(draw)) != 0;
+    if (read) programs.noise[draw].FromNormals(normals[draw], noise[column]);
+    inputs.AddColumn(read ? noise[column++].data() : nullptr);
   }
-  absl::InlinedVector<double*, 16> outputs;
-  for (size_t i = 0; i < threshold_count; ++i) outputs.push_back(edges[i].data());
-  std::array<double, 2> scalars = {};
-  scalars[kActionScalar] = programs.actions[action].value;
-  scalars[kStepScalar] = step;
-  thresholds.Run(inputs, scalars, states.rows(), outputs);
+  inputs.Run(thresholds, edges);
   for (size_t i = 0; i < threshold_count; ++i) programs.noise[cuts_[cut].draw].ToChances(edges[i]);
   for (size_t i = 0; i < fixed.size(); ++i) std::ranges::fill(edges[threshold_count + i], fixed[i]);
 }

@@ -30,7 +30,6 @@ class NoiseCuts {
   struct Edges {
     // Gives values of the draw, from the state and the draws that have a bit in `reads`.
     Program thresholds;
-    size_t threshold_count = 0;
     uint64_t reads = 0;
     // Cumulative probabilities that are the same in every state.
     std::vector<double> fixed;

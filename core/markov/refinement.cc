@@ -104,6 +104,7 @@ double Refinement::Tolerance(const Accuracy& accuracy) const {
 
 FixedPointOptions Refinement::SearchOptions(Resolution size, double share) const {
   FixedPointOptions search{.nodes = size.nodes,
+                           .last_step_factor = budget_.LastStepFactor(size),
                            .largest_size = plausible_size_,
                            .max_nanoseconds = budget_.SearchNanoseconds(share)};
   if (!best_) return search;
@@ -131,7 +132,8 @@ absl::StatusOr<Refinement::Round> Refinement::Solve(const FixedPointOptions& sea
       family_->Make(size.points, last_ ? &*last_ : nullptr, random.Substream(0), pacer));
   KTD_ASSIGN_OR_RETURN(round.fixed_point,
                        FindFixedPoint(process_, *dictionary, search, random.Substream(1), pacer));
-  const AccuracyEffort effort{size.nodes, static_cast<size_t>(budget_.Samples(size) / 2)};
+  const AccuracyEffort effort{size.nodes, static_cast<size_t>(budget_.Samples(size) / 2),
+                              search.last_step_factor};
   KTD_ASSIGN_OR_RETURN(round.accuracy, MeasureRegions(process_, round.fixed_point.continuation,
                                                       effort, random.Substream(2), pacer));
   round.excess = 0;

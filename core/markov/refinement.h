@@ -45,6 +45,8 @@ class Refinement {
   // The same, but until `enough` holds after a round.
   absl::Status Run(double share, Pacer& pacer, absl::FunctionRef<absl::StatusOr<bool>()> enough);
 
+  bool has_run() const { return best_.has_value(); }
+
   // The rest need a round to have ended.
   // In the box, as a share of the values there.
   double RelativeError() const;

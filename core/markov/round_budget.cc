@@ -24,6 +24,9 @@ constexpr size_t kFirstNodes = 32;
 // Larger rules, or slower ones at one state, would hold off a cancellation for too long.
 constexpr size_t kMaxDrawsInARule = 1 << 15;
 constexpr double kMaxRuleNanoseconds = 1e7;
+// The last step has no kernels to sum, so its extra nodes add about a tenth to a round.
+constexpr size_t kStepsPerLastStepFactor = 3;
+constexpr size_t kMaxLastStepFactor = 8;
 // A first model should come early, in case there is a time limit, and leave room for a better one.
 constexpr double kFirstShare = 0.1;
 // A round that is not this much larger than the last is not worth running.
@@ -57,6 +60,12 @@ uint64_t RoundBudget::fewest_samples() const { return static_cast<uint64_t>(Samp
 double RoundBudget::Samples(Resolution size) const {
   return static_cast<double>(size.points) * Rule(process_, size).size() *
          process_.shape().output_count();
+}
+
+size_t RoundBudget::LastStepFactor(Resolution size) const {
+  const size_t affordable = process_.shape().horizon.value_or(0) / kStepsPerLastStepFactor;
+  const size_t factor = std::min({affordable, kMaxLastStepFactor, most_.nodes / size.nodes});
+  return by_default_ ? std::bit_floor(std::max<size_t>(factor, 1)) : 1;
 }
 
 double RoundBudget::SampleNanoseconds(size_t points) const {
@@ -102,7 +111,9 @@ Resolution RoundBudget::Shrink(Resolution wanted, Resolution least, double room)
 }
 
 Resolution RoundBudget::WantedFirst() const {
-  const size_t nodes = process_.shape().noise_size > 2 ? 2 * kFirstNodes : kFirstNodes;
+  const Process::Shape& shape = process_.shape();
+  const bool several = shape.noise_size > 2 || ContinuousDraws(shape) > 1;
+  const size_t nodes = several ? 2 * kFirstNodes : kFirstNodes;
   return {family_.traits().first_points, nodes};
 }
 

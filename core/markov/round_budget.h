@@ -35,6 +35,9 @@ class RoundBudget {
   uint64_t fewest_samples() const;
   double Samples(Resolution size) const;
 
+  // A payoff's kinks need more nodes than the values that later steps have smoothed. This is how
+  // many times as many the last step of a horizon gets.
+  size_t LastStepFactor(Resolution size) const;
   double spent() const { return spent_; }
   // The share of the limit that a usual round of this size takes.
   double Share(Resolution size) const { return Charge(size) / limit_; }

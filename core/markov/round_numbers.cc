@@ -5,6 +5,7 @@
 
 #include "core/markov/markov_spec.h"
 #include "core/markov/state_layout.h"
+#include "core/markov/value_jumps.h"
 #include "core/sampling/sobol_points.h"
 
 namespace kerneltd {
@@ -17,17 +18,12 @@ constexpr int kFewestAlignedPoints = 16;
 // Forgives an end that is a round number but for rounding. In spacings.
 constexpr double kSlack = 1e-6;
 
-bool HasContinuousNoise(const Process::Shape& shape) {
-  size_t stepped = std::ranges::count(shape.cuts, true, &Process::Cut::flat);
-  for (const auto& outcomes : shape.outcome_probabilities) stepped += outcomes.empty() ? 0 : 1;
-  return stepped < shape.noise_size;
-}
-
 }  // namespace
 
 bool MayJumpAtRoundNumbers(const FormulaProcess& process) {
-  return !HasContinuousNoise(process.shape()) && FeatureAxisCount(process.axes()) > 0 &&
-         !IsDeterministicGoalTask(process);
+  const bool rough =
+      ContinuousDraws(process.shape()) == 0 || JumpsBeforeTheDraw(process.problem().programs());
+  return rough && FeatureAxisCount(process.axes()) > 0 && !IsDeterministicGoalTask(process);
 }
 
 Columns RoundStates(const FormulaProcess& process, size_t count, const RandomStream& random) {

@@ -12,7 +12,7 @@ namespace kerneltd {
 // Users ask at round numbers and at the ends of the box, which is also where their formulas put
 // jumps. Evenly spread states never land there.
 
-// False for a process whose jumps are smoothed by continuous noise, held exactly by a table, or
+// False for a process whose jumps are all smoothed by continuous noise, held exactly by a table, or
 // everywhere.
 bool MayJumpAtRoundNumbers(const FormulaProcess& process);
 

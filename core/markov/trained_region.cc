@@ -42,7 +42,7 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
   Columns states;
   Observation observation;
   const auto observe = [&](const Columns& points) {
-    process.FillBox(box, points, states);
+    process.FillBox(box, points, states, step);
     return process.Observe(step, states, observation);
   };
   KTD_RETURN_IF_ERROR(observe(uniforms));
@@ -77,7 +77,7 @@ absl::StatusOr<double> ErrorAtJumps(const FormulaProcess& process,
                                     const AccuracyEffort& effort, const RandomStream& random,
                                     Pacer& pacer) {
   constexpr size_t kRoundStates = 64;
-  // Errors are averaged in the fourth power, so the worst of this many is at most twice their mean.
+  // Each of so few gets paths of its own.
   constexpr size_t kStatesAtATime = 16;
   const Columns round = RoundStates(process, kRoundStates, random);
   std::vector<absl::StatusOr<Columns>> groups = {
@@ -93,7 +93,7 @@ absl::StatusOr<double> ErrorAtJumps(const FormulaProcess& process,
     // A formula such as sin(x) / x has no value at one point, which need not fail the job.
     if (absl::IsInvalidArgument(accuracy.status())) continue;
     KTD_RETURN_IF_ERROR(accuracy.status());
-    worst = std::max(worst, accuracy->error);
+    worst = std::max({worst, accuracy->error, accuracy->worst_residual});
   }
   return worst;
 }
@@ -124,7 +124,7 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
     Columns points = uniforms;
     KTD_RETURN_IF_ERROR(MoveSomeToExits(process, step, box, points));
     Columns states;
-    process.FillBox(box, points, states);
+    process.FillBox(box, points, states, step);
     return MeasureAccuracy(process, continuation, step, states, effort, random, pacer);
   };
   const Box own_box = process.problem().spec().box();

@@ -59,6 +59,17 @@ double TypicalSum(std::span<const double> sums, size_t paths_per_start) {
   return scale * std::sqrt(std::max(mean, 0.0) + PowerMean(squares, 2) / std::sqrt(squares.size()));
 }
 
+// All the rows. A model is often wrong in one corner, step after step, so the first is the one with
+// the largest residual. The rest keep their even order.
+std::vector<size_t> Starts(std::span<const double> residuals) {
+  std::vector<size_t> rows(residuals.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto worst =
+      std::ranges::max_element(rows, {}, [&](size_t row) { return std::abs(residuals[row]); });
+  std::rotate(rows.begin(), worst, worst + 1);
+  return rows;
+}
+
 class Examiner {
  public:
   Examiner(const Process& process, std::span<const KernelExpansion> continuation,
@@ -69,7 +80,12 @@ class Examiner {
         effort_(effort),
         random_(random),
         quadrature_(shape_, effort.nodes, kRules, random.Substream(kQuadrature)),
-        pacer_(pacer) {}
+        pacer_(pacer) {
+    if (effort.last_step_factor > 1) {
+      last_quadrature_.emplace(shape_, effort.nodes * effort.last_step_factor, kRules,
+                               random.Substream(kQuadrature));
+    }
+  }
 
   // Leaves the later steps' residuals out of the error.
   absl::StatusOr<Accuracy> FirstStep(int step, const Columns& states) {
@@ -78,10 +94,12 @@ class Examiner {
     std::vector<double> residuals(states.rows());
     Backup(now_.observation, targets_, residuals);
     for (size_t row = 0; row < residuals.size(); ++row) residuals[row] -= now_.values[row];
+    starts_ = Starts(residuals);
     // The fourth power gives weight to errors that are large in a small part of the region.
     Accuracy accuracy{.error = PowerMean(residuals, 4),
                       .value_size = PowerMean(now_.values, 2),
-                      .residual = PowerMean(residuals, 2)};
+                      .residual = PowerMean(residuals, 2),
+                      .worst_residual = std::abs(residuals[starts_.front()])};
     if (quadrature_.exact()) return accuracy;
 
     Columns again;
@@ -102,7 +120,7 @@ class Examiner {
     std::vector<size_t> rows;
     for (size_t path = 0; path < sums_.size(); ++path) {
       paths_.push_back(path);
-      rows.push_back(path / paths_per_start);
+      rows.push_back(starts_[path / paths_per_start]);
     }
     SelectRows(starts, rows, states_);
     int steps = RolloutSteps(first_step);
@@ -147,8 +165,9 @@ class Examiner {
 
   absl::Status Expect(int step, const Columns& states, const RowsByAction& rows, size_t first_rule,
                       Columns& targets) {
-    return ExpectBackups(process_, step, states, rows, At(step + 1), quadrature_, first_rule,
-                         pacer_, targets);
+    const bool last = last_quadrature_ && step + 1 == shape_.horizon;
+    return ExpectBackups(process_, step, states, rows, At(step + 1),
+                         last ? *last_quadrature_ : quadrature_, first_rule, pacer_, targets);
   }
 
   // The sum of the sizes of the values of the paths still going.
@@ -223,9 +242,12 @@ class Examiner {
   AccuracyEffort effort_;
   RandomStream random_;
   NoiseQuadrature quadrature_;
+  std::optional<NoiseQuadrature> last_quadrature_;
   Pacer& pacer_;
   Appraisal now_;
   Columns targets_;
+  // The rows of the states measured, in the order in which paths start from them.
+  std::vector<size_t> starts_;
   // The paths still going: their states, and their numbers.
   Columns states_;
   std::vector<size_t> paths_;
@@ -281,7 +303,8 @@ std::vector<int> StepsToMeasure(const Process::Shape& shape) {
 Accuracy Worst(const Accuracy& first, const Accuracy& second) {
   return {std::max(first.error, second.error), std::max(first.value_size, second.value_size),
           std::max(first.residual, second.residual),
-          std::max(first.quadrature_error, second.quadrature_error)};
+          std::max(first.quadrature_error, second.quadrature_error),
+          std::max(first.worst_residual, second.worst_residual)};
 }
 
 }  // namespace kerneltd

@@ -21,6 +21,8 @@ struct Accuracy {
   // Root mean squares, in one step: the Bellman residual, and the error of one quadrature rule.
   double residual = 0;
   double quadrature_error = 0;
+  // The largest residual at one state, in size.
+  double worst_residual = 0;
 };
 
 struct AccuracyEffort {
@@ -28,6 +30,8 @@ struct AccuracyEffort {
   size_t nodes = 64;
   // About how many transitions to spend on residuals along paths.
   size_t path_transitions = 1 << 17;
+  // The last step of a horizon has this many times the nodes.
+  size_t last_step_factor = 1;
 };
 
 // Measures a model at `states`, which should be fresh, evenly spread and at least 16. The error in

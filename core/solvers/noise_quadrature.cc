@@ -11,6 +11,7 @@
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
 #include "core/sampling/sobol_points.h"
+#include "core/solvers/lattice_rules.h"
 #include "core/support/normal.h"
 
 namespace kerneltd {
@@ -91,10 +92,16 @@ Rules SobolRules(size_t draws, size_t nodes, size_t rule_count, const RandomStre
 }
 
 // Each starts with a node at zero that takes the weight left over: a control variate.
-Rules SampledRules(size_t draws, size_t nodes, size_t rule_count, const RandomStream& random) {
+Rules SampledRules(size_t draws, size_t nodes, size_t rule_count, bool on_lattice,
+                   const RandomStream& random) {
   if (draws == 0) return {1, Columns(0, 1), {1}};
-  Rules rules = draws == 1 ? TrapezoidRules(nodes, rule_count, random)
-                           : SobolRules(draws, nodes, rule_count, random);
+  Rules rules{nodes + 1};
+  if (on_lattice && LatticeRulesSuit(draws, nodes)) {
+    MakeLatticeRules(draws, nodes, rule_count, random, rules.normals, rules.weights);
+  } else {
+    rules = draws == 1 ? TrapezoidRules(nodes, rule_count, random)
+                       : SobolRules(draws, nodes, rule_count, random);
+  }
   for (size_t rule = 0; rule < rule_count; ++rule) {
     double* weights = &rules.weights[rule * rules.size];
     weights[0] = 1 - std::reduce(weights + 1, weights + rules.size);
@@ -210,7 +217,17 @@ NoiseQuadrature::NoiseQuadrature(const Process::Shape& shape, size_t node_count,
   exact_ = CountFlat(enumerated) == shape.noise_size;
   centred_ = !exact_ && enumerated.empty();
   rule_count_ = exact_ ? 1 : rule_count;
-  Rules rules = SampledRules(shape.noise_size - CountFlat(enumerated), nodes, rule_count_, random);
+  // Sobol points are the better at the jumps between outcomes or cells that are not listed.
+  size_t jumping = 0;
+  for (size_t draw = 0; draw < shape.noise_size; ++draw) {
+    jumping +=
+        IsDiscrete(shape, draw) || std::ranges::count(shape.cuts, draw, &Process::Cut::draw) > 0
+            ? 1
+            : 0;
+  }
+  const bool on_lattice = shape.lattice_rules && enumerated.size() == jumping;
+  Rules rules = SampledRules(shape.noise_size - CountFlat(enumerated), nodes, rule_count_,
+                             on_lattice, random);
   sampled_size_ = rules.size;
   std::vector<size_t> strides(shape.noise_size);
   for (const Listing& listing : enumerated) {

@@ -74,6 +74,11 @@ class Process {
     // This many of the features, the last, are for a backward sweep's trend and not its kernels.
     size_t trend_feature_count = 0;
 
+    // Whether to take a few draws on a lattice, which suits values that are smooth in all of them.
+    bool lattice_rules = false;
+    // Whether Advance may be tried in terminal states, to continue C smoothly past an exit.
+    bool steps_past_exits = false;
+
     // The functions that a solver learns at each step.
     size_t output_count() const { return static_cast<size_t>(level_count) * action_count; }
     size_t spread_size() const { return state_size + extra_spread_size; }

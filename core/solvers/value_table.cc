@@ -11,7 +11,7 @@
 namespace kerneltd {
 namespace {
 
-constexpr size_t kGridPoints = 1 << 14;
+constexpr size_t kGridPoints = 1 << 12;
 constexpr size_t kMaxEntries = 1 << 21;
 // With fewer, interpolating saves too little.
 constexpr int kFewestActionsOnAGrid = 6;
@@ -20,11 +20,19 @@ constexpr size_t kFewestLookupsPerEntry = 3;
 // it.
 constexpr double kInterpolationError = 1e-5;
 // How many steps that is taken to be with no discount.
-constexpr double kLongestLifetime = 1000;
+constexpr int kLongestLifetime = 1000;
 constexpr double kLookupNanoseconds = 25;
 // The usual share of lookups that go to the model after all.
 constexpr double kRoughShare = 0.05;
 constexpr size_t kRowsPerTask = 256;
+
+// The cubic through values[-1] to values[2], at `share` of the way from values[0] to values[1].
+double Cubic(const double* values, double share) {
+  const double left_bend = values[-1] - 2 * values[0] + values[1];
+  const double right_bend = values[0] - 2 * values[1] + values[2];
+  return values[0] + share * (values[1] - values[0]) -
+         share * (1 - share) / 6 * ((2 - share) * left_bend + (1 + share) * right_bend);
+}
 
 // The grid points at each level. Zero if the process does not suit a table.
 size_t PointsPerLevel(const Process& process) {
@@ -103,16 +111,17 @@ absl::Status ValueTable::Fill(Pacer& pacer) {
   });
 }
 
-// Between two points a line is off by an eighth of the second difference, or half at a kink or
-// jump.
+// Between two points, the cubic through them and their neighbours is off by a fortieth of the
+// fourth difference, or a few times that at a kink.
 void ValueTable::FindRoughPoints() {
   rough_.assign(values_.size(), points_ > 1);
-  const double allowance =
-      8 * kInterpolationError * std::max(1 - process_.Discount(0), 1 / kLongestLifetime);
+  const double steps = std::min(shape_.horizon.value_or(kLongestLifetime), kLongestLifetime);
+  const double allowance = 8 * kInterpolationError * std::max(1 - process_.Discount(0), 1 / steps);
   for (size_t first = 0; first < values_.size(); first += points_) {
-    for (size_t i = first + 1; i + 1 < first + points_; ++i) {
-      const double bend = values_[i - 1] - 2 * values_[i] + values_[i + 1];
-      rough_[i] = !(std::abs(bend) <= allowance * std::abs(values_[i]));
+    for (size_t i = first + 2; i + 2 < first + points_; ++i) {
+      const double difference =
+          values_[i - 2] + values_[i + 2] + 6 * values_[i] - 4 * (values_[i - 1] + values_[i + 1]);
+      rough_[i] = !(std::abs(difference) <= allowance * std::abs(values_[i]));
     }
   }
 }
@@ -130,9 +139,11 @@ absl::Status ValueTable::Appraise(const Columns& states, Appraisal& appraisal) c
     const double position = (features[row] - side_.low) * density;
     const int cell = std::min(static_cast<int>(position), static_cast<int>(points_) - 1 - reach);
     const size_t left = appraisal.observation.levels[row] * points_ + cell;
-    if (beyond[row] != 0 || rough_[left] || rough_[left + reach]) inexact.push_back(row);
-    appraisal.values[row] =
-        values_[left] + (position - cell) * (values_[left + reach] - values_[left]);
+    if (beyond[row] != 0 || rough_[left] || rough_[left + reach]) {
+      inexact.push_back(row);
+      continue;
+    }
+    appraisal.values[row] = points_ > 1 ? Cubic(&values_[left], position - cell) : values_[left];
     appraisal.choices[row] = choices_[left];
   }
   if (inexact.empty()) return absl::OkStatus();

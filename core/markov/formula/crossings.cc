@@ -115,13 +115,11 @@ class Solver {
   std::vector<std::pair<NodeId, NodeId>> equations_;
 };
 
-bool IsRounding(Operation operation) {
-  return operation == kFloor || operation == kCeil || operation == kRound;
-}
-
 // `plain` must be a plain function of one column.
 double ValueAt(NodeId plain, double column, ExpressionGraph& graph) {
-  const auto fix = [&](NodeId id) { return graph.IsConstant(id) ? id : graph.Constant(column); };
+  const auto fix = [&](NodeId id) {
+    return graph[id].operation == kColumn ? std::optional(graph.Constant(column)) : std::nullopt;
+  };
   return graph[graph.Substitute(std::span(&plain, 1), fix).front()].number;
 }
 

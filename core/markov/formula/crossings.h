@@ -22,12 +22,6 @@ struct Dependence {
   bool plain = true;
 };
 
-// A sign compares its operand with zero.
-inline bool IsOrdering(Operation operation) {
-  return operation == Operation::kLess || operation == Operation::kLessOrEqual ||
-         operation == Operation::kSign;
-}
-
 // For each node. Bit 0 is `first_column`, and there are at most 64 columns from there on.
 std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t first_column);
 

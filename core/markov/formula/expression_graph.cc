@@ -48,6 +48,12 @@ NodeId ExpressionGraph::Make(Operation operation, NodeId first, NodeId second, N
   return Intern(node);
 }
 
+NodeId ExpressionGraph::Compare(Operation ordering, NodeId left, NodeId right) {
+  const Operation other = ordering == Operation::kLess ? Operation::kLessOrEqual : Operation::kLess;
+  if (!known_.contains({other, {right, left}, 0})) return Make(ordering, left, right);
+  return Make(Operation::kSubtract, Constant(1), Make(other, right, left));
+}
+
 NodeId ExpressionGraph::ConstantPower(NodeId base, double exponent) {
   if (exponent == 0.5) return Make(Operation::kSqrt, base);
   if (std::isfinite(exponent) && exponent != std::floor(exponent)) {
@@ -75,17 +81,21 @@ std::vector<bool> ExpressionGraph::Needed(std::span<const NodeId> outputs) const
   return needed;
 }
 
-std::vector<NodeId> ExpressionGraph::Substitute(std::span<const NodeId> outputs,
-                                                absl::FunctionRef<NodeId(NodeId)> replace) {
+std::vector<NodeId> ExpressionGraph::Substitute(
+    std::span<const NodeId> outputs, absl::FunctionRef<std::optional<NodeId>(NodeId)> replace) {
   const std::vector<bool> needed = Needed(outputs);
   std::vector<NodeId> copies(needed.size());
   for (NodeId id = 0; id < std::ssize(needed); ++id) {
     if (!needed[id]) continue;
+    if (const std::optional<NodeId> replacement = replace(id)) {
+      copies[id] = *replacement;
+      continue;
+    }
     Node node = nodes_[id];
     const int count = OperandCount(node.operation);
     for (int i = 0; i < count; ++i) node.operands[i] = copies[node.operands[i]];
     const auto [first, second, third] = node.operands;
-    copies[id] = count == 0 ? replace(id) : Make(node.operation, first, second, third);
+    copies[id] = count == 0 ? id : Make(node.operation, first, second, third);
   }
   std::vector<NodeId> results;
   for (NodeId output : outputs) results.push_back(copies[output]);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -33,6 +34,9 @@ class ExpressionGraph {
   NodeId Column(size_t index, uint32_t tags = 0);
   NodeId Scalar(size_t index, uint32_t tags = 0);
   NodeId Make(Operation operation, NodeId first, NodeId second = 0, NodeId third = 0);
+  // Make for kLess or kLessOrEqual, but in terms of the opposite comparison if there is one, so
+  // that the two count as one jump.
+  NodeId Compare(Operation ordering, NodeId left, NodeId right);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   size_t size() const { return nodes_.size(); }
@@ -41,10 +45,9 @@ class ExpressionGraph {
   // For each node, whether any of `outputs` needs it.
   std::vector<bool> Needed(std::span<const NodeId> outputs) const;
 
-  // What each of `outputs` becomes if `replace` gives the node to use in place of each constant and
-  // input.
+  // What each of `outputs` becomes if the nodes for which `replace` gives another are replaced.
   std::vector<NodeId> Substitute(std::span<const NodeId> outputs,
-                                 absl::FunctionRef<NodeId(NodeId)> replace);
+                                 absl::FunctionRef<std::optional<NodeId>(NodeId)> replace);
 
   // Two nodes that sum to `id`. `without` holds the terms that read no input with `tag`.
   struct Terms {

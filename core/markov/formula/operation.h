@@ -49,6 +49,17 @@ enum class Operation : uint8_t {
 
 int OperandCount(Operation operation);
 
+// A sign compares its operand with zero.
+inline bool IsOrdering(Operation operation) {
+  return operation == Operation::kLess || operation == Operation::kLessOrEqual ||
+         operation == Operation::kSign;
+}
+
+inline bool IsRounding(Operation operation) {
+  return operation == Operation::kFloor || operation == Operation::kCeil ||
+         operation == Operation::kRound;
+}
+
 // Applies an operation that has operands to each row. Those it does not have are not read.
 // `results` must not overlap the operands.
 void Apply(Operation operation, const double* first, const double* second, const double* third,

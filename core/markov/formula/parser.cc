@@ -94,6 +94,7 @@ class Parser {
 
   NodeId Combine(const BinaryOperator& binary, NodeId left, NodeId right) {
     if (binary.swapped) std::swap(left, right);
+    if (IsOrdering(binary.operation)) return graph_.Compare(binary.operation, left, right);
     if (binary.operation != Operation::kChoose) return graph_.Make(binary.operation, left, right);
     // As in C, the right side counts only if the left does not decide.
     const NodeId zero = graph_.Constant(0);

@@ -23,6 +23,7 @@ class Program {
            std::span<double* const> outputs) const;
 
   size_t size() const { return inputs_.size() + instructions_.size(); }
+  size_t output_count() const { return output_slots_.size(); }
 
  private:
   // A slot holds one node's values for a block of rows. Instructions reuse those of dead nodes.

@@ -18,6 +18,8 @@ namespace kerneltd {
 struct FixedPointOptions {
   // In each quadrature rule: a power of two.
   size_t nodes = 16;
+  // The last step of a horizon has this many times as many.
+  size_t last_step_factor = 1;
   // Where to start. It may be on another dictionary.
   const KernelExpansion* start = nullptr;
   // The size of the values that matter most. Errors in larger ones count in proportion. Zero if it

@@ -14,6 +14,8 @@ namespace kerneltd {
 namespace {
 
 constexpr int kFewestPointsPerAxis = 4;
+// The ringing from a kink this many points away has fallen fifty times.
+constexpr int kFringeLayers = 8;
 // Errors fall with about this power of the spacing, between a kink's 1 and a smooth function's.
 constexpr double kErrorOrder = 3;
 // One round's evidence moves an axis's share of the points by at most this factor.
@@ -113,6 +115,11 @@ absl::Status LatticeDictionary::UseOnly(const std::vector<bool>& used, Pacer& /*
   return absl::OkStatus();
 }
 
+std::vector<bool> LatticeDictionary::WithFringe(std::vector<bool> used) const {
+  LatticeExtension(counts_, used).MarkLayers(kFringeLayers, used);
+  return used;
+}
+
 void LatticeDictionary::Coefficients(const Columns& values, Columns& coefficients) const {
   coefficients = values;
   extension_.Apply(coefficients.data());
@@ -156,8 +163,11 @@ void LatticeDictionary::Linearise(const Successors& successors, SparseRows& rows
     shares[0] = successors.weights[i];
     size_t filled = successors.outputs[i] == kStop ? 0 : 1;
     for (size_t axis = 0; axis < counts_.size(); ++axis, filled *= 2) {
-      const double position = (successors.features[axis][i] - box_[axis].low) * densities_[axis];
-      const int cell = std::clamp(static_cast<int>(position), 0, counts_[axis] - 2);
+      // Following the slope past an end would weigh the last point by more than 1.
+      const double position =
+          std::clamp((successors.features[axis][i] - box_[axis].low) * densities_[axis], 0.0,
+                     counts_[axis] - 1.0);
+      const int cell = std::min(static_cast<int>(position), counts_[axis] - 2);
       for (size_t k = 0; k < filled; ++k) {
         corners[k] = corners[k] * counts_[axis] + cell;
         corners[filled + k] = corners[k] + 1;

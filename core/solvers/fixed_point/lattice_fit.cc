@@ -130,13 +130,21 @@ LatticeExtension::LatticeExtension(std::span<const int> counts, const std::vecto
           far && layers[near] < sloped_layers && layers[*far] == std::max(layers[near] - 1, 0);
       layers[*target] = layers[near] + 1;
       queue.push_back(static_cast<uint32_t>(*target));
-      steps_.push_back({queue.back(), near, sloped ? static_cast<uint32_t>(*far) : near});
+      steps_.push_back(
+          {queue.back(), near, sloped ? static_cast<uint32_t>(*far) : near, layers[*target]});
     }
   }
 }
 
+void LatticeExtension::MarkLayers(int layers, std::vector<bool>& marks) const {
+  for (const Step& step : steps_) {
+    if (step.layer <= layers) marks[step.target] = true;
+  }
+}
+
 void LatticeExtension::Apply(double* values) const {
-  for (const auto& [target, near, far] : steps_) values[target] = 2 * values[near] - values[far];
+  for (const auto& [target, near, far, layer] : steps_)
+    values[target] = 2 * values[near] - values[far];
 }
 
 }  // namespace kerneltd

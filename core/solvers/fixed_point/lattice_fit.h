@@ -33,6 +33,8 @@ class LatticeExtension {
   LatticeExtension(std::span<const int> counts, const std::vector<bool>& known);
 
   void Apply(double* values) const;
+  // Marks the points that are at most `layers` moves from a known one.
+  void MarkLayers(int layers, std::vector<bool>& marks) const;
 
  private:
   // values[target] = 2 * values[near] - values[far]
@@ -40,6 +42,7 @@ class LatticeExtension {
     uint32_t target;
     uint32_t near;
     uint32_t far;
+    int layer;
   };
   std::vector<Step> steps_;
 };

@@ -1,0 +1,143 @@
+#include "core/markov/value_jumps.h"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <set>
+
+namespace kerneltd {
+namespace {
+
+// Each costs its own nodes in every state, though it matters only in those near it.
+constexpr size_t kMaxNextOrderings = 4;
+// Each doubles the functions to learn.
+constexpr size_t kMaxSides = 4;
+// Following a comparison copies its formula, and cannot be interrupted.
+constexpr size_t kMaxCandidates = 16;
+
+// Whether the state decides it, whatever the action and the draw.
+bool IsOfState(const ExpressionGraph::Node& node) {
+  return (node.tags & (kStateTag | kNoiseTag | kActionTag)) == kStateTag;
+}
+
+// Those that `outputs` need.
+std::vector<NodeId> StateOrderings(const ExpressionGraph& graph, std::span<const NodeId> outputs) {
+  const std::vector<bool> needed = graph.Needed(outputs);
+  std::vector<NodeId> orderings;
+  for (NodeId id = 0; id < std::ssize(needed); ++id) {
+    if (needed[id] && IsOfState(graph[id]) && IsOrdering(graph[id].operation))
+      orderings.push_back(id);
+  }
+  return orderings;
+}
+
+std::vector<NodeId> ValueOrderings(const MarkovPrograms& programs, const ExpressionGraph& graph) {
+  std::vector<NodeId> outputs = {programs.terminal_when.node, programs.terminal_value.node};
+  for (const auto& action : programs.actions) outputs.push_back(action.known_reward.node);
+  return StateOrderings(graph, outputs);
+}
+
+// `nodes` may read only the state and the step.
+std::vector<NodeId> OneStepOn(const MarkovPrograms& programs, std::span<const NodeId> nodes,
+                              ExpressionGraph& graph) {
+  return graph.Substitute(nodes, [&](NodeId id) -> std::optional<NodeId> {
+    const ExpressionGraph::Node node = graph[id];
+    if (node.operation == Operation::kScalar) {
+      return graph.Make(Operation::kAdd, id, graph.Constant(1));
+    }
+    if (node.operation != Operation::kColumn) return std::nullopt;
+    return programs.next_state[static_cast<size_t>(node.number)].node;
+  });
+}
+
+// Whether it is true or false, by the continuous part of the state, before an action is chosen.
+bool CanBeSide(const ExpressionGraph::Node& node) {
+  return IsOfState(node) && (node.tags & kContinuousStateTag) != 0 && IsOrdering(node.operation) &&
+         node.operation != Operation::kSign;
+}
+
+// A comparison, then itself one step on, and so on for as long as it is known before the draw.
+// Empty unless continuous noise then decides it.
+std::vector<NodeId> UntilDrawn(const MarkovPrograms& programs, NodeId ordering,
+                               ExpressionGraph& graph) {
+  std::vector<NodeId> chain;
+  while (CanBeSide(graph[ordering]) && chain.size() < kMaxSides) {
+    chain.push_back(ordering);
+    ordering = OneStepOn(programs, {&ordering, 1}, graph).front();
+  }
+  return (graph[ordering].tags & kContinuousNoiseTag) != 0 ? chain : std::vector<NodeId>();
+}
+
+}  // namespace
+
+std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGraph& graph) {
+  const std::vector<NodeId> orderings = ValueOrderings(programs, graph);
+  if (orderings.size() > kMaxNextOrderings) return {};
+  return OneStepOn(programs, orderings, graph);
+}
+
+std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph) {
+  const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
+  const std::vector<NodeId> in_values = ValueOrderings(programs, graph);
+  std::set<NodeId> sides;
+  size_t candidates = 0;
+  // A jump in a value is one in the continuation value only if the next step cannot smooth it.
+  for (const auto& [orderings, shortest] : {std::pair(in_step, 1), std::pair(in_values, 2)}) {
+    for (NodeId ordering : orderings) {
+      if (!CanBeSide(graph[ordering])) continue;
+      if (++candidates > kMaxCandidates) return {};
+      const std::vector<NodeId> chain = UntilDrawn(programs, ordering, graph);
+      if (std::ssize(chain) >= shortest) sides.insert(chain.begin(), chain.end());
+    }
+  }
+  if (sides.size() > kMaxSides) return {};
+  return {sides.begin(), sides.end()};
+}
+
+bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
+  ExpressionGraph graph = programs.graph;
+  std::vector<NodeId> outputs = NextOrderings(programs, graph);
+  std::ranges::copy(programs.StepNodes(), std::back_inserter(outputs));
+  const std::vector<bool> needed = graph.Needed(outputs);
+  for (NodeId id = 0; id < std::ssize(needed); ++id) {
+    const Operation operation = graph[id].operation;
+    const bool jumps =
+        IsOrdering(operation) || IsRounding(operation) || operation == Operation::kMod;
+    const uint32_t tags = graph[id].tags & (kContinuousStateTag | kContinuousNoiseTag);
+    if (needed[id] && jumps && tags == kContinuousStateTag) return true;
+  }
+  return false;
+}
+
+void ReadSidesFromState(std::span<const NodeId> sides, MarkovPrograms& programs) {
+  ExpressionGraph& graph = programs.graph;
+  const size_t first = programs.next_state.size() - sides.size();
+  const std::vector<NodeId> next_sides = OneStepOn(programs, sides, graph);
+  for (size_t i = 0; i < sides.size(); ++i) programs.next_state[first + i].node = next_sides[i];
+
+  NodeId ends_next = OneStepOn(programs, {&programs.terminal_when.node, 1}, graph).front();
+  const NodeId truly_ends_next = ends_next;
+  std::vector<NodeId*> formulas = {&ends_next, &programs.drawn_reward.node,
+                                   &programs.terminal_when.node, &programs.terminal_value.node};
+  for (CompiledFormula& next : programs.next_state) formulas.push_back(&next.node);
+  for (MarkovPrograms::Action& action : programs.actions) {
+    formulas.insert(formulas.end(), {&action.allowed.node, &action.known_reward.node});
+  }
+  std::vector<NodeId> nodes;
+  for (const NodeId* formula : formulas) nodes.push_back(*formula);
+  nodes = graph.Substitute(nodes, [&](NodeId id) -> std::optional<NodeId> {
+    const auto side = std::ranges::find(sides, id);
+    if (side == sides.end()) return std::nullopt;
+    return graph.Column(first + (side - sides.begin()), kStateTag);
+  });
+  for (size_t i = 0; i < nodes.size(); ++i) *formulas[i] = nodes[i];
+
+  // Going on past an exit need not continue the values smoothly, so no step is taken from there.
+  if (!IsOfState(graph[truly_ends_next]) || ends_next == truly_ends_next) return;
+  const NodeId overruns =
+      graph.Make(Operation::kChoose, ends_next, graph.Constant(0), truly_ends_next);
+  NodeId& ends = programs.terminal_when.node;
+  ends = graph.Make(Operation::kChoose, ends, ends, overruns);
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,89 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+
+#include "core/markov/dynamics.h"
+#include "core/markov/markov_spec.h"
+#include "core/support/normal.h"
+#include "tests/support/markov/known_problem.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+std::string Switching(const std::string& drift) {
+  return "state { name: 'x' min: -3 max: 3 next: '(" + drift +
+         ") + z' } noise { name: 'z' normal {} } reward: 'x' discount: 0.9 ";
+}
+
+// What a drift of -1 above a threshold of 0, and of 1 below it, adds to the value below it.
+const double kGainBelow = 0.9 / (1 + 0.9 * (NormalCdf(1) - NormalCdf(-1)));
+
+TEST(Sides, MakeAThresholdInTheStepExact) {
+  for (const std::string drift : {"x > 0 ? -1 : 1", "(x <= 0) - (x > 0)"}) {
+    const TrainedModel trained = Trained(Switching(drift));
+    EXPECT_EQ(trained.summary.termination, Termination::kConverged);
+    EXPECT_NEAR(trained.Values({0})[0], kGainBelow, 1e-4);
+    EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 1e-4);
+    EXPECT_EQ(trained.model->kernels().axes.size(), 2);
+    EXPECT_EQ(trained.model->kernels().regions.front().size(), 1);
+  }
+}
+
+// By Sparre Andersen's theorem, a symmetric walk stays positive for n steps with a chance of
+// C(2n, n) / 4^n.
+TEST(Sides, MakeABarrierFlagExactAtTheBarrier) {
+  const TrainedModel trained = Trained(R"(state { name: "x" next: "x + z + 1" min: -3 max: 3 }
+      state { name: "alive" next: "alive && x > t" min: 0 max: 1 integer: true }
+      noise { name: "z" normal {} } reward: "0" discount: 1 horizon: 11 terminal_value: "alive")");
+  EXPECT_NEAR(trained.Values({1e-9, 1})[0], 184'756 / std::pow(4, 10), 1e-4);
+  EXPECT_NEAR(trained.Values({0, 1})[0], 0, 1e-4);
+  EXPECT_NEAR(trained.Values({8 + 1e-9, 1}, 8)[0], 3.0 / 8, 1e-4);
+}
+
+// From y, uniform draws take exp(1 - y) steps to pass 1.
+TEST(Sides, MakeAnExitThatTheStateDecidesExact) {
+  const TrainedModel trained = Trained(R"(state { name: "sum" next: "sum + last" min: 0 max: 1 }
+      state { name: "last" next: "u" min: 0 max: 1 } noise { name: "u" uniform {} }
+      reward: "1" discount: 1 terminal_when: "sum > 1")",
+                                       {.tolerance = 2e-3});
+  EXPECT_NEAR(trained.Values({0.5, 0.4999})[0], 2, 2e-3);
+  EXPECT_NEAR(trained.Values({0.5, 0.5001})[0], 1, 2e-3);
+  EXPECT_NEAR(trained.Values({0.1, 0.1})[0], 1 + std::exp(0.8), 2e-3);
+}
+
+TEST(Sides, AreLeftOutIfABranchHasNoValueOnTheOther) {
+  const TrainedModel trained =
+      Trained(Switching("x > 0 ? 0 * sqrt(x) - 1 : 1"), {.samples = 300'000});
+  EXPECT_EQ(trained.model->kernels().axes.size(), 1);
+  EXPECT_NEAR(trained.Values({1})[0], 1 - kGainBelow, 2e-2);
+  EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 3 * trained.summary.error_estimate);
+}
+
+TEST(Sides, LeaveAJumpThatReadsTheActionToTheEstimate) {
+  const TrainedModel trained =
+      Trained(Switching("x + action > 1 ? -1 : 1") + "actions { name: 'a' value: 1 }",
+              {.samples = 300'000});
+  EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 3 * trained.summary.error_estimate);
+}
+
+// Stored models depend on which comparisons are sides, and on their order.
+TEST(Sides, AreTheComparisonsOfTheStateInTheOrderWritten) {
+  const MarkovProblem problem =
+      Must(MarkovFromText(Switching("(x > 2) + (x < 0) + (x >= 0) + (z > x) + (x <= 1)")));
+  const std::optional<MarkovProblem> sided = problem.WithSides();
+  ASSERT_TRUE(sided);
+  Columns state(sided->spec().state.size(), 2);
+  state[0][0] = 3;
+  state[0][1] = 0.5;
+  SetSides(*sided, 0, state);
+  EXPECT_THAT(std::vector(state.all().begin(), state.all().end()),
+              testing::ElementsAre(3, 0.5, 1, 0, 0, 0, 0, 1));
+
+  const std::string five = "(x > 1) + (x > 2) + (x > 3) + (x > 4) + (x > 5)";
+  EXPECT_FALSE(Must(MarkovFromText(Switching(five))).WithSides());
+}
+
+}  // namespace
+}  // namespace kerneltd
