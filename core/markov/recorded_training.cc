@@ -118,8 +118,9 @@ class Search {
   bool found() const { return summary_.error_estimate < kInfinity; }
   bool Needs(Learner learner) const {
     const bool quick =
-        learner == Learner::kFitted ||
-        (learner == Learner::kPooled) == (record_.dimensions() <= kMostAveragedDimensions);
+        learner == Learner::kFitted
+            ? record_.table_size || record_.dimensions() > kMostAveragedDimensions
+            : (learner == Learner::kPooled) == (record_.dimensions() <= kMostAveragedDimensions);
     return summary_.termination != Termination::kConverged &&
            summary_.error_estimate >= (quick ? kDoubtfulError : kPoorError) * value_size_;
   }

@@ -3,63 +3,29 @@
 // bandwidths is the orthogonal projection in the kernel's own Hilbert space.
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/kernel_sum.h"
-#include "core/kernels/neighbour_search.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/online/growing_sum.h"
-#include "core/solvers/symmetric_matrix.h"
+#include "core/solvers/online/sum_on_dictionary.h"
 #include "core/support/mean.h"
 
 namespace kerneltd {
 namespace {
 
-// Each narrowing costs a factorisation, so it goes in steps of this ratio.
-constexpr double kNarrowing = std::numbers::sqrt2;
-// Kernels narrower than this many times the distance between centres would leave gaps. Laplace
-// kernels have a point at the top, and need to overlap more.
-constexpr double kGaussianOverlap = 1.3;
-constexpr double kLaplaceOverlap = 8;
 // On the Gram matrix's diagonal of ones: enough to factorise it whatever the bandwidth.
 constexpr double kRidge = 1e-8;
 
-double MeanSpacing(const Columns& centres) {
-  Neighbours nearest;
-  NeighbourSearch(centres).Find(centres, 2, nearest);
-  double sum = 0;
-  for (const double square : nearest.squared_distances) sum += std::sqrt(square);
-  return sum / static_cast<double>(centres.rows());
-}
-
-class DictionarySum final : public GrowingSum {
+class DictionarySum final : public SumOnDictionary {
  public:
-  DictionarySum(const FeatureSpace& space, Design design) : GrowingSum(space, std::move(design)) {
-    iterate_.metric = AxisMetric(space.box, design_.units);
-    SliceRows(space.pilot.features, 0, std::min(design_.max_centres, space.pilot.features.rows()),
-              points_);
-    ApplyMetric(iterate_.metric, points_, centres_);
-    narrowest_ = MeanSpacing(centres_) *
-                 (design_.shape == KernelShape::kGaussian ? kGaussianOverlap : kLaplaceOverlap);
-    iterate_.weights.resize(centres_.rows() * design_.output_count);
-    average_ = iterate_.weights;
-    draws_.resize(design_.output_count);
-  }
+  DictionarySum(const FeatureSpace& space, const Design& design)
+      : SumOnDictionary(space, design, kRidge), draws_(design.output_count) {}
 
   void Begin(const TransitionBatch& batch, std::span<const double> bandwidths) override {
     batch_ = &batch;
-    const double wanted = std::max(bandwidths.back(), narrowest_);
-    if (!dictionary_) {
-      Narrow(wanted);
-    } else if (wanted < bandwidth_ / (design_.exact_bandwidths ? 1 : kNarrowing)) {
-      Narrow(std::max(std::min(wanted, bandwidth_ / kNarrowing), narrowest_));
-    }
+    if (Narrows(bandwidths.back())) Narrow(bandwidths.back());
     ApplyMetric(iterate_.metric, batch.features, points_);
     ScatteredCentres fresh{Flatten(points_), std::vector<double>(batch.rows(), bandwidth_)};
     for (size_t row = 0; design_.exact_bandwidths && row < batch.rows(); ++row) {
@@ -94,20 +60,21 @@ class DictionarySum final : public GrowingSum {
     std::fill_n(added_.data(), iterate_.weights.size(), 0.0);
   }
 
-  void ReadNext(size_t row, std::span<double> action_values) const override {
+  void ReadNext(size_t row, std::span<double> action_values) override {
     for (size_t action = 0; action < action_values.size(); ++action) {
       action_values[action] = next_values_[action][row];
     }
   }
 
-  Reading Read(size_t row) const override {
+  Reading Read(size_t row) override {
     // The centres are themselves draws, so their mean kernel is the density.
     const std::span<const double> kernels = at_centres_[row];
     const double density = Mean(kernels);
     return {state_values_[0][row], density * draws_[batch_->outputs[row]]};
   }
 
-  void Add(size_t row, double weight) override {
+  void Add(size_t row, double step, double difference) override {
+    const double weight = step * difference;
     const int output = batch_->outputs[row];
     ++draws_[output];
     AddScaled(at_centres_[row], weight, 0, added_[output]);
@@ -118,7 +85,7 @@ class DictionarySum final : public GrowingSum {
   }
 
   void End() override {
-    CholeskySolve(factor_, added_);
+    Project(added_);
     for (size_t i = 0; i < iterate_.weights.size(); ++i) iterate_.weights[i] += added_.data()[i];
   }
 
@@ -134,29 +101,6 @@ class DictionarySum final : public GrowingSum {
     }
   }
 
-  void Narrow(double bandwidth) {
-    bandwidth_ = bandwidth;
-    const std::optional<KernelSum> before = std::move(dictionary_);
-    ScatteredCentres centres{Flatten(centres_), std::vector<double>(centres_.rows(), bandwidth)};
-    dictionary_.emplace(design_.shape, centres);
-    iterate_.centres = std::move(centres);
-    Columns gram;
-    dictionary_->Matrix(centres_, gram);
-    for (size_t centre = 0; centre < gram.rows(); ++centre) gram[centre][centre] += kRidge;
-    factor_ = CholeskyFactor(std::move(gram)).value();
-    if (!before) return;
-    for (std::vector<double>* weights : {&iterate_.weights, &average_}) {
-      before->Sum(centres_, *weights, added_);
-      CholeskySolve(factor_, added_);
-      *weights = Flatten(added_);
-    }
-  }
-
-  Columns centres_;
-  double narrowest_ = 0;
-  double bandwidth_ = 0;
-  std::optional<KernelSum> dictionary_;
-  Columns factor_;
   // For each output.
   std::vector<double> draws_;
 
@@ -177,7 +121,7 @@ class DictionarySum final : public GrowingSum {
 
 std::unique_ptr<GrowingSum> MakeDictionarySum(const FeatureSpace& space,
                                               GrowingSum::Design design) {
-  return std::make_unique<DictionarySum>(space, std::move(design));
+  return std::make_unique<DictionarySum>(space, design);
 }
 
 }  // namespace kerneltd

@@ -53,14 +53,17 @@ class GrowingSum {
   // Starts on a batch, which must outlive End. Its features lie in the space's box. `bandwidths`
   // has one for all rows or one for each, and they never grow.
   virtual void Begin(const TransitionBatch& batch, std::span<const double> bandwidths) = 0;
-  // These three take the rows in order, and see every kernel added so far. Only a dictionary with
-  // inexact bandwidths leaves the batch's own out of ReadNext.
-  virtual void ReadNext(size_t row, std::span<double> action_values) const = 0;
-  virtual Reading Read(size_t row) const = 0;
-  virtual void Add(size_t row, double weight) = 0;
+  // These three take the rows in order, and Add follows its row's Read. They see every kernel added
+  // so far, but a dictionary with inexact bandwidths leaves the batch's own out of ReadNext.
+  virtual void ReadNext(size_t row, std::span<double> action_values) = 0;
+  virtual Reading Read(size_t row) = 0;
+  virtual void Add(size_t row, double step, double difference) = 0;
   virtual void End() {}
 
   // The rest are for use between batches.
+
+  // Brings the iterate up to date, which may otherwise lag by a few short steps.
+  virtual void Settle() {}
 
   const KernelExpansion& iterate() const { return iterate_; }
 
@@ -90,7 +93,11 @@ std::unique_ptr<GrowingSum> MakeLatticeSum(const FeatureSpace& space, GrowingSum
 // The narrowest bandwidth that such a lattice is sure to follow exactly.
 double NarrowestLatticeBandwidth(const FeatureSpace& space, const GrowingSum::Design& design);
 
-// Any kernels, projected after each batch onto a dictionary of the pilot's states.
+// Gaussians of inexact bandwidths, projected ever more seldom onto a dictionary of the pilot's
+// states.
+std::unique_ptr<GrowingSum> MakeDeferredSum(const FeatureSpace& space, GrowingSum::Design design);
+
+// Any kernels, projected after each batch onto such a dictionary.
 std::unique_ptr<GrowingSum> MakeDictionarySum(const FeatureSpace& space, GrowingSum::Design design);
 
 }  // namespace kerneltd

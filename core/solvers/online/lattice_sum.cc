@@ -97,7 +97,7 @@ class LatticeSum final : public GrowingSum {
     deposits_.Place(counts(), points_, deposit_bandwidths_, fidelity_.reach);
   }
 
-  void ReadNext(size_t row, std::span<double> action_values) const override {
+  void ReadNext(size_t row, std::span<double> action_values) override {
     const double* weights =
         &iterate_.weights[batch_->next.levels[row] * action_values.size() * nodes_];
     for (double& value : action_values) {
@@ -106,13 +106,14 @@ class LatticeSum final : public GrowingSum {
     }
   }
 
-  Reading Read(size_t row) const override {
+  Reading Read(size_t row) override {
     if (design_.averages) return {};
     const size_t first = batch_->outputs[row] * nodes_;
     return {at_state_.Dot(row, &iterate_.weights[first]), at_state_.Dot(row, &visits_[first])};
   }
 
-  void Add(size_t row, double weight) override {
+  void Add(size_t row, double step, double difference) override {
+    const double weight = step * difference;
     const size_t first = batch_->outputs[row] * nodes_;
     const LatticeStencils& stencils = design_.exact_bandwidths ? deposits_ : at_state_;
     const double amplitude = amplitudes_[std::min(row, amplitudes_.size() - 1)];

@@ -19,6 +19,8 @@ namespace {
 constexpr double kFewestNodesPerAxis = 32;
 // Each batch costs a solve for every output.
 constexpr double kMostDictionaryOutputs = 256;
+// A dictionary errs by more than a quadrature of this size, and each node costs all its kernels.
+constexpr size_t kMostDictionaryNodes = 64;
 
 // All the runs together, when the options give no number of samples.
 constexpr double kDefaultSeconds = 8;
@@ -33,7 +35,12 @@ double FunctionCount(const Process::Shape& shape) {
 // Measured on one AVX-512 core.
 double UpdateSeconds(const Process::Shape& shape, const SolverOptions& options) {
   const double drawing = 15.0 * (shape.state_size + shape.noise_size);
-  if (!UsesLattice(shape, options)) return 1e-9 * (drawing + 1400 + 250 * shape.output_count());
+  if (!UsesLattice(shape, options)) {
+    const double outputs = shape.output_count();
+    return 1e-9 *
+           (drawing + (DefersProjection(options) ? 100 + 15.0 * shape.feature_count + 20 * outputs
+                                                 : 1400 + 250 * outputs));
+  }
   const double per_sum = shape.feature_count == 1 ? 8
                          : options.bandwidth      ? 80
                                                   : 20 + (shape.noise_size == 0 ? 15 : 0);
@@ -58,6 +65,15 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& proces
     later = {ExpansionEvaluator(continuation[step]), run->box()};
   }
   return continuation;
+}
+
+AccuracyMeasure Roughly(const Process& process, const AccuracyMeasure& measure) {
+  return [&](std::span<const KernelExpansion> continuation, AccuracyEffort effort,
+             const RandomStream& random, Pacer& pacer) {
+    effort.nodes = std::min(effort.nodes, kMostDictionaryNodes);
+    return measure ? measure(continuation, effort, random, pacer)
+                   : MeasureAccuracy(process, continuation, effort, random, pacer);
+  };
 }
 
 absl::Status CheckDecay(absl::string_view field, const std::optional<PowerLaw>& law) {
@@ -116,7 +132,7 @@ absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOpt
   const Ladder ladder{.fewest_samples = kFewestSamples,
                       .default_samples = DefaultSamples(shape, options),
                       .resumes = !shape.horizon,
-                      .measure = measure};
+                      .measure = UsesLattice(shape, options) ? measure : Roughly(process, measure)};
   if (shape.horizon) {
     return ClimbLadder(process, filled, ladder, context, [&](uint64_t samples, Pacer& pacer) {
       return SweepBackward(process, filled, samples, pacer);

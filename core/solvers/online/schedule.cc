@@ -28,6 +28,11 @@ constexpr Pace kDeterministicPace = {2, 1, {1e4, 1e4}};
 // Of the rewards' mean size to their median size.
 constexpr double kEvenRewardRatio = 4;
 
+// Values travel one transition at a time, so a long life needs long steps for many lives, and an
+// average that forgets all that time.
+constexpr double kPatientLives = 8;
+constexpr double kLongLifeRecency = 4;
+
 // The longest life that is measured, and the paths that it is measured on.
 constexpr int kLongestLife = 10'000;
 constexpr size_t kLifePaths = 64;
@@ -80,12 +85,14 @@ absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random
   return kLongestLife;
 }
 
+bool LivesLong(int chain_life) { return chain_life > kNoisyPace.patience.high; }
+
 // Remark 3.4: under a law far from the process's own, TD may diverge. The region gives more even
 // errors, but is safe only where the noise spreads a state wider than the kernels are. And under
 // the long steps that a long life needs, the pattern of its points does not average out.
 Sampling ChooseSampling(const Process::Shape& shape, int chain_life) {
   const bool exposed = shape.noise_size == 0 || shape.feature_count > kMaxOnlineLatticeFeatures ||
-                       chain_life > kNoisyPace.patience.high;
+                       LivesLong(chain_life);
   return exposed && !shape.horizon ? Sampling::kPaths : Sampling::kRegion;
 }
 
@@ -99,11 +106,13 @@ TdLearner::Schedule ChooseSchedule(const Process& process, const SolverOptions& 
   const double first = pace.first_bandwidth * std::pow(shape.output_count(), decay);
   const double life = shape.horizon ? 1 : 1 / (1 - process.Discount(0));
   // With no choices the recursion is linear, so the noise of long steps does not bias the average.
-  const double patience =
-      std::max<double>(std::clamp(life, pace.patience.low, pace.patience.high), chain_life);
+  const bool lives_long = LivesLong(chain_life);
+  const double patience = std::max<double>(std::clamp(life, pace.patience.low, pace.patience.high),
+                                           chain_life * (lives_long ? kPatientLives : 1));
   return {.bandwidth = options.bandwidth.value_or(PowerLaw{first, decay}),
           .step_size = options.step_size,
           .patience = patience,
+          .recency = lives_long ? kLongLifeRecency : 1,
           .centred = !options.step_size &&
                      (shape.horizon || (noisy && ValuesShareALevel(process, space.pilot)))};
 }

@@ -13,6 +13,9 @@ namespace kerneltd {
 // process with a discount, a horizon, a choice or no noise. Fails as the process or `pacer` does.
 absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random, Pacer& pacer);
 
+// Whether values then sum the noise of so many steps that it should be drawn in opposite pairs.
+bool LivesLong(int chain_life);
+
 // For when the options name none.
 Sampling ChooseSampling(const Process::Shape& shape, int chain_life);
 

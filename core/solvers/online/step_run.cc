@@ -44,6 +44,9 @@ absl::StatusOr<std::unique_ptr<GrowingSum>> MakeSum(const Process& process,
     design.max_centres = std::min(
         design.max_centres, std::clamp<size_t>(samples / kSamplesPerDictionaryCentre,
                                                kFewestDictionaryCentres, kMostDictionaryCentres));
+    if (DefersProjection(options)) {
+      return MakeDeferredSum(space, std::move(design));
+    }
     return MakeDictionarySum(space, std::move(design));
   }
   if (options.bandwidth) {
@@ -69,6 +72,11 @@ bool UsesLattice(const Process::Shape& shape, const SolverOptions& options) {
          options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;
 }
 
+bool DefersProjection(const SolverOptions& options) {
+  return options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian &&
+         !options.bandwidth && !options.step_size;
+}
+
 absl::StatusOr<std::unique_ptr<StepRun>> StepRun::Start(const Process& process,
                                                         const SolverOptions& options, int step,
                                                         uint64_t most_samples,
@@ -83,11 +91,12 @@ absl::StatusOr<std::unique_ptr<StepRun>> StepRun::Start(const Process& process,
                     ChooseSchedule(process, options, space, chain_life));
   return std::unique_ptr<StepRun>(new StepRun(process, options, step, most_samples,
                                               std::move(space.box), std::move(later),
-                                              std::move(learner)));
+                                              std::move(learner), LivesLong(chain_life)));
 }
 
 StepRun::StepRun(const Process& process, const SolverOptions& options, int step,
-                 uint64_t most_samples, Box box, std::optional<Later> later, TdLearner learner)
+                 uint64_t most_samples, Box box, std::optional<Later> later, TdLearner learner,
+                 bool paired)
     : shape_(process.shape()),
       options_(options),
       most_samples_(most_samples),
@@ -98,7 +107,7 @@ StepRun::StepRun(const Process& process, const SolverOptions& options, int step,
                later_           ? later_->box
                : shape_.horizon ? Box()
                                 : box_,
-               *options.sampling,
+               *options.sampling, paired,
                RandomStream(options.seed).Substream(step).Substream(kTransitions)) {}
 
 absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pacer) {
@@ -106,7 +115,7 @@ absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pace
     shape_.horizon ? learner_.Fit(batch, NextValues(batch)) : learner_.Bootstrap(batch, choices);
     pacer.Count(batch.rows());
   };
-  const uint64_t per_state = options_.sampling == Sampling::kRegion ? shape_.action_count : 1;
+  const uint64_t per_state = sampler_.rows_per_state();
   for (uint64_t next_report = 0; Done() < samples;) {
     // Early batches are small, because the bandwidth still falls fast.
     const uint64_t count =

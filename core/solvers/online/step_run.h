@@ -22,6 +22,8 @@ inline constexpr size_t kFewestDictionaryCentres = 32;
 
 // Whether the kernels are folded onto a lattice, and not onto a dictionary.
 bool UsesLattice(const Process::Shape& shape, const SolverOptions& options);
+// Whether a dictionary may take its kernels in late and in single precision, which is far quicker.
+bool DefersProjection(const SolverOptions& options);
 
 // Learns one step's continuation value by online TD: from the finished step after it if there is a
 // horizon, and otherwise from itself.
@@ -49,7 +51,7 @@ class StepRun {
 
  private:
   StepRun(const Process& process, const SolverOptions& options, int step, uint64_t most_samples,
-          Box box, std::optional<Later> later, TdLearner learner);
+          Box box, std::optional<Later> later, TdLearner learner, bool paired);
 
   uint64_t Done() const;
   std::span<const double> NextValues(const TransitionBatch& batch);

@@ -46,9 +46,13 @@ void TdLearner::Learn(const TransitionBatch& batch, double self_discount, NextVa
   sum_->Begin(batch, bandwidths_);
   const double inverse_patience = 1 / schedule_.patience;
   largest_read_ = 0;
-  for (size_t row = 0; row < batch.rows(); ++row) {
-    ++updates_;
-    const double target = batch.transition.drawn_rewards[row] + discount_ * next_value(row);
+  const double draw_share = 1 / static_cast<double>(batch.draws);
+  for (size_t row = batch.draws - 1; row < batch.rows(); row += batch.draws) {
+    updates_ += batch.draws;
+    double target = 0;
+    for (size_t draw = row + 1 - batch.draws; draw <= row; ++draw) {
+      target += draw_share * (batch.transition.drawn_rewards[draw] + discount_ * next_value(draw));
+    }
     const auto [value, visits] = sum_->Read(row);
     largest_read_ = std::max(largest_read_, std::isnan(value) ? kInfinity : std::abs(value));
     double difference = target - value - constant_;
@@ -63,7 +67,7 @@ void TdLearner::Learn(const TransitionBatch& batch, double self_discount, NextVa
     const double crowding = 1 + std::max(visits, 0.0) * inverse_patience;
     const double step = schedule_.step_size ? At(*schedule_.step_size, updates_)
                                             : 1 / std::sqrt(crowding * std::sqrt(crowding));
-    sum_->Add(row, step * difference);
+    sum_->Add(row, step, difference);
   }
   sum_->End();
   if ((updates_ - blended_updates_) * kWeightsPerUpdate >= sum_->iterate().weights.size()) {
@@ -111,10 +115,9 @@ void TdLearner::Fit(const TransitionBatch& batch, std::span<const double> next_v
   Learn(batch, 0, [&](size_t row) { return next_values[row]; });
 }
 
-// Iterate k has weight k, which forgets the start and keeps most of the averaging.
 void TdLearner::BlendIterate() {
   const double before = static_cast<double>(std::exchange(blended_updates_, updates_)) / updates_;
-  const double share = 1 - before * before;
+  const double share = 1 - std::pow(before, schedule_.recency + 1);
   sum_->Blend(share);
   average_constant_ += share * (constant_ - average_constant_);
 }
@@ -124,6 +127,7 @@ KernelExpansion TdLearner::Result() {
     return {.feature_count = sum_->iterate().feature_count,
             .output_count = sum_->iterate().output_count};
   }
+  sum_->Settle();
   if (schedule_.step_size) return sum_->iterate();
   BlendIterate();
   KernelExpansion average = sum_->Average();

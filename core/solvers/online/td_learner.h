@@ -32,6 +32,9 @@ class TdLearner {
     std::optional<PowerLaw> step_size;
     // The visits after which those steps begin to fall.
     double patience = 1;
+    // In the average, iterate k has weight k to this power. At 1 that forgets the start and keeps
+    // most of the averaging.
+    double recency = 1;
     // Whether u has a constant term, which takes up the mean of the temporal differences.
     bool centred = false;
   };

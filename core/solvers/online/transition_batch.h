@@ -13,6 +13,8 @@ namespace kerneltd {
 struct TransitionBatch {
   size_t rows() const { return outputs.size(); }
 
+  // This many rows in turn start from one state, and their mean target makes one update.
+  size_t draws = 1;
   // Where each starts, and which of the expansion's outputs it tells of.
   Columns features;
   std::vector<int> outputs;

@@ -43,7 +43,7 @@ void KeepAndAppend(size_t kept, const Columns& more, Columns& to) {
 }  // namespace
 
 TransitionSampler::TransitionSampler(const Process& process, int step, Box box, Box next_box,
-                                     Sampling sampling, const RandomStream& random)
+                                     Sampling sampling, bool paired, const RandomStream& random)
     : process_(process),
       step_(step),
       box_(std::move(box)),
@@ -52,7 +52,8 @@ TransitionSampler::TransitionSampler(const Process& process, int step, Box box, 
       random_(random),
       sobol_(process.shape().spread_size() +
                  (sampling == Sampling::kRegion ? process.shape().noise_size : 0),
-             random.Substream(kShift)) {}
+             random.Substream(kShift)),
+      batch_{.draws = paired ? 2U : 1U} {}
 
 absl::Status TransitionSampler::Draw(size_t state_count, Learn learn) {
   return sampling_ == Sampling::kRegion ? DrawFromRegion(state_count, learn)
@@ -155,10 +156,10 @@ absl::Status TransitionSampler::MovePaths(int step, Learn learn) {
     if (rows.empty()) continue;
     KTD_RETURN_IF_ERROR(Step(step, action, rows));
     learn(batch_, choices_);
-    for (size_t i = 0; i < rows.size(); ++i) {
+    for (size_t i = 0; i < batch_.rows(); i += batch_.draws) {
       const bool terminal = IsTerminal(batch_.next, i);
       arrivals_ += terminal ? 1 : 0;
-      if (terminal || restarts[0][rows[i]] < restart_rate) continue;
+      if (terminal || restarts[0][rows[i / batch_.draws]] < restart_rate) continue;
       for (size_t column = 0; column < moved.count(); ++column) {
         moved[column][going_on.size()] = batch_.transition.next_states[column][i];
       }
@@ -171,10 +172,19 @@ absl::Status TransitionSampler::MovePaths(int step, Learn learn) {
 }
 
 absl::Status TransitionSampler::Step(int step, int action, std::span<const size_t> rows) {
-  const bool all = rows.size() == states_.rows();
+  const bool paired = batch_.draws == 2;
+  const bool all = rows.size() == states_.rows() && !paired;
+  if (paired) {
+    paired_rows_.clear();
+    for (const size_t row : rows) paired_rows_.insert(paired_rows_.end(), {row, row});
+    rows = paired_rows_;
+  }
   if (!all) {
     SelectRows(states_, rows, selected_states_);
     SelectRows(normals_, rows, selected_normals_);
+  }
+  for (size_t i = 1; paired && i < selected_normals_.all().size(); i += 2) {
+    selected_normals_.all()[i] *= -1;
   }
   KTD_RETURN_IF_ERROR(process_.Advance(step, all ? states_ : selected_states_, action,
                                        all ? normals_ : selected_normals_, batch_.transition));

@@ -29,9 +29,14 @@ class TransitionSampler {
   using Learn = absl::FunctionRef<void(const TransitionBatch& batch, std::span<int> choices)>;
 
   // Features are clamped to `box`, and next features to `next_box` unless it is empty. `process`
-  // must outlive this.
+  // must outlive this. If `paired`, each step is also taken with the opposite noise.
   TransitionSampler(const Process& process, int step, Box box, Box next_box, Sampling sampling,
-                    const RandomStream& random);
+                    bool paired, const RandomStream& random);
+
+  // At most.
+  size_t rows_per_state() const {
+    return batch_.draws * (sampling_ == Sampling::kRegion ? process_.shape().action_count : 1);
+  }
 
   // Takes `state_count` states one step on, in a batch for each action.
   absl::Status Draw(size_t state_count, Learn learn);
@@ -66,6 +71,7 @@ class TransitionSampler {
   uint64_t moves_reported_ = 0;
   uint64_t arrivals_ = 0;
 
+  std::vector<size_t> paired_rows_;
   Columns uniforms_;
   Columns normals_;
   Columns selected_states_;

@@ -56,7 +56,7 @@ void OnlineTd(benchmark::State& state, const char* name, uint64_t samples) {
 BENCHMARK_CAPTURE(OnlineTd, ar1, "ar1", 10'000'000)->Iterations(2);
 BENCHMARK_CAPTURE(OnlineTd, inventory, "inventory", 5'000'000)->Iterations(2);
 BENCHMARK_CAPTURE(OnlineTd, two_dimensions, "timing_2", 5'000'000)->Iterations(2);
-BENCHMARK_CAPTURE(OnlineTd, dictionary, "cosine_4", 500'000)->Iterations(1);
+BENCHMARK_CAPTURE(OnlineTd, dictionary, "cosine_4", 5'000'000)->Iterations(1);
 
 // The time includes the price interval.
 void OnlineTdPut(benchmark::State& state) {

@@ -46,7 +46,7 @@ TEST(OnlineTdTest, LearnsQueuesThatPoorPoliciesLetGrow) {
 }
 
 TEST(OnlineTdTest, LearnsALifeOfThousandsOfSteps) {
-  ExpectAccurateAndHonest("gamblers_ruin", Online(20'000'000), 0.1);
+  ExpectAccurateAndHonest("gamblers_ruin", Online(20'000'000), 0.03);
 }
 
 TEST(OnlineTdTest, SaysSoWhenItIsFarOff) { ExpectAccurateAndHonest("ar1", Online(1000), 0.5); }
@@ -61,6 +61,24 @@ TEST(OnlineTdTest, UsesADictionaryForLaplaceKernelsAndAboveTwoDimensions) {
   ExpectAccurateAndHonest("inventory", Online(100'000, {.kernel = KernelShape::kLaplace}), 3e-2);
   ExpectAccurateAndHonest("cosine_4", Online(100'000), 6e-2);
   ExpectAccurateAndHonest("cosine_4", Online(50'000, {.bandwidth = PowerLaw{8, 0.1}}), 0.1);
+}
+
+TEST(OnlineTdTest, ADictionaryLearnsRewardsBeyondSinglePrecision) {
+  const auto value = [](const std::string& scale) {
+    const std::string text = R"pb(
+      state { name: "x" next: "0.5 * x + z" min: -2 max: 2 }
+      state { name: "y" next: "0.5 * y + 0.5 * x" min: -2 max: 2 }
+      state { name: "w" next: "0.5 * w + 0.5 * y" min: -2 max: 2 }
+      noise {
+        name: "z"
+        normal {}
+      }
+      discount: 0.5)pb";
+    return Trained(text + " cost: '(5 + x) * " + scale + "'", Online(20'000)).Values({1, 0, 0})[0];
+  };
+  for (const char* scale : {"1e-60", "1", "1e60"}) {
+    EXPECT_NEAR(value(scale) / std::stod(scale), 10 + 1 / 0.75, 0.2) << scale;
+  }
 }
 
 TEST(OnlineTdTest, DrivesTheMountainCarAndReportsItsEpisodes) {
