@@ -27,7 +27,10 @@ constexpr absl::string_view kMagic = "KTDMODEL";
 constexpr uint32_t kFormat = 2;
 
 // The oldest that can hold the model, so that replicas not yet upgraded read all that they can.
-uint32_t FormatFor(const KernelModel& kernels) { return kernels.banded ? 2 : 1; }
+uint32_t FormatFor(const v1::Model& description, const KernelModel& kernels) {
+  const bool has_sides = std::ssize(kernels.axes) > description.markov().state_size();
+  return kernels.banded || has_sides ? 2 : 1;
+}
 
 // Protobuf's wire types.
 constexpr uint32_t kVarint = 0, kFixed64 = 1, kLengthDelimited = 2;
@@ -131,7 +134,7 @@ absl::StatusOr<std::string> EncodeModelFile(const v1::Model& description,
     google::protobuf::io::StringOutputStream stream(&file);
     CodedOutputStream output(&stream);
     output.SetSerializationDeterministic(true);
-    output.WriteLittleEndian32(FormatFor(kernels));
+    output.WriteLittleEndian32(FormatFor(description, kernels));
     WriteRecord(description, output);
     WriteRecord(ToLayout(kernels), output);
     for (const KernelExpansion& step : kernels.continuation) WriteRecord(ToMessage(step), output);

@@ -8,8 +8,10 @@
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
 #include "core/kernels/power_sums.h"
+#include "core/options/sampled/european_proxy.h"
 #include "core/options/sampled/market_step.h"
 #include "core/support/interval.h"
+#include "core/support/mean.h"
 
 namespace kerneltd {
 namespace {
@@ -17,6 +19,12 @@ namespace {
 // In a maximum or minimum of up to this many unlike assets, each one's share is a feature for
 // the kernels. Otherwise their mean traits are.
 constexpr size_t kMostShares = 5;
+// With a LifeDeviation below this share of its spot range, an option bends too sharply at the
+// strike for kernels alone. Above it, a proxy gains little for its cost unless the assets that lead
+// differ.
+constexpr double kSharpShareOfRange = 0.7;
+// If any log price has more deviation than this by the expiry, the level is far from lognormal.
+constexpr float kWildestForProxy = 2.25;
 // A price that dividends have taken below this share of one of them is as good as zero.
 constexpr double kNegligibleShare = 0.01;
 
@@ -66,6 +74,14 @@ std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& lif
   return traits;
 }
 
+// Whether it does so where a European option does. If the drift outruns the noise, early exercise
+// moves the bend elsewhere. In single precision, so that no machine's rounding decides a tie.
+bool BendsSharply(const OptionProblem& problem, const MarketStep& life) {
+  const auto deviation = static_cast<float>(LifeDeviation(problem));
+  return deviation < static_cast<float>(kSharpShareOfRange * problem.spot_range) &&
+         deviation > static_cast<float>(std::abs(Mean(life.drifts)));
+}
+
 void ScaleColumns(const std::vector<double>& scales, std::vector<double>& matrix) {
   for (size_t i = 0; i < matrix.size(); ++i) matrix[i] *= scales[i % scales.size()];
 }
@@ -104,12 +120,15 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem, FeatureSet set) {
   }
   count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
            traits_.size() / assets.size();
-  if (!IsExtreme(basket_)) return;
-  wants_proxy_ = set == FeatureSet::kFull && count_ > kPowerCount;
-  if (assets.size() <= kMostShares) return;
+  const bool unlike_extreme = IsExtreme(basket_) && count_ > kPowerCount;
+  const bool wild = static_cast<float>(std::ranges::max(life.deviations)) > kWildestForProxy;
+  if (set == FeatureSet::kFull && !wild && (unlike_extreme || BendsSharply(problem, life))) {
+    proxy_count_ = EuropeanProxy::FeatureCount(basket_);
+  }
+  if (!unlike_extreme || assets.size() <= kMostShares) return;
   count_ += traits_.size() / assets.size();
   // The last share follows from the others.
-  if (wants_proxy_) share_count_ = assets.size() - 1;
+  if (set == FeatureSet::kFull) share_count_ = assets.size() - 1;
 }
 
 double BasketFeatures::Level(std::span<const double> spots) const {

@@ -11,7 +11,7 @@
 namespace kerneltd {
 
 // In the full set, a maximum or minimum of unlike assets also has a EuropeanProxy and, if they are
-// many, each one's share.
+// many, each one's share. A short or calm option has the proxy on any basket but a geometric one.
 enum class FeatureSet { kBasic, kFull };
 
 // The level that is struck, and the few smooth functions of the spots on which an option's value
@@ -33,7 +33,8 @@ class BasketFeatures {
   size_t count() const { return count_ + share_count_; }
   // The last features. They would dilute a kernel's metric, so they are for the trend alone.
   size_t share_count() const { return share_count_; }
-  bool wants_proxy() const { return wants_proxy_; }
+  // The features of a EuropeanProxy that go with these. Zero if it has none.
+  size_t proxy_count() const { return proxy_count_; }
 
   // The level at one row of prices, with no rounding from logarithms.
   double Level(std::span<const double> spots) const;
@@ -90,10 +91,10 @@ class BasketFeatures {
 
   Basket basket_;
   bool proportional_;
-  bool wants_proxy_ = false;
   // Without the shares.
   size_t count_ = 1;
   size_t share_count_ = 0;
+  size_t proxy_count_ = 0;
   std::vector<double> weights_;
   std::vector<double> log_weights_;
   // The assets that pay cash dividends, and the least log price that features see of each asset.

@@ -6,8 +6,8 @@
 
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
+#include "core/kernels/lognormal_sum.h"
 #include "core/kernels/normal_maximum.h"
-#include "core/options/sampled/market_step.h"
 #include "core/support/normal.h"
 
 namespace kerneltd {
@@ -41,7 +41,7 @@ struct EuropeanProxy::Terms {
 EuropeanProxy::EuropeanProxy(const OptionProblem& problem)
     : problem_(&problem),
       time_(problem.contract.expiry()),
-      sign_(problem.contract.basket == Basket::kMaximum ? 1 : -1),
+      sign_(problem.contract.basket == Basket::kMinimum ? -1 : 1),
       order_(problem.market.assets.size()),
       offsets_(order_.size()),
       covariance_(order_.size() * order_.size()) {
@@ -67,7 +67,7 @@ EuropeanProxy EuropeanProxy::Earlier(double time) const {
     earlier.offsets_[i] = std::log(asset.weight * ShareLeftByDividends(asset, time, expiry)) +
                           market.rate.Accrued(time, expiry) -
                           asset.dividend_yield * (expiry - time) -
-                          earlier.covariance_[i * count + i] / 2;
+                          (extreme() ? earlier.covariance_[i * count + i] / 2 : 0);
   }
   return earlier;
 }
@@ -81,7 +81,7 @@ void EuropeanProxy::FindTerms(const Columns& log_spots, Terms& terms) const {
                              return sign * (log_spot + offset);
                            });
   }
-  NormalMaximum(means, covariance_, moments);
+  (extreme() ? NormalMaximum : LognormalSum)(means, covariance_, moments);
   const double right = problem_->contract.sign();
   const double log_strike = std::log(problem_->contract.strike);
   black.Resize(kTermCount, log_spots.rows());
@@ -107,7 +107,7 @@ void EuropeanProxy::Compute(const Columns& log_spots, Columns& features) const {
   for (size_t row = 0; row < log_spots.rows(); ++row) {
     const double forward = black[kForward][row];
     features[0][row] = right * (forward * black[kLevelsChance][row] - strike * black[kChance][row]);
-    features[1][row] = terms.moments[1][row] * (right > 0 ? forward : 1);
+    if (extreme()) features[1][row] = terms.moments[1][row] * (right > 0 ? forward : 1);
   }
 }
 
@@ -123,7 +123,7 @@ void EuropeanProxy::PullBack(const Columns& log_spots, const Columns& gradient,
     const double forward = black[kForward][row];
     const double deviation = terms.moments[1][row];
     const double in_price = gradient[0][row];
-    const double in_spread = gradient[1][row] * (right > 0 ? forward : 1);
+    const double in_spread = extreme() ? gradient[1][row] * (right > 0 ? forward : 1) : 0;
     const double in_log_forward = in_price * right * forward * black[kLevelsChance][row] +
                                   (right > 0 ? in_spread * deviation : 0);
     in_moments[0][row] = sign_ * in_log_forward;
@@ -131,7 +131,8 @@ void EuropeanProxy::PullBack(const Columns& log_spots, const Columns& gradient,
                          in_price * strike * NormalDensity(black[kQuantile][row]);
   }
   Columns in_means;
-  PullBackNormalMaximum(terms.means, covariance_, in_moments, in_means);
+  (extreme() ? PullBackNormalMaximum : PullBackLognormalSum)(terms.means, covariance_, in_moments,
+                                                             in_means);
   for (size_t i = 0; i < order_.size(); ++i) AddScaled(in_means[i], sign_, 0, slopes[order_[i]]);
 }
 

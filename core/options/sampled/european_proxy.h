@@ -5,21 +5,24 @@
 #include <vector>
 
 #include "core/options/option_problem.h"
+#include "core/options/sampled/market_step.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
 
-// A closed form for the European option on a maximum or a minimum, as of one time. It takes the
+// A closed form for the European option on a basket, as of one time. It takes the
 // level at the expiry to be lognormal, which is good to about a percent. As a feature it brings in
-// each asset's own volatility, income and correlations, and leaves kernels only the rest to learn.
+// the bend at the strike and each asset's own volatility, income and correlations, and leaves
+// kernels only the rest to learn.
 //
 // Stored models are functions of it, so it must never change. Immutable.
 class EuropeanProxy {
  public:
-  // The undiscounted price, and the deviation of the log level: for a call, times the forward.
-  static constexpr size_t kFeatureCount = 2;
+  // The first feature is the undiscounted price. A maximum or a minimum also has the deviation of
+  // the log level: for a call, times the forward.
+  static size_t FeatureCount(Basket basket) { return IsExtreme(basket) ? 2 : 1; }
 
-  // As of the expiry. `problem` must outlive this and its copies.
+  // As of the expiry. `problem` is not geometric, and must outlive this and its copies.
   explicit EuropeanProxy(const OptionProblem& problem);
 
   // As of a time before this one's.
@@ -34,6 +37,7 @@ class EuropeanProxy {
 
  private:
   struct Terms;
+  bool extreme() const { return IsExtreme(problem_->contract.basket); }
   void FindTerms(const Columns& log_spots, Terms& terms) const;
 
   const OptionProblem* problem_;
@@ -42,7 +46,8 @@ class EuropeanProxy {
   double sign_;
   // The assets from the calmest up. What follows is in that order.
   std::vector<size_t> order_;
-  // From a log price now to the mean of the weighted one at the expiry.
+  // From a log price now to the mean of the weighted one at the expiry, or for a sum to the
+  // logarithm of its forward.
   std::vector<double> offsets_;
   std::vector<double> covariance_;
 };

@@ -63,6 +63,14 @@ std::vector<double> SegmentEnds(const Market& market, double from, double to) {
   return ends;
 }
 
+double LifeDeviation(const OptionProblem& problem) {
+  double sum = 0;
+  for (const Asset& asset : problem.market.assets) {
+    sum += std::sqrt(asset.variance.Accrued(0, problem.contract.expiry()));
+  }
+  return sum / static_cast<double>(problem.market.assets.size());
+}
+
 std::vector<double> Covariance(const Market& market, double from, double to) {
   const size_t count = market.assets.size();
   std::vector<double> covariance(count * count);

@@ -16,6 +16,9 @@ inline bool IsExtreme(Basket basket) {
 // The times in (from, to] at which some forward volatility may change, and `to`.
 std::vector<double> SegmentEnds(const Market& market, double from, double to);
 
+// The mean over the assets of the standard deviation of the log price at the expiry.
+double LifeDeviation(const OptionProblem& problem);
+
 // By rows: correlation_ij times the integral of volatility_i * volatility_j.
 std::vector<double> Covariance(const Market& market, double from, double to);
 

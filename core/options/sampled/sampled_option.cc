@@ -20,6 +20,10 @@ namespace {
 
 // Half the interval's width, as a share of the strike.
 constexpr double kDefaultHalfWidth = 1.5e-5;
+// Below this LifeDeviation an option at the money is worth less in proportion, and the default
+// width shrinks with it, as far as this share.
+constexpr double kUsualDeviation = 0.15;
+constexpr double kLeastShareOfWidth = 0.1;
 // The default samples are a count that takes about this long, so that results are reproducible. A
 // tolerance that was asked for is pursued further.
 constexpr double kDefaultSeconds = 3;
@@ -41,16 +45,20 @@ FeatureSet FeatureSetFor(const SolverOptions& options) {
 }
 
 // The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
-double SecondsPerSample(const Process::Shape& shape) {
+double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape) {
   const auto assets = static_cast<double>(shape.state_size);
   const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
-  return 1e-9 * (20 + 4 * features + 2 * assets + 0.02 * assets * assets);
+  // A proxy goes over the assets and their pairs once more.
+  const double passes = BasketFeatures(problem, FeatureSet::kFull).proxy_count() > 0 ? 2 : 1;
+  return 1e-9 * (20 + 4 * features + passes * (2 * assets + 0.02 * assets * assets));
 }
 
-uint64_t SampleLimit(const Process::Shape& shape, const SolverOptions& options) {
+uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
+                     const SolverOptions& options) {
   const double seconds = options.tolerance ? kSecondsForGivenTolerance : kDefaultSeconds;
-  const auto affordable = static_cast<uint64_t>(
-      seconds / (kBoundedSweepOverhead * SecondsPerSample(shape) * std::max(*shape.horizon, 1)));
+  const auto affordable =
+      static_cast<uint64_t>(seconds / (kBoundedSweepOverhead * SecondsPerSample(problem, shape) *
+                                       std::max(*shape.horizon, 1)));
   return std::min(options.samples.value_or(std::max(affordable, kLeastDefaultSamples)),
                   MostSamples(shape));
 }
@@ -60,7 +68,8 @@ BoundsGoal GoalOf(const OptionProblem& problem, const SolverOptions& options) {
   for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
   // Samples that were asked for, with no tolerance, are all used.
   if (!options.tolerance && !options.samples) {
-    goal.tolerance = kDefaultHalfWidth * problem.contract.strike;
+    goal.tolerance = kDefaultHalfWidth * problem.contract.strike *
+                     std::clamp(LifeDeviation(problem) / kUsualDeviation, kLeastShareOfWidth, 1.0);
   }
   return goal;
 }
@@ -101,7 +110,7 @@ absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
                                              const SolverOptions& options,
                                              const TrainingContext& context) {
   BoundsGoal goal = GoalOf(process.problem(), options);
-  goal.samples = SampleLimit(process.shape(), options);
+  goal.samples = SampleLimit(process.problem(), process.shape(), options);
   Solution solution{.summary = {.options = WithSweepDefaults(options)}};
   TrainingSummary& summary = solution.summary;
   summary.options.samples = goal.samples;
@@ -187,8 +196,8 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
     cost.core_seconds /= kOnlineShare;
   } else {
     KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
-    cost = SweepCost(shape, SampleLimit(shape, options),
-                     kBoundedSweepOverhead * SecondsPerSample(shape));
+    cost = SweepCost(shape, SampleLimit(problem, shape, options),
+                     kBoundedSweepOverhead * SecondsPerSample(problem, shape));
   }
   cost.peak_bytes += sizeof(double) * 3 * shape.state_size * shape.state_size * *shape.horizon;
   return cost;

@@ -21,7 +21,7 @@ constexpr double kLeastHalfWidth = 0.02;
 constexpr double kCentralSlope = 0.5;
 // This share of a basket's samples cover the whole region, most of which paths never reach.
 constexpr double kCoveringShare = 0.125;
-// But for a geometric basket, about half of those are its corners, where the make-up is most
+// Unless it is geometric, about half of those are its corners, where the make-up is most
 // lopsided and a fit would otherwise be up to fifty times worse.
 constexpr double kCornerShare = 0.06;
 // The assets start from one common position in their ranges, and each strays from it by up to
@@ -37,6 +37,10 @@ constexpr double kStrayingOfTheRest = 0.15;
 // Users ask about later dates at spots like today's. Paths soon leave those, where the assets are
 // close and a maximum or minimum bends most, so this share of its samples do not diffuse.
 constexpr double kCalmShare = 0.15;
+// A short or calm option bends over much less than its region. So the samples of these kinds start
+// within this many of its life's deviations of today's spots, if that is the narrower.
+constexpr Interval kCloseKinds = {0.2, 0.55};
+constexpr double kCloseDeviations = 1.25;
 
 // A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
 // each asset strays.
@@ -60,6 +64,9 @@ SpotSpread::SpotSpread(const OptionProblem& problem, double time)
     const double low = std::log1p(-problem.spot_range) + std::min(drift, 0.0);
     const double high = std::log1p(problem.spot_range) + std::max(drift, 0.0);
     Reach reach{std::log(market.assets[i].spot) + (low + high) / 2, (high - low) / 2};
+    reach.to_expected = drift - (low + high) / 2;
+    reach.life_deviation =
+        std::sqrt(market.assets[i].variance.Accrued(0, problem.contract.expiry()));
     for (const Dividend& dividend : market.assets[i].dividends) {
       if (dividend.time > time + kTimeTolerance) break;
       reach.paid += dividend.amount * std::exp(market.rate.Accrued(dividend.time, time));
@@ -73,9 +80,9 @@ size_t SpotSpread::UniformCount(size_t assets) { return assets == 1 ? 1 : kFirst
 Box SpotSpread::Region() const {
   Box region;
   for (size_t i = 0; i < reaches_.size(); ++i) {
-    const auto& [centre, half_width, paid] = reaches_[i];
-    const double reach = half_width + kRegionDeviations * since_today_.deviations[i];
-    region.push_back({LessDividends(centre - reach, paid), centre + reach});
+    const Reach& own = reaches_[i];
+    const double reach = own.half_width + kRegionDeviations * since_today_.deviations[i];
+    region.push_back({LessDividends(own.centre - reach, own.paid), own.centre + reach});
   }
   return region;
 }
@@ -113,6 +120,8 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
   for (size_t i = 0; i < count; ++i) {
     const double half_width = std::max(reaches_[i].half_width, kLeastHalfWidth);
     const double whole_width = half_width + kRegionDeviations * since_today_.deviations[i];
+    const double narrowing =
+        std::min(kCloseDeviations * reaches_[i].life_deviation / half_width, 1.0);
     for (size_t row = 0; row < uniforms.rows(); ++row) {
       const double common = kOvershoot * (2 * uniforms[kCommon][row] - 1);
       const double straying = kMostStraying * uniforms[kStraying][row] * uniforms[kStraying][row];
@@ -129,9 +138,12 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
       const bool covering = kind < kCoveringShare || (loners_ && kind > 1 - kCoveringLonerShare);
       positions[i][row] = position;
       const bool calm = extreme_ && std::abs(kind - 0.5) < kCalmShare / 2;
+      const double start = kCloseKinds.Contains(kind) ? std::lerp(reaches_[i].to_expected,
+                                                                  position * half_width, narrowing)
+                                                      : position * half_width;
       const double diffusion = calm ? 0 : log_spots[i][row];
-      log_spots[i][row] = reaches_[i].centre +
-                          (covering ? position * whole_width : position * half_width + diffusion);
+      log_spots[i][row] =
+          reaches_[i].centre + (covering ? position * whole_width : start + diffusion);
     }
   }
 }

@@ -32,6 +32,10 @@ class SpotSpread {
     double half_width = 0;
     // The cash dividends so far, with interest.
     double paid = 0;
+    // From `centre` to where today's spot drifts.
+    double to_expected = 0;
+    // Of the log price over the option's whole life.
+    double life_deviation = 0;
   };
 
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;

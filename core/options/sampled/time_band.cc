@@ -167,6 +167,9 @@ absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& proc
                                                        const StepEvaluators& model,
                                                        const TimeBand& band) {
   if (band.end == band.next_milestone) return std::nullopt;
+  // Kernels miss the corners where the payoff's kinks meet, which a check on prices hardly sees.
+  const bool near_expiry = band.step + 1 == *process.shape().horizon && band.index > 0;
+  if (near_expiry && IsExtreme(process.problem().contract.basket)) return std::nullopt;
   TimedFeatures features =
       process.features(band.step + 1).Earlier(TimeOf(band, kRoots[kRoots.size() / 2]));
   absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band, features);

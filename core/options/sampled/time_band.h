@@ -38,7 +38,8 @@ struct TimeBand {
 class BandFit {
  public:
   // Takes from tens to hundreds of milliseconds. Absent if the fit comes out less accurate than the
-  // model is on its own dates, and for a band that reaches the next milestone. It must not be
+  // model is on its own dates, for a band that reaches the next milestone, and for a maximum or a
+  // minimum near the expiry. It must not be
   // interrupted.
   static absl::StatusOr<std::optional<BandFit>> Create(const OptionProcess& process,
                                                        const StepEvaluators& model,

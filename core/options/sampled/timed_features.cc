@@ -6,8 +6,8 @@
 namespace kerneltd {
 namespace {
 
-Columns AfterTheProxy(const Columns& columns) {
-  Columns rest(columns.count() - EuropeanProxy::kFeatureCount, columns.rows());
+Columns LastColumns(const Columns& columns, size_t count) {
+  Columns rest(count, columns.rows());
   std::ranges::copy(columns.all().last(rest.all().size()), rest.data());
   return rest;
 }
@@ -16,7 +16,7 @@ Columns AfterTheProxy(const Columns& columns) {
 
 TimedFeatures::TimedFeatures(const OptionProblem& problem, const BasketFeatures& basket)
     : basket_(&basket) {
-  if (basket.wants_proxy()) proxy_.emplace(problem);
+  if (basket.proxy_count() > 0) proxy_.emplace(problem);
 }
 
 TimedFeatures TimedFeatures::Earlier(double time) const {
@@ -31,14 +31,15 @@ void TimedFeatures::Compute(const Columns& log_spots, Columns& features,
   thread_local Columns rest;
   basket_->Compute(log_spots, rest, levels);
   features.Resize(Count(*basket_), log_spots.rows());
-  std::ranges::copy(rest.all(), features[EuropeanProxy::kFeatureCount].data());
+  std::ranges::copy(rest.all(), features[basket_->proxy_count()].data());
   proxy_->Compute(log_spots, features);
 }
 
 void TimedFeatures::PullBack(const Columns& log_spots, const Columns& features, Columns gradient,
                              Columns& slopes) const {
   if (!proxy_) return basket_->PullBack(log_spots, features, std::move(gradient), slopes);
-  basket_->PullBack(log_spots, AfterTheProxy(features), AfterTheProxy(gradient), slopes);
+  basket_->PullBack(log_spots, LastColumns(features, basket_->count()),
+                    LastColumns(gradient, basket_->count()), slopes);
   proxy_->PullBack(log_spots, gradient, slopes);
 }
 

@@ -17,7 +17,7 @@ namespace kerneltd {
 class TimedFeatures {
  public:
   static size_t Count(const BasketFeatures& basket) {
-    return basket.count() + (basket.wants_proxy() ? EuropeanProxy::kFeatureCount : 0);
+    return basket.count() + basket.proxy_count();
   }
 
   // As of the expiry. Both must outlive this and its copies.

@@ -82,7 +82,11 @@ TEST(BasketGreeksTest, TheFeaturesSlopesMatchTheirDifferences) {
   for (const Basket basket : {kArithmetic, kGeometric, kMaximum, kMinimum}) {
     for (const Right right : {Right::kPut, Right::kCall}) {
       ExpectTheChainRule(UnlikeBasket(basket, right, 3));
-      ExpectTheChainRule(UnlikeBasket(basket, right, 7));
+      OptionProblem many = UnlikeBasket(basket, right, 7);
+      ExpectTheChainRule(many);
+      // Beside so wide a region, an arithmetic basket has a proxy too.
+      many.spot_range = 0.9;
+      ExpectTheChainRule(many);
     }
     ExpectTheChainRule(BasketPut(basket, 4));
   }
@@ -234,6 +238,15 @@ TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
     Must(holding.Compute(0, 0.01, log_spots, {}, Batch::kMany, answer));
   }
   EXPECT_NEAR(answer.values[0][0], put.AmongMany({97, 97}, 0.01).price, 1e-9);
+}
+
+// Fitting a band is never interrupted, so a query that is must have been integrated.
+TEST(BasketGreeksTest, AFewRowsDoNotWaitForABand) {
+  const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
+  const auto always = [] { return true; };
+  const InterruptionScope scope(always);
+  EXPECT_NO_THROW(put.AmongMany({97, 97}, 0.43));
+  EXPECT_ANY_THROW(put.At({97, 97}, 0.43));
 }
 
 // A band may be evicted at any moment, so having it at hand cannot make a query quick.

@@ -11,6 +11,7 @@
 #include "core/kernels/normal_maximum.h"
 #include "core/options/sampled/market_step.h"
 #include "core/sampling/sobol_points.h"
+#include "core/support/mean.h"
 #include "core/support/normal.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
@@ -39,7 +40,7 @@ class European {
   European(const OptionProblem& problem, double time) : problem_(problem) {
     Columns normals;
     SobolPoints(problem.market.assets.size(), RandomStream(5)).Normals(0, 1 << 15, normals);
-    MarketStep::Between(problem, time, 1)
+    MarketStep::Between(problem, time, problem.contract.expiry())
         .Move(Columns(normals.count(), normals.rows()), normals, growths_);
     ExpEach(growths_.all(), growths_.all());
   }
@@ -79,8 +80,13 @@ TEST(UnlikeAssetsTest, AMinimumOfManyIsCloseOnLaterDatesAndInCorners) {
   constexpr size_t kAssets = 10;
   const SampledOption put(PatientPut(Basket::kMinimum, kAssets), {.samples = 1 << 18});
   std::mt19937_64 random(1);
+  std::vector<double> near_errors;
+  std::vector<double> corner_errors;
   for (const int date : {1, 3}) {
     const European european(put.problem(), date / 4.0);
+    const auto error = [&](const std::vector<double>& spots) {
+      return std::abs(put.At(spots, date / 4.0).price / european.At(spots) - 1);
+    };
     for (size_t loner = 0; loner < kAssets; ++loner) {
       std::vector<double> near;
       std::vector<double> corner;
@@ -89,10 +95,13 @@ TEST(UnlikeAssetsTest, AMinimumOfManyIsCloseOnLaterDatesAndInCorners) {
         const Interval side = put.model().regions[date][i];
         corner.push_back(std::exp(i == loner ? side.low : side.high));
       }
-      EXPECT_NEAR(put.At(near, date / 4.0).price / european.At(near), 1, 0.003);
-      EXPECT_NEAR(put.At(corner, date / 4.0).price / european.At(corner), 1, 0.007);
+      near_errors.push_back(error(near));
+      corner_errors.push_back(error(corner));
     }
   }
+  EXPECT_LT(Mean(near_errors), 0.0012);
+  EXPECT_LT(Mean(corner_errors), 0.0012);
+  EXPECT_LT(std::ranges::max(corner_errors), 0.007);
 }
 
 TEST(UnlikeAssetsTest, GammaAndThetaHoldOnADateAndJustBeforeIt) {
@@ -115,6 +124,26 @@ TEST(UnlikeAssetsTest, GammaAndThetaHoldOnADateAndJustBeforeIt) {
       }
     }
   }
+}
+
+// It bends over a twentieth of the region.
+TEST(UnlikeAssetsTest, APutOfOneWeekIsCloseByDefault) {
+  OptionProblem problem = PatientPut(Basket::kArithmetic, 2);
+  problem.contract.exercise_times = EqualTimes(0.02, 5);
+  const SampledOption put(problem);
+  EXPECT_LT(put.summary().error_estimate, 0.02);
+  const European european(problem, 0.008);
+  for (const double spot : {97.0, 100.0, 103.0, 106.0}) {
+    const std::vector<double> spots = {spot, 103};
+    EXPECT_NEAR(put.At(spots, 0.008).continuation, european.At(spots), 0.002);
+  }
+}
+
+// The put is worth most on its first date, where a proxy of the expiry would only mislead.
+TEST(UnlikeAssetsTest, APutWhoseDriftOutrunsItsNoiseHasNoProxy) {
+  OptionProblem problem = BasketPut(Basket::kArithmetic, 3);
+  for (Asset& asset : problem.market.assets) asset.variance = ForwardCurve::FlatVolatility(0.01);
+  EXPECT_LT(SampledOption(problem).summary().error_estimate, 0.005);
 }
 
 // Here exercise matters, and a dividend falls on the date. Like assets in lockstep are one asset.

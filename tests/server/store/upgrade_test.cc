@@ -48,8 +48,12 @@ TEST(ModelFileUpgrade, EveryCommittedFileGivesItsRecordedAnswers) {
   for (const fs::path& path : fs::recursive_directory_iterator(kFormats)) {
     if (path.extension() != ".ktd") continue;
     ++files;
-    ExpectRecordedAnswers(Must(DecodeModelFile(ReadWholeFile(path))),
-                          fs::path(path).replace_extension(".txt"));
+    const StoredModel stored = Must(DecodeModelFile(ReadWholeFile(path)));
+    ExpectRecordedAnswers(stored, fs::path(path).replace_extension(".txt"));
+    // Written again, it takes the format of its folder: the oldest that can hold it.
+    constexpr size_t kFormatOffset = 8;
+    const std::string again = Must(EncodeModelFile(stored.description, stored.model->kernels()));
+    EXPECT_EQ(std::to_string(again[kFormatOffset]), path.parent_path().filename()) << path;
   }
   EXPECT_GE(files, SampleRequests().size());
 }

@@ -71,9 +71,29 @@ constexpr char kWorstOf[] = R"(
       }
     })";
 
+// So short that it has a EuropeanProxy of the sum.
+constexpr char kShortBasket[] = R"(
+    option {
+      contract {
+        right: RIGHT_CALL strike: 100 expiry { years: 0.2 } exercise_count: 2 basket: BASKET_ARITHMETIC
+      }
+      market {
+        rate: 0.05 correlation: 0.3
+        assets { spot: 100 volatility: 0.3 dividend_yield: 0.1 } assets { spot: 100 volatility: 0.2 }
+      }
+    })";
+
 constexpr char kChain[] = R"(
     markov {
       state { name: "x" next: "0.7 * x + 0.3 * z" min: -1 max: 1 }
+      noise { name: "z" normal {} }
+      cost: "x ^ 2" discount: 0.8
+    })";
+
+// The comparison becomes a side.
+constexpr char kReset[] = R"(
+    markov {
+      state { name: "x" next: "(x < 0.2 ? 0.7 : 0.5 * x) + 0.3 * z" min: -1 max: 1 }
       noise { name: "z" normal {} }
       cost: "x ^ 2" discount: 0.8
     })";
@@ -115,9 +135,11 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("basket", kBasket, "samples: 2000"),
           Request("best-of", kBestOf, "samples: 2000"),
           Request("worst-of", kWorstOf, "samples: 2000"),
+          Request("short-basket", kShortBasket, "samples: 2000"),
           Request("chain", kChain, "samples: 2000"),
           Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
+          Request("reset", kReset, "samples: 2000"),
           Request("swing", kSwing, "samples: 2000"),
           Recorded("recorded", "", recorded_rows),
           Recorded("recorded-kbrl", "method: METHOD_KBRL", recorded_rows)};
