@@ -70,7 +70,8 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
     shape_.outcome_probabilities.push_back(law.probabilities());
   }
   shape_.cuts = cuts_.cuts();
-  shape_.lattice_rules = true;
+  // Above two draws, Sobol points are the better at a jump.
+  shape_.lattice_rules = !cuts_.leave_jumps() || ContinuousDraws(shape_) <= 2;
   // An exit that the state already decides makes C jump instead.
   shape_.steps_past_exits = !problem_.spec().terminal_when.empty() && ContinuousDraws(shape_) > 0 &&
                             programs.sides.output_count() == 0;

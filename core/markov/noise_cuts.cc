@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "core/markov/formula/crossings.h"
 #include "core/markov/heavy_tails.h"
@@ -22,8 +23,6 @@ namespace {
 constexpr size_t kMaxEdges = 63;
 // The comparisons that solving is tried on, since it cannot be interrupted.
 constexpr size_t kMaxAttempts = 1024;
-// The cells of more could not be listed.
-constexpr size_t kMaxSplits = 8;
 // A rounded draw is cut out to this many deviations, beyond which the chance is 4e-11.
 constexpr double kRoundedReach = 6.5;
 // Each takes up to kMaxEdges solutions, and the cells of more could not be listed anyway.
@@ -109,6 +108,8 @@ class Comparisons {
     return solved;
   }
 
+  bool all_solved() const { return open_.empty() && !unsplit_; }
+
   // The step's outputs, and the comparisons that no draw has taken.
   std::vector<NodeId> Unsolved() const {
     std::vector<NodeId> nodes = outputs_;
@@ -120,27 +121,31 @@ class Comparisons {
   // The worse of two prices can cross a barrier only where one of them does, and each of those may
   // be solved for a draw of its own.
   void SplitExtremes(size_t state_size) {
-    for (size_t i = 0, splits = 0; i < open_.size() && splits < kMaxSplits;) {
-      const ExpressionGraph::Node node = graph_[open_[i]];
-      const size_t side = IsExtremeOfDraws(node.operands[0]) ? 0 : 1;
-      if (OperandCount(node.operation) != 2 || !IsExtremeOfDraws(node.operands[side])) {
-        ++i;
+    for (const NodeId id : std::exchange(open_, {})) {
+      const ExpressionGraph::Node node = graph_[id];
+      const size_t side = DrawsInExtreme(node.operands[0]) > 0 ? 0 : 1;
+      const int draws = OperandCount(node.operation) == 2 ? DrawsInExtreme(node.operands[side]) : 0;
+      // With more, the cells would each get too few nodes.
+      if (draws != 2) {
+        unsplit_ = unsplit_ || draws > 2;
+        open_.push_back(id);
         continue;
       }
       const std::array parts = graph_[node.operands[side]].operands;
-      open_[i] = graph_.Make(node.operation, parts[0], node.operands[1 - side]);
-      open_.push_back(graph_.Make(node.operation, parts[1], node.operands[1 - side]));
-      ++splits;
+      for (const NodeId part : std::span(parts).first(2)) {
+        open_.push_back(graph_.Make(node.operation, part, node.operands[1 - side]));
+      }
     }
     dependence_ = FindDependence(graph_, state_size);
   }
 
-  bool IsExtremeOfDraws(NodeId id) const {
+  // Zero unless it is the lesser or greater of two things that follow different draws.
+  int DrawsInExtreme(NodeId id) const {
     const ExpressionGraph::Node& node = graph_[id];
-    if (node.operation != Operation::kMin && node.operation != Operation::kMax) return false;
+    if (node.operation != Operation::kMin && node.operation != Operation::kMax) return 0;
     const uint64_t first = dependence_[node.operands[0]].follows;
     const uint64_t second = dependence_[node.operands[1]].follows;
-    return first != 0 && second != 0 && first != second;
+    return first != 0 && second != 0 && first != second ? std::popcount(first | second) : 0;
   }
 
   std::optional<std::vector<NodeId>> Crossings(NodeId step, size_t draw) {
@@ -169,6 +174,7 @@ class Comparisons {
   std::vector<NodeId> outputs_;
   std::vector<Dependence> dependence_;
   std::vector<NodeId> open_;
+  bool unsplit_ = false;
   uint64_t followed_ = 0;
   uint64_t placed_ = 0;
   size_t attempts_ = 0;
@@ -185,6 +191,7 @@ NoiseCuts::NoiseCuts(const MarkovProblem& problem, const Columns& states) : prob
   for (size_t draw : comparisons.DrawsInOrder()) {
     draws.emplace_back(draw, comparisons.SolveFor(draw));
   }
+  leave_jumps_ = !comparisons.all_solved();
   const TailSearch tails(problem, states, comparisons.graph(), comparisons.Unsolved());
   for (const auto& [draw, solved] : draws) {
     const std::vector<NodeId> nodes(solved.thresholds.begin(), solved.thresholds.end());

@@ -19,6 +19,9 @@ class NoiseCuts {
   NoiseCuts(const MarkovProblem& problem, const Columns& states);
 
   const std::vector<Process::Cut>& cuts() const { return cuts_; }
+  // Whether a comparison of the draws could not be cut.
+  bool leave_jumps() const { return leave_jumps_; }
+
   // Roughly what placing one node in all its cells takes.
   double Nanoseconds() const;
 
@@ -38,6 +41,7 @@ class NoiseCuts {
   MarkovProblem problem_;
   std::vector<Process::Cut> cuts_;
   std::vector<Edges> edges_;
+  bool leave_jumps_ = false;
 };
 
 }  // namespace kerneltd
