@@ -21,7 +21,7 @@ namespace {
 // Up to here averages have centres enough, and they cannot overshoot where values jump.
 constexpr size_t kMostAveragedDimensions = 2;
 // Another learner is tried if the best so far errs by this share of the values: by the first if it
-// is quick in the record's dimensions, and by the second otherwise.
+// is quick on such a record, and by the second otherwise.
 constexpr double kDoubtfulError = 0.03;
 constexpr double kPoorError = 0.1;
 // If the next resolution has a quarter of the blur, the change is three quarters of it.
@@ -51,7 +51,7 @@ std::vector<Learner> LearnersFor(const Record& record, const SolverOptions& opti
     learners = {kPooled, kFitted};
   } else if (few_variables) {
     learners = {kFitted, kPooled, kLeastSquares};
-  } else if (!control) {
+  } else if (!control || record.dimensions() == kMaxFittedDimensions) {
     learners = {kLeastSquares, kFitted, kPooled};
   }
   if (record.dimensions() > kMaxFittedDimensions || record.action_count > kMaxFittedActions ||
@@ -117,10 +117,9 @@ class Search {
 
   bool found() const { return summary_.error_estimate < kInfinity; }
   bool Needs(Learner learner) const {
-    const bool quick =
-        learner == Learner::kFitted
-            ? record_.table_size || record_.dimensions() > kMostAveragedDimensions
-            : (learner == Learner::kPooled) == (record_.dimensions() <= kMostAveragedDimensions);
+    const bool few_variables = record_.dimensions() <= kMostAveragedDimensions;
+    const bool quick = learner == Learner::kPooled ? few_variables
+                                                   : learner == Learner::kFitted && record_.table_size;
     return summary_.termination != Termination::kConverged &&
            summary_.error_estimate >= (quick ? kDoubtfulError : kPoorError) * value_size_;
   }

@@ -11,12 +11,12 @@ namespace {
 constexpr size_t kRowsPerPoll = 1 << 16;
 
 // Whether a straight line for each action fits better than one for all, by Akaike's criterion.
-bool DiffersByAction(const Record& record, const Columns& targets, std::span<const size_t> rows) {
-  if (record.action_count == 1) return false;
-  const Columns& states = record.rows.states;
+bool DiffersByAction(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows) {
+  if (action_count == 1) return false;
+  const Columns& states = recorded.states;
   const size_t regressors = 1 + states.count();
   Moments whole(regressors, targets.count());
-  std::vector<Moments> parts(record.action_count, whole);
+  std::vector<Moments> parts(action_count, whole);
   std::vector<double> terms(regressors + targets.count(), 1);
   for (size_t i = 0; i < rows.size(); ++i) {
     for (size_t k = 0; k < states.count(); ++k) {
@@ -25,7 +25,7 @@ bool DiffersByAction(const Record& record, const Columns& targets, std::span<con
     for (size_t k = 0; k < targets.count(); ++k) {
       terms[regressors + k] = targets[k][rows[i]] - targets[k][rows[0]];
     }
-    parts[record.rows.actions[rows[i]]].Add(terms);
+    parts[recorded.actions[rows[i]]].Add(terms);
     if ((i + 1) % kRowsPerPoll == 0 && Interrupted()) return false;
   }
   for (Moments& part : parts) {
@@ -40,23 +40,24 @@ bool DiffersByAction(const Record& record, const Columns& targets, std::span<con
 
 }  // namespace
 
-ActionTrees::ActionTrees(const Record& record, const Columns& targets, std::span<const size_t> rows,
+ActionTrees::ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows,
                          int degree) {
-  const Columns& states = record.rows.states;
-  if (!DiffersByAction(record, targets, rows)) {
+  const Columns& states = recorded.states;
+  if (!DiffersByAction(recorded, action_count, targets, rows)) {
     trees_.emplace_back(states, targets, rows, degree);
     // A curve that the actions share can hide a small difference between them.
-    if (record.action_count > 1 && degree > 0) {
+    if (action_count > 1 && degree > 0) {
       Columns residuals(1, targets.rows());
       for (const size_t row : rows) {
         residuals[0][row] = targets[0][row] - trees_[0].Predict(RegressionTree::RowOf(states, row));
+        if (row % kRowsPerPoll == 0 && Interrupted()) break;
       }
-      if (DiffersByAction(record, residuals, rows)) trees_.clear();
+      if (DiffersByAction(recorded, action_count, residuals, rows)) trees_.clear();
     }
   }
   if (trees_.empty()) {
-    std::vector<std::vector<size_t>> own(record.action_count);
-    for (const size_t row : rows) own[record.rows.actions[row]].push_back(row);
+    std::vector<std::vector<size_t>> own(action_count);
+    for (const size_t row : rows) own[recorded.actions[row]].push_back(row);
     for (const std::vector<size_t>& some : own) trees_.emplace_back(states, targets, some, degree);
   }
   for (const RegressionTree& tree : trees_) {

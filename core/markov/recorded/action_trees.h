@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/markov/recorded/record.h"
 #include "core/markov/recorded/regression_tree.h"
+#include "core/markov/recorded_rows.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -15,8 +15,8 @@ namespace kerneltd {
 // between them. Sharing lets every action learn from all the rows what none of them controls.
 class ActionTrees {
  public:
-  // `targets` has a row for each of the record's. The rest is as for a RegressionTree.
-  ActionTrees(const Record& record, const Columns& targets, std::span<const size_t> rows,
+  // `targets` has a row for each of `recorded`. The rest is as for a RegressionTree.
+  ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows,
               int degree);
 
   // Leaves are numbered through all the trees.

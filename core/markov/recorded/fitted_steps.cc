@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numeric>
 
 #include "core/support/interruption.h"
@@ -17,27 +16,29 @@ constexpr double kLostVariance = 0.01;
 constexpr size_t kMostNodes = 40;
 // Above this, parabolas have too many terms to try at every cut.
 constexpr size_t kMostBentDimensions = 3;
+constexpr size_t kRowsPerPoll = 1 << 15;
 
-std::vector<size_t> GoingOn(const Record& record, std::span<const size_t> rows) {
-  std::vector<size_t> going_on;
-  std::ranges::copy_if(rows, std::back_inserter(going_on),
-                       [&](size_t row) { return !record.rows.terminal[row]; });
-  return going_on;
+std::vector<size_t> ListRows(const RecordedRows& rows, bool going_on_only) {
+  std::vector<size_t> listed;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (!going_on_only || !rows.terminal[row]) listed.push_back(row);
+  }
+  return listed;
 }
 
 template <typename Target>
-ActionTrees FitCurves(const Record& record, std::span<const size_t> rows, Target target) {
-  Columns targets(1, record.rows.size());
-  for (const size_t row : rows) targets[0][row] = target(row);
-  return {record, targets, rows, record.dimensions() <= kMostBentDimensions ? 2 : 1};
+ActionTrees FitCurves(const RecordedRows& rows, size_t action_count, std::span<const size_t> listed,
+                      Target target) {
+  Columns targets(1, rows.size());
+  for (const size_t row : listed) targets[0][row] = target(row);
+  return {rows, action_count, targets, listed, rows.states.count() <= kMostBentDimensions ? 2 : 1};
 }
 
-// Tells regions apart by the size of the surprises, their lean and how they move together.
-ActionTrees FindRegions(const Record& record, std::span<const size_t> rows,
-                        const Columns& surprises) {
+// What tells regions apart: the size of the surprises, their lean and how they move together.
+Columns Traits(const Columns& surprises, std::span<const size_t> rows) {
   const size_t size = surprises.count();
   Columns traits(size * (size + 3) / 2, surprises.rows());
-  for (size_t axis = 0, pair = 2 * size; axis < size; ++axis) {
+  for (size_t axis = 0, pair = 2 * size; axis < size && !Interrupted(); ++axis) {
     double total = 0;
     for (const size_t row : rows) total += std::abs(surprises[axis][row]);
     const double typical = total / static_cast<double>(rows.size());
@@ -53,7 +54,7 @@ ActionTrees FindRegions(const Record& record, std::span<const size_t> rows,
       }
     }
   }
-  return {record, traits, rows, /*degree=*/0};
+  return traits;
 }
 
 struct Cluster {
@@ -105,34 +106,44 @@ FittedSteps::Scatter Summarise(const Columns& surprises, std::span<size_t> rows)
 
 }  // namespace
 
-MeanStep::MeanStep(const Record& record, std::span<const size_t> rows)
-    : surprises_(record.dimensions(), record.rows.size()) {
-  const RecordedRows& recorded = record.rows;
-  const std::vector<size_t> going_on = GoingOn(record, rows);
-  for (size_t axis = 0; axis < record.dimensions(); ++axis) {
-    const std::span<const double> next = recorded.next_states[axis];
-    changes_.push_back(FitCurves(
-        record, going_on, [&](size_t row) { return next[row] - recorded.states[axis][row]; }));
-    for (const size_t row : going_on) {
-      surprises_[axis][row] = (next[row] - Next(axis, recorded.actions[row],
-                                                RegressionTree::RowOf(recorded.states, row))) /
-                              record.units[axis];
-    }
+MeanStep::MeanStep(const RecordedRows& rows, size_t action_count) {
+  const std::vector<size_t> going_on = ListRows(rows, /*going_on_only=*/true);
+  for (size_t axis = 0; axis < rows.states.count(); ++axis) {
+    changes_.push_back(FitCurves(rows, action_count, going_on, [&](size_t row) {
+      return rows.next_states[axis][row] - rows.states[axis][row];
+    }));
   }
 }
 
-FittedSteps::FittedSteps(const Record& record, std::span<const size_t> rows)
-    : rewards_(FitCurves(record, rows, [&](size_t row) { return record.rows.rewards[row]; })),
-      endings_(FitCurves(record, record.ends ? rows : rows.first(0),
-                         [&](size_t row) { return record.rows.terminal[row] ? 1.0 : 0.0; })),
-      mean_(record, rows),
-      regions_(FindRegions(record, GoingOn(record, rows), mean_.surprises())) {
-  std::vector<std::vector<size_t>> members(regions_.leaf_count());
-  for (const size_t row : GoingOn(record, rows)) {
-    members[regions_.Leaf(record.rows.actions[row], RegressionTree::RowOf(record.rows.states, row))]
-        .push_back(row);
+Columns MeanStep::Surprises(const RecordedRows& rows, std::span<const double> units) const {
+  Columns surprises(units.size(), rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (row % kRowsPerPoll == 0 && Interrupted()) break;
+    const State state = RegressionTree::RowOf(rows.states, row);
+    for (size_t axis = 0; axis < units.size() && !rows.terminal[row]; ++axis) {
+      surprises[axis][row] =
+          (rows.next_states[axis][row] - Next(axis, rows.actions[row], state)) / units[axis];
+    }
   }
-  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(mean_.surprises(), some));
+  return surprises;
+}
+
+FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
+    : rewards_(FitCurves(rows, record.action_count, ListRows(rows, /*going_on_only=*/false),
+                         [&](size_t row) { return rows.rewards[row]; })),
+      endings_(FitCurves(rows, record.action_count,
+                         record.ends ? ListRows(rows, /*going_on_only=*/false) : std::vector<size_t>(),
+                         [&](size_t row) { return rows.terminal[row] ? 1.0 : 0.0; })),
+      mean_(rows, record.action_count) {
+  const Columns surprises = mean_.Surprises(rows, record.units);
+  const std::vector<size_t> going_on = ListRows(rows, /*going_on_only=*/true);
+  regions_.emplace(rows, record.action_count, Traits(surprises, going_on), going_on, /*degree=*/0);
+  std::vector<std::vector<size_t>> members(regions_->leaf_count());
+  for (const size_t row : going_on) {
+    if (row % kRowsPerPoll == 0 && Interrupted()) break;
+    members[regions_->Leaf(rows.actions[row], RegressionTree::RowOf(rows.states, row))].push_back(row);
+  }
+  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(surprises, some));
 }
 
 double FittedSteps::EndingChance(size_t action, const State& state) const {

@@ -2,6 +2,7 @@
 #define CORE_MARKOV_RECORDED_FITTED_STEPS_H_
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,28 +12,26 @@
 
 namespace kerneltd {
 
-// The mean of the next state, given that the process goes on, as some of a record's rows show it.
+// The mean of the next state, given that the process goes on, as recorded rows show it.
 // Immutable, as is the class below. Both obey an InterruptionScope.
 class MeanStep {
  public:
   using State = RegressionTree::Point;
 
-  MeanStep(const Record& record, std::span<const size_t> rows);
+  MeanStep(const RecordedRows& rows, size_t action_count);
 
   double Next(size_t axis, size_t action, const State& state) const {
     return state[axis] + changes_[axis].Predict(action, state);
   }
 
-  // For each of the record's rows, how far its next state is from the mean, in the record's units.
-  // Zero in the rows that end, and in those that were not learned from.
-  const Columns& surprises() const { return surprises_; }
+  // For each of `rows`, how far its next state is from the mean, in `units`. Zero if it ends.
+  Columns Surprises(const RecordedRows& rows, std::span<const double> units) const;
 
  private:
   std::vector<ActionTrees> changes_;
-  Columns surprises_;
 };
 
-// One step of the process from any state, as some of a record's rows show it.
+// One step of the process from any state, as recorded rows show it.
 //
 // A step is usually far simpler than the values that it leads to: a price may revert along one
 // straight line whatever is done. Fitting it pools rows that no kernel over the values could.
@@ -48,21 +47,22 @@ class FittedSteps {
     std::vector<double> variances;
   };
 
-  FittedSteps(const Record& record, std::span<const size_t> rows);
+  // `rows` are some of the record's.
+  FittedSteps(const Record& record, const RecordedRows& rows);
 
   double Reward(size_t action, const State& state) const { return rewards_.Predict(action, state); }
   double EndingChance(size_t action, const State& state) const;
   const MeanStep& mean() const { return mean_; }
   // From the rows around the state that scatter alike.
   const Scatter& ScatterAt(size_t action, const State& state) const {
-    return scatters_[regions_.Leaf(action, state)];
+    return scatters_[regions_->Leaf(action, state)];
   }
 
  private:
   ActionTrees rewards_;
   ActionTrees endings_;
   MeanStep mean_;
-  ActionTrees regions_;
+  std::optional<ActionTrees> regions_;
   std::vector<Scatter> scatters_;
 };
 

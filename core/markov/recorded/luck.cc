@@ -1,5 +1,6 @@
 #include "core/markov/recorded/luck.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -24,16 +25,17 @@ Luck::Luck(const Record& record)
       standardisation_(Standardisation::Of(record.probes)),
       coefficients_(record.action_count) {
   if (record.action_count == 1 || record.dimensions() > kMostDimensions) return;
-  const std::vector<size_t> rows = record.Sample(kMostFittedRows, Record::kFitting);
-  surprises_ = MeanStep(record, rows).surprises();
-  const auto count = static_cast<double>(rows.size());
+  surprises_ = MeanStep(record.Part(kMostFittedRows, Record::kFitting), record.action_count)
+                   .Surprises(record.rows, record.units);
+  const auto count = static_cast<double>(record.rows.size());
+  const double rows_per_action = std::min<double>(count, kMostFittedRows) / static_cast<double>(record.action_count);
   for (size_t axis = 0; axis < record.dimensions(); ++axis) {
     const std::span<const double> own = surprises_[axis];
     const double variance = std::inner_product(own.begin(), own.end(), own.begin(), 0.0) / count;
     if (variance < kLeastNoise * kLeastNoise) continue;
     axes_.push_back(axis);
     standard_errors_.push_back(
-        std::sqrt(variance * static_cast<double>(record.action_count) / count));
+        std::sqrt(variance / rows_per_action));
   }
   draws_.Resize(kResamplings, record.action_count * axes_.size() * (1 + record.dimensions()));
   record.random.Substream(Record::kResampling).Normals(0, draws_);

@@ -106,6 +106,19 @@ std::vector<size_t> Record::Sample(size_t count, int purpose) const {
   return sample;
 }
 
+RecordedRows Record::Part(size_t count, int purpose) const {
+  const std::vector<size_t> sample = Sample(count, purpose);
+  RecordedRows part;
+  SelectRows(rows.states, sample, part.states);
+  SelectRows(rows.next_states, sample, part.next_states);
+  for (const size_t row : sample) {
+    part.actions.push_back(rows.actions[row]);
+    part.rewards.push_back(rows.rewards[row]);
+    part.terminal.push_back(rows.terminal[row]);
+  }
+  return part;
+}
+
 double Record::Margin(size_t axis) const {
   return state_box[axis].width() * kMarginSpacings /
          (static_cast<double>(rows.size()) + kProbes / 8.0);

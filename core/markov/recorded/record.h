@@ -28,6 +28,9 @@ struct Record {
   // that they would miss.
   std::vector<size_t> Sample(size_t count, int purpose) const;
 
+  // A copy of such a sample.
+  RecordedRows Part(size_t count, int purpose) const;
+
   // How far a variable's true limits may lie beyond its recorded states by chance.
   double Margin(size_t axis) const;
 

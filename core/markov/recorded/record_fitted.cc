@@ -69,7 +69,7 @@ class RecordFitted final : public RecordLearner {
   explicit RecordFitted(const Record& record)
       : record_(record),
         places_(KnotGrid::PlacesOf(record)),
-        steps_(record, record.Sample(kMostFittedRows, Record::kFitting)) {
+        steps_(record, record.Part(kMostFittedRows, Record::kFitting)) {
     for (size_t count = kFewestCentres[record.dimensions() - 1];
          counts_.size() < 2 ||
          (counts_.size() < kResolutions && count * record.action_count <= kMostChoices);
@@ -147,7 +147,7 @@ class RecordFitted final : public RecordLearner {
     const std::vector<double> usual = grid.Interpolate(values, record_.probes);
     double square = 0;
     for (int i = 0; i < kResamplings; ++i) {
-      const FittedSteps steps(record_, record_.Sample(part, Record::kResampling + i));
+      const FittedSteps steps(record_, record_.Part(part, Record::kResampling + i));
       KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(steps, grid, pacer));
       std::vector<double> resampled = values;
       KTD_RETURN_IF_ERROR(problem.Solve(pacer, resampled, {}, kDefaultTolerance).status());
