@@ -36,8 +36,9 @@ size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(p
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
                                    HoldingGreeks greeks, Batch batch, Holding& holding) const {
-  if (process_.IsPastStart(step, time))
+  if (process_.IsPastStart(step, time)) {
     return LookAhead(step, time, log_spots, greeks, batch, holding);
+  }
   // The step ahead smooths the ripples of a fit. Those of one asset's may be large.
   const bool smoothed = log_spots.count() == 1 || (banded_ && batch == Batch::kFew);
   const HoldingGreeks ahead = {.bends = greeks.bends && smoothed, .thetas = greeks.thetas};

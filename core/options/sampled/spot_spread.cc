@@ -35,8 +35,9 @@ constexpr double kLonerShare = 0.25;
 constexpr double kCoveringLonerShare = 0.1;
 constexpr double kStrayingOfTheRest = 0.15;
 // Users ask about later dates at spots like today's. Paths soon leave those, where the assets are
-// close and a maximum or minimum bends most, so this share of its samples do not diffuse.
-constexpr double kCalmShare = 0.15;
+// close and a maximum or minimum bends most, so its samples of these kinds do not diffuse. A
+// sample's kind is a uniform draw.
+constexpr Interval kCalmKinds = {0.425, 0.575};
 // A short or calm option bends over much less than its region. So the samples of these kinds start
 // within this many of its life's deviations of today's spots, if that is the narrower.
 constexpr Interval kCloseKinds = {0.2, 0.55};
@@ -111,6 +112,20 @@ void SpotSpread::Sample(const Columns& uniforms, Columns& log_spots) const {
   }
 }
 
+double SpotSpread::Position(const Columns& uniforms, size_t asset, size_t row) const {
+  const size_t count = reaches_.size();
+  const double common = kOvershoot * (2 * uniforms[kCommon][row] - 1);
+  const double own = 2 * uniforms[kFirstDraw + count + asset][row] - 1;
+  const double straying = uniforms[kStraying][row];
+  const double kind = uniforms[kCovering][row];
+  if (corners_ && kind < kCornerShare) return own + common > 0 ? 1 : -1;
+  if (loners_ && kind > 1 - kLonerShare) {
+    const auto loner = static_cast<size_t>(straying * static_cast<double>(count));
+    return asset == loner ? kOvershoot * own : common + kStrayingOfTheRest * own;
+  }
+  return common + kMostStraying * straying * straying * own;
+}
+
 void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
                               Columns& log_spots) const {
   const size_t count = reaches_.size();
@@ -118,32 +133,20 @@ void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
   for (size_t i = 0; i < count; ++i) NormalQuantileEach(uniforms[kFirstDraw + i], normals[i]);
   CombineColumns(normals, since_today_.factor, log_spots);
   for (size_t i = 0; i < count; ++i) {
-    const double half_width = std::max(reaches_[i].half_width, kLeastHalfWidth);
+    const Reach& reach = reaches_[i];
+    const double half_width = std::max(reach.half_width, kLeastHalfWidth);
     const double whole_width = half_width + kRegionDeviations * since_today_.deviations[i];
-    const double narrowing =
-        std::min(kCloseDeviations * reaches_[i].life_deviation / half_width, 1.0);
+    const double narrowing = std::min(kCloseDeviations * reach.life_deviation / half_width, 1.0);
     for (size_t row = 0; row < uniforms.rows(); ++row) {
-      const double common = kOvershoot * (2 * uniforms[kCommon][row] - 1);
-      const double straying = kMostStraying * uniforms[kStraying][row] * uniforms[kStraying][row];
-      const double own = 2 * uniforms[kFirstDraw + count + i][row] - 1;
-      double position = common + straying * own;
-      const double kind = uniforms[kCovering][row];
-      if (corners_ && kind < kCornerShare) position = own + common > 0 ? 1 : -1;
-      if (loners_ && kind > 1 - kLonerShare) {
-        const auto loner =
-            static_cast<size_t>(uniforms[kStraying][row] * static_cast<double>(count));
-        position = i == loner ? kOvershoot * own : common + kStrayingOfTheRest * own;
-      }
-      position = std::clamp(position, -kOvershoot, kOvershoot);
-      const bool covering = kind < kCoveringShare || (loners_ && kind > 1 - kCoveringLonerShare);
+      const double position = std::clamp(Position(uniforms, i, row), -kOvershoot, kOvershoot);
       positions[i][row] = position;
-      const bool calm = extreme_ && std::abs(kind - 0.5) < kCalmShare / 2;
-      const double start = kCloseKinds.Contains(kind) ? std::lerp(reaches_[i].to_expected,
-                                                                  position * half_width, narrowing)
-                                                      : position * half_width;
-      const double diffusion = calm ? 0 : log_spots[i][row];
-      log_spots[i][row] =
-          reaches_[i].centre + (covering ? position * whole_width : start + diffusion);
+      const double kind = uniforms[kCovering][row];
+      const bool covering = kind < kCoveringShare || (loners_ && kind > 1 - kCoveringLonerShare);
+      const bool calm = extreme_ && kCalmKinds.Contains(kind);
+      double offset = position * (covering ? whole_width : half_width);
+      if (kCloseKinds.Contains(kind)) offset = std::lerp(reach.to_expected, offset, narrowing);
+      if (!covering && !calm) offset += log_spots[i][row];
+      log_spots[i][row] = reach.centre + offset;
     }
   }
 }

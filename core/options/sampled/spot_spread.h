@@ -38,6 +38,8 @@ class SpotSpread {
     double life_deviation = 0;
   };
 
+  // Where in its range an asset starts, from about -1 to 1.
+  double Position(const Columns& uniforms, size_t asset, size_t row) const;
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
 
   bool extreme_;

@@ -1,0 +1,33 @@
+#include <gmock/gmock.h>
+
+#include "server/messages/option_messages.h"
+#include "server/messages/option_queries.h"
+#include "tests/support/server/test_requests.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+// The server cuts a batch into slices, of which the last may have only a few rows.
+TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
+  const auto description = ParseText<v1::Model>(
+      "option { contract { right: RIGHT_PUT strike: 100 expiry { years: 1 } exercise_count: 2"
+      " basket: BASKET_GEOMETRIC } market { rate: 0.05 correlation: 0.3"
+      " assets { spot: 100 volatility: 0.2 } assets { spot: 100 volatility: 0.3 } } }");
+  const OptionProblem problem = Must(ParseOptionProblem(description.option()));
+  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  auto request = ParseText<v1::PriceRequest>("at { years: 0.2 }");
+  const auto prices = [&](int rows) {
+    request.mutable_spots()->Resize(2 * rows, 97);
+    v1::PriceResponse response;
+    Must(AnswerPrice(description, *model, request, kSerialExecutor, absl::OkStatus, response));
+    return response.price();
+  };
+  const auto many = prices(259);
+  EXPECT_THAT(many, testing::Each(testing::DoubleNear(many[0], 1e-9)));
+  EXPECT_NEAR(prices(1)[0], many[0], 1e-3);
+  EXPECT_FALSE(IsQuickPrice(description, *model, request));
+}
+
+}  // namespace
+}  // namespace kerneltd
