@@ -32,7 +32,7 @@ class StoreCalls {
     const absl::Status posted = Post(call->request, [call, &owner, answer] {
       if (call->raw.context->IsCancelled()) return call->Finish(absl::CancelledError());
       auto result = (owner.*answer)(call->request);
-      if (result.ok()) call->response = *std::move(result);
+      if (result.ok()) call->response = std::move(*result);
       call->Finish(result.status());
     });
     if (!posted.ok()) call->Finish(posted);
