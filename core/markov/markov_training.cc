@@ -1,5 +1,6 @@
 #include "core/markov/markov_training.h"
 
+#include <optional>
 #include <utility>
 
 #include "core/markov/axis_choice.h"
@@ -53,6 +54,15 @@ absl::StatusOr<TrainingCost> Plan(const FormulaProcess& process, const SolverOpt
   return PlanRefinement(process, UsualKind(process, options), options);
 }
 
+// Only least squares rings at a jump, and so gains enough to pay for the levels.
+std::optional<FormulaProcess> Sided(const FormulaProcess& process, const SolverOptions& options) {
+  const Solver solver = ChooseSolver(process, options);
+  if (solver == Solver::kOnlineTd || solver == Solver::kKbrl) return std::nullopt;
+  std::optional<FormulaProcess> sided = process.WithSides(options);
+  if (sided && !Plan(*sided, options).ok()) sided.reset();
+  return sided;
+}
+
 absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOptions& options,
                                const TrainingContext& context) {
   const Solver solver = ChooseSolver(process, options);
@@ -81,10 +91,7 @@ absl::StatusOr<Solution> TrainWithin(Margin margin, const MarkovProblem& problem
                                      const SolverOptions& options, const TrainingContext& context) {
   KTD_ASSIGN_OR_RETURN(const FormulaProcess process,
                        FormulaProcess::Create(problem, options, context, margin));
-  const Solver solver = ChooseSolver(process, options);
-  const bool fits_smoothly = solver == Solver::kRefinement || solver == Solver::kBackwardSweep;
-  const std::optional<FormulaProcess> sided =
-      fits_smoothly ? process.WithSides(options) : std::nullopt;
+  const std::optional<FormulaProcess> sided = Sided(process, options);
   if (!sided) return TrainOn(process, options, context);
 
   absl::StatusOr<Solution> solution = TrainOn(*sided, options, context);
@@ -103,8 +110,8 @@ absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options) {
   // Surveying is work for the job, so the plan is for a process that keeps to its box.
   const Survey unmoved{{problem.spec().box()}, {problem.spec().box()}};
-  return Plan(FormulaProcess(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false)),
-              options);
+  const FormulaProcess process(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false));
+  return Plan(Sided(process, options).value_or(process), options);
 }
 
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
