@@ -51,15 +51,16 @@ std::vector<Learner> LearnersFor(const Record& record, const SolverOptions& opti
     learners = {kPooled, kFitted};
   } else if (few_variables) {
     learners = {kFitted, kPooled, kLeastSquares};
-  } else if (!control || record.dimensions() == kMaxFittedDimensions) {
+  } else if (!control) {
     learners = {kLeastSquares, kFitted, kPooled};
   }
   if (record.dimensions() > kMaxFittedDimensions || record.action_count > kMaxFittedActions ||
       options.kernel == KernelShape::kLaplace) {
     std::erase(learners, kFitted);
   }
-  if (options.method || record.action_count > kMaxLeastSquaresActions ||
-      (few_variables && options.kernel)) {
+  // Least squares needs more rows of each action than a straight line and a kernel have terms.
+  if (options.method || record.fewest_rows <= 2 * (record.dimensions() + 2) ||
+      record.action_count > kMaxLeastSquaresActions || (few_variables && options.kernel)) {
     std::erase(learners, kLeastSquares);
   }
   return learners;
@@ -118,8 +119,9 @@ class Search {
   bool found() const { return summary_.error_estimate < kInfinity; }
   bool Needs(Learner learner) const {
     const bool few_variables = record_.dimensions() <= kMostAveragedDimensions;
-    const bool quick = learner == Learner::kPooled ? few_variables
-                                                   : learner == Learner::kFitted && record_.table_size;
+    const bool quick = learner == Learner::kPooled
+                           ? few_variables
+                           : learner == Learner::kFitted && record_.table_size;
     return summary_.termination != Termination::kConverged &&
            summary_.error_estimate >= (quick ? kDoubtfulError : kPoorError) * value_size_;
   }

@@ -12,7 +12,9 @@ namespace kerneltd {
 namespace {
 
 // An action that is tried one time in twenty is missing from this many rows one time in 170.
-constexpr size_t kTellingRows = 100;
+constexpr double kTellingRows = 100;
+// Among many actions each is rare, so it takes this many rows for each.
+constexpr double kTellingRowsPerAction = 10;
 // If the action is elsewhere so common that this many rows were to be expected, fewer tell.
 constexpr double kTellingAbsence = 25;
 // Of the table that the tree is grown on.
@@ -49,9 +51,11 @@ ActionSupport::ActionSupport(const RecordedRows& rows, size_t action_count,
     offered_[leaf * action_count + rows.actions[row]] = true;
     if (row % kRowsPerPoll == 0 && Interrupted()) return;
   }
+  const double telling =
+      std::max(kTellingRows, kTellingRowsPerAction * static_cast<double>(action_count));
   for (size_t i = 0; i < offered_.size(); ++i) {
     const double seen = in_leaf[i / action_count];
-    if (seen < kTellingRows && seen * shares[i % action_count] < kTellingAbsence) {
+    if (seen < telling && seen * shares[i % action_count] < kTellingAbsence) {
       offered_[i] = true;
     }
   }

@@ -8,13 +8,17 @@
 namespace kerneltd {
 namespace {
 
+// With fewer rows no difference could show, so none may be ruled out.
+constexpr size_t kRowsPerTerm = 4;
 constexpr size_t kRowsPerPoll = 1 << 16;
 
 // Whether a straight line for each action fits better than one for all, by Akaike's criterion.
-bool DiffersByAction(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows) {
+bool DiffersByAction(const RecordedRows& recorded, size_t action_count, const Columns& targets,
+                     std::span<const size_t> rows) {
   if (action_count == 1) return false;
   const Columns& states = recorded.states;
   const size_t regressors = 1 + states.count();
+  if (rows.size() < kRowsPerTerm * regressors * action_count) return true;
   Moments whole(regressors, targets.count());
   std::vector<Moments> parts(action_count, whole);
   std::vector<double> terms(regressors + targets.count(), 1);
@@ -40,8 +44,8 @@ bool DiffersByAction(const RecordedRows& recorded, size_t action_count, const Co
 
 }  // namespace
 
-ActionTrees::ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows,
-                         int degree) {
+ActionTrees::ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets,
+                         std::span<const size_t> rows, int degree) {
   const Columns& states = recorded.states;
   if (!DiffersByAction(recorded, action_count, targets, rows)) {
     trees_.emplace_back(states, targets, rows, degree);

@@ -19,7 +19,7 @@ namespace {
 // The paths make one move for this many rows, within limits, which is a small part of training.
 constexpr size_t kRowsPerMove = 64;
 constexpr size_t kFewestMoves = 512;
-constexpr size_t kMostMoves = 8192;
+constexpr size_t kMostMoves = 4096;
 constexpr size_t kFewestPaths = 8;
 // They last this many times the steps that the discount looks ahead, if the moves allow.
 constexpr double kHorizons = 2;

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/markov/recorded/moments.h"
-#include "core/markov/recorded/record_learner.h"
 #include "core/support/interruption.h"
 
 namespace kerneltd {
@@ -28,14 +27,14 @@ Luck::Luck(const Record& record)
   surprises_ = MeanStep(record.Part(kMostFittedRows, Record::kFitting), record.action_count)
                    .Surprises(record.rows, record.units);
   const auto count = static_cast<double>(record.rows.size());
-  const double rows_per_action = std::min<double>(count, kMostFittedRows) / static_cast<double>(record.action_count);
+  const double rows_per_action =
+      std::min<double>(count, kMostFittedRows) / static_cast<double>(record.action_count);
   for (size_t axis = 0; axis < record.dimensions(); ++axis) {
     const std::span<const double> own = surprises_[axis];
     const double variance = std::inner_product(own.begin(), own.end(), own.begin(), 0.0) / count;
     if (variance < kLeastNoise * kLeastNoise) continue;
     axes_.push_back(axis);
-    standard_errors_.push_back(
-        std::sqrt(variance / rows_per_action));
+    standard_errors_.push_back(std::sqrt(variance / rows_per_action));
   }
   draws_.Resize(kResamplings, record.action_count * axes_.size() * (1 + record.dimensions()));
   record.random.Substream(Record::kResampling).Normals(0, draws_);
@@ -72,32 +71,24 @@ void Luck::Learn(std::span<const double> differences) {
   }
 }
 
-double Luck::Slope(size_t row, size_t index, std::span<const double> factors) const {
-  const double* own = &coefficients_[record_.rows.actions[row]][1 + index * factors.size()];
-  return std::inner_product(factors.begin(), factors.end(), own, 0.0);
-}
-
-double Luck::Of(size_t row) const {
-  if (coefficients_[record_.rows.actions[row]].empty()) return 0;
-  const RegressionTree::Point factors = Factors(row);
-  double luck = 0;
-  for (size_t i = 0; i < axes_.size(); ++i) {
-    luck += Slope(row, i, factors) * surprises_[axes_[i]][row];
-  }
-  return luck;
-}
-
-double Luck::Doubt(size_t row, size_t resampling) const {
+Luck::OfRow Luck::Of(size_t row) const {
   const size_t action = record_.rows.actions[row];
-  if (coefficients_[action].empty()) return 0;
+  OfRow result;
+  if (coefficients_[action].empty()) return result;
   const RegressionTree::Point factors = Factors(row);
-  double doubt = 0;
+  const auto combine = [&](const double& first_coefficient) {
+    return std::inner_product(factors.begin(), factors.end(), &first_coefficient, 0.0);
+  };
   for (size_t i = 0; i < axes_.size(); ++i) {
-    const double* draws = &draws_[resampling][(action * axes_.size() + i) * factors.size()];
-    doubt += Slope(row, i, factors) * standard_errors_[i] *
-             std::inner_product(factors.begin(), factors.end(), draws, 0.0);
+    const double slope = combine(coefficients_[action][1 + i * factors.size()]);
+    result.luck += slope * surprises_[axes_[i]][row];
+    for (size_t resampling = 0; resampling < result.doubts.size(); ++resampling) {
+      result.doubts[resampling] +=
+          slope * standard_errors_[i] *
+          combine(draws_[resampling][(action * axes_.size() + i) * factors.size()]);
+    }
   }
-  return doubt;
+  return result;
 }
 
 }  // namespace kerneltd

@@ -1,12 +1,13 @@
 #ifndef CORE_MARKOV_RECORDED_LUCK_H_
 #define CORE_MARKOV_RECORDED_LUCK_H_
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "core/markov/recorded/fitted_steps.h"
-#include "core/markov/recorded/record.h"
+#include "core/markov/recorded/record_learner.h"
 #include "core/solvers/standardisation.h"
 #include "core/support/columns.h"
 
@@ -24,15 +25,16 @@ class Luck {
   // Regresses each action's `differences`, one per row, on the surprises times 1 and the state.
   void Learn(std::span<const double> differences);
 
-  double Of(size_t row) const;
-  // What the row's luck would gain if the mean step were wrong as it may be in this resampling.
-  double Doubt(size_t row, size_t resampling) const;
+  struct OfRow {
+    double luck = 0;
+    // What it would gain if the mean step were wrong as it may be, in each resampling.
+    std::array<double, kResamplings> doubts = {};
+  };
+  OfRow Of(size_t row) const;
 
  private:
   // 1 and the standardised state.
   RegressionTree::Point Factors(size_t row) const;
-  // Of the row's value in the surprise of one of `axes_`.
-  double Slope(size_t row, size_t index, std::span<const double> factors) const;
 
   const Record& record_;
   Standardisation standardisation_;

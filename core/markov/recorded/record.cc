@@ -26,10 +26,16 @@ constexpr double kMarginSpacings = 8;
 // Widens `box` to hold the rows of `points` that `skipped`, which may be empty, does not mark.
 Box Around(Box box, const Columns& points, const std::vector<bool>& skipped) {
   for (size_t axis = 0; axis < box.size(); ++axis) {
-    for (size_t row = 0; row < points.rows(); ++row) {
-      if (row % kRowsPerPoll == 1 && Interrupted()) break;
-      if (!skipped.empty() && skipped[row]) continue;
-      box[axis] = Hull(box[axis], {points[axis][row], points[axis][row]});
+    const std::span<const double> values = points[axis];
+    for (size_t first = 0; first < values.size(); first += kRowsPerPoll) {
+      Interval side = box[axis];
+      for (size_t row = first; row < std::min(first + kRowsPerPoll, values.size()); ++row) {
+        if (!side.Contains(values[row]) && (skipped.empty() || !skipped[row])) {
+          side = Hull(side, {values[row], values[row]});
+        }
+      }
+      box[axis] = side;
+      if (Interrupted()) break;
     }
   }
   return box;
@@ -69,6 +75,13 @@ std::vector<double> Units(const Box& box, const Columns& probes) {
   return units;
 }
 
+size_t FewestRows(const RecordedRows& rows, size_t action_count) {
+  if (action_count == 1) return rows.size();
+  std::vector<size_t> counts(action_count);
+  for (const uint32_t action : rows.actions) ++counts[action];
+  return std::ranges::min(counts);
+}
+
 std::optional<size_t> TableSize(const RecordedRows& rows, const Columns& probes) {
   // A sample without repeats spares sorting the whole
   if (DistinctRows(probes).size() == probes.rows()) return std::nullopt;
@@ -83,6 +96,7 @@ Record::Record(const RecordedProblem& problem, uint64_t seed)
     : rows(*problem.rows),
       discount(problem.discount),
       action_count(std::max<size_t>(problem.action_names.size(), 1)),
+      fewest_rows(FewestRows(rows, action_count)),
       ends(std::ranges::find(rows.terminal, true) != rows.terminal.end()),
       random(seed),
       state_box(Around(Box(rows.states.count(), {kInfinity, -kInfinity}), rows.states, {})),

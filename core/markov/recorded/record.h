@@ -42,6 +42,8 @@ struct Record {
   const RecordedRows& rows;
   double discount;
   size_t action_count;
+  // The rows of the rarest action.
+  size_t fewest_rows;
   // Whether any row is terminal.
   bool ends;
   RandomStream random;

@@ -83,10 +83,8 @@ class RecordLeastSquares final : public RecordLearner {
  public:
   RecordLeastSquares(const Record& record, KernelShape shape)
       : record_(record), shape_(shape), luck_(record) {
-    std::vector<size_t> counts(record.action_count);
-    for (const uint32_t action : record.rows.actions) ++counts[action];
     const size_t most =
-        std::min(std::ranges::min(counts) / kRowsPerFunction, kMostUnknowns / counts.size());
+        std::min(record.fewest_rows / kRowsPerFunction, kMostUnknowns / record.action_count);
     trend_degree_ = 2 * TrendTermCount(2, record.dimensions()) <= most ? 2 : 1;
     for (size_t count = std::min(most, kMostCentres);
          count >= kFewestCentres || centre_counts_.size() < 2; count /= kGrowth) {
@@ -99,7 +97,9 @@ class RecordLeastSquares final : public RecordLearner {
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
                                                  Pacer& pacer) override {
-    const bool stretched = coarser != nullptr && shape_ != KernelShape::kLaplace &&
+    // A chain's values are often smooth enough for the first two resolutions to agree as they are.
+    const bool stretched = coarser != nullptr && (record_.action_count > 1 || resolution > 1) &&
+                           shape_ != KernelShape::kLaplace &&
                            record_.dimensions() > kMostRoundDimensions;
     const Metric metric = stretched ? BendingMetric(coarser->expansion, record_.probes)
                                     : WhiteningMetric(record_.probes);
@@ -234,10 +234,10 @@ class RecordLeastSquares final : public RecordLearner {
     record_.random.Substream(Record::kShifts).Substream(batch[0]).Normals(0, sides);
     for (size_t i = 0; i < batch.size(); ++i) {
       const size_t row = batch[i];
-      const double luck = luck_.Of(row);
+      const auto [luck, doubts] = luck_.Of(row);
       sides[0][i] = rows.rewards[row] - luck;
       for (size_t side = 1; side < sides.count(); ++side) {
-        sides[side][i] = sides[side][i] * (differences[row] - luck) + luck_.Doubt(row, side - 1);
+        sides[side][i] = sides[side][i] * (differences[row] - luck) + doubts[side - 1];
       }
     }
     InnerProducts(design_, sides, products_);

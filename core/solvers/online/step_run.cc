@@ -89,9 +89,9 @@ absl::StatusOr<std::unique_ptr<StepRun>> StepRun::Start(const Process& process,
 
   TdLearner learner(std::move(sum), process.shape().action_count, process.Discount(step),
                     ChooseSchedule(process, options, space, chain_life));
-  return std::unique_ptr<StepRun>(new StepRun(process, options, step, most_samples,
-                                              std::move(space.box), std::move(later),
-                                              std::move(learner), LivesLong(chain_life)));
+  return std::unique_ptr<StepRun>(
+      new StepRun(process, options, step, most_samples, std::move(space.box), std::move(later),
+                  std::move(learner), LivesLong(chain_life) && !options.step_size));
 }
 
 StepRun::StepRun(const Process& process, const SolverOptions& options, int step,

@@ -19,6 +19,7 @@ struct Row {
   std::vector<double> next_state;
   double reward;
   uint32_t action = 0;
+  bool terminal = false;
 };
 
 // Each call gives a fresh draw.
@@ -53,7 +54,7 @@ TrainedModel Learn(size_t count, double discount, size_t action_count,
     }
     rows->actions.push_back(row.action);
     rows->rewards.push_back(row.reward);
-    rows->terminal.push_back(false);
+    rows->terminal.push_back(row.terminal);
   }
   return Must(
       TrainModel(RecordedProblem{std::vector<std::string>(size, "x"),
@@ -121,6 +122,48 @@ TEST(HardRecordsTest, DoesNotTakeAnActionWhereTheRecordNeverDoes) {
           {now, stock}, {price(), stock + flow}, -flow * now, static_cast<uint32_t>(flow + 1)};
     });
     ExpectValue(trained, {3, 0}, 0.9 * 4, 0.03);
+  }
+}
+
+// Take one of ten uniform offers. With a value v to go on with, one more offer is worth (1 + v^2)
+// / 2.
+TEST(HardRecordsTest, StopsWellWhenTimeIsAVariable) {
+  const TrainedModel trained = Learn(3000, 1, 2, [](Draws& draws) {
+    const double offer = draws.Uniform();
+    const double time = draws.Below(10);
+    const uint32_t takes = draws.Below(2);
+    return Row{
+        {offer, time}, {draws.Uniform(), time + 1}, takes * offer, takes, takes == 1 || time == 9};
+  });
+  double value = 0;
+  for (int offers = 0; offers < 9; ++offers) value = (1 + value * value) / 2;
+  ExpectValue(trained, {0.1, 0}, value, 0.03);
+}
+
+// The second action always pays 1 more, so the value is 2 wherever the states lie.
+TEST(HardRecordsTest, CopesWithOddColumnsAndFewRowsInControl) {
+  const std::vector<std::function<double(double)>> oddities = {
+      [](double) { return 7.0; },
+      [](double x) { return 1e-315 * x; },
+      [](double x) { return 1e99 * x; },
+      [](double x) { return 1e15 + x; },
+      [](double x) { return x > 2.5 ? 1e100 : 1e-200 * x; },
+      [](double x) { return x > 2 ? 1.0 : 0.0; }};
+  for (size_t trial = 0; trial < 8 * oddities.size(); ++trial) {
+    std::vector<double> state;
+    uint32_t rows = 0;
+    const TrainedModel trained = Learn(trial / 4 % 2 == 0 ? 2 : 400, 0.5, 2, [&](Draws& draws) {
+      Row row{.action = ++rows % 2};
+      row.reward = row.action;
+      for (size_t axis = 0; axis <= trial % 4; ++axis) {
+        for (std::vector<double>* point : {&row.state, &row.next_state}) {
+          point->push_back(axis == 0 ? oddities[trial / 8](draws.Normal()) : draws.Below(5));
+        }
+      }
+      state = row.state;
+      return row;
+    });
+    EXPECT_NEAR(trained.Values(state)[0], 2, 1e-3) << trial;
   }
 }
 
