@@ -47,7 +47,8 @@ class LatticeFamily final : public DictionaryFamily {
     const std::vector<int> counts = LatticeDictionary::ShareOutPoints(
         points,
         informed ? LatticeDictionary::SharesAfter(last->continuation.front()) : first_shares_);
-    if (MayJumpAtRoundNumbers(process_)) {
+    // Continuous noise takes a process off the round numbers.
+    if (ContinuousDraws(process_.shape()) == 0 && MayJumpAtRoundNumbers(process_)) {
       auto [box, round_counts] = std::pair(box_, counts);
       AlignWithRoundNumbers(process_, box, round_counts);
       auto aligned = std::make_unique<LatticeDictionary>(process_, box, round_counts);

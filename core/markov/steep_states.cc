@@ -20,6 +20,11 @@ constexpr size_t kSegments = 32;
 // the finest lattice.
 constexpr size_t kParts = 8;
 constexpr int kNarrowings = 4;
+// This many get neighbours, at distances that halve from this share of the box to about the spacing
+// of the finest lattice.
+constexpr size_t kFlanked = 4;
+constexpr double kFurthestNeighbour = 1.0 / 32;
+constexpr size_t kDistances = 11;
 
 // A row for each end of each part, segment after segment. Points are in the unit cube.
 Columns PartEnds(const Columns& starts, std::span<const size_t> axes, double part) {
@@ -33,6 +38,23 @@ Columns PartEnds(const Columns& starts, std::span<const size_t> axes, double par
     ends[axes[rows[row] % axes.size()]][row] += part * static_cast<double>(row % (kParts + 1));
   }
   return ends;
+}
+
+// The listed rows of `points`, and then some on either side of the first few, along their segments.
+Columns WithNeighbours(const Columns& points, std::vector<size_t> rows,
+                       std::span<const size_t> axes) {
+  const size_t listed = rows.size();
+  for (size_t i = 0; i < std::min(listed, kFlanked); ++i)
+    rows.insert(rows.end(), 2 * kDistances, size_t{rows[i]});
+  Columns result;
+  SelectRows(points, rows, result);
+  for (size_t row = listed; row < rows.size(); ++row) {
+    const double distance =
+        std::ldexp(kFurthestNeighbour, -static_cast<int>((row - listed) / 2 % kDistances));
+    double& position = result[axes[rows[row] % axes.size()]][row];
+    position = std::clamp(position + (row % 2 == 0 ? distance : -distance), 0.0, 1.0);
+  }
+  return result;
 }
 
 }  // namespace
@@ -63,6 +85,11 @@ absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
     part /= kParts;
     process.FillBox(box, PartEnds(starts, axes, part), states);
     KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
+    // An action's jump may show in the values only where its overshoot makes it look the best.
+    for (size_t action = 0; action < appraisal.continuation.count(); ++action) {
+      std::ranges::transform(appraisal.values, appraisal.continuation[action],
+                             appraisal.values.begin(), std::plus());
+    }
     for (size_t segment = 0; segment < kSegments; ++segment) {
       const double* values = &appraisal.values[segment * (kParts + 1)];
       std::array<double, kParts> rises;
@@ -81,9 +108,7 @@ absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
   std::iota(ranked.begin(), ranked.end(), 0);
   std::ranges::stable_sort(ranked, std::greater(), [&](size_t segment) { return excess[segment]; });
   ranked.resize(std::min(count, kSegments));
-  Columns points;
-  SelectRows(starts, ranked, points);
-  process.FillBox(box, points, states);
+  process.FillBox(box, WithNeighbours(starts, ranked, axes), states);
   return states;
 }
 

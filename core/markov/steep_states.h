@@ -8,9 +8,10 @@
 
 namespace kerneltd {
 
-// The `count` states of the problem's box at which a model's values at step 0 are steepest beside
-// those around them. A jump that the kernels have rounded off is at one of these, wherever the
-// formulas put it. Requires a process with a feature, and a sound expansion.
+// The `count` states of the problem's box at which a model at step 0 is steepest beside those
+// around them. A jump that the kernels have rounded off is at one of these, wherever the formulas
+// put it. They are followed by states at many distances from the first few, where the kernels
+// overshoot. Requires a process with a feature, and a sound expansion.
 absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
                                     const KernelExpansion& continuation, size_t count);
 

@@ -97,6 +97,8 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
 bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
   ExpressionGraph graph = programs.graph;
   std::vector<NodeId> outputs = NextOrderings(programs, graph);
+  // Beside an exit that has sides, values are only continued along their slope.
+  if (programs.sides.output_count() > 0) outputs.push_back(programs.terminal_when.node);
   std::ranges::copy(programs.StepNodes(), std::back_inserter(outputs));
   const std::vector<bool> needed = graph.Needed(outputs);
   for (NodeId id = 0; id < std::ssize(needed); ++id) {

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_spec.h"
@@ -66,6 +68,19 @@ TEST(Sides, LeaveAJumpThatReadsTheActionToTheEstimate) {
       Trained(Switching("x + action > 1 ? -1 : 1") + "actions { name: 'a' value: 1 }",
               {.samples = 300'000});
   EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 3 * trained.summary.error_estimate);
+}
+
+// The second action is never the best, but the kernels' overshoot at its jump makes it look so.
+TEST(Sides, LeaveAnOvershootBesideAJumpToTheEstimate) {
+  const TrainedModel trained = Trained(R"(reward: "1 - 0.01 * action" terminal_value: "x"
+      state { name: "x" next: '0.01 * z - (x + action > 1.3)' min: -1 max: 1 }
+      noise { name: "z" normal {} } actions { name: "a" } actions { name: "b" }
+      discount: 1 horizon: 1)",
+                                       {.samples = 300'000});
+  std::vector<double> states(2'000);
+  for (size_t i = 0; i < states.size(); ++i) states[i] = 0.29 + 1e-5 * static_cast<double>(i);
+  EXPECT_THAT(trained.Values(states),
+              testing::Each(testing::DoubleNear(1, 3 * trained.summary.error_estimate)));
 }
 
 // Stored models depend on which comparisons are sides, and on their order.
