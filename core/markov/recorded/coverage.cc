@@ -110,8 +110,9 @@ absl::StatusOr<double> UncoveredError(const Record& record, const KernelExpansio
                                       bool extrapolates, Pacer& pacer) {
   const size_t moves = std::clamp(record.rows.size() / kRowsPerMove, kFewestMoves, kMostMoves);
   const double horizon = 1 / (1 - record.discount);
-  const auto steps = static_cast<size_t>(
-      std::min(std::ceil(kHorizons * horizon), static_cast<double>(moves / kFewestPaths)));
+  const size_t most_steps = moves / kFewestPaths;
+  const auto steps =
+      static_cast<size_t>(std::min<double>(std::ceil(kHorizons * horizon), most_steps));
   const size_t paths = moves / steps;
   const std::vector<size_t> sample = record.Sample(4 * moves, Record::kPaths);
   Replay replay(record, sample);

@@ -124,7 +124,8 @@ class RecordKbrl final : public RecordLearner {
     record_.random.Substream(Record::kShifts).Normals(0, shifts);
     // The best of several noisy averages is too high, whichever way their noise goes. So with a
     // choice the last shifts are the first reversed, and what the two have in common is that bias.
-    const bool choices = record_.action_count > 1;
+    // Without a discount, shifts can make a loop pay for ever, which says nothing of the bias.
+    const bool choices = record_.action_count > 1 && record_.discount < 1;
     if (choices) std::ranges::transform(shifts[0], shifts[kResamplings - 1].begin(), std::negate());
     double square = 0;
     std::vector<double> bias(probe_centres.size());

@@ -1,6 +1,7 @@
 // Records that are noisy, or that leave states or actions out.
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <functional>
 #include <memory>
@@ -9,6 +10,7 @@
 
 #include "core/markov/recorded_rows.h"
 #include "core/sampling/random_stream.h"
+#include "core/support/interruption.h"
 #include "tests/support/recorded/solver_checks.h"
 
 namespace kerneltd {
@@ -40,8 +42,8 @@ class Draws {
   uint64_t used_ = 0;
 };
 
-TrainedModel Learn(size_t count, double discount, size_t action_count,
-                   const std::function<Row(Draws&)>& draw, uint64_t seed = 0) {
+RecordedProblem Draw(size_t count, double discount, size_t action_count,
+                     const std::function<Row(Draws&)>& draw, uint64_t seed = 0) {
   Draws draws(seed);
   const size_t size = draw(draws).state.size();
   auto rows =
@@ -56,9 +58,13 @@ TrainedModel Learn(size_t count, double discount, size_t action_count,
     rows->rewards.push_back(row.reward);
     rows->terminal.push_back(row.terminal);
   }
-  return Must(
-      TrainModel(RecordedProblem{std::vector<std::string>(size, "x"),
-                                 std::vector<std::string>(action_count, "a"), discount, rows}));
+  return {std::vector<std::string>(size, "x"), std::vector<std::string>(action_count, "a"),
+          discount, rows};
+}
+
+TrainedModel Learn(size_t count, double discount, size_t action_count,
+                   const std::function<Row(Draws&)>& draw, uint64_t seed = 0) {
+  return Must(TrainModel(Draw(count, discount, action_count, draw, seed)));
 }
 
 void ExpectValue(const TrainedModel& trained, const std::vector<double>& state, double value,
@@ -106,6 +112,24 @@ TEST(HardRecordsTest, ValuesGasStorageAmongIdleVariables) {
   const TrainedModel trained = Learn(20'000, 0.99, 3, std::bind_front(GasStorage, 2));
   for (const auto& [price, stock, value] : kGasValues) {
     ExpectValue(trained, {price, stock, 0, 0}, value, 0.15);
+  }
+}
+
+TEST(HardRecordsTest, CanBeInterruptedAnywhere) {
+  for (const size_t idle_variables : {0, 2}) {
+    const RecordedProblem problem = Draw(600, 0.9, 3, std::bind_front(GasStorage, idle_variables));
+    int polls = 0;
+    int last_poll = INT_MAX;
+    const auto cancelled = [&] { return ++polls >= last_poll; };
+    const TrainingContext context{
+        [&](const Progress&) { return cancelled() ? Directive::kCancel : Directive::kContinue; }};
+    const InterruptionScope scope(cancelled);
+    Must(Train(problem, {}, context));
+    const int all_polls = polls;
+    for (last_poll = 1; last_poll < all_polls; last_poll += 1 + last_poll / 2) {
+      polls = 0;
+      EXPECT_THAT(Train(problem, {}, context), FailsWith(absl::StatusCode::kCancelled, ""));
+    }
   }
 }
 
