@@ -4,8 +4,8 @@
 //
 //   sum_j note_j g_j(x) / sum_j g_j(x)^2,
 //
-// which has the same peak and is a little wider, so that long steps cannot pile up unseen. Next
-// states do not read them. Neither changes the fixed point.
+// which has the same peak and is a little wider, so that long steps cannot pile up unseen. That
+// does not change the fixed point.
 
 #include <algorithm>
 #include <cmath>
@@ -48,20 +48,21 @@ class DeferredSum final : public SumOnDictionary {
 
   void ReadNext(size_t row, std::span<double> action_values) override {
     const Output* output = &outputs_[batch_->next.levels[row] * action_values.size()];
-    action_values[0] = unit_ * gaussians_->MoveTo(next_points_, row, output->weights);
-    for (size_t action = 1; action < action_values.size(); ++action) {
-      action_values[action] = unit_ * gaussians_->Sum(output[action].weights).weighted;
+    for (size_t action = 0; action < action_values.size(); ++action) {
+      const GaussianRow::Weights& weights = output[action].weights;
+      const double settled = action == 0 ? gaussians_->MoveTo(next_points_, row, weights)
+                                         : gaussians_->Sum(weights).weighted;
+      action_values[action] = Value(settled, gaussians_->Sum(output[action].notes));
     }
   }
 
   Reading Read(size_t row) override {
     const Output& output = outputs_[batch_->outputs[row]];
     const double settled = gaussians_->MoveTo(points_, row, output.weights);
-    const auto [noted, plain, squares] = gaussians_->Sum(output.notes);
+    const GaussianRow::Sums noted = gaussians_->Sum(output.notes);
     // The centres are themselves draws, so their mean kernel is the density.
-    density_ = plain / static_cast<double>(centres_.rows());
-    return {unit_ * (settled + noted / std::max<double>(squares, kLeastSquares)),
-            density_ * output.draws};
+    density_ = noted.plain / static_cast<double>(centres_.rows());
+    return {Value(settled, noted), density_ * output.draws};
   }
 
   void Add(size_t row, double step, double difference) override {
@@ -89,6 +90,10 @@ class DeferredSum final : public SumOnDictionary {
     double draws = 0;
     double wait = 0;
   };
+
+  double Value(double settled, const GaussianRow::Sums& noted) const {
+    return unit_ * (settled + noted.weighted / std::max<double>(noted.squares, kLeastSquares));
+  }
 
   std::span<double> Weights(size_t output) {
     return {&iterate_.weights[output * centres_.rows()], centres_.rows()};

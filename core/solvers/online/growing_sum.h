@@ -54,7 +54,8 @@ class GrowingSum {
   // has one for all rows or one for each, and they never grow.
   virtual void Begin(const TransitionBatch& batch, std::span<const double> bandwidths) = 0;
   // These three take the rows in order, and Add follows its row's Read. They see every kernel added
-  // so far, but a dictionary with inexact bandwidths leaves the batch's own out of ReadNext.
+  // so far, but MakeDictionarySum's, with inexact bandwidths, leaves the batch's own out of
+  // ReadNext.
   virtual void ReadNext(size_t row, std::span<double> action_values) = 0;
   virtual Reading Read(size_t row) = 0;
   virtual void Add(size_t row, double step, double difference) = 0;

@@ -38,7 +38,7 @@ double UpdateSeconds(const Process::Shape& shape, const SolverOptions& options) 
   if (!UsesLattice(shape, options)) {
     const double outputs = shape.output_count();
     return 1e-9 *
-           (drawing + (DefersProjection(options) ? 100 + 15.0 * shape.feature_count + 20 * outputs
+           (drawing + (DefersProjection(options) ? 130 + 15.0 * shape.feature_count + 30 * outputs
                                                  : 1400 + 250 * outputs));
   }
   const double per_sum = shape.feature_count == 1 ? 8
