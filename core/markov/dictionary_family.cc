@@ -7,7 +7,7 @@
 
 #include "core/kernels/expansion_evaluator.h"
 #include "core/markov/exit_resolution.h"
-#include "core/markov/round_numbers.h"
+#include "core/markov/lattice_alignment.h"
 #include "core/markov/state_layout.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/fixed_point/basis_tuning.h"
@@ -47,10 +47,7 @@ class LatticeFamily final : public DictionaryFamily {
     const std::vector<int> counts = LatticeDictionary::ShareOutPoints(
         points,
         informed ? LatticeDictionary::SharesAfter(last->continuation.front()) : first_shares_);
-    // Continuous noise takes a process off the round numbers.
-    if (ContinuousDraws(process_.shape()) == 0 && MayJumpAtRoundNumbers(process_)) {
-      auto [box, round_counts] = std::pair(box_, counts);
-      AlignWithRoundNumbers(process_, box, round_counts);
+    if (auto [box, round_counts] = std::pair(box_, counts); alignment_.Apply(box, round_counts)) {
       auto aligned = std::make_unique<LatticeDictionary>(process_, box, round_counts);
       // A formula such as sin(x) / x has no value at one round number.
       if (Observation seen; process_.Observe(0, aligned->states(), seen).ok()) return aligned;
@@ -67,6 +64,7 @@ class LatticeFamily final : public DictionaryFamily {
       : DictionaryFamily(TraitsFor(process, exit_points)),
         process_(process),
         box_(*process.FeatureBox()),
+        alignment_(process),
         first_shares_(exit_points) {}
 
   static Traits TraitsFor(const FormulaProcess& process, std::span<const double> exit_points) {
@@ -96,6 +94,7 @@ class LatticeFamily final : public DictionaryFamily {
 
   const FormulaProcess& process_;
   Box box_;
+  LatticeAlignment alignment_;
   std::vector<double> first_shares_;
 };
 

@@ -90,7 +90,11 @@ absl::Status Refinement::RunRound(Resolution size, double share, Pacer& pacer) {
                                           RandomStream(options_.seed).Substream(rounds_++), pacer));
   pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
   budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
-  if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
+  if (!best_ || round.excess < kBenefitOfDoubt * best_->excess ||
+      (round.accuracy.limited_by_jumps &&
+       round.accuracy.box.error < kBenefitOfDoubt * accuracy().box.error)) {
+    best_ = round;
+  }
   last_.reset();
   if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
   if (best_->excess < kInfinity) pacer.set_error_estimate(best_->accuracy.whole.error);

@@ -1,7 +1,7 @@
 #ifndef CORE_MARKOV_ROUND_NUMBERS_H_
 #define CORE_MARKOV_ROUND_NUMBERS_H_
 
-#include <vector>
+#include <cstddef>
 
 #include "core/markov/formula_process.h"
 #include "core/sampling/random_stream.h"
@@ -18,11 +18,6 @@ bool MayJumpAtRoundNumbers(const FormulaProcess& process);
 
 // States of the problem's box with round values. The first and the last are its corners.
 Columns RoundStates(const FormulaProcess& process, size_t count, const RandomStream& random);
-
-// Shrinks a lattice over the process's features a little, so that it has a point at every round
-// value of each axis that has no scale. Its kernels pass through the values at its points, so a
-// process that moves from round numbers to round numbers is solved exactly there, jumps and all.
-void AlignWithRoundNumbers(const FormulaProcess& process, Box& box, std::vector<int>& counts);
 
 }  // namespace kerneltd
 

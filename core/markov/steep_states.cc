@@ -59,7 +59,7 @@ Columns WithNeighbours(const Columns& points, std::vector<size_t> rows,
 
 }  // namespace
 
-absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
+absl::StatusOr<Columns> SteepStates(const FormulaProcess& process, int step,
                                     const KernelExpansion& continuation, size_t count) {
   std::vector<size_t> axes;
   for (size_t i = 0; i < process.axes().size(); ++i) {
@@ -83,8 +83,8 @@ absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
   double part = 1 / per_axis;
   for (int narrowing = 0; narrowing < kNarrowings; ++narrowing) {
     part /= kParts;
-    process.FillBox(box, PartEnds(starts, axes, part), states);
-    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, states, &evaluator, appraisal));
+    process.FillBox(box, PartEnds(starts, axes, part), states, step);
+    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(step, states, &evaluator, appraisal));
     // An action's jump may show in the values only where its overshoot makes it look the best.
     for (size_t action = 0; action < appraisal.continuation.count(); ++action) {
       std::ranges::transform(appraisal.values, appraisal.continuation[action],
@@ -108,7 +108,7 @@ absl::StatusOr<Columns> SteepStates(const FormulaProcess& process,
   std::iota(ranked.begin(), ranked.end(), 0);
   std::ranges::stable_sort(ranked, std::greater(), [&](size_t segment) { return excess[segment]; });
   ranked.resize(std::min(count, kSegments));
-  process.FillBox(box, WithNeighbours(starts, ranked, axes), states);
+  process.FillBox(box, WithNeighbours(starts, ranked, axes), states, step);
   return states;
 }
 

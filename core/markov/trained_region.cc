@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
+#include <utility>
 
+#include "core/markov/dynamics.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/round_numbers.h"
 #include "core/markov/steep_states.h"
+#include "core/markov/strides.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
@@ -71,7 +75,8 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
   return absl::OkStatus();
 }
 
-// The worst error at round numbers and where the values are steepest, at step 0.
+// The worst error at round numbers at step 0, and where the values are steepest. The last step of a
+// horizon has its jumps at their highest, and earlier steps inherit its error without a residual.
 absl::StatusOr<double> ErrorAtJumps(const FormulaProcess& process,
                                     std::span<const KernelExpansion> continuation,
                                     const AccuracyEffort& effort, const RandomStream& random,
@@ -79,16 +84,19 @@ absl::StatusOr<double> ErrorAtJumps(const FormulaProcess& process,
   constexpr size_t kRoundStates = 64;
   // Each of so few gets paths of its own.
   constexpr size_t kStatesAtATime = 16;
-  const Columns round = RoundStates(process, kRoundStates, random);
-  std::vector<absl::StatusOr<Columns>> groups = {
-      SteepStates(process, continuation.front(), kStatesAtATime)};
+  Columns round = RoundStates(process, kRoundStates, random);
+  SetSides(process.problem(), 0, round);
+  std::vector<std::pair<int, absl::StatusOr<Columns>>> groups;
+  for (const int step : std::set{0, process.shape().horizon.value_or(1) - 1}) {
+    groups.emplace_back(step, SteepStates(process, step, continuation[step], kStatesAtATime));
+  }
   for (size_t first = 0; first < kRoundStates; first += kStatesAtATime) {
-    SliceRows(round, first, kStatesAtATime, *groups.emplace_back(Columns()));
+    SliceRows(round, first, kStatesAtATime, *groups.emplace_back(0, Columns()).second);
   }
   double worst = 0;
-  for (const absl::StatusOr<Columns>& states : groups) {
+  for (const auto& [step, states] : groups) {
     const absl::StatusOr<Accuracy> accuracy =
-        states.ok() ? MeasureAccuracy(process, continuation, 0, *states, effort, random, pacer)
+        states.ok() ? MeasureAccuracy(process, continuation, step, *states, effort, random, pacer)
                     : states.status();
     // A formula such as sin(x) / x has no value at one point, which need not fail the job.
     if (absl::IsInvalidArgument(accuracy.status())) continue;
@@ -120,11 +128,14 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
   Columns uniforms;
   SobolPoints(shape.state_size, random).Uniforms(0, StatesToMeasure(shape), uniforms);
   MoveSomeToTheEnds(uniforms);
-  const auto measure = [&](int step, const Box& box) -> absl::StatusOr<Accuracy> {
+  const auto measure = [&](int step, const Box& box,
+                           std::span<const double> strides = {}) -> absl::StatusOr<Accuracy> {
     Columns points = uniforms;
     KTD_RETURN_IF_ERROR(MoveSomeToExits(process, step, box, points));
     Columns states;
     process.FillBox(box, points, states, step);
+    MoveToStrides(strides, box, states);
+    SetSides(process.problem(), step, states);
     return MeasureAccuracy(process, continuation, step, states, effort, random, pacer);
   };
   const Box own_box = process.problem().spec().box();
@@ -146,10 +157,18 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
     }
   }
   if (!MayJumpAtRoundNumbers(process) || !std::isfinite(accuracy.whole.error)) return accuracy;
-  // Methods are ranked by the box's error, which a jump that none can fit must not drown.
   KTD_ASSIGN_OR_RETURN(const double at_jumps,
                        ErrorAtJumps(process, continuation, effort, random, pacer));
+  accuracy.limited_by_jumps = at_jumps > accuracy.whole.error;
   accuracy.whole.error = std::max(accuracy.whole.error, at_jumps);
+  // A stride repeats a jump all over the box, so the only states clear of them are its own.
+  const std::vector<double> strides = FindStrides(process);
+  if (std::ranges::max(strides) == 0) return accuracy;
+  const absl::StatusOr<Accuracy> on_strides = measure(0, own_box, strides);
+  if (absl::IsInvalidArgument(on_strides.status())) return accuracy;
+  KTD_ASSIGN_OR_RETURN(accuracy.box, on_strides);
+  accuracy.whole = Worst(accuracy.whole, accuracy.box);
+  accuracy.limited_by_jumps = true;
   return accuracy;
 }
 

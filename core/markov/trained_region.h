@@ -20,6 +20,9 @@ struct RegionAccuracy {
   Accuracy box;
   // The worst of the box, its jumps and the whole trained region.
   Accuracy whole;
+  // Whether the whole's error is that beside a jump. More kernels narrow such an error but do not
+  // lower it, so it cannot rank models. The box's error leaves it out.
+  bool limited_by_jumps = false;
 };
 
 absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,

@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "core/markov/outcomes.h"
+
 namespace kerneltd {
 namespace {
 
@@ -31,18 +33,19 @@ std::vector<NodeId> StateOrderings(const ExpressionGraph& graph, std::span<const
   return orderings;
 }
 
-std::vector<NodeId> ValueOrderings(const MarkovPrograms& programs, const ExpressionGraph& graph) {
+// The formulas that a state's value reads directly.
+std::vector<NodeId> ValueNodes(const MarkovPrograms& programs) {
   std::vector<NodeId> outputs = {programs.terminal_when.node, programs.terminal_value.node};
   for (const auto& action : programs.actions) outputs.push_back(action.known_reward.node);
-  return StateOrderings(graph, outputs);
+  return outputs;
 }
 
-// `nodes` may read only the state and the step.
+// `nodes` may not read the noise. The action is left as it is.
 std::vector<NodeId> OneStepOn(const MarkovPrograms& programs, std::span<const NodeId> nodes,
                               ExpressionGraph& graph) {
   return graph.Substitute(nodes, [&](NodeId id) -> std::optional<NodeId> {
     const ExpressionGraph::Node node = graph[id];
-    if (node.operation == Operation::kScalar) {
+    if (node.operation == Operation::kScalar && node.number == kStepScalar) {
       return graph.Make(Operation::kAdd, id, graph.Constant(1));
     }
     if (node.operation != Operation::kColumn) return std::nullopt;
@@ -68,17 +71,71 @@ std::vector<NodeId> UntilDrawn(const MarkovPrograms& programs, NodeId ordering,
   return (graph[ordering].tags & kContinuousNoiseTag) != 0 ? chain : std::vector<NodeId>();
 }
 
+// A formula that is true where a step leaves what a comparison looks at as it was, as a running
+// maximum often does for `m < 120`. Absent if none can, or if continuous noise never decides it.
+std::optional<NodeId> WhereItStays(const MarkovPrograms& programs, NodeId ordering,
+                                   ExpressionGraph& graph) {
+  const NodeId next_ordering = OneStepOn(programs, {&ordering, 1}, graph).front();
+  const Outcomes outcomes = OfOperands(graph[next_ordering], FindOutcomes(graph));
+  if (!outcomes.sharp || !outcomes.blurred) return std::nullopt;
+  const auto gap = [&](NodeId id) {
+    return graph.Make(Operation::kSubtract, graph[id].operands[0], graph[id].operands[1]);
+  };
+  const NodeId gap_now = gap(ordering);
+  NodeId stays = graph.Make(Operation::kEqual, gap_now, gap(next_ordering));
+  const std::vector<bool> needed = graph.Needed({&ordering, 1});
+  for (NodeId id = 0; id < ordering; ++id) {
+    const ExpressionGraph::Node node = graph[id];
+    const bool continuous = (node.tags & kContinuousStateTag) != 0;
+    if (!needed[id] || node.operation != Operation::kColumn || !continuous) continue;
+    const NodeId next = programs.next_state[static_cast<size_t>(node.number)].node;
+    const NodeId unchanged = WhereUnchanged(next, id, graph);
+    if (unchanged == graph.Constant(0)) return std::nullopt;
+    stays = graph.Make(Operation::kMin, stays, unchanged);
+  }
+  return stays;
+}
+
+// A side is learned on the other side too. A step that leaves what it compares as it was must keep
+// the side even there, or the jump comes back. Gives the side at the next step with that done.
+NodeId NextSide(const MarkovPrograms& programs, NodeId side, ExpressionGraph& graph) {
+  const ExpressionGraph::Node now = graph[side];
+  const std::vector<NodeId> next = OneStepOn(programs, std::span(now.operands).first(2), graph);
+  const auto compare = [&](NodeId left, NodeId right) {
+    return graph.Make(now.operation, left, right);
+  };
+  const std::optional<NodeId> stays = WhereItStays(programs, side, graph);
+  if (!stays) return compare(next[0], next[1]);
+
+  // An extreme is compared part by part, so that its old value does not matter beyond its side.
+  for (const size_t i : {0, 1}) {
+    const ExpressionGraph::Node extreme = graph[next[i]];
+    const bool greatest = extreme.operation == Operation::kMax;
+    const auto [first, second, unused] = extreme.operands;
+    if (!greatest && extreme.operation != Operation::kMin) continue;
+    if (first != now.operands[i] && second != now.operands[i]) continue;
+    const auto part = [&](NodeId id) {
+      return i == 0 ? compare(id, next[1]) : compare(next[0], id);
+    };
+    const NodeId first_part = part(first);
+    return graph.Make(greatest == (i == 0) ? Operation::kMin : Operation::kMax, first_part,
+                      part(second));
+  }
+  return graph.Make(Operation::kChoose, *stays, side, compare(next[0], next[1]));
+}
+
 }  // namespace
 
 std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGraph& graph) {
-  const std::vector<NodeId> orderings = ValueOrderings(programs, graph);
+  const std::vector<NodeId> orderings = StateOrderings(graph, ValueNodes(programs));
   if (orderings.size() > kMaxNextOrderings) return {};
   return OneStepOn(programs, orderings, graph);
 }
 
 std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
-  const std::vector<NodeId> in_values = ValueOrderings(programs, graph);
+  const std::vector<NodeId> in_values = StateOrderings(graph, ValueNodes(programs));
+  const std::vector<bool> in_exit = graph.Needed({&programs.terminal_when.node, 1});
   std::set<NodeId> sides;
   size_t candidates = 0;
   // A jump in a value is one in the continuation value only if the next step cannot smooth it.
@@ -87,7 +144,9 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
       if (!CanBeSide(graph[ordering])) continue;
       if (++candidates > kMaxCandidates) return {};
       const std::vector<NodeId> chain = UntilDrawn(programs, ordering, graph);
-      if (std::ssize(chain) >= shortest) sides.insert(chain.begin(), chain.end());
+      // A process that stays short of an exit needs no values past it.
+      const bool stays = !in_exit[ordering] && WhereItStays(programs, ordering, graph);
+      if (stays || std::ssize(chain) >= shortest) sides.insert(chain.begin(), chain.end());
     }
   }
   if (sides.size() > kMaxSides) return {};
@@ -96,17 +155,19 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
 
 bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
   ExpressionGraph graph = programs.graph;
-  std::vector<NodeId> outputs = NextOrderings(programs, graph);
+  std::vector<NodeId> outputs = ValueNodes(programs);
+  for (const auto& action : programs.actions) outputs.push_back(action.allowed.node);
+  outputs = OneStepOn(programs, outputs, graph);
   // Beside an exit that has sides, values are only continued along their slope.
   if (programs.sides.output_count() > 0) outputs.push_back(programs.terminal_when.node);
   std::ranges::copy(programs.StepNodes(), std::back_inserter(outputs));
   const std::vector<bool> needed = graph.Needed(outputs);
+  const std::vector<Outcomes> outcomes = FindOutcomes(graph);
   for (NodeId id = 0; id < std::ssize(needed); ++id) {
     const Operation operation = graph[id].operation;
     const bool jumps =
         IsOrdering(operation) || IsRounding(operation) || operation == Operation::kMod;
-    const uint32_t tags = graph[id].tags & (kContinuousStateTag | kContinuousNoiseTag);
-    if (needed[id] && jumps && tags == kContinuousStateTag) return true;
+    if (needed[id] && jumps && OfOperands(graph[id], outcomes).sharp) return true;
   }
   return false;
 }
@@ -114,8 +175,9 @@ bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
 void ReadSidesFromState(std::span<const NodeId> sides, MarkovPrograms& programs) {
   ExpressionGraph& graph = programs.graph;
   const size_t first = programs.next_state.size() - sides.size();
-  const std::vector<NodeId> next_sides = OneStepOn(programs, sides, graph);
-  for (size_t i = 0; i < sides.size(); ++i) programs.next_state[first + i].node = next_sides[i];
+  for (size_t i = 0; i < sides.size(); ++i) {
+    programs.next_state[first + i].node = NextSide(programs, sides[i], graph);
+  }
 
   NodeId ends_next = OneStepOn(programs, {&programs.terminal_when.node, 1}, graph).front();
   const NodeId truly_ends_next = ends_next;

@@ -20,6 +20,9 @@ std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGrap
 // a jump. But with the comparison's result, its *side*, as one more integer variable, each side
 // has a smooth function, and the noise smooths the change of side.
 //
+// So it does where a value depends on a comparison of something that a step may leave as it was,
+// such as a running maximum.
+//
 // Gives those comparisons. None if they are too many, and none that continuous noise would not
 // smooth within a few steps.
 //
@@ -28,7 +31,8 @@ std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGrap
 std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph);
 
 // Whether a continuation value may still jump with a continuous variable: where there are no sides
-// for it, as with `floor(x)` or `x + action > 9`.
+// for it, as with `floor(x)` or `x + action > 9`, or where noise does not always smooth a change
+// of side.
 bool JumpsBeforeTheDraw(const MarkovPrograms& programs);
 
 // Makes `sides` the last state variables of `programs`, which no formula may read yet. It changes
