@@ -135,7 +135,6 @@ std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGrap
 std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
   const std::vector<NodeId> in_values = StateOrderings(graph, ValueNodes(programs));
-  const std::vector<bool> in_exit = graph.Needed({&programs.terminal_when.node, 1});
   std::set<NodeId> sides;
   size_t candidates = 0;
   // A jump in a value is one in the continuation value only if the next step cannot smooth it.
@@ -144,9 +143,8 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
       if (!CanBeSide(graph[ordering])) continue;
       if (++candidates > kMaxCandidates) return {};
       const std::vector<NodeId> chain = UntilDrawn(programs, ordering, graph);
-      // A process that stays short of an exit needs no values past it.
-      const bool stays = !in_exit[ordering] && WhereItStays(programs, ordering, graph);
-      if (stays || std::ssize(chain) >= shortest) sides.insert(chain.begin(), chain.end());
+      if (std::ssize(chain) >= shortest || WhereItStays(programs, ordering, graph))
+        sides.insert(chain.begin(), chain.end());
     }
   }
   if (sides.size() > kMaxSides) return {};

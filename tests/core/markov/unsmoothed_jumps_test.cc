@@ -61,6 +61,13 @@ TEST(AVariableThatMayStay, KeepsItsSideUnderAnActionWithNoNoise) {
   EXPECT_NEAR(trained.Values({1.1})[0], 4.5 / 0.55, 1e-3);
 }
 
+// Just short of the exit, half the moves end it.
+TEST(AVariableThatMayStay, KeepsItsSideOfAnExit) {
+  const TrainedModel trained = Trained(OneVariable("x + (u < 0.3) * z") + R"(reward: "0"
+      discount: 1 horizon: 2 terminal_when: "x > 1.1" terminal_value: "x <= 1.1")");
+  EXPECT_NEAR(trained.Values({1.1})[0], 0.7 * 0.7 + 2 * 0.7 * 0.3 / 2 + 0.3 * 0.3 * 3 / 8, 1e-4);
+}
+
 TEST(AVariableThatMayDrift, LeavesItsJumpsToTheEstimate) {
   const TrainedModel trained =
       Trained(OneVariable("u < 0.5 ? x + 0.37 : z - 9") +
