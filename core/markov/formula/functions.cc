@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -48,6 +49,14 @@ NodeId MakeSelect(NodeId index, std::span<const NodeId> entries, ExpressionGraph
   return result;
 }
 
+// For habits from spreadsheets and other languages that are operators here.
+absl::string_view Hint(absl::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  if (lower == "if" || lower == "where") return "; use c ? a : b";
+  if (lower == "pow" || lower == "power") return "; a power is a ^ b";
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const NodeId> arguments,
@@ -57,8 +66,8 @@ absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const NodeId> 
     const auto append_name = [](std::string* text, const Function& known) {
       absl::StrAppend(text, known.name);
     };
-    return absl::InvalidArgumentError(absl::StrCat("unknown function '", name,
-                                                   "'; the functions are ",
+    return absl::InvalidArgumentError(absl::StrCat("unknown function '", name, "'", Hint(name),
+                                                   "; the functions are ",
                                                    absl::StrJoin(kFunctions, ", ", append_name)));
   }
   const size_t wanted = function->argument_count;

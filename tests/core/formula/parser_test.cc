@@ -77,6 +77,8 @@ TEST(Parser, NamesTheFieldThePositionAndTheCause) {
       {"exp(x, 2)", "exp takes 1 argument, not 2"},
       {"0 < x < 1", "character 7: comparisons cannot be chained"},
       {"x ** 2", "a power is a ^ b"},
+      {"pow(x, 2)", "a power is a ^ b"},
+      {"IF(x > 0, 1, 2)", "use c ? a : b"},
       {"x = 2", "compare with =="},
       {"x % 2", "use mod(a, b)"},
       {"2 x", "character 3: expected an operator"},
