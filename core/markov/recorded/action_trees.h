@@ -16,8 +16,8 @@ namespace kerneltd {
 class ActionTrees {
  public:
   // `targets` has a row for each of `recorded`. The rest is as for a RegressionTree.
-  ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets, std::span<const size_t> rows,
-              int degree);
+  ActionTrees(const RecordedRows& recorded, size_t action_count, const Columns& targets,
+              std::span<const size_t> rows, int degree);
 
   // Leaves are numbered through all the trees.
   size_t leaf_count() const { return first_leaves_.back(); }

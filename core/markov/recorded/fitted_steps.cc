@@ -131,9 +131,10 @@ Columns MeanStep::Surprises(const RecordedRows& rows, std::span<const double> un
 FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
     : rewards_(FitCurves(rows, record.action_count, ListRows(rows, /*going_on_only=*/false),
                          [&](size_t row) { return rows.rewards[row]; })),
-      endings_(FitCurves(rows, record.action_count,
-                         record.ends ? ListRows(rows, /*going_on_only=*/false) : std::vector<size_t>(),
-                         [&](size_t row) { return rows.terminal[row] ? 1.0 : 0.0; })),
+      endings_(
+          FitCurves(rows, record.action_count,
+                    record.ends ? ListRows(rows, /*going_on_only=*/false) : std::vector<size_t>(),
+                    [&](size_t row) { return rows.terminal[row] ? 1.0 : 0.0; })),
       mean_(rows, record.action_count) {
   const Columns surprises = mean_.Surprises(rows, record.units);
   const std::vector<size_t> going_on = ListRows(rows, /*going_on_only=*/true);
@@ -141,7 +142,8 @@ FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
   std::vector<std::vector<size_t>> members(regions_->leaf_count());
   for (const size_t row : going_on) {
     if (row % kRowsPerPoll == 0 && Interrupted()) break;
-    members[regions_->Leaf(rows.actions[row], RegressionTree::RowOf(rows.states, row))].push_back(row);
+    members[regions_->Leaf(rows.actions[row], RegressionTree::RowOf(rows.states, row))].push_back(
+        row);
   }
   for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(surprises, some));
 }

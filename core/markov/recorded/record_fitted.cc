@@ -145,16 +145,18 @@ class RecordFitted final : public RecordLearner {
     const size_t all = std::min(record_.rows.size(), kMostFittedRows);
     const size_t part = std::clamp<size_t>(all / 2, 1, kMostResampledRows);
     const std::vector<double> usual = grid.Interpolate(values, record_.probes);
-    double square = 0;
+    const double shrinking = std::sqrt(static_cast<double>(part) / std::max<double>(all - part, 1));
+    std::vector<double> distances;
     for (int i = 0; i < kResamplings; ++i) {
       const FittedSteps steps(record_, record_.Part(part, Record::kResampling + i));
       KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(steps, grid, pacer));
-      std::vector<double> resampled = values;
-      KTD_RETURN_IF_ERROR(problem.Solve(pacer, resampled, {}, kDefaultTolerance).status());
-      square += std::pow(Distance(grid.Interpolate(resampled, record_.probes), usual), 2);
+      KTD_ASSIGN_OR_RETURN(const auto resampled,
+                           SolveResampled(record_, problem, values, {}, pacer));
+      if (!resampled) continue;
+      distances.push_back(shrinking *
+                          Distance(grid.Interpolate(*resampled, record_.probes), usual));
     }
-    const double shrinking = static_cast<double>(part) / std::max<double>(all - part, 1);
-    return kNoiseFactor * std::sqrt(shrinking * square / kResamplings);
+    return NoiseFrom(distances, usual);
   }
 
   const Record& record_;

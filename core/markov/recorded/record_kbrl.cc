@@ -9,6 +9,7 @@
 #include "core/markov/recorded/recorded_cells.h"
 #include "core/solvers/anderson.h"
 #include "core/solvers/sample_ladder.h"
+#include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -127,23 +128,28 @@ class RecordKbrl final : public RecordLearner {
     // Without a discount, shifts can make a loop pay for ever, which says nothing of the bias.
     const bool choices = record_.action_count > 1 && record_.discount < 1;
     if (choices) std::ranges::transform(shifts[0], shifts[kResamplings - 1].begin(), std::negate());
-    double square = 0;
-    std::vector<double> bias(probe_centres.size());
+    const auto at_probes = [&](const std::vector<double>& all) {
+      std::vector<double> some;
+      for (const uint32_t centre : probe_centres) some.push_back(all[centre]);
+      return some;
+    };
+    const std::vector<double> usual = at_probes(values);
+    std::vector<double> distances;
+    std::vector<double> bias(usual.size());
     for (int i = 0; i < kResamplings; ++i) {
       std::ranges::transform(shifts[i], pooled.standard_errors, shifts[i].begin(),
                              std::multiplies());
-      std::vector<double> resampled = values;
-      KTD_RETURN_IF_ERROR(
-          pooled.problem.Solve(pacer, resampled, shifts[i], kDefaultTolerance).status());
+      KTD_ASSIGN_OR_RETURN(const auto resampled,
+                           SolveResampled(record_, pooled.problem, values, shifts[i], pacer));
+      if (!resampled) continue;
+      const std::vector<double> moved = at_probes(*resampled);
+      distances.push_back(Distance(moved, usual));
+      if (!choices || (i != 0 && i != kResamplings - 1)) continue;
       for (size_t probe = 0; probe < bias.size(); ++probe) {
-        const double change = resampled[probe_centres[probe]] - values[probe_centres[probe]];
-        square += change * change;
-        if (choices && (i == 0 || i == kResamplings - 1)) bias[probe] += change / 2;
+        bias[probe] += (moved[probe] - usual[probe]) / 2;
       }
     }
-    const auto count = static_cast<double>(bias.size());
-    return kNoiseFactor *
-           (std::sqrt(square / (kResamplings * count)) + Length(bias) / std::sqrt(count));
+    return NoiseFrom(distances, usual) + kNoiseFactor * PowerMean(bias, 2);
   }
 
   // A cell's mean reward belongs at the mean of its states.

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/markov/recorded/record.h"
+#include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/pacer.h"
 #include "core/solvers/training.h"
 
@@ -31,6 +32,17 @@ struct RecordFit {
 // one record of 500.
 inline constexpr int kResamplings = 8;
 inline constexpr double kNoiseFactor = 1.5;
+
+// The problem's values once more, from `values` and with `extra_rewards` as FiniteProblem takes
+// them. With no discount, chance may make a loop pay for ever, which says nothing of the noise.
+// The policy is then held as it was. Absent if the values still do not settle.
+absl::StatusOr<std::optional<std::vector<double>>> SolveResampled(
+    const Record& record, const FiniteProblem& problem, const std::vector<double>& values,
+    std::span<const double> extra_rewards, Pacer& pacer);
+
+// The noise, from how far each resampling that settled moved the probes' `values`. It is the
+// values' own size if none did.
+double NoiseFrom(std::span<const double> distances, std::span<const double> values);
 
 // Learns a record at several resolutions, from coarse to fine.
 class RecordLearner {

@@ -161,11 +161,11 @@ class RecordLeastSquares final : public RecordLearner {
   // The root mean square of what the resamplings do to the best action's value.
   double Noise(const KernelBasis& basis, const Eigen::MatrixXd& solutions) const {
     const RecordFit fit = FitOf(basis, solutions.col(0));
-    double square = 0;
+    std::vector<double> distances;
     for (int i = 1; i <= kResamplings; ++i) {
-      square += std::pow(ChangeFrom(&fit, FitOf(basis, solutions.col(0) + solutions.col(i))), 2);
+      distances.push_back(ChangeFrom(&fit, FitOf(basis, solutions.col(0) + solutions.col(i))));
     }
-    return kNoiseFactor * std::sqrt(square / kResamplings);
+    return NoiseFrom(distances, fit.probe_values);
   }
 
   // Rows are grouped by their own action and the next, so that each group adds to two blocks.

@@ -131,6 +131,15 @@ std::vector<size_t> FiniteProblem::BestChoices(std::span<const double> extra_rew
   return choices;
 }
 
+std::vector<double> FiniteProblem::KeepingToPolicy(const std::vector<double>& values,
+                                                   std::span<const double> extra_rewards) const {
+  std::vector<double> kept(choices_.size(), -kInfinity);
+  for (const size_t index : BestChoices({}, values)) {
+    if (index != kStopping) kept[index] = extra_rewards.empty() ? 0 : extra_rewards[index];
+  }
+  return kept;
+}
+
 void FiniteProblem::Sweep(bool backward, std::span<const double> extra_rewards,
                           std::span<const size_t> held, std::vector<double>& values) const {
   for (size_t i = 0; i < values.size(); ++i) {

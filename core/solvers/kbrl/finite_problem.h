@@ -40,6 +40,9 @@ class FiniteProblem {
   absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values,
                              std::span<const double> extra_rewards = {},
                              double tolerance = kTolerance) const;
+  // `extra_rewards`, changed so as to bar every action but the best under `values`.
+  std::vector<double> KeepingToPolicy(const std::vector<double>& values,
+                                      std::span<const double> extra_rewards) const;
 
   // What follows each known reward, given `values`, laid out as an expansion's weights with the
   // states in levels of `centres`. NaN where the action is not allowed.

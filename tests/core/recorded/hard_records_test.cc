@@ -231,5 +231,17 @@ TEST(HardRecordsTest, ItsEstimateCoversStatesBeyondTheRecord) {
   }
 }
 
+// Dithering between two states costs almost nothing, so in a resampling it often seems to pay.
+TEST(HardRecordsTest, KeepAFiniteDoubtIfChanceCouldMakeALoopPay) {
+  const TrainedModel trained = Learn(4'000, 1, 2, [](Draws& draws) {
+    const double state = draws.Below(2);
+    const uint32_t leaves = draws.Below(2);
+    const double sign = draws.Below(2) == 0 ? -1 : 1;
+    return Row{{state}, {1 - state}, leaves == 1 ? 10 : -0.03 + sign, leaves, leaves == 1};
+  });
+  EXPECT_NEAR(trained.Values({0})[0], 10, 1e-6);
+  EXPECT_LT(trained.summary.error_estimate, 0.5);
+}
+
 }  // namespace
 }  // namespace kerneltd
