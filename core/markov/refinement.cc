@@ -89,7 +89,8 @@ absl::Status Refinement::RunRound(Resolution size, double share, Pacer& pacer) {
   KTD_ASSIGN_OR_RETURN(Round round, Solve(SearchOptions(size, share), size,
                                           RandomStream(options_.seed).Substream(rounds_++), pacer));
   pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
-  budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
+  budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess,
+                round.accuracy.limited_by_jumps);
   if (!best_ || round.excess < kBenefitOfDoubt * best_->excess ||
       (round.accuracy.limited_by_jumps &&
        round.accuracy.box.error < kBenefitOfDoubt * accuracy().box.error)) {

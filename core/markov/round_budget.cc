@@ -119,7 +119,8 @@ Resolution RoundBudget::WantedFirst() const {
 
 bool RoundBudget::IsCramped() const { return Charge(WantedFirst()) > kFirstShare * limit_; }
 
-Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess) const {
+Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess,
+                               bool beside_jump) const {
   // Fresh residuals hold the quadrature's error twice, from the fit and from the measuring. What is
   // left is for want of kernels.
   const double noise = accuracy.quadrature_error * std::sqrt(1 + family_.traits().kept_noise);
@@ -129,7 +130,8 @@ Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double
   const bool hopeless = accuracy.error > accuracy.value_size / 2;
   const size_t growth = excess > 3 ? 4 : 2;
   const bool lacks_points =
-      size.points < most_.points && (misfit >= noise || size.nodes == most_.nodes || hopeless);
+      size.points < most_.points &&
+      (misfit >= noise || size.nodes == most_.nodes || hopeless || beside_jump);
   const bool lacks_nodes = noise > misfit / (lacks_points ? growth : 16);
   const size_t spare_growth = size.points < family_.traits().free_points ? 2 : 1;
   return {
@@ -149,13 +151,13 @@ std::optional<Resolution> RoundBudget::Next() const {
 }
 
 void RoundBudget::Spend(Resolution size, double nanoseconds, const Accuracy& accuracy,
-                        double excess) {
+                        double excess, bool beside_jump) {
   const double usual = Charge(size);
   slowness_ =
       by_default_ ? std::max(1.0, nanoseconds / SampleNanoseconds(least_.points) / usual) : 1;
   spent_ += slowness_ * usual / limit_;
   last_ = size;
-  wanted_ = Wanted(size, accuracy, excess);
+  wanted_ = Wanted(size, accuracy, excess, beside_jump);
 }
 
 }  // namespace kerneltd

@@ -55,8 +55,10 @@ class RoundBudget {
   std::optional<Resolution> Next() const;
 
   // Charges a round whose search took `nanoseconds`, and whose error was `excess` times the
-  // tolerance.
-  void Spend(Resolution size, double nanoseconds, const Accuracy& accuracy, double excess);
+  // tolerance. An error `beside_jump` is too narrow to show in the usual residual, and needs
+  // points.
+  void Spend(Resolution size, double nanoseconds, const Accuracy& accuracy, double excess,
+             bool beside_jump);
 
  private:
   double Remaining() const { return (1 - spent_) * limit_; }
@@ -64,7 +66,8 @@ class RoundBudget {
   // What a round whose search is of the usual length takes from the budget.
   double Charge(Resolution size) const;
   Resolution WantedFirst() const;
-  Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess) const;
+  Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess,
+                    bool beside_jump) const;
   // The largest size from `least` up to `wanted` whose charge is within `room`, or else `least`.
   Resolution Shrink(Resolution wanted, Resolution least, double room) const;
 

@@ -136,6 +136,7 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
   const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
   const std::vector<NodeId> in_values = StateOrderings(graph, ValueNodes(programs));
   std::set<NodeId> sides;
+  std::set<NodeId> staying;
   size_t candidates = 0;
   // A jump in a value is one in the continuation value only if the next step cannot smooth it.
   for (const auto& [orderings, shortest] : {std::pair(in_step, 1), std::pair(in_values, 2)}) {
@@ -143,11 +144,17 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
       if (!CanBeSide(graph[ordering])) continue;
       if (++candidates > kMaxCandidates) return {};
       const std::vector<NodeId> chain = UntilDrawn(programs, ordering, graph);
-      if (std::ssize(chain) >= shortest || WhereItStays(programs, ordering, graph))
+      if (std::ssize(chain) >= shortest) {
         sides.insert(chain.begin(), chain.end());
+      } else if (WhereItStays(programs, ordering, graph)) {
+        staying.insert(ordering);
+      }
     }
   }
   if (sides.size() > kMaxSides) return {};
+  // These must not cost the others their place.
+  staying.insert(sides.begin(), sides.end());
+  if (staying.size() <= kMaxSides) sides = staying;
   return {sides.begin(), sides.end()};
 }
 

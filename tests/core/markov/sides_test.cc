@@ -100,5 +100,13 @@ TEST(Sides, AreTheComparisonsOfTheStateInTheOrderWritten) {
   EXPECT_FALSE(Must(MarkovFromText(Switching(five))).WithSides());
 }
 
+TEST(Sides, AreKeptIfThoseOfARunningMaximumWouldBeTooMany) {
+  const MarkovProblem problem =
+      Must(MarkovFromText(Switching("(x > 1) + (x > 2) + (x > 3)") +
+                          "state { name: 'm' min: 0 max: 3 next: 'max(m, z)' } horizon: 2 "
+                          "terminal_value: '(m > 1) + (m > 2)'"));
+  EXPECT_EQ(problem.WithSides().value_or(problem).spec().state.size(), 2 + 3);
+}
+
 }  // namespace
 }  // namespace kerneltd
