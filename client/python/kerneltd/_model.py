@@ -201,9 +201,11 @@ class Model:
     def _ask(self, method: str, request: Message, field: str, rows: Floats) -> list[Message]:
         """Sends `rows` as the request's `field`, in as many calls as they need and at least one."""
         replies = []
-        batch = max(NUMBERS_PER_CALL // rows.shape[1], 1)
-        for start in range(0, len(rows) or 1, batch):
-            setattr(request, field, rows[start:start + batch].tobytes())
+        calls = -(-len(rows) // max(NUMBERS_PER_CALL // rows.shape[1], 1)) or 1
+        # In equal parts, because the server prices a request of a few rows by another method.
+        for call in range(calls):
+            start, end = len(rows) * call // calls, len(rows) * (call + 1) // calls
+            setattr(request, field, rows[start:end].tobytes())
             try:
                 replies.append(self._connection.call(method, request))
             except Error as error:

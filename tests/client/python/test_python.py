@@ -46,6 +46,15 @@ def test_a_large_batch_is_answered_by_one_version(client):
         first.price(spots)
 
 
+def test_the_last_row_of_a_split_batch_is_priced_like_the_rest(client):
+    pair = client.train_option(
+        "split", **PUT | {"spot": [100, 100]}, basket="geometric", correlation=0.3
+    )
+    # One row more than a call holds, between two dates.
+    prices = pair.price(np.full((32_769, 2), 100.0), at=0.03).price
+    assert prices[-1] == pytest.approx(prices[0], abs=1e-8)
+
+
 def test_takes_every_kind_of_date(client):
     desk = client.train_option(
         "desk", right="put", strike=np.int64(100), spot=np.float32(100), volatility=0.2,
