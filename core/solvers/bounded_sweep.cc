@@ -50,7 +50,7 @@ absl::StatusOr<BoundsEstimate> Bound(const Process& process,
   const StepEvaluators model(continuation, size.precision);
   const size_t nodes =
       pacer.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
-  StoppingBounds bounds(process, model, goal.start, nodes, random);
+  StoppingBounds bounds(process, model, goal.start, goal.tilts, nodes, random);
   KTD_RETURN_IF_ERROR(bounds.AddBatches(kFirstBatches, pacer));
   pacer.set_optional(true);
   const double affordable = samples / static_cast<double>(nodes * StoppingBounds::kBatchPaths);
@@ -79,6 +79,7 @@ absl::StatusOr<BoundedModel> SweepAndBound(const Process& process, const SolverO
   const RandomStream random = RandomStream(options.seed).Substream(samples);
   BoundedModel result{.size = SweepSize::For(process.shape(), samples)};
   result.size.smooth = true;
+  result.size.most_usual_value = goal.most_usual_value;
   KTD_ASSIGN_OR_RETURN(result.continuation,
                        RegressBackward(process, options, result.size, random.Substream(0), pacer));
   // The next sweep would about halve the paths needed, so it pays once they cost twice as much.

@@ -31,6 +31,9 @@ struct BoundedModel {
 struct BoundsGoal {
   // The state at step 0.
   std::vector<double> start;
+  PathTilts tilts;
+  // As in SweepSize.
+  double most_usual_value = kInfinity;
   // Half the interval's width. With none, all the samples are used.
   std::optional<double> tolerance;
   // The most for one step of one sweep. The bounds may take twice as many.

@@ -88,7 +88,7 @@ Metric KernelMetric(const StepTargets& sample, const KernelExpansion* guide, dou
 
 // Errors and noise grow with the values. Weighted alike, the few rows with values far above the
 // usual ones would take the centres and the fit for themselves.
-std::vector<double> RowWeights(const StepTargets& sample) {
+std::vector<double> RowWeights(const StepTargets& sample, double most_usual_value) {
   const Columns& targets = sample.targets;
   std::vector<double> weights(targets.rows());
   for (size_t output = 0; output < targets.count(); ++output) {
@@ -96,9 +96,9 @@ std::vector<double> RowWeights(const StepTargets& sample) {
       if (!std::isnan(targets[output][row])) weights[row] += std::abs(targets[output][row]);
     }
   }
-  const double mean = Mean(weights);
+  const double usual = std::min(Mean(weights), most_usual_value);
   for (size_t row = 0; row < weights.size(); ++row) {
-    const double scale = mean > 0 ? 1 + weights[row] / mean : 1;
+    const double scale = usual > 0 ? 1 + weights[row] / usual : 1;
     weights[row] = sample.weights[row] / (scale * scale);
   }
   return weights;
@@ -255,7 +255,7 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
   } else {
     metric = KernelMetric(sample, guide, tuning.anisotropy);
   }
-  const std::vector<double> weights = RowWeights(sample);
+  const std::vector<double> weights = RowWeights(sample, size_.most_usual_value);
   const KernelBasis basis(features, std::move(metric), options, random,
                           Importance(sample.curvatures, weights));
   Candidate candidate;

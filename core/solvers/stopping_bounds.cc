@@ -31,13 +31,14 @@ double Margin(std::span<const double> values) {
 
 class Batch {
  public:
-  Batch(const Process& process, std::span<const double> start, size_t nodes,
+  Batch(const Process& process, std::span<const double> start, const PathTilts& tilts, size_t nodes,
         const RandomStream& random)
       : process_(process),
         random_(random),
         // The rules are independent of the paths, so every step can share them.
         quadrature_(process.shape(), nodes, kPaths, random.Substream(0)),
         lookahead_(process),
+        tilted_(tilts, kPaths, random.Substream(1 + *process.shape().horizon)),
         states_(start.size(), kPaths),
         normals_(process.shape().noise_size, kPaths) {
     for (size_t i = 0; i < start.size(); ++i) std::ranges::fill(states_[i], start[i]);
@@ -52,17 +53,18 @@ class Batch {
     // All paths start in one state, so they can pool their rules.
     if (step == 0) expected.fill(Mean(expected));
     for (size_t path = 0; path < kPaths; ++path) {
-      hedged_[path] += discount_ * (now_.observation.known_rewards[0][path] + expected[path]);
+      hedged_[path] += Weight(path) * (now_.observation.known_rewards[0][path] + expected[path]);
     }
 
     random_.Substream(1 + step).Normals(0, normals_);
+    tilted_.Shift(step, normals_);
     KTD_RETURN_IF_ERROR(process_.Advance(step, states_, 0, normals_, transition_));
     std::swap(states_, transition_.next_states);
     discount_ *= process_.Discount(step);
     KTD_RETURN_IF_ERROR(lookahead_.Appraise(step + 1, states_, model.at(step + 1), now_));
     for (size_t path = 0; path < kPaths; ++path) {
-      hedged_[path] -= discount_ * now_.values[path];
-      const double if_stopped = hedged_[path] + discount_ * now_.observation.stop_values[path];
+      hedged_[path] -= Weight(path) * now_.values[path];
+      const double if_stopped = hedged_[path] + Weight(path) * now_.observation.stop_values[path];
       upper_[path] = std::max(upper_[path], if_stopped);
       if (stopped_[path] || now_.choices[path] != kStop) continue;
       stopped_[path] = true;
@@ -75,10 +77,13 @@ class Batch {
   double upper() const { return Mean(upper_); }
 
  private:
+  double Weight(size_t path) const { return discount_ * tilted_.likelihood(path); }
+
   const Process& process_;
   RandomStream random_;
   NoiseQuadrature quadrature_;
   Lookahead lookahead_;
+  TiltedPaths tilted_;
   Columns states_;
   Columns normals_;
   Transition transition_;
@@ -94,8 +99,14 @@ class Batch {
 }  // namespace
 
 StoppingBounds::StoppingBounds(const Process& process, const StepEvaluators& model,
-                               std::vector<double> start, size_t nodes, const RandomStream& random)
-    : process_(process), model_(model), start_(std::move(start)), nodes_(nodes), random_(random) {}
+                               std::vector<double> start, const PathTilts& tilts, size_t nodes,
+                               const RandomStream& random)
+    : process_(process),
+      model_(model),
+      start_(std::move(start)),
+      tilts_(tilts),
+      nodes_(nodes),
+      random_(random) {}
 
 absl::Status StoppingBounds::AddBatches(size_t count, Pacer& pacer) {
   const size_t target = batches() + count;
@@ -103,7 +114,9 @@ absl::Status StoppingBounds::AddBatches(size_t count, Pacer& pacer) {
     std::vector<std::optional<Batch>> round(std::min(kBatchesAtOnce, target - batches()));
     for (int step = 0; step < *process_.shape().horizon; ++step) {
       KTD_RETURN_IF_ERROR(pacer.ForEach(round.size(), [&](size_t i) {
-        if (step == 0) round[i].emplace(process_, start_, nodes_, random_.Substream(batches() + i));
+        if (step == 0) {
+          round[i].emplace(process_, start_, tilts_, nodes_, random_.Substream(batches() + i));
+        }
         pacer.Count(kPaths * nodes_);
         return round[i]->Step(step, model_);
       }));

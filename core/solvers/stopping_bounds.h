@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/pacer.h"
+#include "core/solvers/path_tilts.h"
 #include "core/solvers/process.h"
 #include "core/solvers/step_evaluators.h"
 #include "core/support/interval.h"
@@ -35,15 +36,17 @@ struct BoundsEstimate {
 // stops, and the upper bound is the mean of its largest value on each path (Rogers; Haugh and
 // Kogan). The closer the model, the closer the bounds and the less their noise.
 //
+// On tilted paths, each value and payoff is weighted by the likelihood of the path so far.
+//
 // The process has one action, which is allowed until the horizon.
 class StoppingBounds {
  public:
   // Paths come in independent batches of this many.
   static constexpr size_t kBatchPaths = 32;
 
-  // `process` and `model` must outlive this. `nodes` is a power of two.
+  // `process`, `model` and `tilts` must outlive this. `nodes` is a power of two.
   StoppingBounds(const Process& process, const StepEvaluators& model, std::vector<double> start,
-                 size_t nodes, const RandomStream& random);
+                 const PathTilts& tilts, size_t nodes, const RandomStream& random);
 
   // Follows more paths. After an error, those that were finished still count.
   absl::Status AddBatches(size_t count, Pacer& pacer);
@@ -56,6 +59,7 @@ class StoppingBounds {
   const Process& process_;
   const StepEvaluators& model_;
   std::vector<double> start_;
+  const PathTilts& tilts_;
   size_t nodes_;
   RandomStream random_;
   // Each batch's means.

@@ -7,6 +7,7 @@
 #include "core/kernels/kernel_sum.h"
 #include "core/solvers/process.h"
 #include "core/solvers/training.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -28,6 +29,9 @@ struct SweepSize {
   Precision precision = Precision::kDouble;
   // Whether fits give up a little closeness to be free of ripples, which their slopes magnify.
   bool smooth = false;
+  // Values above the usual one are fitted to a share of their size. That is their mean, or this if
+  // it is less: with a heavy tail the mean is far above the values that anyone asks about.
+  double most_usual_value = kInfinity;
 };
 
 // Refinement starts with this many samples a step, and goes on from `samples` to the next number.

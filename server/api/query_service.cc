@@ -27,8 +27,9 @@ class PriceStreamReactor final : public RawStream {
 
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
-    if (const absl::Status parsed = ParseRequest(bytes_, request_); !parsed.ok())
+    if (const absl::Status parsed = ParseRequest(bytes_, request_); !parsed.ok()) {
       return Reply(parsed);
+    }
     response_.Clear();
     queries_.Answer(request_, response_,
                     {InterruptionOf(context_), [this](const auto& status) { Reply(status); }});

@@ -142,8 +142,9 @@ class TrainingService final : public RawService {
     call->KeepUntilDone(call);
     v1::JobRequest request;
     absl::Status status = gate_.Admit(Role::kRead, context, bytes, request);
-    if (status.ok())
+    if (status.ok()) {
       status = calls_.Post(request, [this, call, request] { jobs_.Watch(request, call); });
+    }
     if (!status.ok()) call->Fail(status);
     return call.get();
   }

@@ -29,10 +29,6 @@ struct HoldingGreeks {
   bool thetas = false;
 };
 
-// How many rows the whole request has. A few are each integrated, which needs no preparation and is
-// the most accurate. Many read kernels, which may first have to be fitted.
-enum class Batch { kFew, kMany };
-
 }  // namespace kerneltd
 
 #endif  // CORE_OPTIONS_SAMPLED_HOLDING_H_

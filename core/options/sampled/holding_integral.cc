@@ -176,4 +176,9 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
   return RemoveRipples(expectation, log_spots, greeks, holding);
 }
 
+double SecondsPerRowOfBends(const OptionProcess& process) {
+  const size_t samples = 2 * process.shape().state_size * NodesOverStep(process, 1);
+  return static_cast<double>(samples) * SecondsPerSample(process.problem(), process.shape());
+}
+
 }  // namespace kerneltd

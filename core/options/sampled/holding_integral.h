@@ -17,6 +17,9 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
                               const TimeBand& band, double time, const Columns& log_spots,
                               HoldingGreeks greeks, Holding& holding);
 
+// About what a row with gamma takes, early in a step before the last.
+double SecondsPerRowOfBends(const OptionProcess& process);
+
 }  // namespace kerneltd
 
 #endif  // CORE_OPTIONS_SAMPLED_HOLDING_INTEGRAL_H_

@@ -18,6 +18,12 @@ namespace {
 // bands of as many steps.
 constexpr size_t kMostSlots = 64;
 
+// A ladder of this many is integrated in a small part of the time to fit a band.
+constexpr size_t kFewRows = 32;
+// Gamma takes two more quadratures for each asset. It is integrated for one row, and for as many
+// more as take about this long: a tool that polls pays that every time, and for a band only once.
+constexpr double kMostSecondsForBends = 0.05;
+
 // A fit's second derivative ripples, and a difference over this many standard deviations to the
 // next milestone averages that away. It is kept within these bounds in the log price, the upper of
 // which stays among the states that were learned from.
@@ -30,12 +36,32 @@ HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& m
     : process_(process),
       model_(model),
       banded_(banded),
+      few_bend_rows_(banded
+                         ? static_cast<size_t>(std::clamp<double>(
+                               kMostSecondsForBends / SecondsPerRowOfBends(process), 1, kFewRows))
+                         : kFewRows),
       slots_(std::min<size_t>(kMostSlots, *process.shape().horizon * TimeBand::kPerStep)) {}
 
 size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(process_.shape()); }
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
-                                   HoldingGreeks greeks, Batch batch, Holding& holding) const {
+                                   HoldingGreeks greeks, size_t batch_rows,
+                                   Holding& holding) const {
+  const Batch batch = batch_rows <= kFewRows ? Batch::kFew : Batch::kMany;
+  if (!greeks.bends || batch == Batch::kMany || batch_rows <= few_bend_rows_) {
+    return ComputeAs(step, time, log_spots, greeks, batch, holding);
+  }
+  // Asking for gamma must not change the other answers.
+  Holding fitted;
+  KTD_RETURN_IF_ERROR(ComputeAs(step, time, log_spots, {.bends = true}, Batch::kMany, fitted));
+  greeks.bends = false;
+  KTD_RETURN_IF_ERROR(ComputeAs(step, time, log_spots, greeks, Batch::kFew, holding));
+  holding.bends = std::move(fitted.bends);
+  return absl::OkStatus();
+}
+
+absl::Status HoldingValue::ComputeAs(int step, double time, const Columns& log_spots,
+                                     HoldingGreeks greeks, Batch batch, Holding& holding) const {
   if (process_.IsPastStart(step, time)) {
     return LookAhead(step, time, log_spots, greeks, batch, holding);
   }

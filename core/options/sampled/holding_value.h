@@ -27,14 +27,18 @@ class HoldingValue {
   // `process` and `model` must outlive this. Unless `banded`, each step is one band with no fit.
   HoldingValue(const OptionProcess& process, const StepEvaluators& model, bool banded);
 
-  // `time` is on the milestone `step`, or between it and the next.
+  // `time` is on the milestone `step`, or between it and the next. The whole request has
+  // `batch_rows` rows, of which `log_spots` may be a part.
   absl::Status Compute(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
-                       Batch batch, Holding& holding) const;
+                       size_t batch_rows, Holding& holding) const;
 
   // The most that it may come to hold.
   size_t bytes() const;
 
  private:
+  // A few rows are each integrated, which needs no preparation and is the most accurate. Many read
+  // kernels, which may first have to be fitted.
+  enum class Batch { kFew, kMany };
   struct Band {
     TimeBand times;
     std::optional<BandFit> fit;
@@ -47,6 +51,8 @@ class HoldingValue {
     std::shared_ptr<const Band> band;
   };
 
+  absl::Status ComputeAs(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
+                         Batch batch, Holding& holding) const;
   TimeBand TimesAt(int step, double time) const;
   absl::StatusOr<std::shared_ptr<const Band>> BandFor(const TimeBand& times, Batch batch) const;
   // From the next milestone's value, even if `time` is on the milestone `step`.
@@ -62,6 +68,8 @@ class HoldingValue {
   const OptionProcess& process_;
   const StepEvaluators& model_;
   bool banded_;
+  // The most rows that are few for gamma.
+  size_t few_bend_rows_;
   // Bands take these in rotation.
   mutable std::vector<Slot> slots_;
   // What few rows use of the first band: its correction.

@@ -48,6 +48,14 @@ Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set) {
           .trend_feature_count = basket.share_count()};
 }
 
+double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape) {
+  const auto assets = static_cast<double>(shape.state_size);
+  const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
+  // A proxy goes over the assets and their pairs once more.
+  const double passes = BasketFeatures(problem, FeatureSet::kFull).proxy_count() > 0 ? 2 : 1;
+  return 1e-9 * (20 + 4 * features + passes * (2 * assets + 0.02 * assets * assets));
+}
+
 OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
     : problem_(problem),
       milestones_(MilestonesOf(problem)),

@@ -77,6 +77,9 @@ absl::Status CheckSampledSize(const OptionProblem& problem);
 // The shape of the option's process, without the cost of building it.
 Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set);
 
+// The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
+double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape);
+
 }  // namespace kerneltd
 
 #endif  // CORE_OPTIONS_SAMPLED_OPTION_PROCESS_H_

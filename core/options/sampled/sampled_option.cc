@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/options/sampled/call_tails.h"
 #include "core/options/sampled/option_accuracy.h"
 #include "core/options/sampled/option_process.h"
 #include "core/options/sampled/spot_spread.h"
@@ -44,15 +45,6 @@ FeatureSet FeatureSetFor(const SolverOptions& options) {
   return options.method == Method::kOnlineTd ? FeatureSet::kBasic : FeatureSet::kFull;
 }
 
-// The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
-double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape) {
-  const auto assets = static_cast<double>(shape.state_size);
-  const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
-  // A proxy goes over the assets and their pairs once more.
-  const double passes = BasketFeatures(problem, FeatureSet::kFull).proxy_count() > 0 ? 2 : 1;
-  return 1e-9 * (20 + 4 * features + passes * (2 * assets + 0.02 * assets * assets));
-}
-
 uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
                      const SolverOptions& options) {
   const double seconds = options.tolerance ? kSecondsForGivenTolerance : kDefaultSeconds;
@@ -63,8 +55,11 @@ uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
                   MostSamples(shape));
 }
 
-BoundsGoal GoalOf(const OptionProblem& problem, const SolverOptions& options) {
-  BoundsGoal goal{.tolerance = options.tolerance};
+BoundsGoal GoalOf(const OptionProcess& process, const SolverOptions& options) {
+  const OptionProblem& problem = process.problem();
+  BoundsGoal goal{.tilts = TiltsOf(process),
+                  .most_usual_value = MostUsualValue(process),
+                  .tolerance = options.tolerance};
   for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
   // Samples that were asked for, with no tolerance, are all used.
   if (!options.tolerance && !options.samples) {
@@ -109,7 +104,7 @@ Termination TerminationOf(const BoundsEstimate& bounds, const BoundsGoal& goal, 
 absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
                                              const SolverOptions& options,
                                              const TrainingContext& context) {
-  BoundsGoal goal = GoalOf(process.problem(), options);
+  BoundsGoal goal = GoalOf(process, options);
   goal.samples = SampleLimit(process.problem(), process.shape(), options);
   Solution solution{.summary = {.options = WithSweepDefaults(options)}};
   TrainingSummary& summary = solution.summary;
@@ -151,7 +146,7 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
                                        std::bind_front(MeasureOption, std::cref(process))));
 
   TrainingSummary& summary = solution.summary;
-  BoundsGoal goal = GoalOf(process.problem(), options);
+  BoundsGoal goal = GoalOf(process, options);
   // A sample of the bounds costs a fraction of an update.
   goal.samples = std::max(summary.options.samples.value_or(0), kLeastBoundsSamples);
   Pacer pacer(context, static_cast<double>(goal.samples) * *process.shape().horizon, reached);
@@ -185,6 +180,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
         "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
   }
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
+  KTD_RETURN_IF_ERROR(CheckTails(problem));
   const Process::Shape shape = ShapeOf(problem, FeatureSetFor(options));
   if (options.bandwidth && shape.state_size > 1) {
     return absl::InvalidArgumentError(

@@ -17,8 +17,6 @@ namespace {
 
 // Keeps a batch of any size in cache.
 constexpr size_t kChunkRows = 256;
-// A ladder of this many is integrated in milliseconds, a small part of the time to fit a band.
-constexpr size_t kFewRows = 32;
 // In the log price, so that a spot typed at the very edge of the region is inside it.
 constexpr double kEdgeTolerance = 1e-9;
 
@@ -163,9 +161,8 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
                                 .thetas = !columns.theta.empty()};
   Holding holding{.values = Columns(1, rows)};
   if (step < *process_.shape().horizon) {
-    const bool few = std::max(columns.batch_rows, columns.price.size()) <= kFewRows;
-    KTD_RETURN_IF_ERROR(holding_.Compute(step, when.time, log_spots, greeks,
-                                         few ? Batch::kFew : Batch::kMany, holding));
+    const size_t batch_rows = std::max(columns.batch_rows, columns.price.size());
+    KTD_RETURN_IF_ERROR(holding_.Compute(step, when.time, log_spots, greeks, batch_rows, holding));
   }
 
   const Contract& contract = process_.problem().contract;

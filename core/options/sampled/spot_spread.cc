@@ -5,6 +5,7 @@
 
 #include "core/kernels/column_math.h"
 #include "core/kernels/column_products.h"
+#include "core/options/sampled/call_tails.h"
 #include "core/options/sampled/milestones.h"
 
 namespace kerneltd {
@@ -42,6 +43,8 @@ constexpr Interval kCalmKinds = {0.425, 0.575};
 // within this many of its life's deviations of today's spots, if that is the narrower.
 constexpr Interval kCloseKinds = {0.2, 0.55};
 constexpr double kCloseDeviations = 1.25;
+// For a volatile call, these kinds go where its value comes from, which may be beyond the region.
+constexpr Interval kTailKinds = {0.6, 0.75};
 
 // A basket's uniforms, the most telling first. A normal draw for each asset follows, and then how
 // each asset strays.
@@ -58,7 +61,8 @@ SpotSpread::SpotSpread(const OptionProblem& problem, double time)
     : extreme_(IsExtreme(problem.contract.basket)),
       loners_(extreme_ && problem.market.assets.size() > kFewAssets),
       corners_(problem.contract.basket != Basket::kGeometric),
-      since_today_(MarketStep::Between(problem, 0, time)) {
+      since_today_(MarketStep::Between(problem, 0, time)),
+      tail_drifts_(TailDrifts(VolatileParts(problem), since_today_)) {
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
     const double drift = since_today_.drifts[i];
@@ -126,11 +130,24 @@ double SpotSpread::Position(const Columns& uniforms, size_t asset, size_t row) c
   return common + kMostStraying * straying * straying * own;
 }
 
+void SpotSpread::DriftIntoTails(std::span<const double> kinds, Columns& normals) const {
+  const size_t count = normals.count();
+  const size_t drifts = tail_drifts_.size() / count;
+  for (size_t row = 0; drifts > 0 && row < kinds.size(); ++row) {
+    if (!kTailKinds.Contains(kinds[row])) continue;
+    const double place = (kinds[row] - kTailKinds.low) / kTailKinds.width();
+    const size_t drift =
+        std::min(static_cast<size_t>(place * static_cast<double>(drifts)), drifts - 1);
+    for (size_t i = 0; i < count; ++i) normals[i][row] += tail_drifts_[drift * count + i];
+  }
+}
+
 void SpotSpread::SampleBasket(const Columns& uniforms, Columns& positions,
                               Columns& log_spots) const {
   const size_t count = reaches_.size();
   Columns normals(count, uniforms.rows());
   for (size_t i = 0; i < count; ++i) NormalQuantileEach(uniforms[kFirstDraw + i], normals[i]);
+  DriftIntoTails(uniforms[kCovering], normals);
   CombineColumns(normals, since_today_.factor, log_spots);
   for (size_t i = 0; i < count; ++i) {
     const Reach& reach = reaches_[i];

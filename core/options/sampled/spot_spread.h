@@ -2,6 +2,7 @@
 #define CORE_OPTIONS_SAMPLED_SPOT_SPREAD_H_
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "core/options/option_problem.h"
@@ -40,6 +41,7 @@ class SpotSpread {
 
   // Where in its range an asset starts, from about -1 to 1.
   double Position(const Columns& uniforms, size_t asset, size_t row) const;
+  void DriftIntoTails(std::span<const double> kinds, Columns& normals) const;
   void SampleBasket(const Columns& uniforms, Columns& positions, Columns& log_spots) const;
 
   bool extreme_;
@@ -47,6 +49,8 @@ class SpotSpread {
   bool loners_;
   bool corners_;
   MarketStep since_today_;
+  // As TailDrifts has them.
+  std::vector<double> tail_drifts_;
   std::vector<Reach> reaches_;
 };
 

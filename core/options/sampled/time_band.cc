@@ -9,6 +9,7 @@
 
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_check.h"
+#include "core/options/sampled/call_tails.h"
 #include "core/options/sampled/option_accuracy.h"
 #include "core/options/sampled/rest_of_step.h"
 #include "core/solvers/feature_space.h"
@@ -114,7 +115,8 @@ absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const St
   const SweepSize size = {.states = kStates,
                           .nodes = kNodes,
                           .centres = std::clamp(kCentresOverModel * CentreCount(on_date),
-                                                kLeastCentres, SweepSize::kMostCentres)};
+                                                kLeastCentres, SweepSize::kMostCentres),
+                          .most_usual_value = MostUsualValue(process)};
   const TrainingContext context;
   Pacer pacer(context, 1);
   // Every slice has the same states and the same nodes, so their noise is smooth in time. The

@@ -20,6 +20,8 @@
 namespace kerneltd {
 namespace {
 
+constexpr size_t kManyRows = 1000;
+
 const SolverOptions kQuick = {.samples = 1 << 16};
 
 // Unlike in every way that adds a feature.
@@ -108,7 +110,7 @@ TEST(BasketGreeksTest, FitsAndQuadraturesAgreeBetweenDates) {
         return result;
       };
       Holding answer;
-      Must(holding.Compute(1, time, log_spots, {.slopes = true}, Batch::kMany, answer));
+      Must(holding.Compute(1, time, log_spots, {.slopes = true}, kManyRows, answer));
       const Holding integral = integrate(log_spots);
       const Holding above = integrate(Moved(log_spots, 1, 1e-4));
       const Holding below = integrate(Moved(log_spots, 1, -1e-4));
@@ -181,7 +183,7 @@ TEST(BasketGreeksTest, ABandThatMissesTheKinkNearTodaysSpotsIsNotUsed) {
   const Columns log_spots = RandomColumns(3, 16, 4.57, 4.63);
   for (const double time : {0.98, 0.995}) {
     Holding answer;
-    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, Batch::kMany, answer));
+    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, kManyRows, answer));
     Holding exact;
     Must(IntegrateHolding(process, model, TimeBand::WholeStep(process, 1), time, log_spots, {},
                           exact));
@@ -235,7 +237,7 @@ TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
     const auto always = [] { return true; };
     const InterruptionScope scope(always);
     // A quadrature would be cancelled, so this also shows that the band has a fit.
-    Must(holding.Compute(0, 0.01, log_spots, {}, Batch::kMany, answer));
+    Must(holding.Compute(0, 0.01, log_spots, {}, kManyRows, answer));
   }
   EXPECT_NEAR(answer.values[0][0], put.AmongMany({97, 97}, 0.01).price, 1e-9);
 }
@@ -247,6 +249,24 @@ TEST(BasketGreeksTest, AFewRowsDoNotWaitForABand) {
   const InterruptionScope scope(always);
   EXPECT_NO_THROW(put.AmongMany({97, 97}, 0.43));
   EXPECT_ANY_THROW(put.At({97, 97}, 0.43));
+}
+
+// On a date the quadrature is taken for gamma alone, and nothing else can be interrupted.
+TEST(BasketGreeksTest, GammaThatWouldBeSlowComesFromKernelsAndChangesNoPrice) {
+  const SampledOption put(BasketPut(Basket::kMinimum, 20), {.samples = 1 << 12});
+  const OptionProcess process(put.problem());
+  const StepEvaluators model(put.model().continuation, Precision::kDouble);
+  const HoldingValue holding(process, model, true);
+  const Columns today = process.TodaysStates(1);
+  Holding plain;
+  Holding with_gamma;
+  Must(holding.Compute(1, 0.13, today, {}, 30, plain));
+  Must(holding.Compute(1, 0.13, today, {.bends = true}, 30, with_gamma));
+  EXPECT_EQ(with_gamma.values[0][0], plain.values[0][0]);
+  const auto always = [] { return true; };
+  const InterruptionScope scope(always);
+  EXPECT_TRUE(holding.Compute(0, 0, today, {.bends = true}, 30, with_gamma).ok());
+  EXPECT_TRUE(absl::IsCancelled(holding.Compute(0, 0, today, {.bends = true}, 1, with_gamma)));
 }
 
 // A band may be evicted at any moment, so having it at hand cannot make a query quick.

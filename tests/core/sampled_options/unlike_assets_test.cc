@@ -10,6 +10,7 @@
 #include "core/kernels/column_math.h"
 #include "core/kernels/normal_maximum.h"
 #include "core/options/sampled/market_step.h"
+#include "core/options/sampled/sampled_option.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/mean.h"
 #include "core/support/normal.h"
@@ -161,6 +162,34 @@ TEST(UnlikeAssetsTest, ThetaHoldsJustBeforeADividendAndAChangeOfVolatility) {
     EXPECT_NEAR(basket.WithGreeks({spot, spot}, 0.4995).theta, theta, 0.1 + 0.02 * std::abs(theta))
         << spot;
   }
+}
+
+// With no yield and next to no strike, a max-call is one asset and Margrabe's option to exchange
+// it.
+TEST(UnlikeAssetsTest, TheIntervalOfAVolatileCallHoldsItsPrice) {
+  OptionProblem problem = BasketPut(Basket::kMaximum, 2);
+  problem.contract.right = Right::kCall;
+  problem.contract.strike = 1e-3;
+  problem.contract.exercise_times = EqualTimes(1, 4);
+  problem.market.correlation = EqualCorrelations(2, 0.5);
+  for (Asset& asset : problem.market.assets) {
+    asset.spot = 100;
+    asset.dividend_yield = 0;
+    asset.variance = ForwardCurve::FlatVolatility(3);
+  }
+  const double exact = 100 * (1 + std::erf(1.5 / std::sqrt(2.0)));
+  int held = 0;
+  for (uint64_t seed = 1; seed <= 10; ++seed) {
+    SolverOptions options = {.samples = 1 << 16};
+    options.seed = seed;
+    const TrainingSummary summary = SampledOption(problem, options).summary();
+    EXPECT_NEAR(*summary.price / exact, 1, 0.03) << seed;
+    held += summary.price_interval->Contains(exact) ? 1 : 0;
+  }
+  EXPECT_GE(held, 9);
+
+  problem.contract.exercise_times = {2};
+  EXPECT_TRUE(absl::IsInvalidArgument(PlanSampledTraining(problem, {}).status()));
 }
 
 }  // namespace
