@@ -14,6 +14,10 @@
 
 namespace kerneltd {
 
+// A sampled model integrates a batch of up to this many rows one by one, which takes a small part
+// of the time to fit a band of time.
+inline constexpr size_t kFewRows = 32;
+
 // Where a batch's answers go, so that they can be written straight into a reply. They mean what
 // they do in queries.proto. `delta`, `gamma` and `vega` are as long as the spots, and the others
 // have one entry a row. A Greek whose span is empty is not computed.

@@ -80,12 +80,13 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
 bool IsSampled(const Model& model) { return !model.kernels().regions.empty(); }
 
 // From a millisecond of work to a few dozen.
-size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks) {
+size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks, size_t rows) {
   if (!IsSampled(model)) return 65'536;
   if (greeks.Has(v1::GREEK_VEGA) || greeks.Has(v1::GREEK_RHO)) return 2;
   // At other times a sampled model may have to integrate over the next step for each row.
   const bool is_stored_time = when.exercisable || when.time == 0;
-  return is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA) ? 4096 : 256;
+  if (is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA)) return 4096;
+  return rows <= kFewRows ? 8 : 256;
 }
 
 // Only an imported file that no training produced can fail this.
@@ -125,7 +126,7 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   response.set_next_exercise_index(static_cast<uint32_t>(when.next_exercise));
   response.set_error_estimate(description.summary().error_estimate());
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
-  const size_t slice_rows = SliceRows(model, when, greeks);
+  const size_t slice_rows = SliceRows(model, when, greeks, columns.price.size());
   const InterruptionLatch interrupted(interruption);
   const absl::Status status = ForEachSlice(
       columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {

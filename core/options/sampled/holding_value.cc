@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/kernels/column_products.h"
+#include "core/options/option_pricer.h"
 #include "core/options/sampled/holding_integral.h"
 #include "core/support/interruption.h"
 #include "core/support/interval.h"
@@ -18,8 +19,6 @@ namespace {
 // bands of as many steps.
 constexpr size_t kMostSlots = 64;
 
-// A ladder of this many is integrated in a small part of the time to fit a band.
-constexpr size_t kFewRows = 32;
 // Gamma takes two more quadratures for each asset. It is integrated for one row, and for as many
 // more as take about this long: a tool that polls pays that every time, and for a band only once.
 constexpr double kMostSecondsForBends = 0.05;
