@@ -8,7 +8,7 @@
 #include "core/markov/formula/parser.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
-#include "core/markov/value_jumps.h"
+#include "core/markov/sides.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -22,7 +22,7 @@ class MarkovProblem {
   const MarkovSpec& spec() const { return *spec_; }
   const MarkovPrograms& programs() const { return *programs_; }
 
-  // The same problem with its sides, as value_jumps.h describes them, as further state variables.
+  // The same problem with its sides, as sides.h describes them, as further state variables.
   // Absent if it has none.
   std::optional<MarkovProblem> WithSides() const;
 
