@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/kernels/expansion_check.h"
+#include "core/markov/dynamics.h"
+#include "core/markov/landmarks.h"
 #include "core/markov/reward_scale.h"
 #include "core/solvers/accuracy.h"
 #include "core/solvers/lookahead.h"
@@ -16,17 +18,36 @@ namespace {
 
 constexpr size_t kStates = 256;
 
-// The largest value, in size, over a sample of the trained region.
+// The largest value, in size.
+absl::StatusOr<double> LargestAt(const FormulaProcess& process, const KernelModel& model, int step, const Columns& states) {
+  const ExpansionEvaluator evaluator(model.continuation[step]);
+  Appraisal appraisal;
+  KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(step, states, &evaluator, appraisal));
+  double largest = 0;
+  for (double value : appraisal.values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+// The same over a sample of the trained region.
 absl::StatusOr<double> LargestValue(const FormulaProcess& process, const KernelModel& model) {
   double largest = 0;
   for (int step : StepsToMeasure(process.shape())) {
     const Columns states = process.StatesIn(BoxAt(model.regions, step), kStates);
-    const ExpansionEvaluator evaluator(model.continuation[step]);
-    Appraisal appraisal;
-    KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(step, states, &evaluator, appraisal));
-    for (double value : appraisal.values) largest = std::max(largest, std::abs(value));
+    KTD_ASSIGN_OR_RETURN(const double here, LargestAt(process, model, step, states));
+    largest = std::max(largest, here);
   }
   return largest;
+}
+
+// The same at the landmarks, since all that a problem pays may lie in one narrow band.
+double LargestAtLandmarks(const FormulaProcess& process, const KernelModel& model) {
+  const TrainingContext context;
+  Pacer pacer(context, 0);
+  absl::StatusOr<Columns> states = Landmarks(process, 0, model.regions.front(), pacer);
+  if (!states.ok()) return 0;
+  SetSides(process.problem(), 0, *states);
+  // A formula need have no value at such a point.
+  return LargestAt(process, model, 0, *states).value_or(0);
 }
 
 // Solvers value a process that never ends as one that is merely very long.
@@ -56,7 +77,7 @@ absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& sol
           " steps could give. With a discount of 1, the process must be able to end from every "
           "state"));
     }
-    if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0))) {
+    if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0)) || error <= LargestAtLandmarks(process, solution.model)) {
       return absl::OkStatus();
     }
     symptom =

@@ -67,7 +67,9 @@ class Strategy {
       if (strays && !best_->converged()) KTD_RETURN_IF_ERROR(TryNarrowerRegion());
     }
 
+    KTD_RETURN_IF_ERROR(TrySteepEnd());
     KTD_RETURN_IF_ERROR(best_->Run(kTrialShare, pacer_));
+    KTD_RETURN_IF_ERROR(TrySteepEnd());
     if (!best_->converged()) KTD_RETURN_IF_ERROR(TryEndsOfCounts());
     if (!best_->converged()) KTD_RETURN_IF_ERROR(TryLattice());
     const bool free_to_choose = !options_.method && !options_.samples;
@@ -134,6 +136,27 @@ class Strategy {
     return absl::OkStatus();
   }
 
+  // Values may rise like a logarithm from an end, as they do with a population or a capital of 0.
+  absl::Status TrySteepEnd() {
+    if (tried_steep_end_ || options_.bandwidth || options_.samples || best_->converged()) {
+      return absl::OkStatus();
+    }
+    const FormulaProcess& process = best_->process();
+    const std::optional<BoxEnd> end = best_->accuracy().steep_end;
+    if (!end || UsualKind(process, options_) != DictionaryKind::kLattice) return absl::OkStatus();
+    tried_steep_end_ = true;
+    KTD_ASSIGN_OR_RETURN(
+        std::unique_ptr<Refinement> focused,
+        Start(FormulaProcess(process.problem(), process.survey(),
+                             FinestAtEnd(process.problem().spec(), process.axes(), *end)),
+              DictionaryKind::kLattice, kTrialShare));
+    if (focused && (focused->converged() || kBenefitOfDoubt * focused->accuracy().whole.error <
+                                                best_->accuracy().whole.error)) {
+      best_ = std::move(focused);
+    }
+    return absl::OkStatus();
+  }
+
   // In three dimensions a regression is the faster on smooth values, but has too few kernels for
   // kinks.
   absl::Status TryLattice() {
@@ -183,6 +206,7 @@ class Strategy {
   std::unique_ptr<Refinement> best_;
   Pacer pacer_;
 
+  bool tried_steep_end_ = false;
   std::optional<Solution> by_kbrl_;
 };
 

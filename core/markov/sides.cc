@@ -18,7 +18,8 @@ constexpr size_t kMaxCandidates = 16;
 
 // Whether it is true or false, by the continuous part of the state, before an action is chosen.
 bool CanBeSide(const ExpressionGraph::Node& node) {
-  return IsOfState(node) && (node.tags & kContinuousStateTag) != 0 && IsOrdering(node.operation) &&
+  return IsOfState(node) && (node.tags & kContinuousStateTag) != 0 &&
+         (IsOrdering(node.operation) || IsEquality(node.operation)) &&
          node.operation != Operation::kSign;
 }
 
@@ -69,6 +70,10 @@ NodeId NextSide(const MarkovPrograms& programs, NodeId side, ExpressionGraph& gr
   };
   const std::optional<NodeId> stays = WhereItStays(programs, side, graph);
   if (!stays) return compare(next[0], next[1]);
+  const auto kept = [&] {
+    return graph.Make(Operation::kChoose, *stays, side, compare(next[0], next[1]));
+  };
+  if (IsEquality(now.operation)) return kept();
 
   // An extreme is compared part by part, so that its old value does not matter beyond its side.
   for (const size_t i : {0, 1}) {
@@ -84,7 +89,30 @@ NodeId NextSide(const MarkovPrograms& programs, NodeId side, ExpressionGraph& gr
     return graph.Make(greatest == (i == 0) ? Operation::kMin : Operation::kMax, first_part,
                       part(second));
   }
-  return graph.Make(Operation::kChoose, *stays, side, compare(next[0], next[1]));
+  return kept();
+}
+
+// The sides for equalities, such as `stock == 0` where a clamp makes that common.
+std::set<NodeId> EqualitySides(const MarkovPrograms& programs, ExpressionGraph& graph) {
+  const std::vector<bool> in_step = graph.Needed(programs.StepNodes());
+  const std::vector<bool> in_values = graph.Needed(ValueNodes(programs));
+  std::set<NodeId> sides;
+  size_t candidates = 0;
+  for (NodeId id = 0; id < std::ssize(programs.graph); ++id) {
+    const auto needs = [&](const std::vector<bool>& needed) {
+      return id < std::ssize(needed) && needed[id];
+    };
+    if (!needs(in_step) && !needs(in_values)) continue;
+    if (!IsEquality(graph[id].operation) || !CanBeSide(graph[id])) continue;
+    if (++candidates > kMaxCandidates) return {};
+    const std::vector<NodeId> chain = UntilDrawn(programs, id, graph);
+    if (std::ssize(chain) >= (needs(in_step) ? 1 : 2)) {
+      sides.insert(chain.begin(), chain.end());
+    } else if (WhereItStays(programs, id, graph)) {
+      sides.insert(id);
+    }
+  }
+  return sides;
 }
 
 }  // namespace
@@ -110,8 +138,10 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
   }
   if (sides.size() > kMaxSides) return {};
   // These must not cost the others their place.
-  staying.insert(sides.begin(), sides.end());
-  if (staying.size() <= kMaxSides) sides = staying;
+  for (std::set<NodeId> more : {staying, EqualitySides(programs, graph)}) {
+    more.insert(sides.begin(), sides.end());
+    if (more.size() <= kMaxSides) sides = more;
+  }
   return {sides.begin(), sides.end()};
 }
 

@@ -8,7 +8,9 @@
 
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/narrow_errors.h"
 #include "core/markov/round_numbers.h"
+#include "core/markov/state_layout.h"
 #include "core/markov/steep_states.h"
 #include "core/markov/strides.h"
 #include "core/sampling/sobol_points.h"
@@ -24,6 +26,9 @@ constexpr size_t kMaxWidenedFeatures = 2;
 
 // A region at most this many times as wide as the box is measured with it.
 constexpr double kSimilarWidths = 1.5;
+
+// The error at a mere kink may be this many times the typical one.
+constexpr double kKinkRatio = 20;
 
 size_t StatesToMeasure(const Process::Shape& shape) { return shape.state_size == 1 ? 128 : 512; }
 
@@ -113,17 +118,11 @@ std::vector<Box> TrainedRegions(const FormulaProcess& process) {
   return {process.problem().spec().box()};
 }
 
-}  // namespace
-
-void SetRegions(const FormulaProcess& process, KernelModel& model) {
-  model.regions = TrainedRegions(process);
-  model.axes = process.axes();
-}
-
-absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
-                                              std::span<const KernelExpansion> continuation,
-                                              const AccuracyEffort& effort,
-                                              const RandomStream& random, Pacer& pacer) {
+// At states spread over the regions, and beside jumps.
+absl::StatusOr<RegionAccuracy> MeasureSpread(const FormulaProcess& process,
+                                             std::span<const KernelExpansion> continuation,
+                                             const AccuracyEffort& effort,
+                                             const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
   Columns uniforms;
   SobolPoints(shape.state_size, random).Uniforms(0, StatesToMeasure(shape), uniforms);
@@ -135,6 +134,7 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
     Columns states;
     process.FillBox(box, points, states, step);
     MoveToStrides(strides, box, states);
+    CloseUpToEnds(process.problem().spec(), process.axes(), states);
     SetSides(process.problem(), step, states);
     return MeasureAccuracy(process, continuation, step, states, effort, random, pacer);
   };
@@ -169,6 +169,33 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
   KTD_ASSIGN_OR_RETURN(accuracy.box, on_strides);
   accuracy.whole = Worst(accuracy.whole, accuracy.box);
   accuracy.limited_by_jumps = true;
+  return accuracy;
+}
+
+}  // namespace
+
+void SetRegions(const FormulaProcess& process, KernelModel& model) {
+  model.regions = TrainedRegions(process);
+  model.axes = process.axes();
+}
+
+absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
+                                              std::span<const KernelExpansion> continuation,
+                                              const AccuracyEffort& effort,
+                                              const RandomStream& random, Pacer& pacer) {
+  KTD_ASSIGN_OR_RETURN(RegionAccuracy accuracy,
+                       MeasureSpread(process, continuation, effort, random, pacer));
+  if (!std::isfinite(accuracy.whole.error) || FeatureAxisCount(process.axes()) == 0 ||
+      IsDeterministicGoalTask(process)) {
+    return accuracy;
+  }
+  KTD_ASSIGN_OR_RETURN(const NarrowError narrow,
+                       FindNarrowError(process, TrainedRegions(process), continuation,
+                                       kKinkRatio * accuracy.whole.error, effort, random, pacer));
+  if (narrow.error <= accuracy.whole.error) return accuracy;
+  accuracy.whole.error = narrow.error;
+  accuracy.limited_by_jumps = true;
+  accuracy.steep_end = narrow.end;
   return accuracy;
 }
 

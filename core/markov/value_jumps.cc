@@ -64,8 +64,8 @@ bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
   const std::vector<Outcomes> outcomes = FindOutcomes(graph);
   for (NodeId id = 0; id < std::ssize(needed); ++id) {
     const Operation operation = graph[id].operation;
-    const bool jumps =
-        IsOrdering(operation) || IsRounding(operation) || operation == Operation::kMod;
+    const bool jumps = IsOrdering(operation) || IsEquality(operation) || IsRounding(operation) ||
+                       operation == Operation::kMod;
     if (needed[id] && jumps && OfOperands(graph[id], outcomes).sharp) return true;
   }
   return false;

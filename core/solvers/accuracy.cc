@@ -87,13 +87,18 @@ class Examiner {
     }
   }
 
-  // Leaves the later steps' residuals out of the error.
-  absl::StatusOr<Accuracy> FirstStep(int step, const Columns& states) {
+  absl::StatusOr<std::vector<double>> Residuals(int step, const Columns& states) {
     KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states, At(step), now_));
     KTD_RETURN_IF_ERROR(Expect(step, states, AllowedRows(now_.observation), 0, targets_));
     std::vector<double> residuals(states.rows());
     Backup(now_.observation, targets_, residuals);
     for (size_t row = 0; row < residuals.size(); ++row) residuals[row] -= now_.values[row];
+    return residuals;
+  }
+
+  // Leaves the later steps' residuals out of the error.
+  absl::StatusOr<Accuracy> FirstStep(int step, const Columns& states) {
+    KTD_ASSIGN_OR_RETURN(std::vector<double> residuals, Residuals(step, states));
     starts_ = Starts(residuals);
     // The fourth power gives weight to errors that are large in a small part of the region.
     Accuracy accuracy{.error = PowerMean(residuals, 4),
@@ -291,6 +296,18 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
     worst = Worst(worst, accuracy);
   }
   return worst;
+}
+
+absl::StatusOr<std::vector<double>> FirstResiduals(const Process& process,
+                                                   std::span<const KernelExpansion> continuation,
+                                                   int step, const Columns& states,
+                                                   const AccuracyEffort& effort,
+                                                   const RandomStream& random, Pacer& pacer) {
+  KTD_ASSIGN_OR_RETURN(
+      std::vector<double> residuals,
+      Examiner(process, continuation, effort, random, pacer).Residuals(step, states));
+  for (double& residual : residuals) residual = std::abs(residual);
+  return residuals;
 }
 
 std::vector<int> StepsToMeasure(const Process::Shape& shape) {

@@ -53,6 +53,14 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          const AccuracyEffort& effort, const RandomStream& random,
                                          Pacer& pacer);
 
+// Only the size of the first residual, at each of `states`. It is far quicker. Requires sound
+// expansions.
+absl::StatusOr<std::vector<double>> FirstResiduals(const Process& process,
+                                                   std::span<const KernelExpansion> continuation,
+                                                   int step, const Columns& states,
+                                                   const AccuracyEffort& effort,
+                                                   const RandomStream& random, Pacer& pacer);
+
 // The steps at which to measure: the first and, with a horizon, the middle one and the last.
 std::vector<int> StepsToMeasure(const Process::Shape& shape);
 

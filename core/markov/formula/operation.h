@@ -55,6 +55,10 @@ inline bool IsOrdering(Operation operation) {
          operation == Operation::kSign;
 }
 
+inline bool IsEquality(Operation operation) {
+  return operation == Operation::kEqual || operation == Operation::kNotEqual;
+}
+
 inline bool IsRounding(Operation operation) {
   return operation == Operation::kFloor || operation == Operation::kCeil ||
          operation == Operation::kRound;
