@@ -19,7 +19,8 @@ namespace {
 constexpr size_t kStates = 256;
 
 // The largest value, in size.
-absl::StatusOr<double> LargestAt(const FormulaProcess& process, const KernelModel& model, int step, const Columns& states) {
+absl::StatusOr<double> LargestAt(const FormulaProcess& process, const KernelModel& model, int step,
+                                 const Columns& states) {
   const ExpansionEvaluator evaluator(model.continuation[step]);
   Appraisal appraisal;
   KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(step, states, &evaluator, appraisal));
@@ -77,7 +78,8 @@ absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& sol
           " steps could give. With a discount of 1, the process must be able to end from every "
           "state"));
     }
-    if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0)) || error <= LargestAtLandmarks(process, solution.model)) {
+    if (error <= std::max(largest, solution.summary.options.tolerance.value_or(0)) ||
+        error <= LargestAtLandmarks(process, solution.model)) {
       return absl::OkStatus();
     }
     symptom =
