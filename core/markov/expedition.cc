@@ -43,6 +43,9 @@ constexpr double kSettledStraying = 1.5;
 // A side is an escape if this share of the paths from it end up past it. Without a drift, half do.
 constexpr double kEscapingShare = 0.7;
 
+// Of an end of the box. It leaves room for a step that loses six digits to cancellation.
+constexpr double kRoundingShare = 1e-10;
+
 // Minus infinity marks an action that is not allowed.
 bool Earns(double reward) { return reward != 0 && reward > -kInfinity; }
 
@@ -185,7 +188,19 @@ class Explorer {
       drew_a_reward_ = drew_a_reward_ || std::ranges::any_of(transition.drawn_rewards, Earns);
       return absl::OkStatus();
     };
-    return StepPaths(rows, advance, states_, paths_);
+    KTD_RETURN_IF_ERROR(StepPaths(rows, advance, states_, paths_));
+    UndoRoundingPastTheBox();
+    return absl::OkStatus();
+  }
+
+  // Rounding can take a probability just past 1, from where its update would drive it anywhere.
+  void UndoRoundingPastTheBox() {
+    for (size_t i = 0; i < box_.size(); ++i) {
+      for (double& value : states_[i]) {
+        const double within = std::clamp(value, box_[i].low, box_[i].high);
+        if (std::abs(value - within) < kRoundingShare * std::abs(within)) value = within;
+      }
+    }
   }
 
   // The paths that start in corners lean, each draw of each in a direction of its own.
@@ -278,6 +293,7 @@ class Explorer {
 
   const MarkovProblem& problem_;
   const MarkovSpec& spec_;
+  const Box box_ = spec_.box();
   const Expedition& plan_;
   Policy guide_;
   RandomStream random_;

@@ -44,6 +44,15 @@ TEST(Region, FollowsTheProcessOutOfABoxThatIsOnePoint) {
   EXPECT_NEAR(trained.Values({21}, 10)[0], 41 * 41 + 10, 0.2);
 }
 
+TEST(Region, IsNotLeftThroughRounding) {
+  const TrainedModel trained = Trained(R"end(
+      state { name: "p" next: "p * odds / (p * odds + 1 - p)" min: 0 max: 1 }
+      noise { name: "z" normal {} } definitions { name: "odds" formula: "exp(z * 1.5)" }
+      reward: "p" discount: 0.95)end",
+                                       {.tolerance = 1});
+  EXPECT_THAT(trained.Values({0, 0.5, 1}), Pointwise(DoubleNear(2e-3), {0.0, 10.0, 20.0}));
+}
+
 TEST(Region, IsNotStretchedByPoliciesThatLetTheProcessExplode) {
   // The noise is too weak to push x past 10, from where no action could bring it back.
   const std::string actions = R"(actions { name: "down" value: -1 } actions { name: "up" value: 1 }
