@@ -133,8 +133,10 @@ absl::Status SqliteConnection::SyncCommits(bool synced) try {
   return ToStatus(error);
 }
 
-void SqliteConnection::CheckpointIfDue() {
-  if (std::exchange(log_pages_, 0) < kCheckpointPages) return;
+bool SqliteConnection::IsCheckpointDue() const { return log_pages_ >= kCheckpointPages; }
+
+void SqliteConnection::Checkpoint() {
+  log_pages_ = 0;
   sqlite3_wal_checkpoint(database_->getHandle(), nullptr);
 }
 

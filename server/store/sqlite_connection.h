@@ -29,10 +29,11 @@ class SqliteConnection final : public Session {
 
   // Whether later commits wait for the disk, as they do at first. Not within a transaction.
   absl::Status SyncCommits(bool synced);
-  // Copies the log into the database once it is long. SQLite would do that within a commit, and
-  // keep its caller waiting. After a failure the log stays, and is tried again after the next
-  // commit.
-  void CheckpointIfDue();
+  // Whether the last commit left the log long.
+  bool IsCheckpointDue() const;
+  // Copies the log into the database. SQLite would do that within a commit, and keep its caller
+  // waiting. After a failure the log stays, and is due again after the next commit.
+  void Checkpoint();
   // Some errors, a full disk among them, roll the open transaction back.
   bool InTransaction() const;
   bool IsUsable() const { return true; }

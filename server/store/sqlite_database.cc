@@ -49,8 +49,10 @@ absl::StatusOr<FileLock> LockDirectory(const fs::path& directory) {
                    " is in use by another ktd-server; replicas need a postgresql:// store"));
 }
 
-// One thread does all the writing. Transactions that arrive while it waits for the disk share the
-// next commit, so the rate of transactions is not bound by the rate of syncs.
+// One thread at a time writes. Transactions that arrive while it waits for the disk share the next
+// commit, so the rate of transactions is not bound by the rate of syncs. A caller that finds nobody
+// writing commits by itself, since changing threads twice can take longer than the commit. What is
+// left to do after that goes to a thread of ours.
 class SqliteDatabase final : public Database {
  public:
   SqliteDatabase(FileLock lock, const std::string& path, std::unique_ptr<SqliteConnection> writer)
@@ -81,10 +83,29 @@ class SqliteDatabase final : public Database {
     std::future<absl::Status> result = write.done.get_future();
     std::unique_lock lock(mutex_);
     waiting_.push_back(std::move(write));
-    const bool first = waiting_.size() == 1;
+    const bool has_turn = !std::exchange(writing_, true);
     lock.unlock();
-    if (first) writing_thread_.Post([this] { CommitWaiting(); });
+    if (has_turn) {
+      CommitWaiting();
+      if (KeepTurnIfNeeded()) writing_thread_.Post([this] { CatchUp(); });
+    }
     return result.get();
+  }
+
+  bool KeepTurnIfNeeded() {
+    const std::lock_guard lock(mutex_);
+    writing_ = !waiting_.empty() || writer_->IsCheckpointDue();
+    return writing_;
+  }
+
+  void CatchUp() {
+    do {
+      if (writer_->IsCheckpointDue()) {
+        writer_->Checkpoint();
+      } else {
+        CommitWaiting();
+      }
+    } while (KeepTurnIfNeeded());
   }
 
   void CommitWaiting() {
@@ -97,7 +118,6 @@ class SqliteDatabase final : public Database {
     if (writer_->InTransaction()) writer_->Execute("ROLLBACK").IgnoreError();
     // A refusal may rest on a neighbour's write, so it stands only if that write does.
     for (Write& write : batch) write.done.set_value(committed.ok() ? write.status : committed);
-    writer_->CheckpointIfDue();
   }
 
   absl::Status Commit(std::vector<Write>& batch) {
@@ -120,6 +140,8 @@ class SqliteDatabase final : public Database {
   ConnectionPool<SqliteConnection> readers_;
   std::mutex mutex_;
   std::vector<Write> waiting_;
+  // Whether some thread has its turn with `writer_`.
+  bool writing_ = false;
   ThreadPool writing_thread_{{.threads = 1}};
 };
 
