@@ -10,6 +10,7 @@
 #include "core/markov/markov_spec.h"
 #include "core/markov/reward_scale.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/distance.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
@@ -51,11 +52,6 @@ FormulaProcess Widened(const FormulaProcess& process, std::span<const Side> side
     survey.reach.back()[side.variable].*side.end = Beyond(process, side, 2);
   }
   return {process.problem(), survey, SolverOptions()};
-}
-
-double Distance(std::vector<double> first, std::span<const double> second) {
-  std::ranges::transform(first, second, first.begin(), std::minus());
-  return PowerMean(first, 2);
 }
 
 // A rough solution, at some states of the box.

@@ -11,6 +11,7 @@
 #include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/mean.h"
+#include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -35,8 +36,8 @@ double RewardRange(const Record& record, std::span<const size_t> sample) {
   std::vector<double> rewards;
   for (const size_t row : sample) rewards.push_back(record.rows.rewards[row]);
   const double mean = Mean(rewards);
-  for (double& reward : rewards) reward = std::pow(reward - mean, 2);
-  return std::max(kRewardRange * std::sqrt(Mean(rewards)), record.ends ? std::abs(mean) : 0);
+  for (double& reward : rewards) reward -= mean;
+  return std::max(kRewardRange * PowerMean(rewards, 2), record.ends ? std::abs(mean) : 0);
 }
 
 // Moves states as the nearest rows of a sample do.
@@ -141,8 +142,7 @@ absl::StatusOr<double> UncoveredError(const Record& record, const KernelExpansio
       return ended;
     });
   }
-  for (double& doubt : doubts) doubt *= doubt;
-  return RewardRange(record, sample) * std::sqrt(Mean(doubts));
+  return RewardRange(record, sample) * PowerMean(doubts, 2);
 }
 
 }  // namespace kerneltd

@@ -15,6 +15,7 @@
 #include "core/markov/recorded/record_learner.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/sample_ladder.h"
+#include "core/support/distance.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -9,6 +9,7 @@
 #include "core/markov/recorded/recorded_cells.h"
 #include "core/solvers/anderson.h"
 #include "core/solvers/sample_ladder.h"
+#include "core/support/distance.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 

@@ -5,6 +5,7 @@
 
 #include "core/kernels/expansion_evaluator.h"
 #include "core/solvers/sample_ladder.h"
+#include "core/support/distance.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 
@@ -18,12 +19,6 @@ std::vector<double> BestValues(const KernelExpansion& expansion, const Columns& 
     std::ranges::transform(values, outputs[action], values.begin(), std::ranges::max);
   }
   return values;
-}
-
-double Distance(std::span<const double> first, std::span<const double> second) {
-  double sum = 0;
-  for (size_t i = 0; i < first.size(); ++i) sum += std::pow(first[i] - second[i], 2);
-  return std::sqrt(sum / static_cast<double>(first.size()));
 }
 
 double ChangeFrom(const RecordFit* coarser, const RecordFit& fit) {

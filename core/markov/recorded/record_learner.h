@@ -76,9 +76,6 @@ inline constexpr size_t kMostFittedRows = 1 << 20;
 // The largest output in each state.
 std::vector<double> BestValues(const KernelExpansion& expansion, const Columns& states);
 
-// The root mean square of the differences.
-double Distance(std::span<const double> first, std::span<const double> second);
-
 // The root mean square of the change in the probes' values, or of the values if `coarser` is null.
 double ChangeFrom(const RecordFit* coarser, const RecordFit& fit);
 

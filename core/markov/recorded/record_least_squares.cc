@@ -19,6 +19,7 @@
 #include "core/solvers/kernel_basis.h"
 #include "core/solvers/kernel_metric.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/distance.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
