@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "core/options/expected_td/panel_pricer.h"
-#include "core/options/sampled/sampled_pricer.h"
+#include "core/options/engines/bermudan/panel_pricer.h"
+#include "core/options/engines/sampled/sampled_pricer.h"
 
 namespace kerneltd {
 

@@ -1,7 +1,7 @@
 #include "core/options/option_training.h"
 
-#include "core/options/expected_td/expected_td.h"
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/engines/bermudan/expected_td.h"
+#include "core/options/engines/sampled/sampled_option.h"
 
 namespace kerneltd {
 namespace {

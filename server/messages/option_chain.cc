@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/options/expected_td/expected_td.h"
-#include "core/options/expected_td/implied_volatility.h"
+#include "core/options/engines/bermudan/expected_td.h"
+#include "core/options/risk/implied_volatility.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "proto/error_status.h"

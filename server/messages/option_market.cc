@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/options/correlation.h"
-#include "core/options/expected_td/implied_volatility.h"
+#include "core/options/risk/implied_volatility.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 

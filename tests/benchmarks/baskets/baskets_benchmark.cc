@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/engines/sampled/sampled_option.h"
 #include "core/support/columns.h"
 #include "tests/benchmarks/baskets/peers.h"
 #include "tests/benchmarks/cpu_seconds.h"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/kernels/column_math.h"
-#include "core/options/sampled/market_step.h"
+#include "core/options/engines/sampled/market_step.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/lookahead.h"
 #include "tests/benchmarks/baskets/peers.h"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <thread>
 
-#include "core/options/expected_td/expected_td.h"
-#include "core/options/expected_td/implied_volatility.h"
+#include "core/options/engines/bermudan/expected_td.h"
 #include "core/options/option_training.h"
+#include "core/options/risk/implied_volatility.h"
 #include "core/support/interruption.h"
 #include "tests/support/options/dense_reference.h"
 #include "tests/support/options/flat_option.h"

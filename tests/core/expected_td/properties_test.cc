@@ -5,8 +5,8 @@
 #include <functional>
 #include <random>
 
-#include "core/options/expected_td/expected_td.h"
-#include "core/options/expected_td/implied_volatility.h"
+#include "core/options/engines/bermudan/expected_td.h"
+#include "core/options/risk/implied_volatility.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/engines/sampled/sampled_option.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"

@@ -9,8 +9,8 @@
 
 #include "core/kernels/column_math.h"
 #include "core/kernels/normal_maximum.h"
-#include "core/options/sampled/market_step.h"
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/engines/sampled/market_step.h"
+#include "core/options/engines/sampled/sampled_option.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/mean.h"
 #include "core/support/normal.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/options/sampled/sampled_option.h"
+#include "core/options/engines/sampled/sampled_option.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
 

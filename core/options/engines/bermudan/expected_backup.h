@@ -1,0 +1,69 @@
+#ifndef CORE_OPTIONS_ENGINES_BERMUDAN_EXPECTED_BACKUP_H_
+#define CORE_OPTIONS_ENGINES_BERMUDAN_EXPECTED_BACKUP_H_
+
+#include <array>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/kernels/panel_outline.h"
+#include "core/kernels/panel_sum.h"
+#include "core/options/engines/bermudan/exercise_region.h"
+#include "core/options/engines/bermudan/timeline.h"
+
+namespace kerneltd {
+
+// Requires an expansion with PanelCentres, which must outlive the result.
+inline PanelSum SumOf(const KernelExpansion& expansion) {
+  return {std::get<PanelCentres>(expansion.centres), expansion.weights};
+}
+
+// The continuation value at the expiry, which is zero.
+const KernelExpansion& WorthlessExpansion();
+
+// The TD update of recursion (11) with its expectation integrated, in strikes and log(spot/strike):
+//
+//   before(x) = discount * E[J(x + drift + bandwidth * Z)],
+//   J(y)      = max(payoff, after)(log(exp(y) - dividend)).
+//
+// J gets quadrature nodes only where it is curved, with panel edges on its kinks.
+//
+// One object serves one backward sweep, since each boundary suggests the next.
+class ExpectedBackup {
+ public:
+  // `sign` is Contract::sign().
+  explicit ExpectedBackup(double sign) : sign_(sign) {
+    outline_.reserve(kUsualZones);
+    spare_outline_.reserve(kUsualZones);
+  }
+
+  // Sets `before`, which must already have PanelCentres, to the continuation value one `step`
+  // before `event`, from the one just `after` it.
+  absl::Status Apply(const PanelSum& after, const Event& event, const GaussianStep& step,
+                     KernelExpansion& before);
+
+ private:
+  static constexpr size_t kUsualZones = 8;
+
+  absl::Status Exercise(const PanelSum& after, const Event& event, const GaussianStep& step,
+                        PriceLine& trend);
+  double GuessBoundary(double bandwidth) const;
+
+  double sign_;
+  PanelCoupling coupling_;
+  Outline outline_;
+  Outline spare_outline_;
+  ExerciseRegion region_;
+  // The latest boundaries, newest first, against the deviation of the log price up to the expiry.
+  struct Boundary {
+    double deviation = 0;
+    double x = 0;
+  };
+  std::array<Boundary, 3> boundaries_;
+  int boundary_count_ = 0;
+  double variance_to_expiry_ = 0;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_ENGINES_BERMUDAN_EXPECTED_BACKUP_H_

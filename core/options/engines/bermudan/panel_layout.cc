@@ -1,0 +1,175 @@
+#include "core/options/engines/bermudan/panel_layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "core/kernels/column_math.h"
+#include "core/kernels/panel_fit.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Beyond this bandwidth it is exp(x), not the Gaussian, that limits a panel's width.
+constexpr double kWidestBandwidth = 1;
+// A spot that a dividend leaves with less than this log share of itself is as good as zero.
+constexpr double kLogShareLikeZero = -24;
+// log(exp(y) - dividend) is singular at the dividend. The quadrature keeps its accuracy on a panel
+// up to this many times as wide as its distance from there.
+constexpr double kWidthPerDistance = 3;
+// Near a dividend, a run of equal panels ends when they could be this much wider.
+constexpr double kRunGrowth = 1.5;
+
+class Layout {
+ public:
+  Layout(EventValue& value, PanelCentres& centres, std::vector<double>& weights)
+      : value_(value),
+        centres_(centres),
+        weights_(weights),
+        shift_(WithoutRounding(value.after.trend() - value.trend)),
+        smoothness_(std::min(value.after.centres().bandwidth, kWidestBandwidth)),
+        log_dividend_(value.dividend > 0 ? std::log(value.dividend) : -kInfinity) {}
+
+  absl::Status Write(PanelCoupling& coupling) {
+    centres_.trend = value_.trend;
+    if (has_dividend()) UndoDividend();
+    double curved_length = 0;
+    for (const Zone& zone : value_.outline) curved_length += zone.curved ? zone.high - zone.low : 0;
+    const double width = kPanelBandwidths * std::min(smoothness_, centres_.bandwidth);
+    centres_.interpolating = curved_length > kMaxEqualPanels * width;
+    if (!centres_.interpolating) FillOutTails(width);
+
+    for (const Zone& zone : value_.outline) {
+      if (!zone.curved) {
+        centres_.pieces.emplace_back(zone.low, 0, zone.line);
+      } else if (centres_.interpolating) {
+        KTD_RETURN_IF_ERROR(WriteFittedPanels(zone));
+      } else if (has_dividend()) {
+        WriteGradedPanels(zone);
+      } else {
+        const PanelRun run = AddRun({zone.low, zone.high}, width);
+        const std::span<double> values = std::span(weights_).last(run.node_count());
+        value_.after.AtNodes(run, shift_, coupling, values);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  bool has_dividend() const { return value_.dividend > 0; }
+
+  // Moves the outline and the trend from the spot after the dividend to the spot before it.
+  void UndoDividend() {
+    const double dividend = value_.dividend;
+    const auto undo = [&](PriceLine line) {
+      return PriceLine{line.constant - line.slope * dividend, line.slope};
+    };
+    centres_.trend = undo(value_.trend);
+    // Below the dividend the value is level. The lowest line runs on if it is level itself.
+    const PriceLine lowest = value_.outline.front().line + value_.trend;
+    const bool has_kink = value_.may_ruin && std::abs(lowest.slope) > kLineRounding;
+    const PriceLine ruined = has_kink ? PriceLine{lowest.constant, 0} : undo(lowest);
+    double covered = log_dividend_ + std::exp(kLogShareLikeZero);
+    Outline outline = {{-kInfinity, covered, false, ruined - centres_.trend}};
+    for (const Zone& zone : value_.outline) {
+      const double high = std::log(std::exp(zone.high) + dividend);
+      if (high <= covered) continue;
+      if (zone.low == -kInfinity && !has_kink) {
+        outline.back().high = high;
+      } else {
+        outline.emplace_back(covered, high, zone.curved, undo(zone.line));
+      }
+      covered = high;
+    }
+    value_.outline = std::move(outline);
+  }
+
+  // Stretches a curved zone into a tail until whole panels of full width tile it. Equal steps then
+  // have equal panels, which PanelSum sums fastest.
+  void FillOutTails(double width) {
+    Outline& outline = value_.outline;
+    if (outline.size() < 3 || has_dividend()) return;
+    const auto filled = [&](const Zone& zone) {
+      return width * PanelCount({zone.low, zone.high}, width);
+    };
+    if (Zone& top = outline[outline.size() - 2]; top.curved && !value_.exercised_above) {
+      outline.back().low = top.high = top.low + filled(top);
+    }
+    if (Zone& bottom = outline[1]; bottom.curved && !value_.exercised_below) {
+      outline.front().high = bottom.low = bottom.high - filled(bottom);
+    }
+  }
+
+  static int PanelCount(Interval span, double width) {
+    constexpr double kRounding = 1e-9;
+    return 1 + static_cast<int>(span.width() * ((1 - kRounding) / width));
+  }
+
+  // Makes room in the weights for the run's values.
+  PanelRun AddRun(Interval span, double widest) {
+    const int count = PanelCount(span, widest);
+    centres_.pieces.emplace_back(span.low, static_cast<uint32_t>(count));
+    weights_.resize(weights_.size() + count * kPanelNodes);
+    return PanelRun::Over(span, count);
+  }
+
+  // The share of the spot exp(y) that the dividend leaves. It squeezes features by as much.
+  double ShareLeft(double y) const { return -std::expm1(log_dividend_ - y); }
+
+  double CurveAt(double y) const {
+    const double x = has_dividend() ? std::log(std::exp(y) - value_.dividend) : y;
+    return value_.after.At(x).value + shift_.At(x);
+  }
+
+  void WriteGradedPanels(const Zone& zone) {
+    const double squeezable = std::min(kPanelBandwidths * smoothness_, kWidthPerDistance);
+    const double widest = std::min(squeezable, kPanelBandwidths * centres_.bandwidth);
+    for (double low = zone.low; low < zone.high;) {
+      const double share = ShareLeft(low);
+      const double width = std::min(squeezable * share, widest);
+      double high = zone.high;
+      if (width * kRunGrowth < widest) {
+        const double wider_from = log_dividend_ - std::log1p(-share * kRunGrowth);
+        high = std::min(high, low + width * std::ceil((wider_from - low) / width));
+      }
+      const PanelRun run = AddRun({low, high}, width);
+      const std::span<double> values = std::span(weights_).last(run.node_count());
+      for (int node = 0; node < run.node_count(); ++node) values[node] = run.Node(node);
+      ExpEach(values, values);
+      for (double& price : values) price -= value_.dividend;
+      LogEach(values, values);
+      value_.after.AtPoints(values, shift_, values);
+      low = high;
+    }
+  }
+
+  absl::Status WriteFittedPanels(const Zone& zone) {
+    PanelSamples samples;
+    KTD_RETURN_IF_ERROR(FitPanels([&](double y) { return CurveAt(y); }, {zone.low, zone.high},
+                                  smoothness_ * ShareLeft(zone.low), value_.after.scale(),
+                                  samples));
+    for (const PanelRun& panel : samples.runs) centres_.pieces.emplace_back(panel.low, 1);
+    weights_.insert(weights_.end(), samples.values.begin(), samples.values.end());
+    return absl::OkStatus();
+  }
+
+  EventValue& value_;
+  PanelCentres& centres_;
+  std::vector<double>& weights_;
+  // What to add to the remainder of `value_.after` to measure it from the new trend.
+  const PriceLine shift_;
+  // The value has no feature narrower than this between its kinks.
+  const double smoothness_;
+  const double log_dividend_;
+};
+
+}  // namespace
+
+absl::Status LayPanels(EventValue& value, PanelCoupling& coupling, PanelCentres& centres,
+                       std::vector<double>& weights) {
+  return Layout(value, centres, weights).Write(coupling);
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,29 @@
+#ifndef CORE_OPTIONS_ENGINES_BERMUDAN_PRICE_ROWS_H_
+#define CORE_OPTIONS_ENGINES_BERMUDAN_PRICE_ROWS_H_
+
+#include <optional>
+#include <span>
+
+#include "core/kernels/panel_sum.h"
+#include "core/kernels/panel_table.h"
+#include "core/options/engines/bermudan/timeline.h"
+#include "core/options/option_pricer.h"
+#include "core/options/option_problem.h"
+
+namespace kerneltd {
+
+// Turns the continuation value at `when`, in strikes, into prices, decisions, delta, gamma and
+// theta. `event` is the last one at or before that time.
+//
+// Vega and rho get the value's bounded part, for the caller to difference: the rest, a call's trend
+// above the strike, does not depend on rates or volatility, and its rounding would swamp them. If
+// `columns.price` is empty, that part is all that it writes, to `columns.continuation`.
+//
+// It makes `table`, or refills one that was made for the same spots in a slightly different market.
+void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
+               const PanelSum& continuation, std::span<const double> spots, PriceColumns columns,
+               std::optional<PanelTable>& table);
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_ENGINES_BERMUDAN_PRICE_ROWS_H_

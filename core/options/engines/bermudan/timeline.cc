@@ -1,0 +1,90 @@
+#include "core/options/engines/bermudan/timeline.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kerneltd {
+namespace {
+
+// Ignoring a smaller deviation moves a value by less than 1e-10 of the strike.
+constexpr double kLeastBandwidth = 2e-10;
+
+// By parity, waiting for the next exercise time is worth at least the forward's payoff. That beats
+// exercising now if it forgoes neither interest nor income.
+bool IsWaitingFree(const OptionProblem& problem, double from, double to, bool has_dividend) {
+  const double interest = problem.market.rate.Accrued(from, to);
+  const double yield = problem.market.assets[0].dividend_yield * (to - from);
+  if (problem.contract.right == Right::kPut) return interest <= 0 && yield >= interest;
+  return !has_dividend && yield <= 0 && interest >= yield;
+}
+
+// Whether the dividends could use up today's spot, with a chance above about 1e-10. They cannot
+// unless the spot without them falls below their sum.
+bool IsRuinWithinReach(const OptionProblem& problem, const std::vector<Event>& events) {
+  constexpr double kDeviations = 6.5;
+  double paid = 0;
+  double lowest = 0;
+  for (const Event& event : events) {
+    if (event.dividend == 0) continue;
+    const GaussianStep so_far = StepBetween(problem.market, 0, event.time);
+    paid += event.dividend;
+    lowest = std::min(lowest, so_far.drift - kDeviations * so_far.bandwidth);
+  }
+  return paid > 0 &&
+         paid * problem.contract.strike > problem.market.assets[0].spot * std::exp(lowest);
+}
+
+}  // namespace
+
+std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage) {
+  const Contract& contract = problem.contract;
+  const std::vector<Dividend>& dividends = problem.market.assets[0].dividends;
+  std::vector<Event> events;
+  events.reserve(1 + contract.exercise_times.size() + dividends.size());
+  if (contract.exercise_times.front() > 0) events.emplace_back();
+  auto dividend = dividends.begin();
+  for (const double time : contract.exercise_times) {
+    double simultaneous = 0;
+    for (; dividend != dividends.end() && dividend->time <= time + kTimeTolerance; ++dividend) {
+      if (dividend->time < time - kTimeTolerance) {
+        events.push_back({dividend->time, dividend->amount / contract.strike});
+      } else {
+        simultaneous += dividend->amount / contract.strike;
+      }
+    }
+    events.push_back({.time = time, .dividend = simultaneous, .may_exercise = true});
+  }
+
+  double next_exercise = contract.expiry();
+  bool dividend_by_next_exercise = false;
+  bool ruin_ahead = false;
+  const bool may_ruin =
+      coverage == Coverage::kEverySpotAndTime || IsRuinWithinReach(problem, events);
+  for (auto event = events.rbegin(); event != events.rend(); ++event) {
+    // A put is worth no more at a spot below the dividend than at the dividend: a concave kink.
+    event->is_convex = contract.right == Right::kCall || !ruin_ahead;
+    if (event->may_exercise && event != events.rbegin()) {
+      event->may_exercise =
+          !IsWaitingFree(problem, event->time, next_exercise, dividend_by_next_exercise);
+      next_exercise = event->time;
+      dividend_by_next_exercise = false;
+    }
+    if (event->dividend > 0) {
+      dividend_by_next_exercise = true;
+      ruin_ahead = event->may_ruin = may_ruin;
+    }
+  }
+  return events;
+}
+
+GaussianStep StepBetween(const Market& market, double from, double to) {
+  const Asset& asset = market.assets[0];
+  const double interest = market.rate.Accrued(from, to);
+  const double variance = asset.variance.Accrued(from, to);
+  const double bandwidth = std::sqrt(variance);
+  return {.drift = interest - asset.dividend_yield * (to - from) - 0.5 * variance,
+          .bandwidth = bandwidth < kLeastBandwidth ? 0 : bandwidth,
+          .discount = std::exp(-interest)};
+}
+
+}  // namespace kerneltd

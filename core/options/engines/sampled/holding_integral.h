@@ -1,0 +1,25 @@
+#ifndef CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
+#define CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
+
+#include "absl/status/status.h"
+#include "core/options/engines/sampled/holding.h"
+#include "core/options/engines/sampled/option_process.h"
+#include "core/options/engines/sampled/time_band.h"
+#include "core/solvers/step_evaluators.h"
+#include "core/support/columns.h"
+
+namespace kerneltd {
+
+// The value of holding on at a `time` in `band`, as the expectation of the next milestone's value.
+// A fixed quadrature takes it for each row, which costs about a thousand times what a fit does.
+// CANCELLED if Interrupted.
+absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators& model,
+                              const TimeBand& band, double time, const Columns& log_spots,
+                              HoldingGreeks greeks, Holding& holding);
+
+// About what a row with gamma takes, early in a step before the last.
+double SecondsPerRowOfBends(const OptionProcess& process);
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_

@@ -1,0 +1,52 @@
+#include "core/options/engines/sampled/milestones.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/kernels/column_math.h"
+
+namespace kerneltd {
+
+void Milestone::Pay(Columns& log_spots) const {
+  const double least = std::exp(kLogOfZero);
+  for (const auto& [asset, amount] : payments) {
+    const std::span<double> column = log_spots[asset];
+    ExpEach(column, column);
+    for (double& spot : column) spot = std::max(spot - amount, least);
+    LogEach(column, column);
+  }
+}
+
+void Milestone::ScaleByPayments(const Columns& before, const Columns& after,
+                                Columns& slopes) const {
+  for (const auto& [asset, amount] : payments) {
+    for (size_t row = 0; row < slopes.rows(); ++row) {
+      const bool wiped_out = after[asset][row] < kLogOfZero + 1;
+      slopes[asset][row] *= wiped_out ? 0 : std::exp(before[asset][row] - after[asset][row]);
+    }
+  }
+}
+
+std::vector<Milestone> MilestonesOf(const OptionProblem& problem) {
+  std::map<double, Milestone> by_time = {{0, {}}};
+  const auto at = [&](double time) -> Milestone& {
+    const auto near = by_time.lower_bound(time - kTimeTolerance);
+    if (near != by_time.end() && near->first <= time + kTimeTolerance) return near->second;
+    return by_time[time] = {.time = time};
+  };
+  for (const double time : problem.contract.exercise_times) at(time).exercisable = true;
+  const std::vector<Asset>& assets = problem.market.assets;
+  for (size_t asset = 0; asset < assets.size(); ++asset) {
+    for (const auto& [time, amount] : assets[asset].dividends) {
+      if (time > kTimeTolerance && time <= problem.contract.expiry() + kTimeTolerance) {
+        at(time).payments.push_back({asset, amount});
+      }
+    }
+  }
+  std::vector<Milestone> milestones;
+  for (auto& [time, milestone] : by_time) milestones.push_back(std::move(milestone));
+  return milestones;
+}
+
+}  // namespace kerneltd

@@ -1,0 +1,216 @@
+#include "core/options/engines/sampled/sampled_option.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/options/engines/sampled/call_tails.h"
+#include "core/options/engines/sampled/option_accuracy.h"
+#include "core/options/engines/sampled/option_process.h"
+#include "core/options/engines/sampled/spot_spread.h"
+#include "core/solvers/bounded_sweep.h"
+#include "core/solvers/lookahead.h"
+#include "core/solvers/online/online_td.h"
+#include "core/solvers/sweep_pass.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+// Half the interval's width, as a share of the strike.
+constexpr double kDefaultHalfWidth = 1.5e-5;
+// Below this LifeDeviation an option at the money is worth less in proportion, and the default
+// width shrinks with it, as far as this share.
+constexpr double kUsualDeviation = 0.15;
+constexpr double kLeastShareOfWidth = 0.1;
+// The default samples are a count that takes about this long, so that results are reproducible. A
+// tolerance that was asked for is pursued further.
+constexpr double kDefaultSeconds = 3;
+constexpr double kSecondsForGivenTolerance = 30;
+// However many dates there are, fewer samples on each would make a poor model.
+constexpr uint64_t kLeastDefaultSamples = 1 << 14;
+
+constexpr size_t kMostMeasuringNodes = 2048;
+
+// Where the price is put between the bounds. The policy's loss is the smaller part of their gap.
+constexpr double kShareOfGap = 0.25;
+// Online TD's progress when it starts on its bounds, and the least samples a step they may use.
+constexpr double kOnlineShare = 0.8;
+constexpr uint64_t kLeastBoundsSamples = 1 << 16;
+
+// Online TD has no trend to give the shares to, and no metric to learn for more features.
+FeatureSet FeatureSetFor(const SolverOptions& options) {
+  return options.method == Method::kOnlineTd ? FeatureSet::kBasic : FeatureSet::kFull;
+}
+
+uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
+                     const SolverOptions& options) {
+  const double seconds = options.tolerance ? kSecondsForGivenTolerance : kDefaultSeconds;
+  const auto affordable =
+      static_cast<uint64_t>(seconds / (kBoundedSweepOverhead * SecondsPerSample(problem, shape) *
+                                       std::max(*shape.horizon, 1)));
+  return std::min(options.samples.value_or(std::max(affordable, kLeastDefaultSamples)),
+                  MostSamples(shape));
+}
+
+BoundsGoal GoalOf(const OptionProcess& process, const SolverOptions& options) {
+  const OptionProblem& problem = process.problem();
+  BoundsGoal goal{.tilts = TiltsOf(process),
+                  .most_usual_value = MostUsualValue(process),
+                  .tolerance = options.tolerance};
+  for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
+  // Samples that were asked for, with no tolerance, are all used.
+  if (!options.tolerance && !options.samples) {
+    goal.tolerance = kDefaultHalfWidth * problem.contract.strike *
+                     std::clamp(LifeDeviation(problem) / kUsualDeviation, kLeastShareOfWidth, 1.0);
+  }
+  return goal;
+}
+
+// Fills the price and its interval, and moves the model's value at today's spots onto that price by
+// adding a constant to the whole of step 0, which keeps it smooth and leaves its Greeks alone.
+absl::Status AdoptBounds(const OptionProcess& process, const BoundsGoal& goal,
+                         const BoundsEstimate& bounds, Solution& solution) {
+  Columns today(goal.start.size(), 1);
+  std::ranges::copy(goal.start, today.data());
+  KernelExpansion& first = solution.model.continuation[0];
+  const ExpansionEvaluator evaluator(first);
+  Appraisal now;
+  KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, today, &evaluator, now));
+  const double holding = std::lerp(bounds.lower, bounds.upper, kShareOfGap);
+  const double correction = holding - now.continuation[0][0] - now.observation.known_rewards[0][0];
+  if (first.trend.coefficients.empty()) first.trend = {.degree = 0, .coefficients = {0}};
+  first.trend.coefficients[0] += correction;
+
+  const double least = std::max(now.observation.stop_values[0], 0.0);
+  // With no volatility the bounds meet, and only rounding is left.
+  const double rounding = 1e-10 * (process.problem().contract.strike + std::abs(holding));
+  TrainingSummary& summary = solution.summary;
+  summary.price = std::max(holding, least);
+  summary.price_interval = {std::max(std::max(bounds.interval().low, least) - rounding, 0.0),
+                            std::max(bounds.interval().high, least) + rounding};
+  summary.error_estimate =
+      std::max({summary.error_estimate, std::abs(correction), bounds.interval().width() / 2});
+  return absl::OkStatus();
+}
+
+Termination TerminationOf(const BoundsEstimate& bounds, const BoundsGoal& goal, bool out_of_time) {
+  if (bounds.interval().width() <= 2 * goal.tolerance.value_or(-1)) return Termination::kConverged;
+  return out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
+}
+
+absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
+                                             const SolverOptions& options,
+                                             const TrainingContext& context) {
+  BoundsGoal goal = GoalOf(process, options);
+  goal.samples = SampleLimit(process.problem(), process.shape(), options);
+  Solution solution{.summary = {.options = WithSweepDefaults(options)}};
+  TrainingSummary& summary = solution.summary;
+  summary.options.samples = goal.samples;
+  summary.options.tolerance = goal.tolerance;
+
+  Pacer pacer(context,
+              kBoundedSweepOverhead * static_cast<double>(goal.samples) * *process.shape().horizon);
+  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepWithBounds(process, summary.options, goal, pacer));
+  summary.termination = TerminationOf(best.bounds, goal, pacer.out_of_time());
+  // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
+  AccuracyEffort effort;
+  if (!pacer.out_of_time()) {
+    effort.nodes = std::clamp(2 * best.size.nodes, effort.nodes, kMostMeasuringNodes);
+  }
+  pacer.set_optional(false);
+  KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureOption(process, best.continuation, effort,
+                                                              RandomStream(options.seed), pacer));
+  if (!std::isfinite(accuracy.error)) {
+    return absl::FailedPreconditionError("training diverged: the values are not finite");
+  }
+  summary.error_estimate = accuracy.error;
+  solution.model.continuation = std::move(best.continuation);
+  KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, best.bounds, solution));
+  return solution;
+}
+
+absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverOptions& options,
+                                     const TrainingContext& context) {
+  Progress reached;
+  TrainingContext learning = context;
+  learning.report = [&](Progress progress) {
+    progress.fraction_done *= kOnlineShare;
+    reached = progress;
+    return context.report(progress);
+  };
+  KTD_ASSIGN_OR_RETURN(Solution solution,
+                       SolveByOnlineTd(process, options, learning,
+                                       std::bind_front(MeasureOption, std::cref(process))));
+
+  TrainingSummary& summary = solution.summary;
+  BoundsGoal goal = GoalOf(process, options);
+  // A sample of the bounds costs a fraction of an update.
+  goal.samples = std::max(summary.options.samples.value_or(0), kLeastBoundsSamples);
+  Pacer pacer(context, static_cast<double>(goal.samples) * *process.shape().horizon, reached);
+  KTD_ASSIGN_OR_RETURN(const BoundsEstimate bounds,
+                       BoundModel(process, solution.model.continuation, goal, options.seed, pacer));
+  summary.termination = TerminationOf(
+      bounds, goal, pacer.out_of_time() || summary.termination == Termination::kTimeLimit);
+  summary.options.tolerance = goal.tolerance;
+  KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, bounds, solution));
+  return solution;
+}
+
+// There is nothing to learn.
+Solution ExpiringToday(const OptionProcess& process, const SolverOptions& options) {
+  std::vector<double> spots;
+  for (const Asset& asset : process.problem().market.assets) spots.push_back(asset.spot);
+  const double payoff = process.problem().contract.Payoff(process.basket().Level(spots));
+  return {.summary = {
+              .options = options.method == Method::kOnlineTd ? options : WithSweepDefaults(options),
+              .price = payoff,
+              .price_interval = Interval{payoff, payoff}}};
+}
+
+}  // namespace
+
+absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
+                                                 const SolverOptions& options) {
+  if (options.method == Method::kKbrl) {
+    return absl::InvalidArgumentError(
+        "solver.method is METHOD_KBRL, which is not for options: its averages blur the value at "
+        "every date. Leave the method out, or use METHOD_LEAST_SQUARES_TD or METHOD_ONLINE_TD");
+  }
+  KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
+  KTD_RETURN_IF_ERROR(CheckTails(problem));
+  const Process::Shape shape = ShapeOf(problem, FeatureSetFor(options));
+  if (options.bandwidth && shape.state_size > 1) {
+    return absl::InvalidArgumentError(
+        "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
+  }
+  TrainingCost cost;
+  if (options.method == Method::kOnlineTd) {
+    KTD_ASSIGN_OR_RETURN(cost, PlanOnlineTd(shape, options));
+    cost.core_seconds /= kOnlineShare;
+  } else {
+    KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
+    cost = SweepCost(shape, SampleLimit(problem, shape, options),
+                     kBoundedSweepOverhead * SecondsPerSample(problem, shape));
+  }
+  cost.peak_bytes += sizeof(double) * 3 * shape.state_size * shape.state_size * *shape.horizon;
+  return cost;
+}
+
+absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
+                                         const TrainingContext& context) {
+  const OptionProcess process(problem, FeatureSetFor(options));
+  const auto train = options.method == Method::kOnlineTd ? TrainOnline : TrainByLeastSquares;
+  KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
+                                              ? ExpiringToday(process, options)
+                                              : train(process, options, context));
+  solution.model.banded = true;
+  for (const Milestone& milestone : process.milestones()) {
+    solution.model.regions.push_back(SpotSpread(problem, milestone.time).Region());
+  }
+  return solution;
+}
+
+}  // namespace kerneltd

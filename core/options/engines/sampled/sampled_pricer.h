@@ -1,0 +1,56 @@
+#ifndef CORE_OPTIONS_ENGINES_SAMPLED_SAMPLED_PRICER_H_
+#define CORE_OPTIONS_ENGINES_SAMPLED_SAMPLED_PRICER_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/options/engines/sampled/holding_value.h"
+#include "core/options/engines/sampled/option_process.h"
+#include "core/options/option_pricer.h"
+#include "core/solvers/step_evaluators.h"
+
+namespace kerneltd {
+
+// Prices an option within the region that a sampling solver was trained on.
+class SampledPricer final : public OptionPricer {
+ public:
+  // Keeps the contract of OptionPricer::Create.
+  static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
+                                                                    const KernelModel& model);
+
+  // `model` is a model of `problem`, and both outlive the pricer.
+  SampledPricer(const OptionProblem& problem, const KernelModel& model);
+
+  // Vega and rho take milliseconds a row.
+  absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
+                     const PriceColumns& columns) const override;
+  // For prices and deltas only, and only on a milestone, so it never depends on what is cached.
+  bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const override;
+  // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
+  absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
+  size_t CacheBytes() const override;
+
+ private:
+  // The last milestone at or before `time`.
+  int StepAt(double time) const;
+  absl::Status CheckRegion(int step, double time, std::span<const double> spots,
+                           size_t first_row) const;
+  absl::Status PriceRows(int step, const SchedulePosition& when, std::span<const double> spots,
+                         size_t first, size_t rows, const PriceColumns& columns) const;
+  // After the prices and the decisions.
+  absl::Status WriteMarketGreeks(int step, double time, std::span<const double> spots,
+                                 const PriceColumns& columns) const;
+  absl::StatusOr<std::vector<Interval>> ExerciseRegion(int step) const;
+
+  const std::vector<KernelExpansion>& continuation_;
+  const std::vector<Box>& regions_;
+  OptionProcess process_;
+  StepEvaluators model_;
+  HoldingValue holding_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_ENGINES_SAMPLED_SAMPLED_PRICER_H_

@@ -1,0 +1,199 @@
+#include "core/options/risk/implied_volatility.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "core/options/engines/bermudan/expected_td.h"
+#include "core/support/normal.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr double kVolatilityTolerance = 2e-9;
+// Bisection alone reaches the tolerance in fewer.
+constexpr int kMaxTrials = 60;
+
+// What holding on is worth, in strikes, with no volatility and with unbounded volatility.
+struct ValueBounds {
+  double floor = 0;
+  double ceiling = 0;
+  // The expected spot at the expiry, if it cannot be driven to zero.
+  double forward = 0;
+};
+
+ValueBounds BoundsOf(const OptionProblem& problem) {
+  const std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
+  const Contract& contract = problem.contract;
+  const Asset& asset = problem.market.assets[0];
+  ValueBounds bounds;
+  // The spot less the dividends so far, all discounted at the rate of carry.
+  const double spot = asset.spot / contract.strike;
+  double stripped = spot;
+  for (const Event& event : std::span(events).subspan(1)) {
+    const double discount = std::exp(-problem.market.rate.Accrued(0, event.time));
+    const double retention = std::exp(-asset.dividend_yield * event.time);
+    stripped = std::max(stripped - event.dividend * discount / retention, 0.0);
+    bounds.forward = stripped * retention / discount;
+    if (!event.may_exercise) continue;
+    bounds.floor = std::max(bounds.floor, contract.sign() * (bounds.forward - 1) * discount);
+    bounds.ceiling =
+        std::max(bounds.ceiling, contract.right == Right::kPut ? discount : spot * retention);
+  }
+  return bounds;
+}
+
+// A European option whose value runs between the same bounds. Its implied volatility is nearly
+// proportional to the Bermudan's, so in those terms the search is nearly linear.
+class EuropeanProxy {
+ public:
+  EuropeanProxy(const ValueBounds& bounds, double expiry)
+      : bounds_(bounds),
+        root_expiry_(std::sqrt(expiry)),
+        distance_(bounds.floor > 0 ? -std::log1p(-bounds.floor / bounds.ceiling)
+                                   : std::abs(std::log(std::max(bounds.forward, 0.01)))) {}
+
+  // Solves Phi(v / 2 - k / v) - exp(k) Phi(-v / 2 - k / v) = the value's share of its range, for
+  // the deviation v, by Newton's method on the logarithm, which is concave.
+  double VolatilityOf(double value) const {
+    const double share =
+        std::clamp((value - bounds_.floor) / (bounds_.ceiling - bounds_.floor), 1e-30, 1 - 1e-12);
+    double deviation = std::max(distance_ / std::sqrt(-2 * std::log(share / 2)), 2.5 * share);
+    for (int trial = 0; trial < kMaxTrials; ++trial) {
+      const double z = 0.5 * deviation - distance_ / deviation;
+      const double found = NormalCdf(z) - std::exp(distance_) * NormalCdf(z - deviation);
+      if (!(found > 0)) break;
+      const double step = std::log(share / found) * found / NormalDensity(z);
+      deviation = std::max(deviation + step, 0.5 * deviation);
+      if (std::abs(step) < 1e-7 * deviation) break;
+    }
+    return deviation / root_expiry_;
+  }
+
+ private:
+  ValueBounds bounds_;
+  double root_expiry_;
+  // From the strike to the forward, in log price.
+  double distance_;
+};
+
+struct Trial {
+  double volatility;
+  // How far the proxy's volatility is above the quote's.
+  double excess;
+};
+
+// Where the polynomial through the last three trials, or fewer, puts the root.
+double Interpolate(std::span<const Trial> trials, double wanted) {
+  trials = trials.last(std::min<size_t>(trials.size(), 3));
+  if (trials.size() == 1) return trials[0].volatility * wanted / (wanted + trials[0].excess);
+  double root = 0;
+  for (const Trial& trial : trials) {
+    double term = trial.volatility;
+    for (const Trial& other : trials) {
+      if (&other != &trial) term *= other.excess / (other.excess - trial.excess);
+    }
+    root += term;
+  }
+  return root;
+}
+
+// Within the pricer's error of a bound, a whole range of volatilities fits.
+absl::Status BrokenBound(const OptionProblem& problem, double price, absl::string_view side,
+                         double bound, absl::string_view meaning) {
+  return absl::OutOfRangeError(
+      absl::StrFormat("market_price is %.10g, but a single volatility gives it only if it is %s "
+                      "%.10g, %s, by more than the pricer's error of %.1g",
+                      price, side, bound, meaning, ExpectedTdError(problem)));
+}
+
+absl::StatusOr<double> HoldingValue(OptionProblem& problem, double volatility,
+                                    const TrainingContext& context) {
+  problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, context));
+  return quote.continuation;
+}
+
+// A put on a spot that its dividends could use up first loses value with volatility, then regains
+// it. So a price below `floor`, the value at zero volatility, can still have one volatility.
+absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price, double floor,
+                                            const TrainingContext& context) {
+  KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, context));
+  if (at_most >= price) {
+    return absl::OutOfRangeError(
+        absl::StrFormat("market_price is %.10g, but no volatility gives it, or two do: it is below "
+                        "%.10g, the value at zero volatility",
+                        price, floor));
+  }
+  Interval bracket = {0, kMaxVolatility};
+  while (bracket.width() > kVolatilityTolerance) {
+    const double middle = std::midpoint(bracket.low, bracket.high);
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, middle, context));
+    (value > price ? bracket.low : bracket.high) = middle;
+  }
+  return bracket.low;
+}
+
+}  // namespace
+
+absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
+                                         const TrainingContext& context) {
+  const Contract& contract = problem.contract;
+  const double strike = contract.strike;
+
+  const ValueBounds bounds = BoundsOf(problem);
+  const double margin = ExpectedTdError(problem);
+  const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
+  if (contract.expiry() == 0) {
+    return absl::OutOfRangeError(absl::StrFormat(
+        "market_price is %.10g, but the option expires now and is worth %.10g at any volatility",
+        price, intrinsic));
+  }
+  if (contract.exercise_times.front() == 0 && price <= intrinsic + margin) {
+    return BrokenBound(problem, price, "above", intrinsic, "the intrinsic value");
+  }
+  if (price < bounds.floor * strike - margin && contract.right == Right::kPut &&
+      !problem.market.assets[0].dividends.empty()) {
+    return VolatilityBelowFloor(problem, price, bounds.floor * strike, context);
+  }
+  if (price <= bounds.floor * strike + margin) {
+    return BrokenBound(problem, price, "above", bounds.floor * strike,
+                       "the value at zero volatility");
+  }
+  if (price >= bounds.ceiling * strike - margin) {
+    return BrokenBound(problem, price, "below", bounds.ceiling * strike,
+                       "the most at any volatility");
+  }
+
+  const EuropeanProxy proxy(bounds, contract.expiry());
+  const double wanted = proxy.VolatilityOf(price / strike);
+  Interval bracket = {0, kInfinity};
+  std::vector<Trial> trials;
+  double volatility = std::min(wanted, kMaxVolatility);
+  double last_move = 0;
+  while (trials.size() < kMaxTrials) {
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, volatility, context));
+    if (value == price) break;
+    if (volatility == kMaxVolatility && value < price) {
+      return BrokenBound(problem, price, "below", value, "the value at a volatility of 500%");
+    }
+    (value < price ? bracket.low : bracket.high) = volatility;
+    trials.push_back({volatility, proxy.VolatilityOf(value / strike) - wanted});
+
+    double next = Interpolate(trials, wanted);
+    const bool is_interpolated = bracket.Contains(next) && next < 4 * volatility;
+    if (!is_interpolated) next = std::min(std::midpoint(bracket.low, bracket.high), 2 * volatility);
+    const double move = std::abs(next - volatility);
+    volatility = std::min(next, kMaxVolatility);
+    // The moves shrink faster than geometrically, so this overstates the error that is left.
+    const double error = is_interpolated && move < last_move ? move * move / last_move : move;
+    if (error < kVolatilityTolerance) break;
+    last_move = is_interpolated ? move : 0;
+  }
+  return volatility;
+}
+
+}  // namespace kerneltd
