@@ -1,3 +1,5 @@
+#include "server/messages/option_chain.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +13,6 @@
 #include "server/messages/option_contract.h"
 #include "server/messages/option_greeks.h"
 #include "server/messages/option_market.h"
-#include "server/messages/option_queries.h"
 
 namespace kerneltd {
 namespace {

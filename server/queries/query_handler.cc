@@ -2,8 +2,9 @@
 
 #include <utility>
 
-#include "server/messages/markov_queries.h"
-#include "server/messages/option_queries.h"
+#include "server/messages/option_chain.h"
+#include "server/queries/markov_queries.h"
+#include "server/queries/option_queries.h"
 
 namespace kerneltd {
 namespace {

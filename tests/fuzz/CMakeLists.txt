@@ -11,4 +11,4 @@ function(ktd_fuzzer name library)
 endfunction()
 
 ktd_fuzzer(formula_fuzzer kerneltd_core)
-ktd_fuzzer(model_file_fuzzer ktd_store model_file_mutator.cc ../support/store/sample_answers.cc)
+ktd_fuzzer(model_file_fuzzer ktd_queries model_file_mutator.cc ../support/store/sample_answers.cc)

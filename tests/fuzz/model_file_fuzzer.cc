@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "server/messages/option_queries.h"
+#include "server/queries/option_queries.h"
 #include "server/store/checksum.h"
 #include "server/store/model_file.h"
 #include "tests/support/store/sample_models.h"

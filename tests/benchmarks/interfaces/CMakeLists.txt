@@ -7,7 +7,7 @@ target_link_libraries(echo-server PRIVATE kerneltd_stubs absl::synchronization)
 
 add_executable(interfaces_benchmark desk.cc features.cc inputs.cc interfaces_benchmark.cc table.cc)
 target_link_libraries(interfaces_benchmark PRIVATE
-  kerneltd_client ktd_store ktd_test_server ktd_text dragonbox::dragonbox_to_chars GTest::gmock)
+  kerneltd_client ktd_queries ktd_test_server ktd_text dragonbox::dragonbox_to_chars GTest::gmock)
 target_compile_definitions(interfaces_benchmark PRIVATE
   KTD_ECHO_PROGRAM="$<TARGET_FILE:echo-server>" KTD_PROGRAM="$<TARGET_FILE:ktd>"
   KTD_PYTHON="${KTD_PYTHON}" KTD_PYTHON_PATH="${PROJECT_BINARY_DIR}/python"

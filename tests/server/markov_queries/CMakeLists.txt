@@ -1,1 +1,1 @@
-ktd_test(markov_queries_test ktd_test_markov)
+ktd_test(markov_queries_test ktd_queries ktd_test_markov)

@@ -1,4 +1,4 @@
-#include "server/messages/markov_queries.h"
+#include "server/queries/markov_queries.h"
 
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>

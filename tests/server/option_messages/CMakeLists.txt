@@ -1,1 +1,1 @@
-ktd_test(option_messages_test ktd_messages ktd_test_requests ktd_test_options)
+ktd_test(option_messages_test ktd_queries ktd_test_requests ktd_test_options)

@@ -1,7 +1,8 @@
-#include "server/messages/option_queries.h"
+#include "server/queries/option_queries.h"
 
 #include <gmock/gmock.h>
 
+#include "server/messages/option_chain.h"
 #include "server/messages/option_messages.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/server/test_requests.h"

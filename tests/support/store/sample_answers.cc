@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/support/status_macros.h"
-#include "server/messages/markov_queries.h"
-#include "server/messages/option_queries.h"
+#include "server/queries/markov_queries.h"
+#include "server/queries/option_queries.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/sample_models.h"
 

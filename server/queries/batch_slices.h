@@ -1,5 +1,5 @@
-#ifndef SERVER_MESSAGES_BATCH_SLICES_H_
-#define SERVER_MESSAGES_BATCH_SLICES_H_
+#ifndef SERVER_QUERIES_BATCH_SLICES_H_
+#define SERVER_QUERIES_BATCH_SLICES_H_
 
 #include <google/protobuf/repeated_field.h>
 
@@ -55,4 +55,4 @@ inline absl::Status ForEachSlice(size_t rows, size_t slice_rows, const Executor&
 
 }  // namespace kerneltd
 
-#endif  // SERVER_MESSAGES_BATCH_SLICES_H_
+#endif  // SERVER_QUERIES_BATCH_SLICES_H_

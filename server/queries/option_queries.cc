@@ -1,4 +1,4 @@
-#include "server/messages/option_queries.h"
+#include "server/queries/option_queries.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,11 +7,11 @@
 
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
-#include "server/messages/batch_slices.h"
 #include "server/messages/interruption_latch.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_calendar.h"
 #include "server/messages/option_greeks.h"
+#include "server/queries/batch_slices.h"
 
 namespace kerneltd {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef SERVER_MESSAGES_OPTION_QUERIES_H_
-#define SERVER_MESSAGES_OPTION_QUERIES_H_
+#ifndef SERVER_QUERIES_OPTION_QUERIES_H_
+#define SERVER_QUERIES_OPTION_QUERIES_H_
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -26,10 +26,6 @@ bool IsQuickPrice(const v1::Model& description, const Model& model,
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
                                    v1::ExerciseRegionsResponse& response);
 
-absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
-                              absl::FunctionRef<absl::Status()> interruption,
-                              v1::PriceChainResponse& response);
-
 }  // namespace kerneltd
 
-#endif  // SERVER_MESSAGES_OPTION_QUERIES_H_
+#endif  // SERVER_QUERIES_OPTION_QUERIES_H_

@@ -1,9 +1,9 @@
-#include "server/messages/markov_queries.h"
+#include "server/queries/markov_queries.h"
 
 #include "absl/strings/str_cat.h"
 #include "core/support/status_macros.h"
-#include "server/messages/batch_slices.h"
 #include "server/messages/invalid_field.h"
+#include "server/queries/batch_slices.h"
 
 namespace kerneltd {
 namespace {

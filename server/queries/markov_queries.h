@@ -1,5 +1,5 @@
-#ifndef SERVER_MESSAGES_MARKOV_QUERIES_H_
-#define SERVER_MESSAGES_MARKOV_QUERIES_H_
+#ifndef SERVER_QUERIES_MARKOV_QUERIES_H_
+#define SERVER_QUERIES_MARKOV_QUERIES_H_
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -23,4 +23,4 @@ bool IsQuickEvaluate(const Model& model, const v1::EvaluateRequest& request);
 
 }  // namespace kerneltd
 
-#endif  // SERVER_MESSAGES_MARKOV_QUERIES_H_
+#endif  // SERVER_QUERIES_MARKOV_QUERIES_H_
