@@ -30,7 +30,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Create(Problem problem, Kern
   // The pricer and the evaluator refer to the members, so the model has to be in place first.
   const std::shared_ptr<Model> model(new Model(std::move(problem), std::move(kernels)));
   if (const auto* option = std::get_if<OptionProblem>(&model->problem_)) {
-    KTD_ASSIGN_OR_RETURN(model->pricer_, OptionPricer::Create(*option, model->kernels_));
+    KTD_ASSIGN_OR_RETURN(model->pricer_, OpenPricer(*option, model->kernels_));
   } else if (const auto* markov = std::get_if<MarkovProblem>(&model->problem_)) {
     KTD_ASSIGN_OR_RETURN(model->evaluator_, MakeEvaluator(*markov, model->kernels_));
   } else {

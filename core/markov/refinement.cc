@@ -164,7 +164,7 @@ Solution Refinement::Finish(bool out_of_time) && {
   if (!UsesAllSamples()) summary.options.tolerance = Tolerance(best_->accuracy.whole);
   summary.options.kernel = options_.kernel.value_or(family_->traits().shape);
   summary.options.sampling = Sampling::kRegion;
-  return {{std::move(best_->fixed_point.continuation)}, summary};
+  return {{.continuation = std::move(best_->fixed_point.continuation)}, summary};
 }
 
 }  // namespace kerneltd

@@ -1,12 +1,20 @@
 #include "core/options/forward_curve.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace kerneltd {
 
-ForwardCurve::ForwardCurve(Quote quote, std::vector<CurvePoint> points)
-    : quote_(quote), points_(std::move(points)) {
+ForwardCurve::ForwardCurve(Quote quote, const std::vector<CurvePoint>& points)
+    : quote_(quote), points_(points.begin(), points.end()) {
+  FindForwards();
+}
+
+ForwardCurve::ForwardCurve(double flat, Quote quote) : quote_(quote), points_({{1, flat}}) {
+  FindForwards();
+}
+
+void ForwardCurve::FindForwards() {
+  forwards_.clear();
   const bool is_variance = quote_ == Quote::kVolatility;
   double previous_time = 0;
   double previous_total = 0;
@@ -34,9 +42,10 @@ double ForwardCurve::Accrued(double from, double to) const {
 double ForwardCurve::Forward(double time) const { return forwards_[SegmentAfter(time)]; }
 
 ForwardCurve ForwardCurve::Shifted(double shift) const {
-  std::vector<CurvePoint> points = points_;
-  for (CurvePoint& point : points) point.value += shift;
-  return {quote_, std::move(points)};
+  ForwardCurve shifted = *this;
+  for (CurvePoint& point : shifted.points_) point.value += shift;
+  shifted.FindForwards();
+  return shifted;
 }
 
 size_t ForwardCurve::SegmentAfter(double time) const {

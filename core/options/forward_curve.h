@@ -2,7 +2,10 @@
 #define CORE_OPTIONS_FORWARD_CURVE_H_
 
 #include <cstddef>
+#include <span>
 #include <vector>
+
+#include "absl/container/inlined_vector.h"
 
 namespace kerneltd {
 
@@ -22,11 +25,9 @@ class ForwardCurve {
   };
 
   // `points` is not empty, and its times are positive and ascending.
-  ForwardCurve(Quote quote, std::vector<CurvePoint> points);
-  static ForwardCurve FlatRate(double rate) { return {Quote::kZeroRate, {{1, rate}}}; }
-  static ForwardCurve FlatVolatility(double volatility) {
-    return {Quote::kVolatility, {{1, volatility}}};
-  }
+  ForwardCurve(Quote quote, const std::vector<CurvePoint>& points);
+  static ForwardCurve FlatRate(double rate) { return {rate, Quote::kZeroRate}; }
+  static ForwardCurve FlatVolatility(double volatility) { return {volatility, Quote::kVolatility}; }
 
   // What accrues between two times: the log growth of cash, or the variance of the log price.
   double Accrued(double from, double to) const;
@@ -35,15 +36,18 @@ class ForwardCurve {
   // The curve with `shift` added to every quoted value.
   ForwardCurve Shifted(double shift) const;
 
-  const std::vector<CurvePoint>& points() const { return points_; }
+  std::span<const CurvePoint> points() const { return points_; }
 
  private:
+  ForwardCurve(double flat, Quote quote);
+  void FindForwards();
   size_t SegmentAfter(double time) const;
 
   Quote quote_;
-  std::vector<CurvePoint> points_;
+  // Most curves are flat, and a chain copies them for each row.
+  absl::InlinedVector<CurvePoint, 1> points_;
   // The rate of accrual up to each point from the one before.
-  std::vector<double> forwards_;
+  absl::InlinedVector<double, 1> forwards_;
 };
 
 }  // namespace kerneltd

@@ -2,14 +2,12 @@
 #define CORE_OPTIONS_OPTION_PRICER_H_
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/options/option_problem.h"
-#include "core/solvers/kernel_model.h"
+#include "core/options/contract.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -37,31 +35,64 @@ struct PriceColumns {
   size_t batch_rows = 0;
 };
 
-// Where a time falls in a contract's schedule.
-struct SchedulePosition {
-  // Moved onto the exercise time, if it is within kTimeTolerance of one.
-  double time = 0;
-  // The first exercise time at or after `time`.
-  size_t next_exercise = 0;
-  bool exercisable = false;
-};
-
-// OUT_OF_RANGE if `time` is negative or after the expiry.
-absl::StatusOr<SchedulePosition> Locate(const Contract& contract, double time);
-
-// The Greeks that cost a training each.
-struct CostlyGreeks {
+// Which Greeks a query asks for.
+struct WantedGreeks {
+  bool delta = false;
+  bool gamma = false;
+  bool theta = false;
   bool vega = false;
   bool rho = false;
 };
 
-// Answers queries from a trained option. Safe to share between threads.
+// One row of PriceColumns, for one asset.
+struct Quote {
+  // Columns that write into this.
+  PriceColumns Columns(WantedGreeks greeks) {
+    const auto cell = [](double& value, bool wanted = true) {
+      return std::span(&value, wanted ? 1 : 0);
+    };
+    return {cell(price),
+            cell(continuation),
+            cell(intrinsic),
+            {&exercise, 1},
+            cell(delta, greeks.delta),
+            cell(gamma, greeks.gamma),
+            cell(theta, greeks.theta),
+            cell(vega, greeks.vega),
+            cell(rho, greeks.rho)};
+  }
+
+  double price = 0;
+  double continuation = 0;
+  double intrinsic = 0;
+  bool exercise = false;
+  double delta = 0;
+  double gamma = 0;
+  double theta = 0;
+  double vega = 0;
+  double rho = 0;
+};
+
+// The CPU time that a query is expected to take, to within a small factor.
+struct PricingCost {
+  double Seconds(size_t rows) const {
+    return setup_seconds + row_seconds * static_cast<double>(rows);
+  }
+
+  // Whatever the rows: work that is not yet cached, or that each call of Price repeats.
+  double setup_seconds = 0;
+  double row_seconds = 0;
+};
+
+// The spots at which to exercise at one time, as disjoint, ascending intervals.
+struct RegionAtTime {
+  double time = 0;
+  std::vector<Interval> spots;
+};
+
+// Answers queries on an option, whichever engine solved it. Safe to share between threads.
 class OptionPricer {
  public:
-  // Both arguments must outlive the pricer. `model` may come from a file: INVALID_ARGUMENT if it
-  // is not a model of this problem.
-  static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
-                                                                    const KernelModel& model);
   virtual ~OptionPricer() = default;
 
   // `spots` holds whole rows of positive, finite prices, one per asset. OUT_OF_RANGE, naming the
@@ -69,11 +100,12 @@ class OptionPricer {
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns) const = 0;
 
-  // Whether Price takes only microseconds for a few rows at this time. Never waits.
-  virtual bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const = 0;
+  // For a batch of `rows`. Never waits.
+  virtual PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks,
+                           size_t rows) const = 0;
 
-  // The spots at which to exercise, for each exercise time. Only for one asset.
-  virtual absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const = 0;
+  // One for each exercise time. Only for one asset. CANCELLED if it is Interrupted.
+  virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
 
   // The most memory that it may come to hold, besides the model's.
   virtual size_t CacheBytes() const = 0;

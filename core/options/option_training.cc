@@ -1,27 +1,57 @@
 #include "core/options/option_training.h"
 
-#include "core/options/engines/bermudan/expected_td.h"
+#include <utility>
+
+#include "core/options/engines/bermudan/bermudan_engine.h"
+#include "core/options/engines/engine_choice.h"
 #include "core/options/engines/sampled/sampled_option.h"
+#include "core/options/engines/sampled/sampled_pricer.h"
+#include "core/options/risk/bumped_pricer.h"
+#include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
 
-bool UsesExpectedTd(const OptionProblem& problem, const SolverOptions& options) {
-  return options.method ? options.method == Method::kExpectedTd : problem.market.assets.size() == 1;
+// An engine plans its cost, trains, and opens what it trained.
+struct OptionEngine {
+  absl::StatusOr<TrainingCost> (*plan)(const OptionProblem&, const SolverOptions&);
+  absl::StatusOr<Solution> (*train)(const OptionProblem&, const SolverOptions&,
+                                    const TrainingContext&);
+  absl::StatusOr<std::unique_ptr<const OptionPricer>> (*open)(const OptionProblem&,
+                                                              const KernelModel&);
+};
+
+template <auto kOpen>
+absl::StatusOr<std::unique_ptr<const OptionPricer>> OpenWithBumps(const OptionProblem& problem,
+                                                                  const KernelModel& model) {
+  KTD_ASSIGN_OR_RETURN(std::unique_ptr<const SolvedOption> option, kOpen(problem, model));
+  return std::make_unique<BumpedPricer>(problem, std::move(option));
+}
+
+OptionEngine EngineOf(EngineKind kind) {
+  switch (kind) {
+    case EngineKind::kBermudan:
+      return {PlanBermudan, TrainBermudan, OpenWithBumps<OpenBermudan>};
+    default:
+      return {PlanSampledTraining, TrainBySampling, SampledPricer::Create};
+  }
 }
 
 }  // namespace
 
 absl::StatusOr<TrainingCost> PlanTraining(const OptionProblem& problem,
                                           const SolverOptions& options) {
-  return UsesExpectedTd(problem, options) ? PlanExpectedTd(problem, options)
-                                          : PlanSampledTraining(problem, options);
+  return EngineOf(ChooseEngine(problem, options)).plan(problem, options);
 }
 
 absl::StatusOr<Solution> Train(const OptionProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
-  return UsesExpectedTd(problem, options) ? TrainByExpectedTd(problem, options, context)
-                                          : TrainBySampling(problem, options, context);
+  return EngineOf(ChooseEngine(problem, options)).train(problem, options, context);
+}
+
+absl::StatusOr<std::unique_ptr<const OptionPricer>> OpenPricer(const OptionProblem& problem,
+                                                               const KernelModel& model) {
+  return EngineOf(model.engine).open(problem, model);
 }
 
 }  // namespace kerneltd

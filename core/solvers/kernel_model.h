@@ -19,8 +19,17 @@ struct StateAxis {
   double scale = 0;
 };
 
+// What solved a problem, and so how its expansions are read.
+enum class EngineKind {
+  // The solvers of core/solvers, on the problem's Process.
+  kSampled,
+  // Expected TD on one asset, from one exercise date to the next.
+  kBermudan,
+};
+
 // What a solver learns. With its problem it answers every query.
 struct KernelModel {
+  EngineKind engine = EngineKind::kSampled;
   // The continuation values (see Process) at each step; a single one for an infinite horizon.
   std::vector<KernelExpansion> continuation;
   // The states that it answers for, from step 0 on; the last box holds for every later step.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/options/engines/bermudan/expected_td.h"
 #include "core/options/risk/implied_volatility.h"
+#include "core/options/risk/quote.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "proto/error_status.h"
@@ -51,8 +51,8 @@ absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
 }
 
 // Sets the problem's volatility from the row's quote, if it has one.
-absl::Status ApplyQuote(const Chain& chain, const RowRequest& row, const TrainingContext& context,
-                        OptionProblem& problem, RowResponse& response) {
+absl::Status ApplyQuote(const Chain& chain, const RowRequest& row, OptionProblem& problem,
+                        RowResponse& response) {
   double volatility = row.volatility();
   if (row.has_volatility()) {
     KTD_RETURN_IF_ERROR(CheckVolatility(volatility, {"volatility"}));
@@ -60,7 +60,7 @@ absl::Status ApplyQuote(const Chain& chain, const RowRequest& row, const Trainin
     if (!std::isfinite(row.market_price())) {
       return InvalidField("market_price", row.market_price(), "must be finite");
     }
-    KTD_ASSIGN_OR_RETURN(volatility, ImpliedVolatility(problem, row.market_price(), context));
+    KTD_ASSIGN_OR_RETURN(volatility, ImpliedVolatility(problem, row.market_price()));
     response.set_implied_volatility(volatility);
   } else if (chain.has_volatility) {
     return absl::OkStatus();
@@ -72,11 +72,11 @@ absl::Status ApplyQuote(const Chain& chain, const RowRequest& row, const Trainin
 }
 
 // `problem` holds the chain's market, and is scratch space otherwise.
-absl::Status PriceRow(const Chain& chain, const RowRequest& row, const TrainingContext& context,
-                      OptionProblem& problem, RowResponse& response) {
+absl::Status PriceRow(const Chain& chain, const RowRequest& row, OptionProblem& problem,
+                      RowResponse& response) {
   KTD_ASSIGN_OR_RETURN(problem.contract, ParseContract(row.contract(), chain.calendar, 1));
   problem.market.assets[0].variance = chain.market.assets[0].variance;
-  KTD_RETURN_IF_ERROR(ApplyQuote(chain, row, context, problem, response));
+  KTD_RETURN_IF_ERROR(ApplyQuote(chain, row, problem, response));
   const GreekSet greeks = chain.greeks;
   if (row.has_market_price() && greeks.empty()) {
     // A price that implies a volatility is above any intrinsic value that could be taken now.
@@ -84,7 +84,7 @@ absl::Status PriceRow(const Chain& chain, const RowRequest& row, const TrainingC
     response.set_exercise(false);
     return absl::OkStatus();
   }
-  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, greeks.costly(), context));
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, greeks.wanted()));
   response.set_price(quote.price);
   response.set_exercise(quote.exercise);
   if (greeks.Has(v1::GREEK_DELTA)) response.set_delta(quote.delta);
@@ -106,9 +106,6 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
   for (int row = 0; row < rows; ++row) response.add_rows();
 
   const InterruptionLatch interrupted(interruption);
-  const TrainingContext context = {.report = [&](const Progress&) {
-    return interrupted() ? Directive::kCancel : Directive::kContinue;
-  }};
   executor.ForEach((rows + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
     const InterruptionScope scope(interrupted);
     OptionProblem problem = {.market = chain.market};
@@ -116,7 +113,7 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
     for (int row = begin; row < std::min(begin + kRowsPerTask, rows); ++row) {
       if (interrupted()) return;
       RowResponse& reply = *response.mutable_rows(row);
-      const absl::Status status = PriceRow(chain, request.rows(row), context, problem, reply);
+      const absl::Status status = PriceRow(chain, request.rows(row), problem, reply);
       if (status.ok()) continue;
       reply.Clear();
       *reply.mutable_error() = ToMessage(status);

@@ -25,8 +25,10 @@ class GreekSet {
   }
 
   bool Has(v1::Greek greek) const { return (bits_ & (1U << greek)) != 0; }
-  bool HasAnyBut(v1::Greek greek) const { return (bits_ & ~(1U << greek)) != 0; }
-  CostlyGreeks costly() const { return {Has(v1::GREEK_VEGA), Has(v1::GREEK_RHO)}; }
+  WantedGreeks wanted() const {
+    return {Has(v1::GREEK_DELTA), Has(v1::GREEK_GAMMA), Has(v1::GREEK_THETA), Has(v1::GREEK_VEGA),
+            Has(v1::GREEK_RHO)};
+  }
   bool empty() const { return bits_ == 0; }
 
  private:

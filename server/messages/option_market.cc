@@ -73,7 +73,7 @@ absl::StatusOr<ForwardCurve> ParseCurve(Quote quote, const CurveMessage& message
   if (points.front().time == 0 && points.size() > 1) points.erase(points.begin());
   if (points.front().time == 0) points.front().time = 1;
 
-  ForwardCurve curve(quote, std::move(points));
+  ForwardCurve curve(quote, points);
   // The last forward runs on to any expiry, so it is held to the rule of a flat value.
   const double last = curve.Forward(curve.points().back().time);
   KTD_RETURN_IF_ERROR(CheckQuote(quote, quote == Quote::kZeroRate ? last : std::sqrt(last),
@@ -133,10 +133,10 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
                                  const OptionCalendar& calendar, VolatilityIs volatility,
                                  const OptionField& field) {
   Asset asset = {.spot = message.spot(),
-                 .dividend_yield = message.dividend_yield(),
+                 .dividend_yield = ForwardCurve::FlatRate(message.dividend_yield()),
                  .weight = message.has_weight() ? message.weight() : 1.0 / assets};
   KTD_RETURN_IF_ERROR(CheckAmount(asset.spot, field.Child("spot")));
-  KTD_RETURN_IF_ERROR(CheckRate(asset.dividend_yield, field.Child("dividend_yield")));
+  KTD_RETURN_IF_ERROR(CheckRate(message.dividend_yield(), field.Child("dividend_yield")));
   KTD_RETURN_IF_ERROR(CheckAmount(asset.weight, field.Child("weight")));
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");

@@ -53,6 +53,7 @@ void DescribeProblem(const v1::TrainRequest& request, v1::Model& description) {
 void DescribeCoverage(const Model& model, v1::Model& description) {
   description.clear_exercise_years();
   description.clear_trained_region();
+  // A model without them answers everywhere.
   const std::vector<Box>& regions = model.kernels().regions;
   Box region = regions.empty() ? Box() : regions.front();
   if (const auto* option = std::get_if<OptionProblem>(&model.problem())) {

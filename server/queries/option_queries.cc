@@ -77,16 +77,10 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
   return columns;
 }
 
-bool IsSampled(const Model& model) { return !model.kernels().regions.empty(); }
-
-// From a millisecond of work to a few dozen.
-size_t SliceRows(const Model& model, const SchedulePosition& when, GreekSet greeks, size_t rows) {
-  if (!IsSampled(model)) return 65'536;
-  if (greeks.Has(v1::GREEK_VEGA) || greeks.Has(v1::GREEK_RHO)) return 2;
-  // At other times a sampled model may have to integrate over the next step for each row.
-  const bool is_stored_time = when.exercisable || when.time == 0;
-  if (is_stored_time && !greeks.HasAnyBut(v1::GREEK_DELTA)) return 4096;
-  return rows <= kFewRows ? 8 : 256;
+// About two milliseconds of work.
+size_t SliceRows(const PricingCost& cost) {
+  constexpr double kSliceSeconds = 2e-3;
+  return static_cast<size_t>(std::max(kSliceSeconds / cost.row_seconds, 1.0));
 }
 
 // Only an imported file that no training produced can fail this.
@@ -126,7 +120,8 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   response.set_next_exercise_index(static_cast<uint32_t>(when.next_exercise));
   response.set_error_estimate(description.summary().error_estimate());
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
-  const size_t slice_rows = SliceRows(model, when, greeks, columns.price.size());
+  const size_t slice_rows =
+      SliceRows(model.pricer()->Cost(when, greeks.wanted(), columns.price.size()));
   const InterruptionLatch interrupted(interruption);
   const absl::Status status = ForEachSlice(
       columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {
@@ -147,14 +142,16 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
 bool IsQuickPrice(const v1::Model& description, const Model& model,
                   const v1::PriceRequest& request) {
   constexpr int kFewSpots = 256;
+  constexpr double kQuickSeconds = 1e-4;
   const absl::StatusOr<GreekSet> greeks = GreekSet::Parse(request.greeks());
   // A refusal is quick.
   if (model.pricer() == nullptr || !greeks.ok()) return true;
-  if (IsSampled(model) && greeks->HasAnyBut(v1::GREEK_DELTA)) return false;
   if (request.spots_size() > kFewSpots) return false;
   const absl::StatusOr<SchedulePosition> when = ParseWhen(
       request, description.option().market(), std::get<OptionProblem>(model.problem()).contract);
-  return !when.ok() || model.pricer()->IsQuick(*when, greeks->costly());
+  if (!when.ok()) return true;
+  const size_t rows = std::max(request.spots_size(), 1);
+  return model.pricer()->Cost(*when, greeks->wanted(), rows).Seconds(rows) < kQuickSeconds;
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
@@ -167,10 +164,10 @@ absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& mo
   }
   KTD_ASSIGN_OR_RETURN(const auto regions, model.pricer()->ExerciseRegions());
   response.set_version(description.version());
-  for (size_t index = 0; index < regions.size(); ++index) {
+  for (const auto& [time, intervals] : regions) {
     v1::ExerciseRegionsResponse::Region& region = *response.add_regions();
-    region.set_years(problem.contract.exercise_times[index]);
-    for (const auto [low, high] : regions[index]) {
+    region.set_years(time);
+    for (const auto [low, high] : intervals) {
       v1::Interval& spots = *region.add_spots();
       spots.set_low(low);
       spots.set_high(high);

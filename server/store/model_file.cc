@@ -24,13 +24,7 @@ using google::protobuf::io::CodedOutputStream;
 
 constexpr absl::string_view kMagic = "KTDMODEL";
 // Any new field in a stored message needs a new format, so that older releases refuse the file.
-constexpr uint32_t kFormat = 2;
-
-// The oldest that can hold the model, so that replicas not yet upgraded read all that they can.
-uint32_t FormatFor(const v1::Model& description, const KernelModel& kernels) {
-  const bool has_sides = std::ssize(kernels.axes) > description.markov().state_size();
-  return kernels.banded || has_sides ? 2 : 1;
-}
+constexpr uint32_t kFormat = 3;
 
 // Protobuf's wire types.
 constexpr uint32_t kVarint = 0, kFixed64 = 1, kLengthDelimited = 2;
@@ -73,6 +67,13 @@ bool Parse(absl::string_view bytes, Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
+// Formats 1 and 2 name no engine. Of their options, only a sampled one has regions.
+void NameEngine(const v1::Model& description, storage::ModelLayout& layout) {
+  layout.set_engine(description.has_option() && layout.region_sizes().empty()
+                        ? storage::ModelLayout::ENGINE_BERMUDAN
+                        : storage::ModelLayout::ENGINE_SAMPLED);
+}
+
 // `content` is a whole file's, between its magic number and its checksum.
 absl::StatusOr<StoredModel> ReadRecords(absl::string_view content) {
   CodedInputStream input = StreamOf(content);
@@ -98,6 +99,7 @@ absl::StatusOr<StoredModel> ReadRecords(absl::string_view content) {
   };
   storage::ModelLayout layout;
   if (!read_record(layout)) return absl::InvalidArgumentError("its layout cannot be read");
+  if (format < 3) NameEngine(description, layout);
   KTD_ASSIGN_OR_RETURN(KernelModel kernels, FromLayout(layout));
   storage::Expansion expansion;
   for (uint32_t step = 0; step < layout.expansion_count(); ++step) {
@@ -134,7 +136,7 @@ absl::StatusOr<std::string> EncodeModelFile(const v1::Model& description,
     google::protobuf::io::StringOutputStream stream(&file);
     CodedOutputStream output(&stream);
     output.SetSerializationDeterministic(true);
-    output.WriteLittleEndian32(FormatFor(description, kernels));
+    output.WriteLittleEndian32(kFormat);
     WriteRecord(description, output);
     WriteRecord(ToLayout(kernels), output);
     for (const KernelExpansion& step : kernels.continuation) WriteRecord(ToMessage(step), output);

@@ -1,12 +1,27 @@
 #include "server/store/model_layout.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
 namespace kerneltd {
+namespace {
+
+struct EngineName {
+  EngineKind kind;
+  storage::ModelLayout::Engine stored;
+};
+
+constexpr EngineName kEngines[] = {
+    {EngineKind::kSampled, storage::ModelLayout::ENGINE_SAMPLED},
+    {EngineKind::kBermudan, storage::ModelLayout::ENGINE_BERMUDAN},
+};
+
+}  // namespace
 
 storage::ModelLayout ToLayout(const KernelModel& kernels) {
   storage::ModelLayout layout;
+  layout.set_engine(std::ranges::find(kEngines, kernels.engine, &EngineName::kind)->stored);
   layout.set_expansion_count(kernels.continuation.size());
   for (const Box& region : kernels.regions) {
     layout.add_region_sizes(region.size());
@@ -40,7 +55,10 @@ absl::StatusOr<KernelModel> FromLayout(const storage::ModelLayout& layout) {
     return absl::InvalidArgumentError("the sizes of its regions or axes disagree");
   }
 
-  KernelModel kernels;
+  const auto* engine = std::ranges::find(kEngines, layout.engine(), &EngineName::stored);
+  if (engine == std::end(kEngines)) return absl::InvalidArgumentError("it names no known engine");
+
+  KernelModel kernels = {.engine = engine->kind};
   auto bound = layout.region_bounds().begin();
   for (const uint32_t size : sizes) {
     for (Interval& side : kernels.regions.emplace_back(size)) {

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "core/options/engines/bermudan/expected_td.h"
+#include "core/options/engines/bermudan/timeline.h"
+#include "core/options/engines/engine_choice.h"
+#include "core/options/risk/quote.h"
 #include "core/support/normal.h"
 #include "core/support/status_macros.h"
 
@@ -26,7 +28,7 @@ struct ValueBounds {
 };
 
 ValueBounds BoundsOf(const OptionProblem& problem) {
-  const std::vector<Event> events = TimelineOf(problem, Coverage::kEverySpotAndTime);
+  const std::vector<Event> events = TimelineOf(problem, {});
   const Contract& contract = problem.contract;
   const Asset& asset = problem.market.assets[0];
   ValueBounds bounds;
@@ -35,7 +37,7 @@ ValueBounds BoundsOf(const OptionProblem& problem) {
   double stripped = spot;
   for (const Event& event : std::span(events).subspan(1)) {
     const double discount = std::exp(-problem.market.rate.Accrued(0, event.time));
-    const double retention = std::exp(-asset.dividend_yield * event.time);
+    const double retention = std::exp(-asset.Payout(0, event.time));
     stripped = std::max(stripped - event.dividend * discount / retention, 0.0);
     bounds.forward = stripped * retention / discount;
     if (!event.may_exercise) continue;
@@ -107,21 +109,21 @@ absl::Status BrokenBound(const OptionProblem& problem, double price, absl::strin
   return absl::OutOfRangeError(
       absl::StrFormat("market_price is %.10g, but a single volatility gives it only if it is %s "
                       "%.10g, %s, by more than the pricer's error of %.1g",
-                      price, side, bound, meaning, ExpectedTdError(problem)));
+                      price, side, bound, meaning, DefaultTolerance(problem)));
 }
 
 absl::StatusOr<double> HoldingValue(OptionProblem& problem, double volatility,
-                                    const TrainingContext& context) {
+                                    std::optional<double> tolerance) {
   problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
-  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, context));
+  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, {}, tolerance));
   return quote.continuation;
 }
 
 // A put on a spot that its dividends could use up first loses value with volatility, then regains
 // it. So a price below `floor`, the value at zero volatility, can still have one volatility.
 absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price, double floor,
-                                            const TrainingContext& context) {
-  KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, context));
+                                            std::optional<double> tolerance) {
+  KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, tolerance));
   if (at_most >= price) {
     return absl::OutOfRangeError(
         absl::StrFormat("market_price is %.10g, but no volatility gives it, or two do: it is below "
@@ -131,7 +133,7 @@ absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price
   Interval bracket = {0, kMaxVolatility};
   while (bracket.width() > kVolatilityTolerance) {
     const double middle = std::midpoint(bracket.low, bracket.high);
-    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, middle, context));
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, middle, tolerance));
     (value > price ? bracket.low : bracket.high) = middle;
   }
   return bracket.low;
@@ -140,12 +142,12 @@ absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price
 }  // namespace
 
 absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
-                                         const TrainingContext& context) {
+                                         std::optional<double> tolerance) {
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
 
   const ValueBounds bounds = BoundsOf(problem);
-  const double margin = ExpectedTdError(problem);
+  const double margin = DefaultTolerance(problem);
   const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
   if (contract.expiry() == 0) {
     return absl::OutOfRangeError(absl::StrFormat(
@@ -157,7 +159,7 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   }
   if (price < bounds.floor * strike - margin && contract.right == Right::kPut &&
       !problem.market.assets[0].dividends.empty()) {
-    return VolatilityBelowFloor(problem, price, bounds.floor * strike, context);
+    return VolatilityBelowFloor(problem, price, bounds.floor * strike, tolerance);
   }
   if (price <= bounds.floor * strike + margin) {
     return BrokenBound(problem, price, "above", bounds.floor * strike,
@@ -175,7 +177,7 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   double volatility = std::min(wanted, kMaxVolatility);
   double last_move = 0;
   while (trials.size() < kMaxTrials) {
-    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, volatility, context));
+    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, volatility, tolerance));
     if (value == price) break;
     if (volatility == kMaxVolatility && value < price) {
       return BrokenBound(problem, price, "below", value, "the value at a volatility of 500%");

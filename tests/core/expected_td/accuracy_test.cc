@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/options/engines/bermudan/expected_td.h"
+#include "core/options/risk/quote.h"
 #include "tests/core/kernels/each_target.h"
 #include "tests/support/options/dense_reference.h"
 #include "tests/support/options/flat_option.h"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <thread>
 
-#include "core/options/engines/bermudan/expected_td.h"
 #include "core/options/option_training.h"
 #include "core/options/risk/implied_volatility.h"
+#include "core/options/risk/quote.h"
 #include "core/support/interruption.h"
 #include "tests/support/options/dense_reference.h"
 #include "tests/support/options/flat_option.h"
@@ -42,14 +42,14 @@ TEST(EdgeCases, ACallIsExercisedEarlyWhenTheRateIsNegative) {
   // It is sure to be exercised at the first chance.
   EXPECT_NEAR(trained.At(100).price, 100 - 80 * std::exp(0.05 / 4), 1e-7);
   EXPECT_TRUE(trained.At(100, 1).exercise);
-  EXPECT_EQ(Must(trained.pricer().ExerciseRegions())[0].at(0).high, kInfinity);
+  EXPECT_EQ(Must(trained.pricer().ExerciseRegions())[0].spots.at(0).high, kInfinity);
 }
 
 TEST(EdgeCases, AtAZeroRateAPutIsEuropean) {
   const TrainedOption put({.rate = 0});
   EXPECT_NEAR(put.At(100).price, 100 * std::erf(0.1 / std::sqrt(2)), 1e-7);
   EXPECT_FALSE(put.At(1, 0.5).exercise);
-  EXPECT_TRUE(Must(put.pricer().ExerciseRegions())[5].empty());
+  EXPECT_TRUE(Must(put.pricer().ExerciseRegions())[5].spots.empty());
 }
 
 TEST(EdgeCases, NoVolatilityKeepsTheEarlyExerciseValue) {
@@ -253,18 +253,21 @@ TEST(EdgeCases, AnInterruptedVegaIsSolvedAgainAndThenKept) {
     const InterruptionScope scope(always);
     EXPECT_TRUE(absl::IsCancelled(price()));
   }
-  EXPECT_FALSE(trained.pricer().IsQuick({.time = 0.43}, {.vega = true}));
+  const auto setup_seconds = [&] {
+    return trained.pricer().Cost({}, {.vega = true}, 1).setup_seconds;
+  };
+  EXPECT_GT(setup_seconds(), 0);
   Must(price());
   EXPECT_EQ(quote.vega, Must(QuoteOnce(option.Problem(), {.vega = true})).vega);
-  EXPECT_TRUE(trained.pricer().IsQuick({.time = 0.43}, {.vega = true}));
+  EXPECT_EQ(setup_seconds(), 0);
 }
 
 TEST(EdgeCases, AModelOfAnotherOptionOrADamagedOneIsRefused) {
   const OptionProblem put = FlatOption{}.Problem();
   KernelModel model = Must(Train(put, {})).model;
-  EXPECT_FALSE(OptionPricer::Create(FlatOption{.times = {1}}.Problem(), model).ok());
+  EXPECT_FALSE(OpenPricer(FlatOption{.times = {1}}.Problem(), model).ok());
   model.continuation[0].weights.pop_back();
-  EXPECT_THAT(OptionPricer::Create(put, model), FailsWith(StatusCode::kInvalidArgument, "weights"));
+  EXPECT_THAT(OpenPricer(put, model), FailsWith(StatusCode::kInvalidArgument, "weights"));
 }
 
 }  // namespace

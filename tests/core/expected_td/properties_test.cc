@@ -5,8 +5,8 @@
 #include <functional>
 #include <random>
 
-#include "core/options/engines/bermudan/expected_td.h"
 #include "core/options/risk/implied_volatility.h"
+#include "core/options/risk/quote.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
 
@@ -139,7 +139,7 @@ TEST(Properties, DecisionsAgreeWithTheExerciseRegions) {
   ForRandomOptions(kEverything, [](const FlatOption& option) {
     const TrainedOption trained(option);
     const size_t index = option.times.size() / 2;
-    const std::vector<Interval> region = Must(trained.pricer().ExerciseRegions())[index];
+    const std::vector<Interval> region = Must(trained.pricer().ExerciseRegions())[index].spots;
     std::vector<double> spots;
     for (int step = -30; step <= 30; ++step) spots.push_back(option.strike * std::exp(0.05 * step));
     const std::vector<Quote> quotes = trained.At(spots, option.times[index]);

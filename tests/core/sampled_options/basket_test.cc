@@ -50,7 +50,7 @@ OptionProblem RandomGeometricBasket(std::mt19937_64& random) {
   for (Asset& asset : problem.market.assets) {
     asset = {.spot = std::pow(10, between(-2, 4)),
              .variance = ForwardCurve::FlatVolatility(between(0.1, 0.5)),
-             .dividend_yield = between(0, 0.08),
+             .dividend_yield = ForwardCurve::FlatRate(between(0, 0.08)),
              .weight = between(0.5, 1.5) / static_cast<double>(assets)};
   }
   problem.market.correlation = RandomCorrelations(assets, 2 + random() % assets, random);
@@ -170,7 +170,7 @@ TEST(BasketTest, UnlikeAssetsArePricedAcrossTheRegionWithinTheEstimate) {
     OptionProblem problem = BasketPut(basket, 3);
     problem.market.correlation = {1, -0.5, 0.3, -0.5, 1, 0.2, 0.3, 0.2, 1};
     problem.market.assets[0].variance = ForwardCurve::FlatVolatility(0.45);
-    problem.market.assets[1].dividend_yield = 0.06;
+    problem.market.assets[1].dividend_yield = ForwardCurve::FlatRate(0.06);
     problem.market.assets[2].dividends = {{0.55, 4}};
     const SampledOption today(problem, kQuick);
     const std::vector<double> corner = {118, 82, 119};

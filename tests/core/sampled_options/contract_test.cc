@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/options/engines/sampled/sampled_option.h"
+#include "core/options/option_training.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
@@ -134,11 +135,11 @@ TEST(SampledContractTest, RefusesWhatItCannotTrain) {
 TEST(SampledContractTest, RefusesAModelOfAnotherOption) {
   const OptionProblem& problem = SmallMaxCall().problem();
   KernelModel model = SmallMaxCall().model();
-  EXPECT_THAT(OptionPricer::Create(MaxCall(4), model), FailsWith(kInvalidArgument, "region"));
-  EXPECT_THAT(OptionPricer::Create(BasketPut(Basket::kMaximum, 3), model),
+  EXPECT_THAT(OpenPricer(MaxCall(4), model), FailsWith(kInvalidArgument, "region"));
+  EXPECT_THAT(OpenPricer(BasketPut(Basket::kMaximum, 3), model),
               FailsWith(kInvalidArgument, "each date"));
   model.continuation[2].weights.pop_back();
-  EXPECT_THAT(OptionPricer::Create(problem, model), FailsWith(kInvalidArgument, ""));
+  EXPECT_THAT(OpenPricer(problem, model), FailsWith(kInvalidArgument, ""));
 }
 
 // An imported file may hold any finite numbers, and a fit between dates then meets NaN.
@@ -146,7 +147,7 @@ TEST(SampledContractTest, OverflowingWeightsGiveNoFiniteAnswerAndNoFit) {
   const OptionProblem& problem = SmallMaxCall().problem();
   KernelModel model = SmallMaxCall().model();
   for (KernelExpansion& step : model.continuation) std::ranges::fill(step.weights, 1e308);
-  const auto pricer = Must(OptionPricer::Create(problem, model));
+  const auto pricer = Must(OpenPricer(problem, model));
   const SchedulePosition when = Must(Locate(problem.contract, 0.5));
   BasketQuote quote;
   PriceColumns columns = {

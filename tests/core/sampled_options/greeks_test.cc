@@ -272,8 +272,9 @@ TEST(BasketGreeksTest, GammaThatWouldBeSlowComesFromKernelsAndChangesNoPrice) {
 // A band may be evicted at any moment, so having it at hand cannot make a query quick.
 TEST(BasketGreeksTest, OnlyDatesAreQuick) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
-  const auto is_quick = [&](double time, CostlyGreeks greeks = {}) {
-    return put.pricer().IsQuick(Must(Locate(put.problem().contract, time)), greeks);
+  const auto is_quick = [&](double time, WantedGreeks greeks = {}) {
+    return put.pricer().Cost(Must(Locate(put.problem().contract, time)), greeks, 1).Seconds(1) <
+           1e-5;
   };
   EXPECT_TRUE(is_quick(0) && is_quick(0.4) && is_quick(1));
   EXPECT_FALSE(is_quick(0.4, {.rho = true}));
@@ -287,7 +288,7 @@ TEST(BasketGreeksTest, VegaAndRhoMatchThoseOfAGeometricBasketsEquivalent) {
   for (const Right right : {Right::kPut, Right::kCall}) {
     OptionProblem problem = UnlikeBasket(Basket::kGeometric, right, 3);
     problem.market.assets[1].dividends.clear();
-    problem.market.assets[2].dividend_yield = 0.15;
+    problem.market.assets[2].dividend_yield = ForwardCurve::FlatRate(0.15);
     const SampledOption basket(problem, kQuick);
     const std::vector<double> spots = {95, 105, 99};
     for (const double time : {0.0, 0.4}) {

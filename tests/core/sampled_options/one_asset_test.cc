@@ -127,9 +127,9 @@ TEST(SampledOneAssetTest, FindsTheExerciseRegions) {
     const auto exact = Must(TrainedOption(option).pricer().ExerciseRegions());
     ASSERT_EQ(found.size(), 4);
     for (size_t date = 0; date < 4; ++date) {
-      ASSERT_EQ(found[date].size(), 1);
-      EXPECT_NEAR(found[date][0].low, exact[date][0].low, 0.05);
-      EXPECT_NEAR(1e4 / found[date][0].high, 1e4 / exact[date][0].high, 0.05);
+      ASSERT_EQ(found[date].spots.size(), 1);
+      EXPECT_NEAR(found[date].spots[0].low, exact[date].spots[0].low, 0.05);
+      EXPECT_NEAR(1e4 / found[date].spots[0].high, 1e4 / exact[date].spots[0].high, 0.05);
     }
   }
 }

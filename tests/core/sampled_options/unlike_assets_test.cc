@@ -29,7 +29,7 @@ OptionProblem PatientPut(Basket basket, size_t assets) {
   for (size_t i = 0; i < assets; ++i) {
     Asset& asset = problem.market.assets[i];
     asset.variance = ForwardCurve::FlatVolatility(0.45 - 0.3 * i / (assets - 1.0));
-    asset.dividend_yield = 0.01 * (5 * i % 7);
+    asset.dividend_yield = ForwardCurve::FlatRate(0.01 * (5 * i % 7));
     asset.weight *= 0.92 + 0.04 * (3 * i % 5);
   }
   return problem;
@@ -174,7 +174,7 @@ TEST(UnlikeAssetsTest, TheIntervalOfAVolatileCallHoldsItsPrice) {
   problem.market.correlation = EqualCorrelations(2, 0.5);
   for (Asset& asset : problem.market.assets) {
     asset.spot = 100;
-    asset.dividend_yield = 0;
+    asset.dividend_yield = ForwardCurve::FlatRate(0);
     asset.variance = ForwardCurve::FlatVolatility(3);
   }
   const double exact = 100 * (1 + std::erf(1.5 / std::sqrt(2.0)));

@@ -52,9 +52,9 @@ TEST_F(ModelFileTest, EveryCutAndEveryFlipIsDataLoss) {
 
 TEST_F(ModelFileTest, ANewerFormatIsNotMistakenForDamage) {
   std::string newer = content_;
-  newer[kFormatOffset] = 3;
+  newer[kFormatOffset] = 4;
   EXPECT_THAT(DecodeModelFile(WithChecksum(newer)),
-              FailsWith(StatusCode::kFailedPrecondition, "format 3"));
+              FailsWith(StatusCode::kFailedPrecondition, "format 4"));
 }
 
 TEST_F(ModelFileTest, ADivergedModelIsNoModel) {

@@ -50,10 +50,9 @@ TEST(ModelFileUpgrade, EveryCommittedFileGivesItsRecordedAnswers) {
     ++files;
     const StoredModel stored = Must(DecodeModelFile(ReadWholeFile(path)));
     ExpectRecordedAnswers(stored, fs::path(path).replace_extension(".txt"));
-    // Written again, it takes the format of its folder: the oldest that can hold it.
-    constexpr size_t kFormatOffset = 8;
+    // Written again, in today's format, it still does.
     const std::string again = Must(EncodeModelFile(stored.description, stored.model->kernels()));
-    EXPECT_EQ(std::to_string(again[kFormatOffset]), path.parent_path().filename()) << path;
+    ExpectRecordedAnswers(Must(DecodeModelFile(again)), fs::path(path).replace_extension(".txt"));
   }
   EXPECT_GE(files, SampleRequests().size());
 }

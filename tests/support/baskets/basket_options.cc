@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/options/engines/sampled/sampled_option.h"
+#include "core/options/option_training.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
 
@@ -31,7 +32,7 @@ OptionProblem MaxCall(size_t assets) {
   problem.contract.right = Right::kCall;
   problem.contract.exercise_times = EqualTimes(3, 9);
   problem.market.correlation = EqualCorrelations(assets, 0);
-  for (Asset& asset : problem.market.assets) asset.dividend_yield = 0.1;
+  for (Asset& asset : problem.market.assets) asset.dividend_yield = ForwardCurve::FlatRate(0.1);
   return problem;
 }
 
@@ -42,7 +43,7 @@ OptionProblem GeometricEquivalent(const OptionProblem& basket) {
   double drift = 0;
   for (size_t i = 0; i < assets.size(); ++i) {
     const double own = assets[i].variance.Forward(0);
-    drift += assets[i].weight * (rate - assets[i].dividend_yield - own / 2);
+    drift += assets[i].weight * (rate - assets[i].dividend_yield.Forward(0) - own / 2);
     for (size_t j = 0; j < assets.size(); ++j) {
       variance += assets[i].weight * assets[j].weight *
                   basket.market.correlation[i * assets.size() + j] *
@@ -51,7 +52,7 @@ OptionProblem GeometricEquivalent(const OptionProblem& basket) {
   }
   const Asset asset = {.spot = GeometricLevel(basket, SpotsOf(basket)),
                        .variance = ForwardCurve::FlatVolatility(std::sqrt(std::abs(variance))),
-                       .dividend_yield = rate - drift - variance / 2};
+                       .dividend_yield = ForwardCurve::FlatRate(rate - drift - variance / 2)};
   return {.contract = basket.contract, .market = {.rate = basket.market.rate, .assets = {asset}}};
 }
 
@@ -74,7 +75,7 @@ SampledOption::SampledOption(OptionProblem problem, const SolverOptions& options
     : problem_(std::move(problem)) {
   Must(PlanSampledTraining(problem_, options));
   solution_ = Must(TrainBySampling(problem_, options, context));
-  pricer_ = Must(OptionPricer::Create(problem_, solution_.model));
+  pricer_ = Must(OpenPricer(problem_, solution_.model));
 }
 
 BasketQuote SampledOption::At(const std::vector<double>& spots, double time) const {

@@ -126,7 +126,7 @@ std::vector<ReferenceValue> DenseReference(const OptionProblem& problem, double 
   const double variance = asset.variance.Accrued(time, contract.expiry());
   const double spread = kReach * std::sqrt(variance) + 0.5 * variance +
                         std::abs(problem.market.rate.Accrued(time, contract.expiry())) +
-                        std::abs(asset.dividend_yield) * (contract.expiry() - time);
+                        std::abs(asset.Payout(time, contract.expiry()));
   const Interval wanted = {std::log(lowest_spot) - spread,
                            std::log(std::ranges::max(spots)) + spread};
 
@@ -135,11 +135,10 @@ std::vector<ReferenceValue> DenseReference(const OptionProblem& problem, double 
     const double start = std::next(date) == dates.rend() ? time : std::next(date)->first;
     const double interest = problem.market.rate.Accrued(start, date->first);
     const double step_variance = asset.variance.Accrued(start, date->first);
-    Holding before = {
-        .drift = interest - asset.dividend_yield * (date->first - start) - 0.5 * step_variance,
-        .deviation = std::sqrt(step_variance),
-        .discount = std::exp(-interest),
-        .lowest = wanted.low};
+    Holding before = {.drift = interest - asset.Payout(start, date->first) - 0.5 * step_variance,
+                      .deviation = std::sqrt(step_variance),
+                      .discount = std::exp(-interest),
+                      .lowest = wanted.low};
     const double margin = kReach * before.deviation + std::abs(before.drift);
     Integrate(contract, after, date->second, {wanted.low - margin, wanted.high}, before);
     after = std::move(before);

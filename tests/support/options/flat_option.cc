@@ -22,7 +22,7 @@ OptionProblem FlatOption::Problem() const {
           .market = {.rate = ForwardCurve::FlatRate(rate),
                      .assets = {{.spot = spot,
                                  .variance = ForwardCurve::FlatVolatility(volatility),
-                                 .dividend_yield = dividend_yield,
+                                 .dividend_yield = ForwardCurve::FlatRate(dividend_yield),
                                  .dividends = dividends}}}};
 }
 
@@ -63,7 +63,7 @@ FlatOption RandomOption(std::mt19937_64& random, Variety variety) {
 TrainedOption::TrainedOption(OptionProblem problem)
     : problem_(std::move(problem)),
       solution_(Must(Train(problem_, {}))),
-      pricer_(Must(OptionPricer::Create(problem_, solution_.model))) {}
+      pricer_(Must(OpenPricer(problem_, solution_.model))) {}
 
 std::vector<Quote> TrainedOption::At(const std::vector<double>& spots, double time) const {
   const size_t rows = spots.size();

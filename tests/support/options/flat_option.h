@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "core/options/engines/bermudan/panel_pricer.h"
+#include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"
 #include "core/solvers/training.h"
 

@@ -30,7 +30,8 @@ void Tabulate(const PanelSum& continuation, std::span<const double> spots, doubl
 }  // namespace
 
 void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
-               const PanelSum& continuation, std::span<const double> spots, PriceColumns columns,
+               const PanelSum& continuation, std::span<const double> spots,
+               const PriceColumns& columns, std::span<double> bounded,
                std::optional<PanelTable>& table) {
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
@@ -38,13 +39,11 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
   const double sign = contract.sign();
 
   // This column holds each row's log moneyness until the row is priced.
-  const std::span<double> logs = columns.continuation;
+  const std::span<double> logs = bounded.empty() ? columns.continuation : bounded;
   Tabulate(continuation, spots, per_strike, logs, table);
 
   const PriceLine trend = continuation.trend();
-  const Asset& asset = problem.market.assets[0];
-  const double rate = problem.market.rate.Forward(when.time + kTimeTolerance);
-  const double variance = asset.variance.Forward(when.time + kTimeTolerance);
+  const LognormalStep rates = problem.market.RatesAfter(0, when.time);
   const double least_gamma = event.is_convex ? 0 : -kInfinity;
   const bool waiting_is_better = when.exercisable && !event.may_exercise;
 
@@ -52,13 +51,8 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
     const double spot = spots[row];
     const Jet jet = table->At(continuation, logs[row]);
     const double level = strike * (jet.value + trend.constant);
-    const double bounded = level + trend.slope * std::min(spot, strike);
-    if (columns.price.empty()) {
-      columns.continuation[row] = bounded;
-      continue;
-    }
-    if (!columns.vega.empty()) columns.vega[row] = bounded;
-    if (!columns.rho.empty()) columns.rho[row] = bounded;
+    if (!bounded.empty()) bounded[row] = level + trend.slope * std::min(spot, strike);
+    if (columns.price.empty()) continue;
     const double intrinsic = contract.Payoff(spot);
     // Far from the strike, rounding could break these bounds, which the true values keep.
     double holding = std::max(level + trend.slope * spot, 0.0);
@@ -79,10 +73,7 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
       columns.gamma[row] = exercise ? 0 : convexity * per_moneyness * per_moneyness * per_strike;
     }
     if (!columns.theta.empty()) {
-      // The Black-Scholes equation.
-      const double theta = rate * holding - (rate - asset.dividend_yield) * spot * delta -
-                           0.5 * variance * strike * convexity;
-      columns.theta[row] = exercise ? 0 : theta;
+      columns.theta[row] = exercise ? 0 : rates.Theta(holding, spot * delta, strike * convexity);
     }
   }
 }

@@ -15,13 +15,14 @@ namespace kerneltd {
 // Turns the continuation value at `when`, in strikes, into prices, decisions, delta, gamma and
 // theta. `event` is the last one at or before that time.
 //
-// Vega and rho get the value's bounded part, for the caller to difference: the rest, a call's trend
-// above the strike, does not depend on rates or volatility, and its rounding would swamp them. If
-// `columns.price` is empty, that part is all that it writes, to `columns.continuation`.
+// `bounded`, unless it is empty, gets the value less a call's trend above the strike, which does
+// not depend on rates or volatility, and whose rounding would swamp a difference. If
+// `columns.price` is empty, that is all that it writes.
 //
 // It makes `table`, or refills one that was made for the same spots in a slightly different market.
 void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const Event& event,
-               const PanelSum& continuation, std::span<const double> spots, PriceColumns columns,
+               const PanelSum& continuation, std::span<const double> spots,
+               const PriceColumns& columns, std::span<double> bounded,
                std::optional<PanelTable>& table);
 
 }  // namespace kerneltd

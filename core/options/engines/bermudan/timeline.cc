@@ -13,30 +13,14 @@ constexpr double kLeastBandwidth = 2e-10;
 // exercising now if it forgoes neither interest nor income.
 bool IsWaitingFree(const OptionProblem& problem, double from, double to, bool has_dividend) {
   const double interest = problem.market.rate.Accrued(from, to);
-  const double yield = problem.market.assets[0].dividend_yield * (to - from);
+  const double yield = problem.market.assets[0].Payout(from, to);
   if (problem.contract.right == Right::kPut) return interest <= 0 && yield >= interest;
   return !has_dividend && yield <= 0 && interest >= yield;
 }
 
-// Whether the dividends could use up today's spot, with a chance above about 1e-10. They cannot
-// unless the spot without them falls below their sum.
-bool IsRuinWithinReach(const OptionProblem& problem, const std::vector<Event>& events) {
-  constexpr double kDeviations = 6.5;
-  double paid = 0;
-  double lowest = 0;
-  for (const Event& event : events) {
-    if (event.dividend == 0) continue;
-    const GaussianStep so_far = StepBetween(problem.market, 0, event.time);
-    paid += event.dividend;
-    lowest = std::min(lowest, so_far.drift - kDeviations * so_far.bandwidth);
-  }
-  return paid > 0 &&
-         paid * problem.contract.strike > problem.market.assets[0].spot * std::exp(lowest);
-}
-
 }  // namespace
 
-std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage) {
+std::vector<Event> TimelineOf(const OptionProblem& problem, const Coverage& coverage) {
   const Contract& contract = problem.contract;
   const std::vector<Dividend>& dividends = problem.market.assets[0].dividends;
   std::vector<Event> events;
@@ -58,8 +42,7 @@ std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage) {
   double next_exercise = contract.expiry();
   bool dividend_by_next_exercise = false;
   bool ruin_ahead = false;
-  const bool may_ruin =
-      coverage == Coverage::kEverySpotAndTime || IsRuinWithinReach(problem, events);
+  const bool may_ruin = coverage.IsRuinWithinReach(problem);
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     // A put is worth no more at a spot below the dividend than at the dividend: a concave kink.
     event->is_convex = contract.right == Right::kCall || !ruin_ahead;
@@ -78,13 +61,11 @@ std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage) {
 }
 
 GaussianStep StepBetween(const Market& market, double from, double to) {
-  const Asset& asset = market.assets[0];
-  const double interest = market.rate.Accrued(from, to);
-  const double variance = asset.variance.Accrued(from, to);
-  const double bandwidth = std::sqrt(variance);
-  return {.drift = interest - asset.dividend_yield * (to - from) - 0.5 * variance,
+  const LognormalStep law = market.Step(0, from, to);
+  const double bandwidth = std::sqrt(law.variance);
+  return {.drift = law.drift(),
           .bandwidth = bandwidth < kLeastBandwidth ? 0 : bandwidth,
-          .discount = std::exp(-interest)};
+          .discount = std::exp(-law.interest)};
 }
 
 }  // namespace kerneltd

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/options/engines/coverage.h"
 #include "core/options/option_problem.h"
 
 namespace kerneltd {
@@ -21,13 +22,10 @@ struct Event {
   bool is_convex = true;
 };
 
-// Which prices are wanted. For today's alone, spots too low to be reached can be left out.
-enum class Coverage { kEverySpotAndTime, kTodaysPrice };
+// Time zero, then each later exercise time and cash dividend, up to the expiry.
+std::vector<Event> TimelineOf(const OptionProblem& problem, const Coverage& coverage);
 
-// Time zero, then each later exercise time and dividend, up to the expiry.
-std::vector<Event> TimelineOf(const OptionProblem& problem, Coverage coverage);
-
-// The law of the log price from one time to another, with no dividend between them.
+// The law of the log price from one time to another, with no cash dividend between them.
 struct GaussianStep {
   double drift = 0;
   double bandwidth = 0;

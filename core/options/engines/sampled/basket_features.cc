@@ -54,7 +54,7 @@ std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& lif
   std::vector<double> correlations;
   for (size_t i = 0; i < count; ++i) {
     const Asset& asset = market.assets[i];
-    double income = asset.dividend_yield * problem.contract.expiry();
+    double income = asset.Payout(0, problem.contract.expiry());
     for (const auto& [time, amount] : asset.dividends) {
       if (time <= problem.contract.expiry() + kTimeTolerance) income += amount / asset.spot;
     }
@@ -129,28 +129,6 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem, FeatureSet set) {
   count_ += traits_.size() / assets.size();
   // The last share follows from the others.
   if (set == FeatureSet::kFull) share_count_ = assets.size() - 1;
-}
-
-double BasketFeatures::Level(std::span<const double> spots) const {
-  if (spots.size() == 1) return spots[0];
-  double level = basket_ == Basket::kMinimum ? kInfinity : 0;
-  for (size_t i = 0; i < spots.size(); ++i) {
-    switch (basket_) {
-      case Basket::kArithmetic:
-        level += weights_[i] * spots[i];
-        break;
-      case Basket::kGeometric:
-        level += weights_[i] * std::log(spots[i]);
-        break;
-      case Basket::kMaximum:
-        level = std::max(level, weights_[i] * spots[i]);
-        break;
-      case Basket::kMinimum:
-        level = std::min(level, weights_[i] * spots[i]);
-        break;
-    }
-  }
-  return basket_ == Basket::kGeometric ? std::exp(level) : level;
 }
 
 void BasketFeatures::Leading(const Columns& log_spots, std::span<double> leading) const {

@@ -36,9 +36,6 @@ class BasketFeatures {
   // The features of a EuropeanProxy that go with these. Zero if it has none.
   size_t proxy_count() const { return proxy_count_; }
 
-  // The level at one row of prices, with no rounding from logarithms.
-  double Level(std::span<const double> spots) const;
-
   // `log_spots` has a column per asset, and `levels` an entry for each row.
   void Levels(const Columns& log_spots, std::span<double> levels) const;
   void Compute(const Columns& log_spots, Columns& features, std::span<double> levels) const;

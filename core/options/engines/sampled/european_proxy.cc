@@ -65,8 +65,7 @@ EuropeanProxy EuropeanProxy::Earlier(double time) const {
     }
     const Asset& asset = market.assets[order_[i]];
     earlier.offsets_[i] = std::log(asset.weight * ShareLeftByDividends(asset, time, expiry)) +
-                          market.rate.Accrued(time, expiry) -
-                          asset.dividend_yield * (expiry - time) -
+                          market.rate.Accrued(time, expiry) - asset.Payout(time, expiry) -
                           (extreme() ? earlier.covariance_[i * count + i] / 2 : 0);
   }
   return earlier;

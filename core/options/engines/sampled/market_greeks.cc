@@ -55,9 +55,9 @@ std::vector<Stretch> StretchesFrom(const OptionProcess& process, int step, doubl
       const double interest = market.rate.Accrued(time, end);
       Stretch stretch = {end - time, process.milestones().back().time - time, std::exp(-interest)};
       for (size_t i = 0; i < shifted.size(); ++i) {
-        const Asset& asset = market.assets[i];
-        const double variance = asset.variance.Accrued(time, end);
-        stretch.drifts.push_back(interest - asset.dividend_yield * stretch.years - variance / 2);
+        const LognormalStep law = market.Step(i, time, end);
+        const double variance = law.variance;
+        stretch.drifts.push_back(law.drift());
         stretch.deviations.push_back(std::sqrt(variance));
         stretch.vegas.push_back((std::sqrt(shifted[i].Accrued(time, end)) - std::sqrt(variance)) /
                                 kVolatilityShift);

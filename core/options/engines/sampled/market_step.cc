@@ -54,7 +54,7 @@ std::vector<double> SquareRoot(const std::vector<double>& covariance, size_t cou
 std::vector<double> SegmentEnds(const Market& market, double from, double to) {
   std::vector<double> ends = {to};
   for (const Asset& asset : market.assets) {
-    const std::vector<CurvePoint>& points = asset.variance.points();
+    const std::span<const CurvePoint> points = asset.variance.points();
     auto point = std::ranges::upper_bound(points, from, {}, &CurvePoint::time);
     for (; point != points.end() && point->time < to; ++point) ends.push_back(point->time);
   }
@@ -103,7 +103,7 @@ MarketStep MarketStep::Between(const OptionProblem& problem, double from, double
   MarketStep step{.factor = factorise(covariance, count), .discount = std::exp(-interest)};
   for (size_t i = 0; i < count; ++i) {
     const double variance = covariance[i * count + i];
-    step.drifts.push_back(interest - market.assets[i].dividend_yield * (to - from) - variance / 2);
+    step.drifts.push_back(interest - market.assets[i].Payout(from, to) - variance / 2);
     step.deviations.push_back(std::sqrt(variance));
     for (size_t j = 0; j < count; ++j) step.transposed_factor.push_back(step.factor[j * count + i]);
   }

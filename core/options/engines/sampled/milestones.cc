@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/kernels/column_math.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -37,11 +38,14 @@ std::vector<Milestone> MilestonesOf(const OptionProblem& problem) {
   };
   for (const double time : problem.contract.exercise_times) at(time).exercisable = true;
   const std::vector<Asset>& assets = problem.market.assets;
+  const Interval life = {kTimeTolerance, problem.contract.expiry() + kTimeTolerance};
   for (size_t asset = 0; asset < assets.size(); ++asset) {
     for (const auto& [time, amount] : assets[asset].dividends) {
-      if (time > kTimeTolerance && time <= problem.contract.expiry() + kTimeTolerance) {
-        at(time).payments.push_back({asset, amount});
-      }
+      if (life.Contains(time)) at(time).payments.push_back({asset, amount});
+    }
+    // The step's drift pays it, but the value at a fixed spot jumps there.
+    for (const Dividend& dividend : assets[asset].proportional_dividends) {
+      if (life.Contains(dividend.time)) at(dividend.time);
     }
   }
   std::vector<Milestone> milestones;

@@ -12,7 +12,7 @@ namespace kerneltd {
 // Stands for the logarithm of a price of zero, to which a cash dividend can take an asset.
 inline constexpr double kLogOfZero = -690;
 
-// A time at which the option may be exercised or an asset pays a cash dividend. Between two of
+// A time at which the option may be exercised or an asset pays a dividend. Between two of
 // them the log prices take one Gaussian step. Dividends come first, so an exercise sees the lower
 // spots.
 struct Milestone {

@@ -73,8 +73,7 @@ OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
   // A call far in the money is worth the asset, delivered at the best exercise time.
   for (int step = *shape_.horizon - 1; step >= 0; --step) {
     const Milestone& next = milestones_[step + 1];
-    const double forgone =
-        problem.market.assets[0].dividend_yield * (next.time - milestones_[step].time);
+    const double forgone = problem.market.assets[0].Payout(milestones_[step].time, next.time);
     hedges_[step] = std::exp(-forgone) * std::max(hedges_[step + 1], next.exercisable ? 1.0 : 0.0);
   }
 }

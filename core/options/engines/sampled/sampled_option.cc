@@ -163,7 +163,7 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
 Solution ExpiringToday(const OptionProcess& process, const SolverOptions& options) {
   std::vector<double> spots;
   for (const Asset& asset : process.problem().market.assets) spots.push_back(asset.spot);
-  const double payoff = process.problem().contract.Payoff(process.basket().Level(spots));
+  const double payoff = process.problem().contract.Payoff(process.problem().Level(spots));
   return {.summary = {
               .options = options.method == Method::kOnlineTd ? options : WithSweepDefaults(options),
               .price = payoff,

@@ -8,8 +8,10 @@
 #include "absl/strings/str_format.h"
 #include "core/kernels/column_math.h"
 #include "core/kernels/expansion_check.h"
+#include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/engines/sampled/market_greeks.h"
 #include "core/solvers/stopping_intervals.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -19,6 +21,13 @@ namespace {
 constexpr size_t kChunkRows = 256;
 // In the log price, so that a spot typed at the very edge of the region is inside it.
 constexpr double kEdgeTolerance = 1e-9;
+
+// The work of a query, in samples of training: to read a fit at one row, to lay out a quadrature,
+// to fit a band of time, and to follow one row's paths for vega and rho over one step.
+constexpr double kSamplesPerReading = 4;
+constexpr double kSamplesPerRule = 1e4;
+constexpr double kSamplesPerBand = 2e6;
+constexpr double kPathsPerRow = 1 << 14;
 
 absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
@@ -99,10 +108,23 @@ absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const 
   return WriteMarketGreeks(step, when.time, spots, columns);
 }
 
-bool SampledPricer::IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const {
+PricingCost SampledPricer::Cost(const SchedulePosition& when, WantedGreeks greeks,
+                                size_t rows) const {
   const int step = StepAt(when.time);
-  return !greeks.vega && !greeks.rho &&
-         (step == *process_.shape().horizon || !process_.IsPastStart(step, when.time));
+  const int steps_left = *process_.shape().horizon - step;
+  const double per_sample = SecondsPerSample(process_.problem(), process_.shape());
+  PricingCost cost = {.row_seconds = kSamplesPerReading * per_sample};
+  if (steps_left == 0) return cost;
+  if (process_.IsPastStart(step, when.time) || greeks.gamma || greeks.theta) {
+    const double bends = SecondsPerRowOfBends(process_);
+    const double integral =
+        greeks.gamma ? bends : bends / static_cast<double>(2 * process_.shape().state_size);
+    // A large batch reads a band's fit, but integrates each row if the fit is rejected.
+    cost.setup_seconds = (rows > kFewRows ? kSamplesPerBand : kSamplesPerRule) * per_sample;
+    cost.row_seconds += rows > kFewRows ? integral / kFewRows : integral;
+  }
+  if (greeks.vega || greeks.rho) cost.row_seconds += kPathsPerRow * steps_left * per_sample;
+  return cost;
 }
 
 absl::Status SampledPricer::WriteMarketGreeks(int step, double time, std::span<const double> spots,
@@ -171,7 +193,7 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
   for (size_t row = 0; row < rows; ++row) {
     const size_t out = first + row;
     const std::span<const double> prices = spots.subspan(out * assets, assets);
-    const double level = process_.basket().Level(prices);
+    const double level = process_.problem().Level(prices);
     // A fit can dip below zero, where an option cannot.
     const double continuation = std::max(holding.values[0][row], 0.0);
     const double intrinsic = contract.Payoff(level);
@@ -194,14 +216,15 @@ absl::Status SampledPricer::PriceRows(int step, const SchedulePosition& when,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<std::vector<Interval>>> SampledPricer::ExerciseRegions() const {
+absl::StatusOr<std::vector<RegionAtTime>> SampledPricer::ExerciseRegions() const {
   if (process_.shape().state_size > 1) {
     return absl::FailedPreconditionError(
         "exercise regions are for one asset: for a basket, Price gives the decision at any spots");
   }
-  std::vector<std::vector<Interval>> regions;
+  std::vector<RegionAtTime> regions;
   for (const double time : process_.problem().contract.exercise_times) {
-    KTD_ASSIGN_OR_RETURN(regions.emplace_back(), ExerciseRegion(StepAt(time)));
+    if (Interrupted()) return absl::CancelledError("the query was interrupted");
+    KTD_ASSIGN_OR_RETURN(regions.emplace_back(time).spots, ExerciseRegion(StepAt(time)));
   }
   return regions;
 }

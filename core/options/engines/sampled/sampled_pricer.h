@@ -9,6 +9,7 @@
 #include "core/options/engines/sampled/holding_value.h"
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/option_pricer.h"
+#include "core/solvers/kernel_model.h"
 #include "core/solvers/step_evaluators.h"
 
 namespace kerneltd {
@@ -16,7 +17,7 @@ namespace kerneltd {
 // Prices an option within the region that a sampling solver was trained on.
 class SampledPricer final : public OptionPricer {
  public:
-  // Keeps the contract of OptionPricer::Create.
+  // Keeps the contract of OpenPricer.
   static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
                                                                     const KernelModel& model);
 
@@ -26,10 +27,10 @@ class SampledPricer final : public OptionPricer {
   // Vega and rho take milliseconds a row.
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
-  // For prices and deltas only, and only on a milestone, so it never depends on what is cached.
-  bool IsQuick(const SchedulePosition& when, CostlyGreeks greeks) const override;
+  // A band may be evicted at any moment, so this never depends on what is cached.
+  PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, size_t rows) const override;
   // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
-  absl::StatusOr<std::vector<std::vector<Interval>>> ExerciseRegions() const override;
+  absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override;
   size_t CacheBytes() const override;
 
  private:

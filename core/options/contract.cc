@@ -1,10 +1,8 @@
-#include "core/options/option_pricer.h"
+#include "core/options/contract.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "core/options/engines/bermudan/panel_pricer.h"
-#include "core/options/engines/sampled/sampled_pricer.h"
 
 namespace kerneltd {
 
@@ -20,13 +18,6 @@ absl::StatusOr<SchedulePosition> Locate(const Contract& contract, double time) {
   return SchedulePosition{.time = exercisable ? *next : std::max(time, 0.0),
                           .next_exercise = static_cast<size_t>(next - times.begin()),
                           .exercisable = exercisable};
-}
-
-absl::StatusOr<std::unique_ptr<const OptionPricer>> OptionPricer::Create(
-    const OptionProblem& problem, const KernelModel& model) {
-  // Only panels, with their closed-form tails, answer everywhere.
-  return model.regions.empty() ? PanelPricer::Create(problem, model)
-                               : SampledPricer::Create(problem, model);
 }
 
 }  // namespace kerneltd

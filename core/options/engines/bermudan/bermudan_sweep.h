@@ -1,0 +1,32 @@
+#ifndef CORE_OPTIONS_ENGINES_BERMUDAN_BERMUDAN_SWEEP_H_
+#define CORE_OPTIONS_ENGINES_BERMUDAN_BERMUDAN_SWEEP_H_
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/options/engines/bermudan/timeline.h"
+#include "core/options/engines/coverage.h"
+#include "core/options/option_problem.h"
+#include "core/solvers/training.h"
+
+namespace kerneltd {
+
+// Expected TD, for one asset. The Bellman operator is triangular over the events, so one backward
+// sweep of exact TD updates with step 1 reaches its fixed point.
+//
+// Gives the continuation value, in strikes and log(spot / strike), just after each of `events` but
+// the last, or only the first if no later times are covered. `events` is the problem's timeline for
+// `coverage`. There is no model before the sweep's end, so it ignores a time limit. CANCELLED if it
+// is Interrupted, and RESOURCE_EXHAUSTED if the result would pass 256 MB.
+absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& problem,
+                                                           const Coverage& coverage,
+                                                           std::span<const Event> events,
+                                                           const TrainingContext& context = {});
+
+TrainingCost BermudanSweepCost(const OptionProblem& problem);
+
+}  // namespace kerneltd
+
+#endif  // CORE_OPTIONS_ENGINES_BERMUDAN_BERMUDAN_SWEEP_H_
