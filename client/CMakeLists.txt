@@ -14,7 +14,11 @@ target_link_libraries(kerneltd_client
 
 ktd_sources(csv_sources csv)
 add_library(ktd_csv STATIC ${csv_sources})
-target_include_directories(ktd_csv PUBLIC ${PROJECT_SOURCE_DIR})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS csv/usual_names.txt)
+file(READ csv/usual_names.txt usual_names)
+configure_file(csv/usual_names.h.in ${PROJECT_BINARY_DIR}/generated/client/csv/usual_names.h @ONLY)
+target_include_directories(ktd_csv
+  PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(ktd_csv
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time
   PRIVATE ${CSV_LIBRARY} ktd_text)
@@ -30,7 +34,8 @@ set_source_files_properties(cli/command_line.cc PROPERTIES
 if(KTD_BUILD_TESTS OR KTD_BUILD_BENCHMARKS)
   set(KTD_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has grpcio, protobuf and NumPy")
   file(GLOB python_sources CONFIGURE_DEPENDS
-    python/*.py python/*.toml python/kerneltd/*.py ${PROJECT_SOURCE_DIR}/proto/kerneltd/v1/*)
+    python/*.py python/*.toml python/kerneltd/*.py csv/usual_names.txt
+    ${PROJECT_SOURCE_DIR}/proto/kerneltd/v1/*)
   set(site ${PROJECT_BINARY_DIR}/python)
   add_custom_command(OUTPUT ${site}/kerneltd/api.binpb
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${site} ${CMAKE_CURRENT_SOURCE_DIR}/python/build

@@ -56,7 +56,8 @@ absl::StatusOr<std::vector<Arguments::Value>> Arguments::ReadItems(const Flag& f
                                                                    std::string_view text) {
   std::vector<Value> items;
   if (flag.type == Flag::Type::kPoints && text == "none") return items;
-  const std::vector<std::string_view> pieces = SplitAtAny(text, ", ");
+  const std::vector<std::string_view> pieces =
+      SplitAtAny(text, flag.type == Flag::Type::kTexts ? "," : ", ");
   if (pieces.empty()) return BadValue("", "");
   if (IsList(flag.type)) {
     for (const std::string_view piece : pieces) {
@@ -75,6 +76,7 @@ absl::StatusOr<Arguments::Value> Arguments::ReadItem(const Flag& flag, std::stri
   switch (flag.type) {
     case kSwitch:
     case kText:
+    case kTexts:
       break;
     case kNumber:
     case kNumbers:

@@ -29,6 +29,7 @@ struct Flag {
     kChoice,
     // Lists have commas between their items, and their flags may be repeated.
     kNumbers,
+    kTexts,
     kTimes,
     kChoices,
     // Items are TIME:VALUE; "none" is an empty list.
@@ -80,7 +81,7 @@ class Arguments {
     return number ? std::optional(static_cast<Enum>(*number)) : std::nullopt;
   }
 
-  // One list for each time that the flag was given. `T` is double, YearsOrDate, int or Point.
+  // One list for each time that the flag was given. `T` is the type of its items.
   template <typename T>
   std::vector<std::vector<T>> Lists(const std::string& name) const {
     std::vector<std::vector<T>> lists;

@@ -15,6 +15,7 @@
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
+#include "client/cli/table_reader.h"
 #include "core/support/status_macros.h"
 #include "proto/error_status.h"
 
@@ -141,7 +142,7 @@ Command ChainCommand() {
       .name = "chain",
       .summary = "Price a CSV of options on one asset, or find their implied volatilities",
       .flags = std::vector<Flag>{{"FILE", Flag::Type::kText, "The CSV; - is standard input"}} +
-               MarketFlags() + std::vector<Flag>{GreeksFlag(), DecimalFlag(), DateOrderFlag()},
+               MarketFlags() + std::vector<Flag>{GreeksFlag()} + TableFlags(),
       .examples =
           R"(Columns: right, strike, expiry (years or a date), exercise_count or exercise_dates
 (with spaces between), and volatility or market_price. Other columns are copied to the output.

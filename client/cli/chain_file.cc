@@ -5,6 +5,7 @@
 
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -26,7 +27,9 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
   if (!arguments.Has("--volatility") && !arguments.Has("--volatility_curve")) {
     required.push_back({"volatility", "market_price"});
   }
-  KTD_ASSIGN_OR_RETURN(CsvTable table, ReadCsvFile(path, required));
+  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
+  KTD_ASSIGN_OR_RETURN(CsvTable table, tables.Read(path, {"chain", required}));
+  KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
   ChainFile file(std::move(table));
   CsvSource& source = file.source_;
   for (const auto& [name, column] :

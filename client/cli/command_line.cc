@@ -37,6 +37,8 @@ std::string Placeholder(const Flag& flag) {
       return ListChoices(flag, flag.type == kChoice ? "|" : ",");
     case kNumbers:
       return "X,...";
+    case kTexts:
+      return "TEXT,...";
     case kTimes:
       return "TIME,...";
     case kPoints:

@@ -1,35 +1,13 @@
 #include "client/cli/csv_input.h"
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+
 #include "absl/strings/str_cat.h"
-#include "client/cli/files.h"
 #include "client/csv/text.h"
-#include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
-
-absl::StatusOr<CsvTable> ReadCsvFile(const std::string& path,
-                                     const CsvTable::RequiredColumns& required) {
-  KTD_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  absl::StatusOr<CsvTable> table = CsvTable::Parse(text, required);
-  KTD_RETURN_IF_ERROR(InFile(path, table.status()));
-  return table;
-}
-
-Flag DecimalFlag() {
-  return {"--decimal",
-          Flag::Type::kChoice,
-          "The CSV file's decimal mark, if it is in doubt",
-          {{"point", static_cast<int>(DecimalMark::kPoint)},
-           {"comma", static_cast<int>(DecimalMark::kComma)}}};
-}
-
-Flag DateOrderFlag() {
-  return {"--date_order",
-          Flag::Type::kChoice,
-          "How the CSV file means 03/04/2027",
-          {{"dmy", static_cast<int>(DateOrder::kDayFirst)},
-           {"mdy", static_cast<int>(DateOrder::kMonthFirst)}}};
-}
 
 DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
                               const std::vector<size_t>& columns) {
@@ -51,6 +29,24 @@ absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
     }
   }
   return numbers;
+}
+
+absl::Status CheckNoTotalRow(const CsvTable& table) {
+  constexpr std::array<std::string_view, 6> kSummaryWords = {"total", "totals",  "subtotal",
+                                                             "sum",   "average", "mean"};
+  if (table.rows() < 2) return absl::OkStatus();
+  const size_t last = table.rows() - 1;
+  for (size_t column = 0; column < table.header().size(); ++column) {
+    // A column of labels often has no heading, and so no name.
+    if (table.names()[column].empty() && !table.header()[column].empty()) continue;
+    const std::string_view cell = table.cell(last, column);
+    const std::vector<std::string_view> words = SplitAtAny(cell, " :");
+    if (words.empty() || std::ranges::count(kSummaryWords, PlainName(words.back())) == 0) continue;
+    size_t first = 0;
+    while (table.cell(first, column) != cell) ++first;
+    if (first == last) return AtRow(table, last, BadValue(cell, "marks a summary; remove the row"));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status) {

@@ -11,15 +11,7 @@
 
 namespace kerneltd::cli {
 
-// The path "-" is standard input.
-absl::StatusOr<CsvTable> ReadCsvFile(const std::string& path,
-                                     const CsvTable::RequiredColumns& required);
-
-// The flags that settle what a CSV file leaves in doubt.
-Flag DecimalFlag();
-Flag DateOrderFlag();
-
-// What DecimalFlag says, or else what the numbers in `columns` show.
+// What --decimal says, or else what the numbers in `columns` show.
 DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
                               const std::vector<size_t>& columns);
 
@@ -27,6 +19,9 @@ DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
 absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 const std::vector<size_t>& columns,
                                                 DecimalMark mark, NumberParser parse);
+
+// Refuses a last row that is labelled as a total or an average, which would pass for one more row.
+absl::Status CheckNoTotalRow(const CsvTable& table);
 
 // Returns `status` with the line of `row` and the name of `column` before its message.
 absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status);

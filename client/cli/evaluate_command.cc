@@ -5,9 +5,9 @@
 #include "absl/strings/str_join.h"
 #include "client/batches.h"
 #include "client/cli/command.h"
-#include "client/cli/csv_input.h"
 #include "client/cli/output.h"
 #include "client/cli/query_rows.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -74,8 +74,8 @@ Command EvaluateCommand() {
                    {"--state", kNumbers, "Row after row, in the order of the state variables"},
                    {"--step", kCount, "With a horizon: the step t; default 0"},
                    {"--action_values", kSwitch, "Also show the value of every action"},
-                   DecimalFlag(),
-               },
+               } +
+               TableFlags(),
       .examples = R"(The action is empty in a terminal state.
 
 Examples:

@@ -11,6 +11,7 @@
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
 #include "client/cli/query_rows.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -145,8 +146,8 @@ Command PriceCommand() {
               {"--at", kText, "Years, a date, a timestamp, today or now; default: time zero"},
               {"--exercise_index", kCount, "At this exercise time, counting from 0"},
               GreeksFlag(),
-              DecimalFlag(),
-          },
+          } +
+          TableFlags(),
       .examples = R"(Examples:
   ktd price put --spot=90,100,110 --at=0.5 --greeks=delta,gamma
   ktd price desk --spot=53.2 --at=today --greeks=all

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/csv_input.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -64,7 +65,9 @@ absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::s
   CsvTable::RequiredColumns required;
   for (const std::string& name : names) required.push_back({name});
   const std::string path = arguments.Text("[FILE]");
-  KTD_ASSIGN_OR_RETURN(CsvTable table, ReadCsvFile(path, required));
+  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
+  KTD_ASSIGN_OR_RETURN(CsvTable table, tables.Read(path, {.required = required}));
+  KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
   absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names, parse);
   KTD_RETURN_IF_ERROR(InFile(path, rows.status()));
   return rows;

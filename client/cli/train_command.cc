@@ -5,11 +5,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
-#include "client/cli/csv_input.h"
 #include "client/cli/files.h"
 #include "client/cli/job_display.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
+#include "client/cli/table_reader.h"
 #include "client/cli/transitions.h"
 #include "core/support/status_macros.h"
 #include "proto/text/json_parser.h"
@@ -81,10 +81,10 @@ bool IsCsvName(const std::string& path) {
 }
 
 absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
-                                                 const Arguments& arguments) {
+                                                 const Arguments& arguments, TableReader& tables) {
   v1::TrainRequest request;
   if (IsCsvName(path)) {
-    KTD_ASSIGN_OR_RETURN(*request.mutable_recorded(), ReadTransitions(path, arguments));
+    KTD_ASSIGN_OR_RETURN(*request.mutable_recorded(), ReadTransitions(path, arguments, tables));
     return request;
   }
   KTD_ASSIGN_OR_RETURN(const std::string json, ReadTextFile(path));
@@ -120,8 +120,9 @@ absl::Status Train(const Client& client, const Arguments& arguments) {
     std::swap(name, path);
   }
   v1::TrainRequest request;
+  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
   if (!path.empty()) {
-    KTD_ASSIGN_OR_RETURN(request, ReadRequestFile(path, arguments));
+    KTD_ASSIGN_OR_RETURN(request, ReadRequestFile(path, arguments, tables));
   }
   if (!name.empty()) request.set_model(name);
   if (request.model().empty()) {
@@ -130,6 +131,7 @@ absl::Status Train(const Client& client, const Arguments& arguments) {
   if (arguments.Has("--request_id")) request.set_request_id(arguments.Text("--request_id"));
   KTD_RETURN_IF_ERROR(ApplyProblemFlags(arguments, request));
   KTD_RETURN_IF_ERROR(ApplySolverFlags(arguments, *request.mutable_solver()));
+  KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
 
   KTD_ASSIGN_OR_RETURN(const v1::Job job, client.Submit(std::move(request)));
   if (arguments.Has("--no_wait")) return PrintJob(arguments, job);
@@ -148,10 +150,9 @@ Command TrainCommand() {
               {"[FILE]", kText,
                "A TrainRequest in JSON (- is standard input), or a .csv of transitions"},
           } +
-          OptionFlags() + SolverFlags() +
+          OptionFlags() + SolverFlags() + TableFlags() +
           std::vector<Flag>{
               {"--discount", kNumber, "Per step of a Markov or recorded problem"},
-              DecimalFlag(),
               {"--request_id", kText, "The same id and request never train twice"},
               {"--no_wait", kSwitch, "Print the queued job and return"},
           },

@@ -3,7 +3,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -16,9 +15,6 @@
 
 namespace kerneltd::cli {
 namespace {
-
-constexpr std::array<std::string_view, 5> kSummaryWords = {"total", "totals", "sum", "average",
-                                                           "mean"};
 
 // Protocol Buffers refuses any other string, with a message that names no line.
 absl::Status CheckUtf8(std::string_view text) {
@@ -34,7 +30,7 @@ struct StateColumns {
 absl::StatusOr<StateColumns> FindStateColumns(const CsvTable& table) {
   StateColumns columns;
   for (size_t column = 0; column < table.header().size(); ++column) {
-    const std::string& name = table.header()[column];
+    const std::string& name = table.names()[column];
     if (name.empty()) continue;
     KTD_ASSIGN_OR_RETURN(std::optional<size_t> next, table.FindColumn("next_" + name));
     if (!next) {
@@ -49,7 +45,7 @@ absl::StatusOr<StateColumns> FindStateColumns(const CsvTable& table) {
   }
   // Dropping a misspelt variable would quietly train another problem.
   for (size_t column = 0; column < table.header().size(); ++column) {
-    const std::string name = PlainName(table.header()[column]);
+    const std::string name = PlainName(table.names()[column]);
     if ((name.starts_with("next_") || name.ends_with("_next")) && name != "next_action" &&
         name != "action_next" && std::ranges::count(columns.next, column) == 0) {
       return BadValue(table.header()[column], "has no column for the state before it");
@@ -60,24 +56,6 @@ absl::StatusOr<StateColumns> FindStateColumns(const CsvTable& table) {
         "the header has no state: each variable needs two columns, such as x and next_x");
   }
   return columns;
-}
-
-// A sum under the table would pass for one more transition, and a wild one.
-absl::Status CheckNoTotalRow(const CsvTable& table) {
-  if (table.rows() < 2) return absl::OkStatus();
-  const size_t last = table.rows() - 1;
-  for (size_t column = 0; column < table.header().size(); ++column) {
-    const std::string_view cell = table.cell(last, column);
-    const std::vector<std::string_view> words = SplitAtAny(cell, " :");
-    if (words.empty() || std::ranges::count(kSummaryWords, PlainName(words.back())) == 0) continue;
-    size_t first = 0;
-    while (table.cell(first, column) != cell) ++first;
-    if (first == last) {
-      return AtRow(table, last,
-                   BadValue(cell, "marks a summary, not a transition; remove the row"));
-    }
-  }
-  return absl::OkStatus();
 }
 
 // The same for "Buy" and "buy.", and for 1 and 1.0.
@@ -109,12 +87,7 @@ absl::Status ReadActions(const CsvTable& table, size_t column, DecimalMark mark,
 }
 
 absl::Status ReadTerminal(const CsvTable& table, v1::RecordedProblem& problem) {
-  std::optional<size_t> column;
-  // Reinforcement-learning logs have other names for it.
-  for (const char* name : {"terminal", "terminated", "done"}) {
-    KTD_ASSIGN_OR_RETURN(column, table.FindColumn(name));
-    if (column) break;
-  }
+  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, table.FindColumn("terminal"));
   for (size_t row = 0; column && row < table.rows(); ++row) {
     KTD_ASSIGN_OR_RETURN(const bool ended, ReadCell(table, row, *column, ParseTruth));
     problem.add_terminal(ended);
@@ -141,7 +114,7 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
                       v1::RecordedProblem& problem) {
   KTD_ASSIGN_OR_RETURN(const StateColumns state, FindStateColumns(table));
   KTD_RETURN_IF_ERROR(CheckNoTotalRow(table));
-  for (const size_t column : state.current) problem.add_state_names(table.header()[column]);
+  for (const size_t column : state.current) problem.add_state_names(table.names()[column]);
   KTD_ASSIGN_OR_RETURN(const std::optional<size_t> reward, table.FindColumn("reward"));
   KTD_ASSIGN_OR_RETURN(const std::optional<size_t> cost, table.FindColumn("cost"));
   if (reward && cost) return absl::InvalidArgumentError("keep a reward or a cost column, not both");
@@ -168,8 +141,11 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
 }  // namespace
 
 absl::StatusOr<v1::RecordedProblem> ReadTransitions(const std::string& path,
-                                                    const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(const CsvTable table, ReadCsvFile(path, {{"reward", "cost"}}));
+                                                    const Arguments& arguments,
+                                                    TableReader& tables) {
+  KTD_ASSIGN_OR_RETURN(
+      const CsvTable table,
+      tables.Read(path, {"transitions", {{"reward", "cost"}}, /*takes_any_name=*/true}));
   v1::RecordedProblem problem;
   KTD_RETURN_IF_ERROR(InFile(path, ReadRows(table, arguments, problem)));
   return problem;

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
+#include "client/cli/table_reader.h"
 #include "kerneltd/v1/markov.pb.h"
 
 namespace kerneltd::cli {
@@ -14,7 +15,8 @@ namespace kerneltd::cli {
 // Each state variable has two columns, NAME and next_NAME (or NAME_next). The others are `reward`
 // or `cost`, and optionally `action` and `terminal`. One bad row fails the whole file.
 absl::StatusOr<v1::RecordedProblem> ReadTransitions(const std::string& path,
-                                                    const Arguments& arguments);
+                                                    const Arguments& arguments,
+                                                    TableReader& tables);
 
 }  // namespace kerneltd::cli
 

@@ -1,9 +1,11 @@
 #include "client/csv/text.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace kerneltd::cli {
@@ -32,6 +34,16 @@ std::string_view Trim(std::string_view text) {
     }
   }
   return text;
+}
+
+bool IsBlank(std::string_view cell) {
+  if (cell.empty()) return true;
+  if (absl::ascii_isdigit(cell.back())) return false;
+  constexpr std::array kMarks = {"-",   "--",   "\u2013", "\u2014", "na",
+                                 "n/a", "#n/a", "nan",    "null",   "none"};
+  return std::ranges::any_of(kMarks, [&](const char* mark) {
+    return absl::EqualsIgnoreCase({cell.data(), cell.size()}, mark);
+  });
 }
 
 std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators) {

@@ -16,6 +16,10 @@ bool RemoveSuffix(std::string_view& text, std::string_view suffix);
 // Drops white space, no-break spaces included, from both ends.
 std::string_view Trim(std::string_view text);
 
+// Whether a cell is empty, or has one of the marks that exports put for no value: NA, NaN, - and
+// the like.
+bool IsBlank(std::string_view cell);
+
 // Returns the trimmed pieces between any of `separators`, without the empty ones.
 std::vector<std::string_view> SplitAtAny(std::string_view text, std::string_view separators);
 

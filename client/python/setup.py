@@ -1,4 +1,4 @@
-"""Takes the version and the API from the repository, so that neither has a copy here."""
+"""Takes the version, the API and the names of columns from the repository, to keep no copies."""
 
 import re
 import shutil
@@ -24,6 +24,7 @@ class BuildWithDescriptors(build_py):
         protoc = [PROTOC] if PROTOC else [sys.executable, "-m", "grpc_tools.protoc"]
         command = [*protoc, "-I.", "--include_imports", f"--descriptor_set_out={output}", *files]
         subprocess.run(command, cwd=proto, check=True)
+        shutil.copy(ROOT / "client/csv/usual_names.txt", output.parent)
 
 
 setup(

@@ -13,6 +13,8 @@ from ._errors import InvalidArgument
 Table = Any
 Floats = NDArray[np.float64]
 
+_BLANKS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"}
+
 
 def is_table(values: Any) -> bool:
     return isinstance(values, dict) or hasattr(values, "columns")
@@ -32,10 +34,15 @@ def plain_name(name: Any) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
 
 
+def heading_key(heading: Any) -> str:
+    """The same for "Strike Price", "strikePrice" and "[STRIKE_PRICE]"."""
+    return re.sub(r"[\s_./()\[\]$-]", "", str(heading).lower())
+
+
 def find_column(table: Table, name: str) -> Any:
-    """Returns the column with exactly this name, or else with the same plain name, or None."""
+    """Returns the column with exactly this name, or else with the same heading_key, or None."""
     found = [key for key in table if key == name]
-    found = found or [key for key in table if plain_name(key) == plain_name(name)]
+    found = found or [key for key in table if heading_key(key) == heading_key(name)]
     if len(found) > 1:
         raise InvalidArgument(f"{name!r} names two columns; remove or rename one")
     return table[found[0]] if found else None
@@ -55,6 +62,21 @@ def is_missing(cell: Any) -> bool:
     if isinstance(cell, (float, np.floating, np.datetime64)):
         return bool(cell != cell)
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def is_blank(cell: Any) -> bool:
+    """Whether a cell is missing, or has one of the marks that exports put for no value."""
+    return cell.strip().lower() in _BLANKS if isinstance(cell, str) else is_missing(cell)
+
+
+def cell_list(values: Any) -> list[Any] | None:
+    """Returns a column's cells with None for the blanks, or None if it is one value."""
+    if isinstance(values, str) or not hasattr(values, "__len__"):
+        return None
+    # Python's own numbers are much quicker to work with than NumPy's.
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiu":
+        return [None if cell != cell else cell for cell in values.tolist()]
+    return [None if is_blank(cell) else cell for cell in values]
 
 
 def floats(values: Any, name: str) -> Floats:

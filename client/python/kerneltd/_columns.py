@@ -1,0 +1,114 @@
+"""Gives a table's columns the names that readers know them by, as ktd does."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from ._errors import InvalidArgument
+from ._tables import Table, cell_list, heading_key, is_blank
+
+# Our name for each of the user's columns that needs one, and the columns to pass over.
+Renames = Mapping[str, Any] | None
+Ignored = str | Iterable[Any]
+
+
+@functools.cache
+def usual_names(kind: str) -> dict[str, list[str]]:
+    """Returns one section of usual_names.txt, which says what it means."""
+    text = re.sub(r"(?m)^#.*", "", (files("kerneltd") / "usual_names.txt").read_text())
+    section = text.partition(f"[{kind}]")[2].partition("\n[")[0]
+    lines = re.findall(r"(?m)^(\w+):(.*(?:\n .*)*)", section)
+    return {name: headings.split() for name, headings in lines}
+
+
+@dataclasses.dataclass
+class NamedTable:
+    """A table's columns by name. Those passed over are left out."""
+
+    cells: dict[str, Any]
+    # The user's heading for each name.
+    headings: dict[str, Any]
+
+
+def table_items(table: Table) -> list[tuple[Any, Any]]:
+    """Returns the heading and the cells of each column, even if two headings are the same."""
+    return list(table.items() if hasattr(table, "items") else ((key, table[key]) for key in table))
+
+
+def _chosen_names(
+    headings: Sequence[Any], columns: Renames, ignore: Ignored, known: Sequence[str] | None
+) -> dict[int, str]:
+    choices = [("columns", name, heading) for name, heading in (columns or {}).items()]
+    choices += [("ignore", "", one) for one in ([ignore] if isinstance(ignore, str) else ignore)]
+    chosen: dict[int, str] = {}
+    for argument, name, heading in choices:
+        if name and known is not None and name not in known:
+            raise InvalidArgument(f"columns: {name!r} is not a column of ours: {list(known)}")
+        found = [i for i, other in enumerate(headings) if other == heading] or [
+            i for i, other in enumerate(headings) if heading_key(other) == heading_key(heading)
+        ]
+        if not found:
+            raise InvalidArgument(f"{argument}: {heading!r} is not among the columns: {headings}")
+        if chosen.keys() & found:
+            raise InvalidArgument(f"{heading!r} is named twice by columns and ignore")
+        chosen |= dict.fromkeys(found, name)
+    return chosen
+
+
+def column_names(headings: Sequence[Any], kind: str, chosen: Mapping[int, str]) -> list[str]:
+    """Returns a name for each heading, or "" if it is passed over. `chosen` goes by position."""
+    given = dict(chosen)
+    keys = [heading_key(heading) for heading in headings]
+    for name, usual in usual_names(kind).items():
+        if name == "refused" or name in given.values():
+            continue
+        free = {key for i, key in enumerate(keys) if i not in given}
+        spellings = usual if name in usual else [name, *usual]
+        # A heading may give the unit, as in "Rate (%)".
+        wanted = (heading_key(spelling) + unit for spelling in spellings for unit in ("", "%"))
+        best = next((key for key in wanted if key in free), None)
+        given = {i: name for i, key in enumerate(keys) if key == best} | given
+    taken = {heading_key(name) for name in given.values()}
+    return [given.get(i, "" if key in taken else str(headings[i])) for i, key in enumerate(keys)]
+
+
+def _is_refused(name: str, kind: str) -> bool:
+    key = heading_key(name).replace("%", "")
+    words = map(heading_key, usual_names(kind).get("refused", ()))
+    return any(word[1:] in key if word[0] == "*" else word == key for word in words)
+
+
+def _is_filled(values: Any) -> bool:
+    cells = cell_list(values)
+    return not all(map(is_blank, [values] if cells is None else cells))
+
+
+def name_columns(
+    items: Sequence[tuple[Any, Any]],
+    kind: str,
+    columns: Renames = None,
+    ignore: Ignored = (),
+    also: Sequence[str] | None = (),
+) -> NamedTable:
+    """Names the `table_items` of a table of this kind, and refuses what that kind refuses.
+
+    `also` holds the names that the reader knows besides those of the kind. None allows any.
+    """
+    known = [name for name in (*usual_names(kind), *(also or ())) if name != "refused"]
+    headings = [heading for heading, _ in items]
+    chosen = _chosen_names(headings, columns, ignore, None if also is None else known)
+    table = NamedTable({}, {})
+    for name, (heading, cells) in zip(column_names(headings, kind, chosen), items):
+        if name in table.cells and (also is None or name in known):
+            raise InvalidArgument(f"{name!r} names two columns; remove or rename one")
+        if name not in known and _is_refused(name, kind) and _is_filled(cells):
+            raise InvalidArgument(
+                f"column {heading!r} would change the answer, but cannot be honoured here; to go "
+                f"on without it, pass ignore=[{heading!r}]"
+            )
+        if name:
+            table.cells[name], table.headings[name] = cells, heading
+    return table
