@@ -1,9 +1,11 @@
 #include "client/batches.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -28,8 +30,11 @@ absl::StatusOr<Response> JoinBatches(std::span<const double> numbers, size_t wid
     const absl::StatusOr<Response> part =
         send(numbers.subspan(start, std::min(batch, numbers.size() - start)));
     if (!part.ok()) {
-      return absl::Status(part.status().code(), absl::StrCat("counting from row ", start / width,
-                                                             ": ", part.status().message()));
+      const absl::Status error(
+          part.status().code(),
+          absl::StrCat("counting from row ", start / width, ": ", part.status().message()));
+      const std::optional<size_t> row = RowOf(part.status());
+      return row ? WithRow(error, start / width + *row) : error;
     }
     // Every reply lists the same names, which merging would repeat.
     if constexpr (std::is_same_v<Response, v1::EvaluateResponse>) joined.clear_action_names();
@@ -70,9 +75,8 @@ absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
   if (request.rows_size() <= kChainRowsPerCall && all_times <= kChainTimesPerCall) {
     return client.PriceChain(request);
   }
-  v1::PriceChainRequest batch;
-  *batch.mutable_market() = request.market();
-  *batch.mutable_greeks() = request.greeks();
+  v1::PriceChainRequest batch = request;
+  batch.clear_rows();
   v1::PriceChainResponse joined;
   for (auto row = request.rows().begin(); row != request.rows().end(); batch.clear_rows()) {
     for (size_t times = 0; row != request.rows().end() && times < kChainTimesPerCall &&

@@ -27,7 +27,8 @@ class PriceStream {
 
 // A blocking client of a KernelTD server. Thread-safe; copies share one connection.
 //
-// Errors carry the server's code and message. A call that finds the server unavailable is repeated
+// Errors carry the server's code and message, and any row at fault for RowOf, in
+// core/support/error_details.h. A call that finds the server unavailable is repeated
 // for `retry_for`, except those that say otherwise.
 class Client {
  public:

@@ -12,6 +12,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/support/error_details.h"
+#include "kerneltd/v1/training.pb.h"
 
 namespace kerneltd {
 namespace {
@@ -110,7 +112,11 @@ absl::Status Connection::FromGrpc(const grpc::Status& status) const {
     return absl::UnavailableError(absl::StrCat("the server at ", options_.address,
                                                " is unavailable: ", status.error_message()));
   }
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  const absl::Status error(static_cast<absl::StatusCode>(status.error_code()),
+                           status.error_message());
+  v1::ErrorStatus details;
+  const bool names_a_row = details.ParseFromString(status.error_details()) && details.has_row();
+  return names_a_row ? WithRow(error, details.row()) : error;
 }
 
 }  // namespace kerneltd

@@ -11,6 +11,7 @@
 #include "core/solvers/bellman.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/lookahead.h"
+#include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -89,16 +90,20 @@ absl::Status BlockEvaluator::CheckRows(size_t step, std::span<const double> stat
     for (size_t entry = i; entry < states.size(); entry += width) {
       const double value = states[entry];
       if (region[i].Contains(value) && (!integer || value == std::floor(value))) continue;
-      const std::string fault = absl::StrCat("row ", first_row + entry / width,
-                                             " of states: ", description_.state_names[i], " is ",
-                                             NumberText(value), ", but ");
-      if (!std::isfinite(value)) return absl::InvalidArgumentError(fault + "it must be finite");
-      if (region[i].Contains(value)) {
-        return absl::InvalidArgumentError(fault + "it takes whole values only");
+      const size_t row = first_row + entry / width;
+      const std::string fault =
+          absl::StrCat("row ", row, " of states: ", description_.state_names[i], " is ",
+                       NumberText(value), ", but ");
+      if (!std::isfinite(value)) {
+        return WithRow(absl::InvalidArgumentError(fault + "it must be finite"), row);
       }
-      return absl::OutOfRangeError(absl::StrCat(fault, "the trained region is [",
-                                                NumberText(region[i].low), ", ",
-                                                NumberText(region[i].high), "]"));
+      if (region[i].Contains(value)) {
+        return WithRow(absl::InvalidArgumentError(fault + "it takes whole values only"), row);
+      }
+      return WithRow(absl::OutOfRangeError(absl::StrCat(fault, "the trained region is [",
+                                                        NumberText(region[i].low), ", ",
+                                                        NumberText(region[i].high), "]")),
+                     row);
     }
   }
   return absl::OkStatus();
@@ -112,7 +117,9 @@ absl::Status BlockEvaluator::NameBadRow(int step, const Columns& states, size_t 
     SliceRows(states, row, 1, state);
     const absl::Status status = Appraise(step, state, ExpansionAt(step), observation, continuation);
     if (status.ok()) continue;
-    return {status.code(), absl::StrCat("row ", first_row + row, " of states: ", status.message())};
+    return WithRow(
+        {status.code(), absl::StrCat("row ", first_row + row, " of states: ", status.message())},
+        first_row + row);
   }
   return absl::InternalError("a block of states failed, but none of its rows");
 }

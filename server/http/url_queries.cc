@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/support/status_macros.h"
+#include "proto/text/tenor.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
@@ -27,6 +28,19 @@ absl::Status ReadModel(UrlParameters& parameters, auto& request) {
   return absl::OkStatus();
 }
 
+// Years, a tenor, or else a date for the handler to judge.
+v1::Time TimeOf(const std::string& text) {
+  v1::Time time;
+  if (double years = 0; absl::SimpleAtod(text, &years)) {
+    time.set_years(years);
+  } else if (const std::optional<double> tenor = ParseTenor(text)) {
+    time.set_years(*tenor);
+  } else {
+    time.set_date(text);
+  }
+  return time;
+}
+
 absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   const std::optional<std::string> at = parameters.Text("at");
   KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
@@ -34,10 +48,7 @@ absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
     return absl::InvalidArgumentError("give at or exercise_index, not both");
   }
   if (exercise_index) request.set_exercise_index(*exercise_index);
-  if (!at) return absl::OkStatus();
-  double years = 0;
-  absl::SimpleAtod(*at, &years) ? request.mutable_at()->set_years(years)
-                                : request.mutable_at()->set_date(*at);
+  if (at) *request.mutable_at() = TimeOf(*at);
   return absl::OkStatus();
 }
 

@@ -68,7 +68,8 @@ absl::StatusOr<OptionCalendar::Instant> OptionCalendar::Parse(absl::string_view 
   if (const std::optional<absl::Time> day = ParsePlainDate(text)) return Instant{*day, true};
   absl::Time time;
   if (ParsePlainDate(text.substr(0, kPlainDateLength)) &&
-      absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) {
+      (absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) ||
+       absl::ParseTime("%Y-%m-%d%ET%H:%M%Ez", text, &time, nullptr))) {
     return Instant{time, false};
   }
   return InvalidField(field.Path(), Quoted(text),

@@ -1,18 +1,18 @@
 #include "server/messages/option_chain.h"
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
 
 #include "core/options/risk/implied_volatility.h"
 #include "core/options/risk/quote.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "proto/error_status.h"
+#include "server/messages/chain_markets.h"
+#include "server/messages/chain_row.h"
 #include "server/messages/interruption_latch.h"
-#include "server/messages/invalid_field.h"
-#include "server/messages/option_contract.h"
+#include "server/messages/option_field.h"
 #include "server/messages/option_greeks.h"
-#include "server/messages/option_market.h"
 
 namespace kerneltd {
 namespace {
@@ -24,63 +24,32 @@ constexpr int kRowsPerTask = 16;
 using RowRequest = v1::PriceChainRequest::Row;
 using RowResponse = v1::PriceChainResponse::Row;
 
-// What the rows of a chain share.
-struct Chain {
-  OptionCalendar calendar;
-  Market market;
-  bool has_volatility = false;
-  GreekSet greeks;
-};
-
-absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
-  if (request.rows_size() > kMaxChainRows) {
-    return TooLong({"rows"}, request.rows_size(), kMaxChainRows);
-  }
-  const v1::Market& market = request.market();
-  if (market.assets_size() > 1) {
-    return absl::InvalidArgumentError(absl::StrCat("market.assets has ", market.assets_size(),
-                                                   " entries, but a chain is on one asset"));
-  }
-  Chain chain;
-  KTD_ASSIGN_OR_RETURN(chain.calendar, OptionCalendar::Create(market));
-  KTD_ASSIGN_OR_RETURN(chain.market, ParseMarket(market, chain.calendar, VolatilityIs::kOptional));
-  KTD_ASSIGN_OR_RETURN(chain.greeks, GreekSet::Parse(request.greeks()));
-  const v1::Asset& asset = market.assets(0);
-  chain.has_volatility = asset.has_volatility() || !asset.volatility_curve().empty();
-  return chain;
+// Nothing if no single volatility gives the price, as is usual for a bid deep in the money.
+std::optional<double> VolatilityAt(std::optional<double> price, const OptionProblem& problem) {
+  if (!price) return std::nullopt;
+  const absl::StatusOr<double> volatility = ImpliedVolatility(problem, *price);
+  return volatility.ok() ? std::optional(*volatility) : std::nullopt;
 }
 
-// Sets the problem's volatility from the row's quote, if it has one.
-absl::Status ApplyQuote(const Chain& chain, const RowRequest& row, OptionProblem& problem,
-                        RowResponse& response) {
-  double volatility = row.volatility();
-  if (row.has_volatility()) {
-    KTD_RETURN_IF_ERROR(CheckVolatility(volatility, {"volatility"}));
-  } else if (row.has_market_price()) {
-    if (!std::isfinite(row.market_price())) {
-      return InvalidField("market_price", row.market_price(), "must be finite");
-    }
-    KTD_ASSIGN_OR_RETURN(volatility, ImpliedVolatility(problem, row.market_price()));
-    response.set_implied_volatility(volatility);
-  } else if (chain.has_volatility) {
-    return absl::OkStatus();
-  } else {
-    return MissingField("volatility", "give it or market_price, in the row or in the market");
-  }
-  problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
-  return absl::OkStatus();
-}
-
-// `problem` holds the chain's market, and is scratch space otherwise.
-absl::Status PriceRow(const Chain& chain, const RowRequest& row, OptionProblem& problem,
+absl::Status PriceRow(const ChainMarkets& markets, const RowRequest& request, GreekSet greeks,
                       RowResponse& response) {
-  KTD_ASSIGN_OR_RETURN(problem.contract, ParseContract(row.contract(), chain.calendar, 1));
-  problem.market.assets[0].variance = chain.market.assets[0].variance;
-  KTD_RETURN_IF_ERROR(ApplyQuote(chain, row, problem, response));
-  const GreekSet greeks = chain.greeks;
-  if (row.has_market_price() && greeks.empty()) {
+  KTD_ASSIGN_OR_RETURN(const ChainMarket* market, markets.Find(request.market()));
+  KTD_ASSIGN_OR_RETURN(ChainRow row, ParseChainRow(request, *market));
+  OptionProblem& problem = row.problem;
+  if (row.price_to_invert) {
+    KTD_ASSIGN_OR_RETURN(const double volatility, ImpliedVolatility(problem, *row.price_to_invert));
+    response.set_implied_volatility(volatility);
+    problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
+  }
+  if (const auto volatility = VolatilityAt(row.bid, problem)) {
+    response.set_bid_implied_volatility(*volatility);
+  }
+  if (const auto volatility = VolatilityAt(row.ask, problem)) {
+    response.set_ask_implied_volatility(*volatility);
+  }
+  if (row.price_to_invert && greeks.empty()) {
     // A price that implies a volatility is above any intrinsic value that could be taken now.
-    response.set_price(row.market_price());
+    response.set_price(*row.price_to_invert);
     response.set_exercise(false);
     return absl::OkStatus();
   }
@@ -100,23 +69,24 @@ absl::Status PriceRow(const Chain& chain, const RowRequest& row, OptionProblem& 
 absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
                               absl::FunctionRef<absl::Status()> interruption,
                               v1::PriceChainResponse& response) {
-  KTD_ASSIGN_OR_RETURN(const Chain chain, ParseChain(request));
   const int rows = request.rows_size();
+  if (rows > kMaxChainRows) return TooLong({"rows"}, rows, kMaxChainRows);
+  KTD_ASSIGN_OR_RETURN(const ChainMarkets markets, ChainMarkets::Parse(request));
+  KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
   response.mutable_rows()->Reserve(rows);
   for (int row = 0; row < rows; ++row) response.add_rows();
 
   const InterruptionLatch interrupted(interruption);
   executor.ForEach((rows + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
     const InterruptionScope scope(interrupted);
-    OptionProblem problem = {.market = chain.market};
     const int begin = static_cast<int>(task) * kRowsPerTask;
     for (int row = begin; row < std::min(begin + kRowsPerTask, rows); ++row) {
       if (interrupted()) return;
       RowResponse& reply = *response.mutable_rows(row);
-      const absl::Status status = PriceRow(chain, request.rows(row), problem, reply);
+      const absl::Status status = PriceRow(markets, request.rows(row), greeks, reply);
       if (status.ok()) continue;
       reply.Clear();
-      *reply.mutable_error() = ToMessage(status);
+      *reply.mutable_error() = ToRowError(status);
     }
   });
   return interrupted.cause();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,7 @@ using CurveMessage = google::protobuf::RepeatedPtrField<v1::CurvePoint>;
 using Quote = ForwardCurve::Quote;
 
 constexpr int kMaxAssets = 50;
+constexpr size_t kMaxNameBytes = 128;
 constexpr int kMaxCurvePoints = 10'000;
 constexpr int kMaxDividends = 2'000;
 // Correlations and variances that differ by less are equal but for rounding.
@@ -152,6 +154,20 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
   return asset;
 }
 
+absl::Status CheckNames(const v1::Market& message, const OptionField& market) {
+  const auto& assets = message.assets();
+  for (int index = 0; index < assets.size(); ++index) {
+    const std::string& name = assets[index].name();
+    const bool is_taken = !name.empty() && std::ranges::count(assets, name, &v1::Asset::name) > 1;
+    if (name.size() > kMaxNameBytes || is_taken || name.empty() != assets[0].name().empty()) {
+      return InvalidField(market.Child("assets", index).Child("name").Path(), Quoted(name),
+                          "each asset needs a name of its own, of at most ", kMaxNameBytes,
+                          " bytes, unless none has one");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckCorrelationMatrix(const std::vector<double>& matrix, size_t assets) {
   if (matrix.size() != assets * assets) {
     return absl::InvalidArgumentError(absl::StrCat("market.correlation_matrix has ", matrix.size(),
@@ -218,6 +234,7 @@ absl::StatusOr<Market> ParseMarket(const v1::Market& message, const OptionCalend
   const int assets = message.assets_size();
   if (assets == 0) return MissingField("market.assets", "give one, with its spot and volatility");
   if (assets > kMaxAssets) return TooLong(field.Child("assets"), assets, kMaxAssets);
+  KTD_RETURN_IF_ERROR(CheckNames(message, field));
   Market market;
   KTD_ASSIGN_OR_RETURN(market.rate,
                        ParseFlatOrCurve(Quote::kZeroRate, message.has_rate(), message.rate(),

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/support/error_details.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "server/messages/interruption_latch.h"
@@ -60,8 +61,9 @@ absl::Status CheckSpots(std::span<const double> spots, size_t assets) {
       std::ranges::find_if_not(spots, [](double spot) { return spot > 0 && spot <= kLargestSpot; });
   if (bad == spots.end()) return absl::OkStatus();
   const size_t index = bad - spots.begin();
-  return InvalidField(absl::StrCat("spots[", index, "] (row ", index / assets, ")"), *bad,
-                      "must be positive and at most ", kLargestSpot);
+  return WithRow(InvalidField(absl::StrCat("spots[", index, "] (row ", index / assets, ")"), *bad,
+                              "must be positive and at most ", kLargestSpot),
+                 index / assets);
 }
 
 PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceResponse& response) {

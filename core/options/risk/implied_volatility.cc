@@ -9,6 +9,7 @@
 #include "core/options/engines/bermudan/timeline.h"
 #include "core/options/engines/engine_choice.h"
 #include "core/options/risk/quote.h"
+#include "core/support/error_details.h"
 #include "core/support/normal.h"
 #include "core/support/status_macros.h"
 
@@ -106,10 +107,11 @@ double Interpolate(std::span<const Trial> trials, double wanted) {
 // Within the pricer's error of a bound, a whole range of volatilities fits.
 absl::Status BrokenBound(const OptionProblem& problem, double price, absl::string_view side,
                          double bound, absl::string_view meaning) {
-  return absl::OutOfRangeError(
-      absl::StrFormat("market_price is %.10g, but a single volatility gives it only if it is %s "
-                      "%.10g, %s, by more than the pricer's error of %.1g",
-                      price, side, bound, meaning, DefaultTolerance(problem)));
+  return WithReason(absl::OutOfRangeError(absl::StrFormat(
+                        "market_price is %.10g, but a single volatility gives it only if it is %s "
+                        "%.10g, %s, by more than the pricer's error of %.1g",
+                        price, side, bound, meaning, DefaultTolerance(problem))),
+                    side == "above" ? "price_too_low" : "price_too_high");
 }
 
 absl::StatusOr<double> HoldingValue(OptionProblem& problem, double volatility,
@@ -125,10 +127,12 @@ absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price
                                             std::optional<double> tolerance) {
   KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, tolerance));
   if (at_most >= price) {
-    return absl::OutOfRangeError(
-        absl::StrFormat("market_price is %.10g, but no volatility gives it, or two do: it is below "
-                        "%.10g, the value at zero volatility",
-                        price, floor));
+    return WithReason(
+        absl::OutOfRangeError(absl::StrFormat(
+            "market_price is %.10g, but no volatility gives it, or two do: it is below "
+            "%.10g, the value at zero volatility",
+            price, floor)),
+        "price_too_low");
   }
   Interval bracket = {0, kMaxVolatility};
   while (bracket.width() > kVolatilityTolerance) {
@@ -150,9 +154,11 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   const double margin = DefaultTolerance(problem);
   const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
   if (contract.expiry() == 0) {
-    return absl::OutOfRangeError(absl::StrFormat(
-        "market_price is %.10g, but the option expires now and is worth %.10g at any volatility",
-        price, intrinsic));
+    return WithReason(
+        absl::OutOfRangeError(absl::StrFormat("market_price is %.10g, but the option expires now "
+                                              "and is worth %.10g at any volatility",
+                                              price, intrinsic)),
+        "expires_now");
   }
   if (contract.exercise_times.front() == 0 && price <= intrinsic + margin) {
     return BrokenBound(problem, price, "above", intrinsic, "the intrinsic value");

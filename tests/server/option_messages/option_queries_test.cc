@@ -96,6 +96,20 @@ TEST(PriceChain, ABadRowLeavesTheOthers) {
   EXPECT_NEAR(response.rows(4).vega(), expected.vega, 1e-4);
 }
 
+TEST(PriceChain, ABadMarketFailsOnlyItsRows) {
+  v1::PriceChainRequest request = ChainOf({"market: 'a'", "market: 'bad'", "market: 'absent'", ""});
+  request.clear_market();
+  auto& markets = *request.mutable_markets();
+  markets["a"] = ParseText<v1::Market>("rate: 0.05 assets { spot: 100 volatility: 0.2 }");
+  markets["bad"] = ParseText<v1::Market>("rate: 5 assets { spot: 100 volatility: 0.2 }");
+  v1::PriceChainResponse response;
+  Must(AnswerPriceChain(request, kSerialExecutor, absl::OkStatus, response));
+  EXPECT_NEAR(response.rows(0).price(), TrainedOption(FlatOption{}).At(100).price, 1e-9);
+  EXPECT_THAT(response.rows(1).error().message(), HasSubstr("\"bad\"], market.rate is 5"));
+  EXPECT_THAT(response.rows(2).error().message(), HasSubstr("market is \"absent\""));
+  EXPECT_THAT(response.rows(3).error().message(), HasSubstr("market is missing"));
+}
+
 TEST(PriceChain, StopsWhenInterrupted) {
   int polls = 0;
   const auto deadline = [&] {

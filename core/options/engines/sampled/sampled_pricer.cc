@@ -11,6 +11,7 @@
 #include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/engines/sampled/market_greeks.h"
 #include "core/solvers/stopping_intervals.h"
+#include "core/support/error_details.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
@@ -164,10 +165,13 @@ absl::Status SampledPricer::CheckRegion(int step, double time, std::span<const d
     for (size_t asset = 0; asset < region.size(); ++asset) {
       const double spot = spots[row * region.size() + asset];
       if (region[asset].Contains(spot)) continue;
-      return absl::OutOfRangeError(absl::StrFormat(
-          "spots: in row %d, asset %d is at %g, outside the trained region, which at %g years is "
-          "[%g, %g] for that asset. Train with a larger spot_range, or at today's spots",
-          first_row + row, asset, spot, time, region[asset].low, region[asset].high));
+      return WithRow(
+          absl::OutOfRangeError(absl::StrFormat(
+              "spots: in row %d, asset %d is at %g, outside the trained region, which at %g years "
+              "is "
+              "[%g, %g] for that asset. Train with a larger spot_range, or at today's spots",
+              first_row + row, asset, spot, time, region[asset].low, region[asset].high)),
+          first_row + row);
     }
   }
   return absl::OkStatus();

@@ -1,0 +1,67 @@
+#include "server/messages/chain_row.h"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/support/error_details.h"
+#include "core/support/status_macros.h"
+#include "server/messages/invalid_field.h"
+#include "server/messages/option_contract.h"
+#include "server/messages/option_market.h"
+
+namespace kerneltd {
+namespace {
+
+using RowMessage = v1::PriceChainRequest::Row;
+
+// Vendors write 0 where there is no quote. A bid of 0 under an ask still bounds the price.
+absl::StatusOr<double> QuotedPrice(const RowMessage& message) {
+  if (message.has_bid() && message.ask() > 0) {
+    if (message.bid() <= message.ask()) return std::midpoint(message.bid(), message.ask());
+    return WithReason(
+        InvalidField("bid", message.bid(), "must not be above the ask, ", message.ask()),
+        "crossed_quote");
+  }
+  if (message.last_price() > 0) return message.last_price();
+  return WithReason(MissingField("volatility",
+                                 "give it in the row or in the market, or else market_price, bid "
+                                 "and ask, or last_price"),
+                    "no_quote");
+}
+
+absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, ChainRow& row) {
+  for (const auto& [name, price] :
+       {std::pair("bid", message.bid()), std::pair("ask", message.ask()),
+        std::pair("last_price", message.last_price())}) {
+    if (!(price >= 0 && price <= kLargestAmount)) {
+      return InvalidField(name, price, "must be from 0 to ", kLargestAmount);
+    }
+  }
+  if (message.bid() > 0) row.bid = message.bid();
+  if (message.ask() > 0) row.ask = message.ask();
+
+  if (message.has_volatility()) {
+    KTD_RETURN_IF_ERROR(CheckVolatility(message.volatility(), {"volatility"}));
+    row.problem.market.assets[0].variance = ForwardCurve::FlatVolatility(message.volatility());
+  } else if (message.has_market_price()) {
+    if (!std::isfinite(message.market_price())) {
+      return InvalidField("market_price", message.market_price(), "must be finite");
+    }
+    row.price_to_invert = message.market_price();
+  } else if (!market.has_volatility) {
+    KTD_ASSIGN_OR_RETURN(row.price_to_invert, QuotedPrice(message));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ChainRow> ParseChainRow(const RowMessage& message, const ChainMarket& market) {
+  ChainRow row = {.problem = {.market = market.market}};
+  KTD_ASSIGN_OR_RETURN(row.problem.contract, ParseContract(message.contract(), market.calendar, 1));
+  KTD_RETURN_IF_ERROR(ParseQuote(message, market, row));
+  return row;
+}
+
+}  // namespace kerneltd
