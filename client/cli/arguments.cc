@@ -1,5 +1,6 @@
 #include "client/cli/arguments.h"
 
+#include <filesystem>
 #include <limits>
 #include <utility>
 
@@ -16,10 +17,10 @@ absl::StatusOr<Value> As(absl::StatusOr<T> item) {
   return Value(std::in_place_type<T>, *std::move(item));
 }
 
-absl::StatusOr<Point> ReadPoint(const Flag& flag, std::string_view text) {
+absl::StatusOr<PointOrFile> ReadPoint(const Flag& flag, std::string_view text) {
   // A timestamp has colons of its own.
   const size_t colon = text.rfind(':');
-  if (colon == std::string_view::npos) return BadValue(text, "is not TIME:VALUE");
+  if (colon == std::string_view::npos) return BadValue(text, "is neither TIME:VALUE nor a file");
   Point point;
   KTD_ASSIGN_OR_RETURN(point.time, ParseTime(text.substr(0, colon), {}));
   KTD_ASSIGN_OR_RETURN(point.value, flag.parse_number(text.substr(colon + 1), DecimalMark::kPoint));
@@ -56,6 +57,10 @@ absl::StatusOr<std::vector<Arguments::Value>> Arguments::ReadItems(const Flag& f
                                                                    std::string_view text) {
   std::vector<Value> items;
   if (flag.type == Flag::Type::kPoints && text == "none") return items;
+  if (std::error_code absent;
+      flag.type == Flag::Type::kPoints && (text == "-" || std::filesystem::exists(text, absent))) {
+    return std::vector<Value>{Value(std::in_place_type<PointOrFile>, std::string(text))};
+  }
   const std::vector<std::string_view> pieces =
       SplitAtAny(text, flag.type == Flag::Type::kTexts ? "," : ", ");
   if (pieces.empty()) return BadValue("", "");

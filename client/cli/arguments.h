@@ -32,7 +32,7 @@ struct Flag {
     kTexts,
     kTimes,
     kChoices,
-    // Items are TIME:VALUE; "none" is an empty list.
+    // Items are TIME:VALUE, or one file's name; "none" is an empty list.
     kPoints,
   };
 
@@ -57,6 +57,7 @@ struct Point {
   YearsOrDate time;
   double value = 0;
 };
+using PointOrFile = std::variant<Point, std::string>;
 
 // The values given for a command's flags, each already read as its flag's type.
 //
@@ -102,7 +103,7 @@ class Arguments {
   }
 
  private:
-  using Value = std::variant<std::string, double, uint64_t, int, YearsOrDate, Point>;
+  using Value = std::variant<std::string, double, uint64_t, int, YearsOrDate, PointOrFile>;
 
   static absl::StatusOr<Value> ReadItem(const Flag& flag, std::string_view text);
   static absl::StatusOr<std::vector<Value>> ReadItems(const Flag& flag, std::string_view text);

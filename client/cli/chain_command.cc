@@ -1,7 +1,6 @@
 #include <google/protobuf/arena.h>
 
 #include <algorithm>
-#include <cmath>
 #include <deque>
 #include <future>
 #include <string>
@@ -11,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/batches.h"
 #include "client/cli/chain_file.h"
+#include "client/cli/chain_output.h"
 #include "client/cli/command.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
@@ -24,8 +24,6 @@ namespace {
 
 using Result = v1::PriceChainResponse::Row;
 
-// The output has every row's error. Standard error shows just enough of them to see the pattern.
-constexpr size_t kErrorsShown = 10;
 // Blocks are read while others are priced. With smaller ones the server idles between calls.
 constexpr size_t kBlockRows = 5000;
 constexpr size_t kBlocksInFlight = 3;
@@ -34,16 +32,17 @@ constexpr size_t kArenaBlockBytes = 1 << 20;
 
 // Returns a result for each row from `first` up to `last`, whether or not it could be read.
 absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const ChainFile& file,
-                                                  const v1::PriceChainRequest& market, size_t first,
+                                                  const v1::PriceChainRequest& common, size_t first,
                                                   size_t last) {
   google::protobuf::ArenaOptions options;
   options.start_block_size = options.max_block_size = kArenaBlockBytes;
   google::protobuf::Arena arena(options);
-  v1::PriceChainRequest& request = *market.New(&arena);
-  request = market;
+  v1::PriceChainRequest& request = *common.New(&arena);
+  request = common;
+  RequestMarkets markets(file.market(), request);
   std::vector<absl::Status> read;
   for (size_t row = first; row < last; ++row) {
-    read.push_back(file.ReadRow(row, *request.add_rows()));
+    read.push_back(file.ReadRow(row, markets, *request.add_rows()));
     if (!read.back().ok()) request.mutable_rows()->RemoveLast();
   }
   v1::PriceChainResponse priced;
@@ -63,21 +62,21 @@ absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const Ch
       result = std::move(*next++);
       status = AtRow(file.source().table, row, FromMessage(result.error()));
     }
-    if (!status.ok()) *result.mutable_error() = ToMessage(status);
+    if (!status.ok()) *result.mutable_error() = ToRowError(status);
   }
   return block;
 }
 
-// `market` is a request with no rows.
+// `common` is a request with no rows or markets.
 absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const ChainFile& file,
-                                                 const v1::PriceChainRequest& market) {
+                                                 const v1::PriceChainRequest& common) {
   const size_t rows = file.source().table.rows();
   std::deque<std::future<absl::StatusOr<v1::PriceChainResponse>>> pending;
   v1::PriceChainResponse joined;
   for (size_t first = 0; first < rows || !pending.empty(); pending.pop_front()) {
     for (; first < rows && pending.size() < kBlocksInFlight; first += kBlockRows) {
       pending.push_back(std::async(std::launch::async, [&, first] {
-        return PriceBlock(client, file, market, first, std::min(first + kBlockRows, rows));
+        return PriceBlock(client, file, common, first, std::min(first + kBlockRows, rows));
       }));
     }
     KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse block, pending.front().get());
@@ -86,71 +85,53 @@ absl::StatusOr<v1::PriceChainResponse> PriceRows(const Client& client, const Cha
   return joined;
 }
 
-std::vector<Column> ResultColumns(const v1::PriceChainResponse& response,
-                                  const std::vector<v1::Greek>& greeks) {
-  std::vector<std::string> names = {"price"};
-  for (const v1::Greek greek : greeks) {
-    names.push_back(greek == v1::GREEK_THETA ? "theta_per_year" : ShortName(greek));
-  }
-  names.emplace_back("implied_volatility");
-
-  std::vector<Column> columns;
-  const google::protobuf::Reflection& reflection = *Result::GetReflection();
-  for (const std::string& name : names) {
-    const google::protobuf::FieldDescriptor* field = Result::GetDescriptor()->FindFieldByName(name);
-    Column::Numbers numbers;
-    for (const Result& result : response.rows()) {
-      numbers.push_back(reflection.HasField(result, field) ? reflection.GetDouble(result, field)
-                                                           : NAN);
-    }
-    columns.push_back({name, std::move(numbers)});
-  }
-  Column::Texts errors;
-  for (const Result& result : response.rows()) errors.push_back(result.error().message());
-  columns.push_back({"error", std::move(errors)});
-  return columns;
-}
-
-absl::Status ReportFailedRows(const v1::PriceChainResponse& response) {
-  size_t failed = 0;
-  for (const Result& result : response.rows()) {
-    if (result.has_error() && ++failed <= kErrorsShown) PrintError(result.error().message());
-  }
-  if (failed == 0) return absl::OkStatus();
-  return SomeRowsFailed(
-      absl::StrCat(failed, " of ", response.rows_size(), " rows were not priced"));
+void ReportColumns(const ChainFile& file) {
+  const CsvTable& table = file.source().table;
+  const size_t others = table.header().size() - file.columns().all.size();
+  PrintError(absl::StrCat("read ",
+                          table.parts() > 1 ? "a call and a put from each line, with " : "",
+                          DescribeColumns(table, file.columns().all),
+                          others > 0 ? absl::StrCat("; carried ", others, " more") : ""));
 }
 
 absl::Status Chain(const Client& client, const Arguments& arguments) {
+  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
+  KTD_ASSIGN_OR_RETURN(const ChainFile file,
+                       ChainFile::Read(arguments.Text("FILE"), arguments, tables));
+  ReportColumns(file);
   v1::PriceChainRequest request;
-  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, *request.mutable_market()));
-  const std::vector<v1::Greek> greeks = ChosenGreeks(arguments);
-  for (const v1::Greek greek : greeks) request.add_greeks(greek);
-  KTD_ASSIGN_OR_RETURN(const ChainFile file, ChainFile::Read(arguments.Text("FILE"), arguments));
+  for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
   KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse response, PriceRows(client, file, request));
   KTD_RETURN_IF_ERROR(
       arguments.Has("--json")
           ? PrintJson(response)
-          : PrintColumns(arguments, ResultColumns(response, greeks), &file.source()));
+          : PrintColumns(arguments, ResultColumns(file, request, response), &file.source()));
   return ReportFailedRows(response);
 }
 
 }  // namespace
 
 Command ChainCommand() {
+  using enum Flag::Type;
   return {
       .name = "chain",
-      .summary = "Price a CSV of options on one asset, or find their implied volatilities",
-      .flags = std::vector<Flag>{{"FILE", Flag::Type::kText, "The CSV; - is standard input"}} +
+      .summary = "Price a CSV of options, or find their implied volatilities",
+      .flags = std::vector<Flag>{{"FILE", kText, "The CSV; - is standard input"},
+                                 ExerciseFlag(),
+                                 {"--right", kChoice, "For rows that have none",
+                                  ChoicesOf(v1::Right_descriptor())},
+                                 {"--expiry", kTime, "For rows that have none"}} +
                MarketFlags() + std::vector<Flag>{GreeksFlag()} + TableFlags(),
       .examples =
-          R"(Columns: right, strike, expiry (years or a date), exercise_count or exercise_dates
-(with spaces between), and volatility or market_price. Other columns are copied to the output.
+          R"(A flag fills only what the file leaves blank. Columns, under these names or a vendor's:
+  right, strike and expiry, or an OCC symbol; exercise, exercise_count or exercise_dates;
+  volatility, market_price, bid and ask, or last_price; spot, rate, dividend_yield, valuation_date.
+Calls and puts may stand side by side. Other columns are copied to the output.
 A bad row gets an error that names its line; the rest are priced, and the exit code is 6.
 
 Examples:
-  ktd chain chain.csv --spot=100 --rate=0.05 > priced.csv
-  ktd chain quotes.csv --spot=100 --rate=5% --valuation_date=today --greeks=all)",
+  ktd chain export.csv --rate=4% --exercise=european > implied.csv
+  ktd chain quotes.csv --spot=100 --rate=5% --valuation_date=today --greeks=all --column=strike=Level)",
       .run = Chain,
   };
 }

@@ -4,39 +4,58 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
+#include "client/cli/chain_columns.h"
+#include "client/cli/chain_markets.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/columns.h"
 #include "kerneltd/v1/queries.pb.h"
 
 namespace kerneltd::cli {
 
-// A CSV file with one option to a row.
+// A CSV file of options, with the flags that fill its blanks. Immutable.
 class ChainFile {
  public:
-  // Fails for what is wrong with the file as a whole. `arguments` holds the notation flags, and
-  // the market's volatility if the file may do without one.
-  static absl::StatusOr<ChainFile> Read(const std::string& path, const Arguments& arguments);
+  // Fails for what is wrong with the file or the flags as a whole.
+  static absl::StatusOr<ChainFile> Read(const std::string& path, const Arguments& arguments,
+                                        TableReader& tables);
 
+  // One option to a row.
   const CsvSource& source() const { return source_; }
+  const ChainColumns& columns() const { return columns_; }
+  // What the flags say of the market.
+  const v1::Market& market() const { return market_; }
 
-  // Fills an empty `message`. An error names the line and the column.
-  absl::Status ReadRow(size_t row, v1::PriceChainRequest::Row& message) const;
+  // Fills an empty `message`, and adds its market. An error names the line and the column.
+  absl::Status ReadRow(size_t row, RequestMarkets& markets,
+                       v1::PriceChainRequest::Row& message) const;
 
  private:
-  explicit ChainFile(CsvTable table) : source_{.table = std::move(table)} {}
+  using Symbol = std::optional<OptionSymbol>;
 
-  absl::Status ReadContract(size_t row, v1::Contract& contract) const;
+  ChainFile(CsvTable table, ChainColumns columns)
+      : source_{std::move(table), columns.numbers, columns.notation.decimal},
+        columns_(std::move(columns)) {}
+
+  absl::Status ReadTerms(size_t row, const Symbol& symbol, v1::Contract& contract) const;
+  absl::Status ReadSchedule(size_t row, v1::Contract& contract) const;
   absl::Status ReadQuote(size_t row, v1::PriceChainRequest::Row& message) const;
-  bool IsFilled(size_t row, std::optional<size_t> column) const {
-    return column && !source_.table.cell(row, *column).empty();
-  }
+  absl::StatusOr<RowMarket> ReadMarket(size_t row, const Symbol& symbol,
+                                       const v1::Time& expiry) const;
+  absl::Status CheckSpotIsForOneUnderlying() const;
+  std::string_view UnderlyingOf(size_t row, const Symbol& symbol) const;
+  absl::StatusOr<std::optional<double>> Figure(size_t row, ChainColumns::Index column,
+                                               NumberParser parse) const;
 
   CsvSource source_;
-  Notation notation_;
-  std::optional<size_t> right_, strike_, expiry_, exercise_count_, exercise_dates_, volatility_,
-      market_price_;
+  ChainColumns columns_;
+  v1::Market market_;
+  // From the flags: the right and the expiry, and apart from them the schedule.
+  v1::Contract terms_;
+  v1::Contract schedule_;
 };
 
 }  // namespace kerneltd::cli

@@ -42,7 +42,7 @@ std::string Placeholder(const Flag& flag) {
     case kTimes:
       return "TIME,...";
     case kPoints:
-      return "TIME:X,...";
+      return "TIME:X,...|FILE";
   }
   return flag.name.starts_with("--") ? "TEXT" : "";
 }

@@ -1,6 +1,7 @@
 #ifndef CLIENT_CLI_CSV_INPUT_H_
 #define CLIENT_CLI_CSV_INPUT_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,33 @@ namespace kerneltd::cli {
 DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
                               const std::vector<size_t>& columns);
 
+// What --date_order says, or else what the dates in `columns` show.
+DateOrder ChooseDateOrder(const Arguments& arguments, const CsvTable& table,
+                          const std::vector<size_t>& columns);
+
+// Whether there is such a column, and its cell is not blank.
+bool IsFilled(const CsvTable& table, size_t row, std::optional<size_t> column);
+
 // Returns the numbers in `columns`, row after row. An error names the line and the column.
 absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 const std::vector<size_t>& columns,
                                                 DecimalMark mark, NumberParser parse);
 
+// Returns the number in a cell, or nothing unless it IsFilled. Under a heading such as "Rate (%)"
+// it is a percentage.
+absl::StatusOr<std::optional<double>> ReadFigure(const CsvTable& table, size_t row,
+                                                 std::optional<size_t> column, NumberParser parse,
+                                                 DecimalMark mark);
+
 // Refuses a last row that is labelled as a total or an average, which would pass for one more row.
 absl::Status CheckNoTotalRow(const CsvTable& table);
+
+// "Level as strike, expiry" and so on, for the columns that were read.
+std::string DescribeColumns(const CsvTable& table, std::vector<size_t> columns);
+
+// Says on standard error how the columns were read, if any goes by a name that is not its heading.
+void ReportRenamedColumns(const std::string& path, const CsvTable& table,
+                          const std::vector<size_t>& columns);
 
 // Returns `status` with the line of `row` and the name of `column` before its message.
 absl::Status AtCell(const CsvTable& table, size_t row, size_t column, const absl::Status& status);

@@ -39,8 +39,10 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
       client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
   const std::vector<std::string> names = StateNames(model);
   if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
+  TableKind kind;
+  for (const std::string& name : names) kind.required.push_back({name});
   KTD_ASSIGN_OR_RETURN(const QueryRows rows,
-                       ReadQueryRows(arguments, "--state", names, ParseNumber));
+                       ReadQueryRows(arguments, "--state", kind, ParseNumber));
   if (rows.numbers.empty()) {
     return absl::InvalidArgumentError("give a file, or --state=" + absl::StrJoin(names, ","));
   }

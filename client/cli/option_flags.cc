@@ -1,12 +1,15 @@
 #include "client/cli/option_flags.h"
 
 #include <algorithm>
+#include <limits>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "client/cli/points_file.h"
+#include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
@@ -51,7 +54,21 @@ absl::Status SetEach(const std::string& flag, const std::vector<T>& values, v1::
   return absl::OkStatus();
 }
 
-absl::Status ApplyAssetFlags(const Arguments& arguments, v1::Market& market) {
+// A list for each time that the market's flag `name` was given, or else all of them joined in one.
+absl::StatusOr<std::vector<std::vector<Point>>> PointLists(const std::string& name, bool join,
+                                                           const Arguments& arguments,
+                                                           TableReader& tables,
+                                                           const v1::Market& market) {
+  const std::vector<Flag> flags = MarketFlags();
+  KTD_ASSIGN_OR_RETURN(auto lists, ReadPoints(*std::ranges::find(flags, name, &Flag::name),
+                                              arguments, tables, market.valuation_date()));
+  for (; join && lists.size() > 1; lists.erase(lists.begin() + 1)) {
+    lists[0].insert(lists[0].end(), lists[1].begin(), lists[1].end());
+  }
+  return lists;
+}
+
+absl::Status ApplyAssetFlags(const Arguments& arguments, TableReader& tables, v1::Market& market) {
   if (market.assets().empty()) {
     if (!arguments.Has("--spot")) return absl::InvalidArgumentError("--spot is required");
     for (size_t i = arguments.List<double>("--spot").size(); i > 0; --i) market.add_assets();
@@ -69,28 +86,32 @@ absl::Status ApplyAssetFlags(const Arguments& arguments, v1::Market& market) {
     KTD_RETURN_IF_ERROR(SetEach(flag, arguments.List<double>(flag), market, set));
   }
   const auto points_by_asset = [&](const std::string& flag) {
-    const bool join = market.assets_size() == 1 && arguments.Has(flag);
-    return join ? std::vector<std::vector<Point>>{arguments.List<Point>(flag)}
-                : arguments.Lists<Point>(flag);
+    return PointLists(flag, /*join=*/market.assets_size() == 1, arguments, tables, market);
   };
-  KTD_RETURN_IF_ERROR(SetEach("--dividends", points_by_asset("--dividends"), market, SetDividends));
-  return SetEach("--volatility_curve", points_by_asset("--volatility_curve"), market,
+  KTD_ASSIGN_OR_RETURN(const auto dividends, points_by_asset("--dividends"));
+  KTD_RETURN_IF_ERROR(SetEach("--dividends", dividends, market, SetDividends));
+  KTD_ASSIGN_OR_RETURN(const auto volatility_curves, points_by_asset("--volatility_curve"));
+  return SetEach("--volatility_curve", volatility_curves, market,
                  [](v1::Asset& asset, const std::vector<Point>& points) {
                    SetCurve(points, *asset.mutable_volatility_curve());
                  });
 }
 
-void ApplyContractFlags(const Arguments& arguments, v1::Contract& contract) {
+absl::Status ApplyContractFlags(const Arguments& arguments, v1::Contract& contract) {
   if (const auto right = arguments.Choice<v1::Right>("--right")) contract.set_right(*right);
   if (const auto basket = arguments.Choice<v1::Basket>("--basket")) contract.set_basket(*basket);
   if (const auto strike = arguments.Number("--strike")) contract.set_strike(*strike);
   if (const auto expiry = arguments.Time("--expiry")) SetTime(*expiry, *contract.mutable_expiry());
-  if (!arguments.Has("--exercise_count") && !arguments.Has("--exercise_dates")) return;
+  if (!arguments.Has("--exercise") && !arguments.Has("--exercise_count") &&
+      !arguments.Has("--exercise_dates")) {
+    return absl::OkStatus();
+  }
   contract.set_exercise_count(arguments.Count("--exercise_count").value_or(0));
   contract.clear_exercise_times();
   for (const YearsOrDate& time : arguments.List<YearsOrDate>("--exercise_dates")) {
     SetTime(time, *contract.add_exercise_times());
   }
+  return ApplyExerciseFlag(arguments, contract);
 }
 
 }  // namespace
@@ -108,7 +129,7 @@ std::vector<Flag> MarketFlags() {
   };
 }
 
-absl::Status ApplyMarketFlags(const Arguments& arguments, v1::Market& market) {
+absl::Status ApplyMarketFlags(const Arguments& arguments, TableReader& tables, v1::Market& market) {
   if (const auto date = arguments.Time("--valuation_date")) {
     if (!std::holds_alternative<std::string>(*date)) {
       return absl::InvalidArgumentError("--valuation_date: expected a date such as 2027-01-04");
@@ -118,16 +139,19 @@ absl::Status ApplyMarketFlags(const Arguments& arguments, v1::Market& market) {
   if (arguments.Has("--rate") || arguments.Has("--rate_curve")) {
     market.clear_rate();
     if (const auto rate = arguments.Number("--rate")) market.set_rate(*rate);
-    SetCurve(arguments.List<Point>("--rate_curve"), *market.mutable_rate_curve());
+    KTD_ASSIGN_OR_RETURN(const auto curves,
+                         PointLists("--rate_curve", /*join=*/true, arguments, tables, market));
+    SetCurve(curves.empty() ? std::vector<Point>() : curves[0], *market.mutable_rate_curve());
   }
-  return ApplyAssetFlags(arguments, market);
+  return ApplyAssetFlags(arguments, tables, market);
 }
 
 std::vector<Flag> OptionFlags() {
   return std::vector<Flag>{
              {"--right", kChoice, "To sell or to buy", ChoicesOf(v1::Right_descriptor())},
              {"--strike", kNumber, "The exercise price"},
-             {"--expiry", kTime, "Years, or a date"},
+             {"--expiry", kTime, "Years, a tenor such as 6M, or a date"},
+             ExerciseFlag(),
              {"--exercise_count", kCount, "Equally spaced exercise times; 1 is European"},
              {"--exercise_dates", kTimes, "Years or dates, in place of --exercise_count"},
          } +
@@ -135,6 +159,7 @@ std::vector<Flag> OptionFlags() {
          std::vector<Flag>{
              {"--basket", kChoice, "What is struck, with several assets",
               ChoicesOf(v1::Basket_descriptor())},
+             {"--asset_names", kTexts, "Labels, by which later spots are matched to the assets"},
              WithPercent({"--weight", kNumbers, "Of each asset in the basket"}),
              WithPercent(
                  {"--correlation", kNumbers, "One for every pair, or the whole matrix by rows"}),
@@ -143,11 +168,12 @@ std::vector<Flag> OptionFlags() {
          };
 }
 
-absl::Status ApplyOptionFlags(const Arguments& arguments, v1::OptionProblem& option) {
-  ApplyContractFlags(arguments, *option.mutable_contract());
+absl::Status ApplyOptionFlags(const Arguments& arguments, TableReader& tables,
+                              v1::OptionProblem& option) {
+  KTD_RETURN_IF_ERROR(ApplyContractFlags(arguments, *option.mutable_contract()));
   if (const auto range = arguments.Number("--spot_range")) option.set_spot_range(*range);
   v1::Market& market = *option.mutable_market();
-  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, market));
+  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, tables, market));
   const std::vector<double> correlation = arguments.List<double>("--correlation");
   if (correlation.size() == 1) {
     market.set_correlation(correlation.front());
@@ -156,7 +182,41 @@ absl::Status ApplyOptionFlags(const Arguments& arguments, v1::OptionProblem& opt
     market.clear_correlation();
     market.mutable_correlation_matrix()->Assign(correlation.begin(), correlation.end());
   }
+  KTD_RETURN_IF_ERROR(
+      SetEach("--asset_names", arguments.List<std::string>("--asset_names"), market,
+              [](v1::Asset& asset, const std::string& name) { asset.set_name(name); }));
   return SetEach("--weight", arguments.List<double>("--weight"), market, &v1::Asset::set_weight);
+}
+
+Flag ExerciseFlag() {
+  return {"--exercise", kText, "european, or a count of equally spaced times"};
+}
+
+absl::Status ApplyExerciseFlag(const Arguments& arguments, v1::Contract& contract) {
+  if (!arguments.Has("--exercise")) return absl::OkStatus();
+  return Located("--exercise", ApplyExercise(arguments.Text("--exercise"), contract));
+}
+
+absl::Status ApplyExercise(std::string_view style, v1::Contract& contract) {
+  const std::string name = PlainName(style);
+  if (name == "bermudan" || name == "b") {
+    if (HasSchedule(contract)) return absl::OkStatus();
+    return BadValue(style, "needs exercise_count or exercise_dates beside it");
+  }
+  const absl::StatusOr<uint64_t> count =
+      name == "european" || name == "e"
+          ? 1
+          : ParseCount(style, DecimalMark::kPoint, std::numeric_limits<uint32_t>::max());
+  if (!count.ok() || *count == 0) return BadValue(style, "is not european, or a count of dates");
+  if (HasSchedule(contract) && contract.exercise_count() != *count) {
+    return BadValue(style, "contradicts exercise_count or exercise_dates; give only one");
+  }
+  contract.set_exercise_count(*count);
+  return absl::OkStatus();
+}
+
+bool HasSchedule(const v1::Contract& contract) {
+  return contract.exercise_count() > 0 || !contract.exercise_times().empty();
 }
 
 Flag GreeksFlag() {

@@ -1,10 +1,12 @@
 #ifndef CLIENT_CLI_OPTION_FLAGS_H_
 #define CLIENT_CLI_OPTION_FLAGS_H_
 
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "client/cli/arguments.h"
+#include "client/cli/table_reader.h"
 #include "kerneltd/v1/option.pb.h"
 #include "kerneltd/v1/queries.pb.h"
 
@@ -14,11 +16,18 @@ namespace kerneltd::cli {
 
 // The market, with one asset or several.
 std::vector<Flag> MarketFlags();
-absl::Status ApplyMarketFlags(const Arguments& arguments, v1::Market& market);
+absl::Status ApplyMarketFlags(const Arguments& arguments, TableReader& tables, v1::Market& market);
 
 // MarketFlags and everything else in an option problem.
 std::vector<Flag> OptionFlags();
-absl::Status ApplyOptionFlags(const Arguments& arguments, v1::OptionProblem& option);
+absl::Status ApplyOptionFlags(const Arguments& arguments, TableReader& tables,
+                              v1::OptionProblem& option);
+
+Flag ExerciseFlag();
+absl::Status ApplyExerciseFlag(const Arguments& arguments, v1::Contract& contract);
+// Reads a style as that flag or a cell has it. An error if `contract` has another schedule.
+absl::Status ApplyExercise(std::string_view style, v1::Contract& contract);
+bool HasSchedule(const v1::Contract& contract);
 
 Flag GreeksFlag();
 // In the API's order, each once.

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
+#include "client/cli/price_times.h"
 #include "client/cli/query_rows.h"
 #include "client/cli/table_reader.h"
 #include "client/csv/text.h"
@@ -28,7 +30,42 @@ std::vector<std::string> PerAsset(const std::string& name, int assets) {
   return names;
 }
 
-bool IsTimestamp(const std::string& date) { return date.find(':') != std::string::npos; }
+// Each asset's column goes by its number or by its name.
+TableKind SpotsOf(const v1::Market& market) {
+  TableKind kind = {.section = "spots"};
+  for (const std::string& name : PerAsset("spot", market.assets_size())) {
+    const std::string& label = market.assets(static_cast<int>(kind.required.size())).name();
+    kind.required.push_back({name});
+    if (!label.empty()) kind.required.back().push_back(label);
+  }
+  return kind;
+}
+
+// The time of each row of a file of spots, if it has a column of them.
+absl::StatusOr<std::vector<std::optional<YearsOrDate>>> ReadTimes(const Arguments& arguments,
+                                                                  const v1::Market& market,
+                                                                  CsvSource& source) {
+  const CsvTable& table = source.table;
+  KTD_ASSIGN_OR_RETURN(std::optional<size_t> column, table.FindColumn("at"));
+  // To a model with no calendar, a date is only a label.
+  if (!column && !market.valuation_date().empty()) {
+    KTD_ASSIGN_OR_RETURN(column, table.FindColumn("date"));
+  }
+  std::vector<std::optional<YearsOrDate>> times;
+  if (!column) return times;
+  source.number_columns.push_back(*column);
+  source.decimal = ChooseDecimalMark(arguments, table, source.number_columns);
+  const Notation notation = {source.decimal, ChooseDateOrder(arguments, table, {*column})};
+  times.resize(table.rows());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (IsFilled(table, row, column)) {
+      KTD_ASSIGN_OR_RETURN(times[row], ReadCell(table, row, *column, ParseTime, notation));
+    } else if (!arguments.Has("--at") && !arguments.Has("--exercise_index")) {
+      return AtCell(table, row, *column, absl::InvalidArgumentError("fill it, or pass --at"));
+    }
+  }
+  return times;
+}
 
 absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
                      v1::PriceRequest& request) {
@@ -59,7 +96,12 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   const v1::Market& market = model.option().market();
   const int assets = market.assets_size();
   KTD_ASSIGN_OR_RETURN(QueryRows rows,
-                       ReadQueryRows(arguments, "--spot", PerAsset("spot", assets), ParseAmount));
+                       ReadQueryRows(arguments, "--spot", SpotsOf(market), ParseAmount));
+  std::vector<std::optional<YearsOrDate>> times;
+  if (rows.source) {
+    KTD_ASSIGN_OR_RETURN(times, ReadTimes(arguments, market, *rows.source));
+    ReportRenamedColumns(arguments.Text("[FILE]"), rows.source->table, rows.source->number_columns);
+  }
   if (rows.numbers.empty()) {
     for (const v1::Asset& asset : market.assets()) rows.numbers.push_back(asset.spot());
   }
@@ -69,7 +111,9 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   request.set_version(model.version());
   for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
   KTD_RETURN_IF_ERROR(SetWhen(arguments, market, request));
-  const auto reply = PriceInBatches(client, std::move(request), rows.numbers, assets);
+  const auto reply = times.empty()
+                         ? PriceInBatches(client, std::move(request), rows.numbers, assets)
+                         : PriceAtTimes(client, request, rows.numbers, times);
   if (!reply.ok()) return WithLine(rows, reply.status());
   const v1::PriceResponse& response = *reply;
   if (arguments.Has("--json")) return PrintJson(response);
@@ -138,16 +182,16 @@ Command PriceCommand() {
   return {
       .name = "price",
       .summary = "Price a stored option, with the exercise decision and Greeks",
-      .flags =
-          ModelFlags() +
-          std::vector<Flag>{
-              {"[FILE]", kText, "A CSV with the column spot, or spot_1, spot_2, ...; prints CSV"},
-              {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
-              {"--at", kText, "Years, a date, a timestamp, today or now; default: time zero"},
-              {"--exercise_index", kCount, "At this exercise time, counting from 0"},
-              GreeksFlag(),
-          } +
-          TableFlags(),
+      .flags = ModelFlags() +
+               std::vector<Flag>{
+                   {"[FILE]", kText,
+                    "A CSV with spot, or spot_1, spot_2, ..., and perhaps at; prints CSV"},
+                   {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
+                   {"--at", kText, "Years, a tenor, a date, today or now; default: time zero"},
+                   {"--exercise_index", kCount, "At this exercise time, counting from 0"},
+                   GreeksFlag(),
+               } +
+               TableFlags(),
       .examples = R"(Examples:
   ktd price put --spot=90,100,110 --at=0.5 --greeks=delta,gamma
   ktd price desk --spot=53.2 --at=today --greeks=all

@@ -1,45 +1,44 @@
 #include "client/cli/query_rows.h"
 
-#include <charconv>
-#include <string_view>
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/csv_input.h"
-#include "client/cli/table_reader.h"
 #include "client/csv/text.h"
+#include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
 namespace {
 
-absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
-                                   const std::vector<std::string>& names, NumberParser parse) {
-  if (table.rows() == 0) return absl::InvalidArgumentError("there are no rows below the header");
-  std::vector<size_t> columns;
+// The column that has the first of `names` that any has.
+absl::StatusOr<std::optional<size_t>> FindFirst(const CsvTable& table,
+                                                const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, table.FindColumn(name));
+    if (column) return column;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<QueryRows> ReadRows(CsvTable table, const Arguments& arguments,
+                                   const TableKind& kind, NumberParser parse) {
+  if (table.rows() == 0) return absl::InvalidArgumentError("there are no rows below the header");
+  KTD_RETURN_IF_ERROR(CheckNoTotalRow(table));
+  std::vector<size_t> columns;
+  for (const std::vector<std::string>& names : kind.required) {
+    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, FindFirst(table, names));
     // Two variables may differ only in letter case.
     if (!column || std::ranges::count(columns, *column) > 0) {
-      return BadValue(name, "needs a column of its own, in this letter case");
+      return BadValue(names.front(), "needs a column of its own, in this letter case");
     }
     columns.push_back(*column);
   }
   const DecimalMark mark = ChooseDecimalMark(arguments, table, columns);
   KTD_ASSIGN_OR_RETURN(std::vector<double> numbers, ReadNumbers(table, columns, mark, parse));
   return QueryRows{std::move(numbers), CsvSource{std::move(table), std::move(columns), mark}};
-}
-
-// Drops `message` up to its first "row N", and returns N.
-std::optional<size_t> TakeRowNumber(std::string_view& message) {
-  constexpr std::string_view kLabel = "row ";
-  const size_t label = message.find(kLabel);
-  if (label == std::string_view::npos) return std::nullopt;
-  message.remove_prefix(label + kLabel.size());
-  size_t row = 0;
-  const auto read = std::from_chars(message.data(), message.data() + message.size(), row);
-  return read.ec == std::errc() ? std::optional(row) : std::nullopt;
 }
 
 }  // namespace
@@ -50,38 +49,34 @@ std::vector<Flag> ModelFlags() {
 }
 
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
-                                        const std::vector<std::string>& names, NumberParser parse) {
+                                        const TableKind& kind, NumberParser parse) {
+  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
   if (!arguments.Has("[FILE]")) {
+    KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
     for (const std::vector<double>& list : arguments.Lists<double>(flag)) {
-      if (list.size() % names.size() == 0) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          flag, ": got ", list.size(), " number(s), but each row is ", absl::StrJoin(names, ",")));
+      if (list.size() % kind.required.size() == 0) continue;
+      const auto first_name = [](std::string* out, const auto& names) { *out += names.front(); };
+      return absl::InvalidArgumentError(
+          absl::StrCat(flag, ": got ", list.size(), " number(s), but each row is ",
+                       absl::StrJoin(kind.required, ",", first_name)));
     }
     return QueryRows{.numbers = arguments.List<double>(flag)};
   }
   if (arguments.Has(flag)) {
     return absl::InvalidArgumentError("give a file or " + flag + ", not both");
   }
-  CsvTable::RequiredColumns required;
-  for (const std::string& name : names) required.push_back({name});
   const std::string path = arguments.Text("[FILE]");
-  KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
-  KTD_ASSIGN_OR_RETURN(CsvTable table, tables.Read(path, {.required = required}));
+  KTD_ASSIGN_OR_RETURN(CsvTable table, tables.Read(path, kind));
   KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
-  absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, names, parse);
+  absl::StatusOr<QueryRows> rows = ReadRows(std::move(table), arguments, kind, parse);
   KTD_RETURN_IF_ERROR(InFile(path, rows.status()));
   return rows;
 }
 
 absl::Status WithLine(const QueryRows& rows, const absl::Status& refusal) {
-  if (!rows.source) return refusal;
-  // The server counts rows from the start of its call, and client/batches.h says where that was.
-  std::string_view message(refusal.message().data(), refusal.message().size());
-  const size_t first =
-      message.starts_with("counting from row ") ? TakeRowNumber(message).value_or(0) : 0;
-  const std::optional<size_t> row = TakeRowNumber(message);
-  if (!row || first + *row >= rows.source->table.rows()) return refusal;
-  return AtRow(rows.source->table, first + *row, refusal);
+  const std::optional<size_t> row = RowOf(refusal);
+  if (!rows.source || !row || *row >= rows.source->table.rows()) return refusal;
+  return AtRow(rows.source->table, *row, refusal);
 }
 
 }  // namespace kerneltd::cli

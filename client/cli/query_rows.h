@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
+#include "client/cli/table_reader.h"
 #include "client/csv/columns.h"
 
 namespace kerneltd::cli {
@@ -22,10 +23,10 @@ struct QueryRows {
 // The flags that every query on a stored model has.
 std::vector<Flag> ModelFlags();
 
-// Reads rows of one number for each of `names`: from the columns of "[FILE]" that have those names,
-// or else from `flag`. Empty if neither was given.
+// Reads rows of one number for each column that `kind` requires: from "[FILE]", or else from
+// `flag`. Empty if neither was given.
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
-                                        const std::vector<std::string>& names, NumberParser parse);
+                                        const TableKind& kind, NumberParser parse);
 
 // Returns a refusal of the server's with the file's line before it, if it names one of `rows`.
 absl::Status WithLine(const QueryRows& rows, const absl::Status& refusal);

@@ -95,7 +95,8 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
                    status.message()));
 }
 
-absl::Status ApplyProblemFlags(const Arguments& arguments, v1::TrainRequest& request) {
+absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
+                               v1::TrainRequest& request) {
   const bool is_option = !request.has_markov() && !request.has_recorded();
   if (const auto discount = arguments.Number("--discount")) {
     if (is_option) {
@@ -107,7 +108,7 @@ absl::Status ApplyProblemFlags(const Arguments& arguments, v1::TrainRequest& req
   for (const Flag& flag : OptionFlags()) {
     if (!arguments.Has(flag.name)) continue;
     if (!is_option) return absl::InvalidArgumentError(flag.name + " applies only to an option");
-    return ApplyOptionFlags(arguments, *request.mutable_option());
+    return ApplyOptionFlags(arguments, tables, *request.mutable_option());
   }
   if (request.problem_case() != v1::TrainRequest::PROBLEM_NOT_SET) return absl::OkStatus();
   return absl::InvalidArgumentError("give a problem, as flags or in a file; see ktd train --help");
@@ -129,7 +130,7 @@ absl::Status Train(const Client& client, const Arguments& arguments) {
     return absl::InvalidArgumentError("name the model: ktd train MODEL " + path);
   }
   if (arguments.Has("--request_id")) request.set_request_id(arguments.Text("--request_id"));
-  KTD_RETURN_IF_ERROR(ApplyProblemFlags(arguments, request));
+  KTD_RETURN_IF_ERROR(ApplyProblemFlags(arguments, tables, request));
   KTD_RETURN_IF_ERROR(ApplySolverFlags(arguments, *request.mutable_solver()));
   KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
 

@@ -41,10 +41,6 @@ std::vector<std::string> CellsOf(const CsvRecords& records, size_t record) {
   return cells;
 }
 
-bool IsNumber(std::string_view cell) {
-  return ParseNumber(cell, DecimalMark::kPoint).ok() || ParseNumber(cell, DecimalMark::kComma).ok();
-}
-
 HeaderCandidate Examine(const CsvRecords& records, size_t record, char delimiter,
                         const CsvTable::RequiredColumns& required, const ColumnNamer& namer) {
   HeaderCandidate candidate{.delimiter = delimiter,
@@ -54,12 +50,14 @@ HeaderCandidate Examine(const CsvRecords& records, size_t record, char delimiter
   const std::vector<std::string> names = namer.Name(candidate.headings);
   for (const std::string& name : names) candidate.known += std::ranges::count(namer.ours(), name);
   for (const std::vector<std::string>& choices : required) {
-    const auto found = std::ranges::find_first_of(names, choices, {}, HeadingKey, HeadingKey);
-    if (found == names.end()) {
-      candidate.missing.push_back(choices);
-    } else if (record + 1 < records.size()) {
-      candidate.heads_a_number |= IsNumber(records.cell(record + 1, found - names.begin()));
+    bool found = false;
+    for (size_t column = 0; column < names.size(); ++column) {
+      if (std::ranges::count(choices, HeadingKey(names[column]), HeadingKey) == 0) continue;
+      found = true;
+      candidate.heads_a_number |=
+          record + 1 < records.size() && IsNumber(records.cell(record + 1, column));
     }
+    if (!found) candidate.missing.push_back(choices);
   }
   return candidate;
 }
@@ -152,8 +150,9 @@ std::optional<CsvTable> CsvTable::ParsePairs(std::string_view text, const std::s
     CsvTable table(std::move(records), std::move(header), start, delimiter, namer);
     for (size_t column = 0; column < ours.size(); ++column) {
       std::string& name = table.names_[column];
-      if (name == ours[1 - column]) return std::nullopt;
-      if (!namer.IsRefused(name)) name = ours[column];
+      const bool is_another = name != ours[column] && std::ranges::count(namer.ours(), name) > 0;
+      if (is_another) return std::nullopt;
+      name = ours[column];
     }
     return table;
   }

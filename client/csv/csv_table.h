@@ -26,8 +26,9 @@ class CsvTable {
   // INVALID_ARGUMENT, with the cause, if there is no such header or the quoting is broken.
   static absl::StatusOr<CsvTable> Parse(std::string_view text, const RequiredColumns& required,
                                         const ColumnNamer& namer = {});
-  // Reads two columns that have numbers in the second, under any header or none, and gives these
-  // names to those that `namer` does not know. Returns nothing if the text is not such a table.
+  // Reads two columns that have numbers in the second, under any header or none, and gives them
+  // these names. Returns nothing if the text is not such a table, or `namer` has other names for
+  // them.
   static std::optional<CsvTable> ParsePairs(std::string_view text, const std::string& first,
                                             const std::string& second, const ColumnNamer& namer);
 

@@ -104,14 +104,18 @@ DecimalMark InferDecimalMark(const CsvTable& table, std::span<const size_t> colu
     for (const size_t column : columns) {
       const std::string_view cell = table.cell(row, column);
       const char mark = LastMark(cell);
-      bool& seen = mark == ',' ? commas : points;
-      if (mark == '\0' || seen) continue;
+      if (mark == '\0') continue;
+      // A number has one decimal mark at most.
+      const char decimal = std::ranges::count(cell, mark) > 1 ? OtherMark(mark) : mark;
+      bool& seen = decimal == ',' ? commas : points;
+      if (seen) continue;
       const std::string_view digits = Undress(cell).digits;
-      seen = !IsGrouped(digits, mark) && ReadDigits(digits, mark).has_value();
+      seen = !IsGrouped(digits, decimal) && ReadDigits(digits, decimal).has_value();
     }
   }
-  if (commas) return points ? DecimalMark::kUnknown : DecimalMark::kLikelyComma;
-  return points || table.delimiter() == ',' ? DecimalMark::kLikelyPoint : DecimalMark::kUnknown;
+  if (commas) return points ? DecimalMark::kUnknown : DecimalMark::kComma;
+  if (points) return DecimalMark::kPoint;
+  return table.delimiter() == ',' ? DecimalMark::kLikelyPoint : DecimalMark::kUnknown;
 }
 
 absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark) {
@@ -126,7 +130,7 @@ absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark) {
   } else if (last != '\0' && IsGrouped(figure.digits, last)) {
     if (std::ranges::count(figure.digits, last) > 1) {
       decimal = OtherMark(last);
-    } else if (mark != (last == '.' ? DecimalMark::kLikelyPoint : DecimalMark::kLikelyComma)) {
+    } else if (last == ',' || mark != DecimalMark::kLikelyPoint) {
       return BadValue(text,
                       "is ambiguous: the mark may be a decimal one or a thousands separator; pass "
                       "--decimal=point or --decimal=comma");
@@ -140,6 +144,10 @@ absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark) {
           ? ReadDigits(std::string(figure.digits) + "e-2", decimal).value_or(*value / 100)
           : *value;
   return figure.negative ? -size : size;
+}
+
+bool IsNumber(std::string_view text) {
+  return ParseNumber(text, DecimalMark::kPoint).ok() || ParseNumber(text, DecimalMark::kComma).ok();
 }
 
 absl::StatusOr<double> ParseAmount(std::string_view text, DecimalMark mark) {

@@ -16,9 +16,7 @@ enum class DecimalMark {
   kUnknown,
   // 1.234 is a decimal, but 1,234 is still in doubt.
   kLikelyPoint,
-  // 1,234 is a decimal, but 1.234 is still in doubt.
-  kLikelyComma,
-  // The user has said so.
+  // The user has said so, or the file's other numbers show it.
   kPoint,
   kComma,
 };
@@ -29,7 +27,10 @@ DecimalMark InferDecimalMark(const CsvTable& table, std::span<const size_t> colu
 // Reads a finite number: 0.2, 0,2, 2e-1, 20%, $1,234.50, 1.234,5, 1 234,5 or (0.2) for -0.2.
 absl::StatusOr<double> ParseNumber(std::string_view text, DecimalMark mark);
 
-// The same without percentages: a strike of 95% or a dividend of 2% means a share of the spot.
+// Whether ParseNumber reads it with either mark.
+bool IsNumber(std::string_view text);
+
+// ParseNumber without percentages: a strike of 95% or a dividend of 2% means a share of the spot.
 absl::StatusOr<double> ParseAmount(std::string_view text, DecimalMark mark);
 
 using NumberParser = absl::StatusOr<double> (*)(std::string_view text, DecimalMark mark);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -83,7 +84,10 @@ absl::Status BadValue(std::string_view text, const std::string& complaint) {
 
 absl::Status Located(std::string_view place, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(std::string(place), ": ", status.message())};
+  absl::Status located(status.code(), absl::StrCat(std::string(place), ": ", status.message()));
+  status.ForEachPayload(
+      [&](absl::string_view key, const absl::Cord& value) { located.SetPayload(key, value); });
+  return located;
 }
 
 }  // namespace kerneltd::cli

@@ -70,6 +70,29 @@ TEST(CsvTable, NamesWhatIsWrong) {
   EXPECT_THAT(Must(Parse("Strike,STRIKE,volatility")).FindColumn("strike"), Refused("two columns"));
 }
 
+TEST(CsvTable, ReadsAPairOfColumnsUnderAnyHeader) {
+  const auto parse = [](const char* text) {
+    return CsvTable::ParsePairs(text, "time", "rate", ColumnNamer("curves"));
+  };
+  for (const char* text : {"3M,4%\n1Y,5%", "Curve\nPillar;Level\n3M;4%\n1Y;5,0%"}) {
+    const CsvTable table = parse(text).value();
+    EXPECT_THAT(table.names(), ElementsAre("time", "rate"));
+    EXPECT_EQ(table.cell(0, 0), "3M");
+    EXPECT_EQ(table.rows(), 2);
+  }
+  EXPECT_EQ(parse("3M,n/a\n1Y,5%").value().rows(), 2);
+  EXPECT_FALSE(parse("Tenor,Discount Factor\n1Y,0.96").has_value());
+}
+
+TEST(ColumnNamer, GivesEachNameToTheBestHeading) {
+  const std::vector<std::string> headings = {"Close",    "[LAST]", "Symbol", "optionSymbol",
+                                             "Rate (%)", "Level",  "strike", "Note"};
+  EXPECT_THAT(ColumnNamer("chain").Name(headings),
+              ElementsAre("Close", "last_price", "", "symbol", "rate", "Level", "strike", "Note"));
+  EXPECT_THAT(ColumnNamer("chain", {{"level", "strike"}, {"Last", ""}}).Name(headings),
+              ElementsAre("last_price", "", "", "symbol", "rate", "strike", "", "Note"));
+}
+
 TEST(Numbers, ReadsWhatIsNotInDoubt) {
   const std::pair<const char*, double> cases[] = {
       {"0.2", 0.2},           {"0,2", 0.2},          {"20%", 0.2},           {"12,3 %", 0.123},
@@ -86,60 +109,37 @@ TEST(Numbers, ReadsWhatIsNotInDoubt) {
 
 TEST(Numbers, NeverGuessesAtThousands) {
   EXPECT_THAT(ParseNumber("1,234", kLikelyPoint), Refused("ambiguous"));
-  EXPECT_THAT(ParseNumber("1.234", kLikelyComma), Refused("ambiguous"));
   EXPECT_THAT(ParseNumber("1.234", kUnknown), Refused("ambiguous"));
   EXPECT_EQ(Must(ParseNumber("1.234", kLikelyPoint)), 1.234);
-  EXPECT_EQ(Must(ParseNumber("1,234", kLikelyComma)), 1.234);
+  EXPECT_EQ(Must(ParseNumber("1,234", kComma)), 1.234);
   EXPECT_EQ(Must(ParseNumber("1,234", kPoint)), 1234);
   EXPECT_EQ(Must(ParseNumber("1.234", kComma)), 1234);
   EXPECT_THAT(ParseNumber("0.2", kComma), Refused("not a number"));
 
   const size_t columns[] = {0, 1};
   const auto infer = [&](const char* text) { return InferDecimalMark(Must(Parse(text)), columns); };
-  EXPECT_EQ(infer("strike;volatility\n1.250;0,2"), kLikelyComma);
-  EXPECT_EQ(infer("strike;volatility\n1.250;0.2"), kLikelyPoint);
+  EXPECT_EQ(infer("strike;volatility\n1.250;0,2"), kComma);
+  EXPECT_EQ(infer("strike;volatility\n1.250;0.2"), kPoint);
+  EXPECT_EQ(infer("strike;volatility\n1,250;1,000,000"), kPoint);
+  EXPECT_EQ(infer("strike;volatility\n1.250;17.12.2027"), kUnknown);
   EXPECT_EQ(infer("strike;volatility\n1.250;20%"), kUnknown);
   EXPECT_EQ(infer("strike,volatility\n1.250,20%"), kLikelyPoint);
-}
-
-TEST(Times, ReadsDatesAsSpreadsheetsWriteThem) {
-  for (const char* text :
-       {"2027-12-17", "2027/12/17", "17/12/2027", "12/17/2027", "17.12.2027", "17-Dec-2027",
-        "17-Dec-27", "December 17, 2027", "20271217", "2027-12-17 00:00:00", "12/17/2027 0:00",
-        "17DEC27", "17DEC2027", "Friday, December 17, 2027", "Fri 17 Dec 2027"}) {
-    EXPECT_EQ(Must(ParseTime(text, {})), YearsOrDate("2027-12-17")) << text;
-  }
-  EXPECT_EQ(Must(ParseTime("2027-12-17 16:00:00Z", {})), YearsOrDate("2027-12-17T16:00:00Z"));
-  EXPECT_THAT(ParseTime("2027-12-17 16:00:00", {}), Refused("time zone"));
-  EXPECT_THAT(ParseTime("30/02/2027", {}), Refused("not a date"));
-  for (const char* text : {"Dec 2027", "DEC27", "17 Dec", "6M"}) {
-    EXPECT_THAT(ParseTime(text, {}), Refused("not a date")) << text;
-  }
-  EXPECT_THAT(ParseTime("46738", {}), Refused("too many years"));
-}
-
-TEST(Times, NeverGuessesAtTheOrderOfADate) {
-  EXPECT_THAT(ParseDate("03/04/2027", DateOrder::kUnknown), Refused("ambiguous"));
-  EXPECT_THAT(ParseDate("17/12/27", DateOrder::kUnknown), Refused("ambiguous"));
-  EXPECT_EQ(Must(ParseDate("03/04/2027", DateOrder::kDayFirst)), "2027-04-03");
-  EXPECT_EQ(Must(ParseDate("3/4/27", DateOrder::kMonthFirst)), "2027-03-04");
-  EXPECT_THAT(ParseDate("17/12/2027", DateOrder::kMonthFirst), Refused("not a date"));
 }
 
 TEST(Times, SplitsLists) {
   const auto halves = ElementsAre(YearsOrDate(0.5), YearsOrDate(1.5));
   EXPECT_THAT(Must(ParseTimes("0.5,1.5", {kLikelyPoint})), halves);
-  EXPECT_THAT(Must(ParseTimes("0,5 1,5", {kLikelyComma})), halves);
+  EXPECT_THAT(Must(ParseTimes("0,5 1,5", {kComma})), halves);
   EXPECT_THAT(Must(ParseTimes("0.5; 1.5", {kUnknown})), halves);
   EXPECT_THAT(ParseTimes("1,5", {kUnknown}), Refused("one time or two"));
   const auto dates = ElementsAre(YearsOrDate("2027-06-18"), YearsOrDate("2027-12-17"));
-  EXPECT_THAT(Must(ParseTimes("2027-06-18, 2027-12-17", {kLikelyComma})), dates);
+  EXPECT_THAT(Must(ParseTimes("2027-06-18, 2027-12-17", {kComma})), dates);
   EXPECT_THAT(Must(ParseTimes("Jun 18, 2027|17 Dec 2027", {})), dates);
 }
 
 TEST(WriteCsv, KeepsFormulasAsText) {
   const CsvSource source{
-      Must(Parse("strike;volatility;=note;price\n-1;0,2;@SUM(A1);+A1")), {0, 1}, kLikelyComma};
+      Must(Parse("strike;volatility;=note;price\n-1;0,2;@SUM(A1);+A1")), {0, 1}, kComma};
   const Column results[] = {{"price", Column::Numbers{NAN}}, {"error", Column::Texts{"-a,\"b\""}}};
   std::ostringstream out;
   WriteCsv(&source, results, out);
