@@ -6,6 +6,8 @@ from typing import Any
 
 from . import _chain
 from ._api import Message, enum_value, greek_values, new
+from ._chain_table import ChainTable, Reading
+from ._columns import Ignored, Renames
 from ._connection import Connection, FilePath, Tls
 from ._errors import InvalidArgument
 from ._job import Job
@@ -144,7 +146,7 @@ class Client:
         self,
         chain: Table,
         *,
-        spot: float,
+        spot: float | None = None,
         rate: float | None = None,
         volatility: float | None = None,
         dividend_yield: float = 0.0,
@@ -152,19 +154,28 @@ class Client:
         dividends: Points | None = None,
         rate_curve: Points | None = None,
         volatility_curve: Points | None = None,
+        exercise: str | int | None = None,
         greeks: str | Iterable[str] = (),
+        columns: Renames = None,
+        ignore: Ignored = (),
+        date_order: str | None = None,
+        decimal: str | None = None,
     ) -> ChainPrices:
-        """Prices many options on one asset, storing nothing. A bad row does not stop the others.
+        """Prices many options, storing nothing. A bad row does not stop the others.
 
         `chain` is a DataFrame, or a dict of columns in which a single value stands for a whole
-        column: `right`, `strike`, `expiry`, `exercise_count` or `exercise_dates`, and `volatility`
-        or `market_price`, which asks for the implied volatility. The market is as in `option`.
+        column. It has the columns of `ktd chain`, under their names or a vendor's; `columns` maps
+        our names to any others, and `ignore` lists columns to pass over. The market, as in
+        `option`, and `exercise` fill only what the rows leave blank. `date_order` ("dmy" or "mdy")
+        and `decimal` ("point" or "comma") settle what the table's text leaves in doubt.
         """
-        market = market_fields(
+        fields = market_fields(
             spot, rate, volatility, dividend_yield, valuation_date, dividends, rate_curve,
             volatility_curve,
         )
-        return _chain.price_chain(self._connection, chain, market, greek_values(greeks))
+        market = new("Market", **fields)
+        table = ChainTable(chain, market, Reading(exercise, columns, ignore, date_order, decimal))
+        return _chain.price_chain(self._connection, table, market, greek_values(greeks))
 
     def _pages(self, method: str, request: Message) -> Iterator[Message]:
         request.page_size = _PAGE_SIZE

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 
-from ._api import METHODS, Message
+from ._api import METHODS, Message, new
 from ._errors import Error, InvalidArgument, error_for
 
 FilePath = str | os.PathLike[str]
 
 RETRY_PAUSE_SECONDS = 0.1
+_DETAILS = "grpc-status-details-bin"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -152,4 +154,7 @@ class Connection:
         code, message = error.code().name, error.details()
         if code == "UNAVAILABLE":
             message = f"the server at {self.address} is unavailable: {message}"
-        return error_for(code, message)
+        details = new("ErrorStatus")
+        with contextlib.suppress(DecodeError):
+            details.ParseFromString(dict(error.trailing_metadata() or ()).get(_DETAILS, b""))
+        return error_for(code, message, details.row if details.HasField("row") else None)

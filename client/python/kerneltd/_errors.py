@@ -6,13 +6,17 @@ import grpc
 class Error(Exception):
     """A refused call or a job that did not succeed.
 
-    `message` is the server's own, and `code` is the name of a gRPC status code.
+    `message` is the server's own, and `code` is the name of a gRPC status code. `row` is the
+    row of a batch that is at fault, counting from 0, or None.
     """
 
-    def __init__(self, message: str, code: str = "INVALID_ARGUMENT") -> None:
+    def __init__(
+        self, message: str, code: str = "INVALID_ARGUMENT", row: int | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code
+        self.row = row
 
 
 class InvalidArgument(Error, ValueError):
@@ -40,5 +44,5 @@ _CLASSES = {
 CODE_NAMES: dict[int, str] = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
-def error_for(code: str, message: str) -> Error:
-    return _CLASSES.get(code, Error)(message, code)
+def error_for(code: str, message: str, row: int | None = None) -> Error:
+    return _CLASSES.get(code, Error)(message, code, row)

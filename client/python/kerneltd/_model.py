@@ -1,5 +1,6 @@
 """Queries on one stored version of a model."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._api import GREEK_FIELDS, Message, greek_values, new, to_dict
+from ._columns import Ignored, Renames
 from ._connection import Connection
-from ._errors import Error, InvalidArgument, error_for
-from ._results import Evaluation, ExerciseRegions, Prices
+from ._errors import Error, InvalidArgument, OutOfRange, error_for
+from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
+from ._spots import read_spots
 from ._tables import Floats, Table, as_rows, row_labels
 from ._times import Time, time_fields
 
@@ -66,6 +69,11 @@ class Model:
         markov, recorded = self._description.markov, self._description.recorded
         return [*(variable.name for variable in markov.state), *recorded.state_names]
 
+    @property
+    def asset_names(self) -> list[str]:
+        """In the order of a basket's spots and Greeks. Empty if the assets have no names."""
+        return [asset.name for asset in self._description.option.market.assets if asset.name]
+
     @functools.cached_property
     def _spot_names(self) -> list[str]:
         assets = len(self._description.option.market.assets)
@@ -97,13 +105,17 @@ class Model:
         at: Time | None = None,
         exercise_index: int | None = None,
         greeks: str | Iterable[str] = (),
+        columns: Renames = None,
+        ignore: Ignored = (),
     ) -> Prices:
         """Prices an option, by default at the spots it was trained at.
 
         `spots` may have any shape; for a basket its last axis runs over the assets. A table needs
-        the column `spot`, or `spot_1`, `spot_2` and so on. `at` is years, a date, "today" or
-        "now", and is required if the model has a valuation date. `greeks` holds any of "delta",
-        "gamma", "theta", "vega" and "rho", or is "all".
+        the column `spot`, and may have `at`. A basket's table or Series is matched by label: the
+        `asset_names`, or `spot_1`, `spot_2` and so on. `columns` and `ignore` are as in
+        Client.price_chain. `at` is years, a date, "today" or "now", and is required if the model
+        has a valuation date. `greeks` holds any of "delta", "gamma", "theta", "vega" and "rho", or
+        is "all".
         """
         if self.state_names:
             raise InvalidArgument(f"{self.name!r} is not an option; use evaluate")
@@ -124,7 +136,42 @@ class Model:
         if names:
             request.MergeFrom(new("PriceRequest", greeks=names))
 
-        rows, shape = as_rows(spots, self._spot_names)
+        market = self._description.option.market
+        matched, times = read_spots(spots, market, self._spot_names, columns, ignore)
+        rows, shape = as_rows(matched, self._spot_names)
+        if times is None or not len(rows):
+            return self._price(request, names, rows, shape, row_labels(spots, shape))
+        if len(shape) > 1:
+            raise InvalidArgument("at: with a time for each row, the spots must be one column")
+        rows = np.broadcast_to(rows, (len(times), rows.shape[1]))
+        prices = self._price_at_times(request, names, rows, times)
+        return dataclasses.replace(prices, _labels=row_labels(spots, (len(times),)))
+
+    def _price_at_times(
+        self, request: Message, greeks: list[str], rows: Floats, times: list[dict[str, Any] | None]
+    ) -> Prices:
+        """A row with no time takes that of `request`."""
+        groups: dict[Any, list[int]] = {}
+        for row, time in enumerate(times):
+            groups.setdefault(time and tuple(time.items()), []).append(row)
+        if None in groups and not request.WhichOneof("when"):
+            raise InvalidArgument("at: fill it, or pass at=", row=groups[None][0])
+        parts = []
+        for time, group in groups.items():
+            timed = new("PriceRequest")
+            timed.CopyFrom(request)
+            if time:
+                timed.at.CopyFrom(new("Time", **dict(time)))
+            try:
+                parts.append(self._price(timed, greeks, rows[group], (len(group),), None))
+            except (InvalidArgument, OutOfRange) as error:
+                row = group[error.row or 0]
+                raise error_for(error.code, f"row {row}: {error.message}", row) from None
+        return joined_prices(parts, np.argsort(np.concatenate(list(groups.values()))))
+
+    def _price(
+        self, request: Message, greeks: list[str], rows: Floats, shape: tuple[int, ...], labels: Any
+    ) -> Prices:
         replies = self._ask("Price", request, "spots", rows)
         first = replies[0]
         # With no spots, the server answers for those that the model was trained at.
@@ -135,13 +182,13 @@ class Model:
             first.exercisable,
             first.next_exercise_index,
             _error_estimate(first),
-            row_labels(spots, shape),
+            labels,
             _join(replies, "price", _DOUBLE, shape),
             _join(replies, "continuation", _DOUBLE, shape),
             _join(replies, "intrinsic", _DOUBLE, shape),
             _join(replies, "exercise", _BOOL, shape),
         )
-        for name in names:
+        for name in greeks:
             field = GREEK_FIELDS[name]
             per_asset = rows.shape[1] > 1 and field in ("delta", "gamma", "vega")
             greek_shape = (*shape, rows.shape[1]) if per_asset else shape
@@ -211,5 +258,7 @@ class Model:
             except Error as error:
                 if start == 0:
                     raise
-                raise error_for(error.code, f"counting from row {start}: {error.message}") from None
+                message = f"counting from row {start}: {error.message}"
+                row = None if error.row is None else start + error.row
+                raise error_for(error.code, message, row) from None
         return replies

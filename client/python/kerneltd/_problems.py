@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,28 +88,39 @@ def _json_form(value: Any) -> Any:
     return value.tolist() if is_array else date_text(value)
 
 
-def _in_order_of(spot: ArrayLike, name: str, values: Any) -> Any:
-    """Lines a Series, or a square DataFrame, up with the spots by label, if those are a Series."""
-    labels = series_labels(spot)
+def _asset_labels(names: Sequence[str] | None, spot: Any, *values: Any) -> list[Any] | None:
+    """Returns `names`, or else the index of `spot`, or else the first labels among `values`."""
+    if names is not None:
+        return list(names)
+    if hasattr(spot, "iloc") and not is_table(spot):
+        return list(spot.index)
+    axes = (value.iloc[0] if hasattr(value, "columns") else value for value in values)
+    return next(filter(None, map(series_labels, axes)), None)
+
+
+def _in_order_of(labels: list[Any] | None, name: str, values: Any) -> Any:
+    """Lines a Series, or a square DataFrame, up with the assets by label."""
     if labels is None or len(labels) == 1 or not hasattr(values, "iloc"):
         return values
     for axis in values.axes:
-        if set(axis) != set(labels):
-            raise InvalidArgument(f"{name}: its labels are {list(axis)}, but spot's are {labels}")
+        if len(axis) != len(labels) or set(axis) != set(labels):
+            raise InvalidArgument(f"{name}: its labels are {list(axis)}, not {labels}")
     return values.loc[labels, labels] if is_table(values) else values.loc[labels]
 
 
-def _per_asset(name: str, values: ArrayLike | None, spot: ArrayLike) -> list[Any]:
-    assets = np.size(spot)
+def _per_asset(name: str, values: Any, assets: int, labels: list[Any] | None) -> list[Any]:
     if values is None:
         return [None] * assets
-    array = floats(_in_order_of(spot, name, values), name).ravel()
+    array = floats(_in_order_of(labels, name, values), name).ravel()
     if array.size not in (1, assets):
         raise InvalidArgument(f"{name}: {array.size} values for {assets} asset(s)")
     return list(np.broadcast_to(array, assets).tolist())
 
 
-def _points_per_asset(name: str, points: Any, assets: int) -> list[Any]:
+def _points_per_asset(name: str, points: Any, assets: int, labels: list[Any] | None) -> list[Any]:
+    if isinstance(points, Mapping) and points and set(points) <= set(labels or ()):
+        if not any(isinstance(value, numbers.Real) for value in points.values()):
+            return [points.get(label) for label in labels or ()]
     if assets == 1 or points is None or hasattr(points, "items"):
         return [points] * assets
     if len(points) != assets:
@@ -116,7 +129,7 @@ def _points_per_asset(name: str, points: Any, assets: int) -> list[Any]:
 
 
 def market_fields(
-    spot: ArrayLike,
+    spot: ArrayLike | None,
     rate: float | None,
     volatility: ArrayLike | None,
     dividend_yield: ArrayLike,
@@ -124,30 +137,55 @@ def market_fields(
     dividends: Any,
     rate_curve: Points | None,
     volatility_curve: Any,
+    labels: list[Any] | None = None,
 ) -> dict[str, Any]:
-    count = np.size(spot)
+    count = 1 if spot is None else np.size(spot)
+    if labels is not None and len(labels) != count:
+        raise InvalidArgument(f"there are {count} spot(s) for the assets {labels}")
+    date = None if valuation_date is None else date_text(valuation_date)
+    names = [""] * count if labels in (None, list(range(count))) else map(str, labels or ())
+    in_days = date is not None and ":" not in date
     assets = [
         {
+            "name": name,
             "spot": asset_spot,
             "volatility": asset_volatility,
             "dividend_yield": asset_yield,
-            "dividends": point_fields("dividends", cash, "ex_time", "amount"),
-            "volatility_curve": point_fields("volatility_curve", curve, "time", "value"),
+            "dividends": point_fields("dividends", cash, "ex_time", "amount", in_days),
+            "volatility_curve": point_fields("volatility_curve", curve, "time", "value", in_days),
         }
-        for asset_spot, asset_volatility, asset_yield, cash, curve in zip(
-            _per_asset("spot", spot, spot),
-            _per_asset("volatility", volatility, spot),
-            _per_asset("dividend_yield", dividend_yield, spot),
-            _points_per_asset("dividends", dividends, count),
-            _points_per_asset("volatility_curve", volatility_curve, count),
+        for name, asset_spot, asset_volatility, asset_yield, cash, curve in zip(
+            names,
+            _per_asset("spot", spot, count, labels),
+            _per_asset("volatility", volatility, count, labels),
+            _per_asset("dividend_yield", dividend_yield, count, labels),
+            _points_per_asset("dividends", dividends, count, labels),
+            _points_per_asset("volatility_curve", volatility_curve, count, labels),
         )
     ]
     return {
-        "valuation_date": None if valuation_date is None else date_text(valuation_date),
+        "valuation_date": date,
         "rate": rate,
-        "rate_curve": point_fields("rate_curve", rate_curve, "time", "value"),
+        "rate_curve": point_fields("rate_curve", rate_curve, "time", "value", in_days),
         "assets": assets,
     }
+
+
+def exercise_fields(style: Any, count: int | None, times: list[dict[str, Any]]) -> dict[str, Any]:
+    """Returns a Contract's schedule. `style` is None, "european", "bermudan" or a count."""
+    name = str(style).strip().lower()
+    if name in ("bermudan", "b") and count is None and not times:
+        raise InvalidArgument(f"exercise: {style!r} needs exercise_count or exercise_dates")
+    if style is None or name in ("bermudan", "b"):
+        return {"exercise_count": count, "exercise_times": times}
+    digits = re.fullmatch(r"([1-9]\d{0,8})(\.0)?", "1" if name in ("european", "e") else name)
+    if digits is None:
+        raise InvalidArgument(f"exercise: {style!r} is not european, or a count of dates")
+    if times or count not in (None, int(digits[1])):
+        raise InvalidArgument(
+            f"exercise: {style!r} contradicts exercise_count or exercise_dates; give only one"
+        )
+    return {"exercise_count": int(digits[1])}
 
 
 def option(
@@ -156,6 +194,7 @@ def option(
     strike: float,
     expiry: Time,
     spot: ArrayLike,
+    exercise: str | int | None = None,
     exercise_count: int | None = None,
     exercise_dates: Time | Iterable[Time] | None = None,
     rate: float | None = None,
@@ -166,26 +205,32 @@ def option(
     rate_curve: Points | None = None,
     volatility_curve: Points | Sequence[Points] | None = None,
     basket: str | None = None,
+    asset_names: Sequence[str] | None = None,
     weight: ArrayLike | None = None,
     correlation: ArrayLike | None = None,
     spot_range: float | None = None,
 ) -> Problem:
     """Describes a Bermudan "put" or "call". Rates and volatilities are annual decimals.
 
-    Give `exercise_count` or `exercise_dates`, `rate` or `rate_curve`, and `volatility` or
-    `volatility_curve`. Curves and dividends map times to values. Several spots make a `basket`:
-    "arithmetic", "geometric", "maximum" or "minimum". Its assets share a single value or dict, or
-    take one each from a list; `correlation` is one number or the matrix. If `spot` is a Series,
-    other Series and a DataFrame of correlations are matched to it by label.
+    Give `exercise` ("european"), `exercise_count` or `exercise_dates`; `rate` or `rate_curve`; and
+    `volatility` or `volatility_curve`. Curves and dividends map times to values. Several spots make
+    a `basket`: "arithmetic", "geometric", "maximum" or "minimum". Its assets share a single value
+    or dict, or take one each from a list; `correlation` is one number or the matrix. They are named
+    by `asset_names`, or else by the labels of the first Series, and whatever has labels is matched
+    to those names.
     """
+    count = np.size(spot)
+    labels = None
+    if count > 1 or asset_names is not None:
+        labels = _asset_labels(asset_names, spot, volatility, dividend_yield, weight, correlation)
     market = market_fields(
         spot, rate, volatility, dividend_yield, valuation_date, dividends, rate_curve,
-        volatility_curve,
+        volatility_curve, labels,
     )
-    for asset, share in zip(market["assets"], _per_asset("weight", weight, spot)):
+    for asset, share in zip(market["assets"], _per_asset("weight", weight, count, labels)):
         asset["weight"] = share
     if correlation is not None:
-        matrix = floats(_in_order_of(spot, "correlation", correlation), "correlation")
+        matrix = floats(_in_order_of(labels, "correlation", correlation), "correlation")
         market["correlation_matrix" if matrix.ndim else "correlation"] = (
             matrix.ravel().tolist() if matrix.ndim else float(matrix)
         )
@@ -193,8 +238,7 @@ def option(
         "right": enum_value("Right", right),
         "strike": strike,
         "expiry": time_fields(expiry),
-        "exercise_count": exercise_count,
-        "exercise_times": time_list_fields(exercise_dates),
+        **exercise_fields(exercise, exercise_count, time_list_fields(exercise_dates)),
         "basket": None if basket is None else enum_value("Basket", basket),
     }
     fields = {"contract": contract, "market": market, "spot_range": spot_range}

@@ -13,7 +13,11 @@ from ._tables import Floats
 def _frame(columns: dict[str, Any], labels: Any) -> Any:
     import pandas
 
-    flat = {name: np.ravel(cells) for name, cells in columns.items() if cells is not None}
+    flat = {
+        name: cells if isinstance(cells, list) else np.ravel(cells)
+        for name, cells in columns.items()
+        if cells is not None
+    }
     return pandas.DataFrame(flat, index=labels)
 
 
@@ -28,14 +32,15 @@ _GREEKS = ("delta", "gamma", "theta_per_year", "vega", "rho")
 class Prices:
     """One spot in gives scalars out. A Greek that was not asked for is None.
 
-    For a basket, delta, gamma and vega have a last axis that runs over the assets.
+    For a basket, delta, gamma and vega have a last axis that runs over the assets, in the order of
+    Model.asset_names.
     """
 
     version: int
-    # The time priced, and whether it is an exercise time.
-    years: float
-    exercisable: bool
-    next_exercise_index: int
+    # The time priced, and whether it is an exercise time. Arrays, if the rows had their own times.
+    years: Any
+    exercisable: Any
+    next_exercise_index: Any
     error_estimate: float | None
     _labels: Any = dataclasses.field(repr=False)
     price: Floats
@@ -57,6 +62,19 @@ class Prices:
             else:
                 columns[name] = greek
         return _frame(columns, self._labels)
+
+
+def joined_prices(parts: Sequence[Prices], order: Any) -> Prices:
+    """Joins columns of prices, each at one time, and takes their rows in `order`."""
+    joined = {}
+    for name, first in vars(parts[0]).items():
+        if name not in ("version", "error_estimate") and first is not None:
+            cells = [
+                np.broadcast_to(getattr(p, name), p.price.shape + np.shape(first)[1:])
+                for p in parts
+            ]
+            joined[name] = np.concatenate(cells)[order]
+    return dataclasses.replace(parts[0], **joined)
 
 
 @dataclasses.dataclass(eq=False)
@@ -84,15 +102,29 @@ class Evaluation:
         return _frame(columns, self._labels)
 
 
-@dataclasses.dataclass(eq=False)
+@dataclasses.dataclass(eq=False, kw_only=True)
 class ChainPrices:
-    """A row that failed has NaN for its numbers and the cause in `error`; the rest have ""."""
+    """One entry for each option. A call precedes the put that stood beside it.
+
+    A row that failed has NaN for its numbers, "" for its decision, the cause in `error` and a short
+    code for it in `reason`. The other rows have "" for those two.
+    """
 
     _labels: Any = dataclasses.field(repr=False)
+    _is_stacked: bool = dataclasses.field(repr=False)
+    # The heading of each column that was read, by our name for it.
+    columns: dict[str, Any]
+    right: list[str | None]
     error: list[str]
+    reason: list[str]
+    # "hold" or "exercise".
+    decision: list[str]
     price: Floats
     exercise: NDArray[np.bool_]
     implied_volatility: Floats
+    # None if the chain has no such column.
+    bid_implied_volatility: Floats | None = None
+    ask_implied_volatility: Floats | None = None
     delta: Floats | None = None
     gamma: Floats | None = None
     theta_per_year: Floats | None = None
@@ -101,8 +133,11 @@ class ChainPrices:
 
     def to_frame(self) -> Any:
         """Returns a DataFrame, with the index of the chain if it had one."""
-        columns = _fields(self, ("price", "exercise", *_GREEKS, "implied_volatility"))
-        return _frame(columns | {"error": np.array(self.error, dtype=object)}, self._labels)
+        names = ["right"] * self._is_stacked + ["price", "exercise", *_GREEKS, "implied_volatility"]
+        names += ["error", "reason", "decision", "bid_implied_volatility", "ask_implied_volatility"]
+        frame = _frame(_fields(self, names), self._labels)
+        failed = np.array([bool(error) for error in self.error], dtype=bool)
+        return frame.assign(exercise=frame["exercise"].astype("boolean").mask(failed))
 
 
 @dataclasses.dataclass(eq=False)

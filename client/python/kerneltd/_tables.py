@@ -21,8 +21,11 @@ def is_table(values: Any) -> bool:
 
 
 def series_labels(values: Any) -> list[Any] | None:
-    """Returns the index of a Series, and None for anything else."""
-    return list(values.index) if hasattr(values, "iloc") and not is_table(values) else None
+    """Returns the index of a Series, unless it only counts the values, and otherwise None."""
+    if not hasattr(values, "iloc") or is_table(values):
+        return None
+    labels = list(values.index)
+    return None if labels == list(range(len(labels))) else labels
 
 
 def row_labels(values: Any, shape: tuple[int, ...]) -> Any:
@@ -105,11 +108,10 @@ def as_rows(values: Any, names: Sequence[str]) -> tuple[Floats, tuple[int, ...]]
     """Returns a matrix with a column for each of `names`, and the shape of one result per row.
 
     With several names, an array's last axis runs over them. With one, every element is a row.
-    A Series whose index has the names, such as a row of a DataFrame, is read by name.
+    A Series, such as a row of a DataFrame, is then read by name unless its index is 0, 1, ...
     """
-    if len(names) > 1 and (labels := series_labels(values)):
-        if set(map(plain_name, labels)) & set(map(plain_name, names)):
-            values = dict(values)
+    if len(names) > 1 and series_labels(values) is not None:
+        values = dict(values)
     if is_table(values):
         array = stack_columns(values, names)
     else:

@@ -1,5 +1,7 @@
 """Python's, NumPy's and pandas' times as the API's."""
 
+import contextlib
+import dataclasses
 import datetime
 import numbers
 import re
@@ -8,23 +10,45 @@ from typing import Any
 
 import numpy as np
 
+from ._columns import name_columns, table_items, usual_names
+from ._dates import choose_date_order, day_part, parse_date
 from ._errors import InvalidArgument
+from ._numbers import amount, decimal_mark, number
 
 Date = str | datetime.date | np.datetime64
-# Years from the valuation date, or a date.
+# Years from the valuation date, a tenor such as "3M", or a date.
 Time = float | Date
-# Values by time: a dict, a Series or pairs.
+# Values by time: a dict, a Series, pairs, or a DataFrame with a column of each.
 Points = Mapping[Any, float] | Iterable[tuple[Time, float]]
 
+# No contract runs this long, and a spreadsheet's count of days since 1900 is far above it.
+_MOST_YEARS = 1000
+_TENOR = re.compile(
+    r"(\d+\.?\d*) ?(?:([dwmy])|(dy|day|wk|week|mo|month|yr|year)s?)|on|o/n", re.IGNORECASE
+)
+# So many years make so many of each unit.
+_UNITS = {"d": (1, 365), "w": (7, 365), "m": (1, 12), "y": (1, 1)}
 
-def date_text(date: Date) -> str:
+
+@dataclasses.dataclass(frozen=True)
+class Notation:
+    """How a table writes its values, as far as that is known."""
+
+    # "." or ",".
+    mark: str | None = None
+    # "dmy" or "mdy".
+    date_order: str | None = None
+
+
+def date_text(date: Any, order: str | None = None) -> str:
     """Midnight with no time zone is a plain date, since pandas holds dates that way."""
     if isinstance(date, np.datetime64):
         date = date.astype("datetime64[us]").item()
+    # read_csv takes 20271217 for a number.
+    if isinstance(date, numbers.Real) and re.fullmatch(r"\d{8}(\.0)?", str(date)):
+        date = str(date)[:8]
     if isinstance(date, str):
-        if date == "now":
-            return datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
-        return datetime.date.today().isoformat() if date == "today" else date
+        return parse_date(date, order)
     if not isinstance(date, datetime.date) or date != date:
         raise InvalidArgument(f"{date!r} is not a date")
     if isinstance(date, datetime.datetime) and date.tzinfo is None:
@@ -34,34 +58,97 @@ def date_text(date: Date) -> str:
     return date.isoformat()
 
 
-def time_fields(time: Any) -> dict[str, Any]:
+def without_clock(time: Any) -> Any:
+    """Returns the day of a time, as it is written."""
+    if isinstance(time, np.datetime64):
+        return time.astype("datetime64[D]")
+    if isinstance(time, datetime.datetime):
+        return time.date()
+    return day_part(time) if isinstance(time, str) else time
+
+
+def time_fields(time: Any, notation: Notation = Notation()) -> dict[str, Any]:
     """Returns the fields of a Time message."""
+    years = None
     # A bool and a timedelta64 count as numbers, which here would be taken for years.
     if isinstance(time, (float, int, numbers.Real)) and type(time) not in (bool, np.timedelta64):
-        return {"years": float(time)}
-    if isinstance(time, str):
+        years = float(time)
+    elif isinstance(time, str):
         time = time.strip()
+        if tenor := _TENOR.fullmatch(time):
+            whole_years, count = _UNITS[(tenor[2] or tenor[3] or "d")[0].lower()]
+            return {"years": float(tenor[1] or 1) * whole_years / count}
         # A column that mixes years and dates comes from read_csv as text.
-        if re.fullmatch(r"\d*\.?\d+", time):
-            return {"years": float(time)}
-    return {"date": date_text(time)}
+        if re.fullmatch(r"[-+]?\d*[.,]?\d+\.?([eE][-+]?\d+)?", time):
+            years = amount(time, notation.mark)
+    if years is None or re.fullmatch(r"\d{8}(\.0)?", str(time)):
+        return {"date": date_text(time, notation.date_order)}
+    if years > _MOST_YEARS:
+        raise InvalidArgument(
+            f"{time!r} is too many years; if it is a date, write it as YYYY-MM-DD"
+        )
+    return {"years": years}
 
 
-def time_list_fields(times: Any) -> list[dict[str, Any]]:
+def _split_times(text: str, notation: Notation) -> list[str]:
+    times = []
+    for part in re.split("[;|]", text):
+        # "17 Dec 2027" and "2027-12-17 00:00:00" are one time each, but "1 2 3" is three.
+        if re.search("[A-Za-z:]", part):
+            with contextlib.suppress(InvalidArgument):
+                times.append(parse_date(part, notation.date_order))
+                continue
+        times += re.findall(
+            r"\d+,\d+(?![^\s,])|[^\s,]+" if notation.mark == "," else r"[^\s,]+", part
+        )
+    return times
+
+
+def time_list_fields(times: Any, notation: Notation = Notation()) -> list[dict[str, Any]]:
     """`times` is None, one time, several, or text with spaces, commas or the like between them."""
     if isinstance(times, str):
-        times = re.findall(r"[^\s,;|]+", times)
+        times = _split_times(times, notation)
     elif not isinstance(times, Iterable):
         times = [] if times is None else [times]
-    return [time_fields(time) for time in times]
+    return [time_fields(time, notation) for time in times]
 
 
-def point_fields(name: str, points: Any, time_field: str, value_field: str) -> list[dict[str, Any]]:
+def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
+    kind, ours = ("dividends", ["ex_date", "amount"])
+    if name.endswith("_curve"):
+        kind, ours = ("curves", ["time", name.removesuffix("_curve")])
+    cells = name_columns(table_items(frame), kind).cells
+    if len(set(cells.get("market", ()))) > 1:
+        raise InvalidArgument("it has several underlyings; give each its own")
+    if all(column in cells for column in ours):
+        return zip(cells[ours[0]], cells[ours[1]])
+    is_another = (
+        column != wanted and column in usual_names(kind) for column, wanted in zip(cells, ours)
+    )
+    if len(cells) != 2 or any(is_another):
+        raise InvalidArgument(f"a DataFrame needs the columns {ours}, or just two")
+    return zip(*cells.values())
+
+
+def point_fields(
+    name: str, points: Any, time_field: str, value_field: str, in_days: bool
+) -> list[dict[str, Any]]:
+    """With `in_days`, a time of day is dropped, as the histories of dividends need."""
     if points is None:
         return []
-    pairs = points.items() if hasattr(points, "items") else points
     try:
-        values = [(time, float(value)) for time, value in pairs]
+        if hasattr(points, "columns"):
+            points = _frame_pairs(name, points)
+        pairs = list(points.items() if hasattr(points, "items") else points)
+        times = [without_clock(time) if in_days else time for time, _ in pairs]
+        values = [value for _, value in pairs]
+        notation = Notation(decimal_mark(None, values), choose_date_order(None, times))
+        parse = amount if value_field == "amount" else number
+        return [
+            {time_field: time_fields(time, notation), value_field: parse(value, notation.mark)}
+            for time, value in zip(times, values)
+        ]
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{name}: {error}") from None
     except (TypeError, ValueError):
         raise InvalidArgument(f"{name}: give values by time, as a dict, Series or pairs") from None
-    return [{time_field: time_fields(time), value_field: value} for time, value in values]

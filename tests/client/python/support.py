@@ -1,12 +1,15 @@
 """Starts the real server and runs the real programs."""
 
 import contextlib
+import csv
+import math
 import os
 import re
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import NormalDist
 from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -23,6 +26,19 @@ for variable in [name for name in os.environ if name.startswith("KTD_")]:
 
 def flags(fields):
     return [f"--{name}={value}" for name, value in fields.items()]
+
+
+def table(result):
+    return list(csv.DictReader(result.stdout.splitlines()))
+
+
+def black_scholes(right, spot, strike, rate, volatility, years, dividend_yield=0):
+    sign, deviation = (1 if right == "call" else -1), volatility * math.sqrt(years)
+    forward = spot * math.exp((rate - dividend_yield) * years)
+    d = math.log(forward / strike) / deviation + deviation / 2
+    cdf = NormalDist().cdf
+    undiscounted = forward * cdf(sign * d) - strike * cdf(sign * (d - deviation))
+    return sign * undiscounted * math.exp(-rate * years)
 
 
 def run(*command, env=None, check=True, **options):

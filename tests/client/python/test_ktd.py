@@ -1,29 +1,15 @@
-import csv
 import datetime
 import json
-import math
 import os
 import pty
 import random
 import re
 import subprocess
-from statistics import NormalDist
 
 import pytest
-from support import BUILD, PUT, PUT_PRICE, ROOT, flags, running_server
+from support import BUILD, PUT, PUT_PRICE, ROOT, black_scholes, flags, running_server, table
 
 ENDLESS = [*flags(PUT), "--method=online_td", "--samples=1e9", "--no_wait", "--json"]
-
-
-def table(result):
-    return list(csv.DictReader(result.stdout.splitlines()))
-
-
-def european_put(spot, strike, rate, volatility, years):
-    deviation = volatility * math.sqrt(years)
-    d = (math.log(spot / strike) + rate * years) / deviation - deviation / 2
-    cdf = NormalDist().cdf
-    return strike * math.exp(-rate * years) * cdf(-d) - spot * cdf(-d - deviation)
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +52,8 @@ def test_dates_curves_and_today(ktd):
         f"--expiry={expiry}", f"--exercise_dates={expiry}", "--spot=100",
         f"--rate_curve=0.5:1%,{expiry}:5%", "--volatility_curve=0.5:0.1,1:0.2")
     [row] = table(ktd("price", "desk", "--at", "today", "--csv"))
-    assert float(row["price"]) == pytest.approx(european_put(100, 100, 0.05, 0.2, 1), abs=1e-6)
+    expected = black_scholes("put", 100, 100, 0.05, 0.2, 1)
+    assert float(row["price"]) == pytest.approx(expected, abs=1e-6)
 
     ktd("train", "timed", *flags(PUT), "--valuation_date=now", "--dividends=0.25:1",
         "--dividends=0.75:2")

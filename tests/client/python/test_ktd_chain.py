@@ -27,7 +27,7 @@ def chain(ktd, tmp_path):
 def test_writes_the_input_and_then_the_results(chain):
     result = chain(CLEAN, "--greeks=vega,delta")
     assert result.returncode == 0
-    added = ",price,delta,vega,implied_volatility,error"
+    added = ",price,delta,vega,implied_volatility,error,reason,decision"
     assert result.stdout.splitlines()[0] == CLEAN.splitlines()[0] + added
     assert float(result.rows[0]["price"]) == pytest.approx(PUT_PRICE, abs=1e-6)
     assert float(result.rows[2]["implied_volatility"]) == pytest.approx(0.2, abs=1e-7)
@@ -57,7 +57,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(chain, text):
 def test_a_bad_row_names_its_line_and_the_rest_are_priced(chain):
     bad = {
         "put,110,03/04/2027,1,,0.2,": "expiry: '03/04/2027' is ambiguous",
-        'put,"1,234",1,1,,0.2,': "strike: '1,234' is ambiguous",
+        "put,1x,1,1,,0.2,": "strike: '1x' is not a number",
         "put,110,1,10,,20,": "volatility",
         "put,1,234,1,10,,,0.2": "8 cells",
         "put,110,1,10,,,500": "market_price",
@@ -72,17 +72,17 @@ def test_a_bad_row_names_its_line_and_the_rest_are_priced(chain):
     for i, cause in enumerate(bad.values()):
         failed, priced = result.rows[2 * i:2 * i + 2]
         assert failed["error"].startswith(f"line {2 * i + 2}: ") and cause in failed["error"]
-        assert failed["price"] == ""
+        assert failed["price"] == failed["decision"] == "" and failed["reason"]
         assert float(priced["price"]) == pytest.approx(PUT_PRICE, abs=1e-6)
     assert result.rows[10]["right"] == "'=cmd()"
 
-    settled = json.loads(chain(text, "--date_order=dmy", "--decimal=point", "--json").stdout)
-    assert ["price" in row for row in settled["rows"][:5]] == [True, True, True, True, False]
+    settled = json.loads(chain(text, "--date_order=dmy", "--json").stdout)
+    assert ["price" in row for row in settled["rows"][:5]] == [True, True, False, True, False]
 
 
 @pytest.mark.parametrize(
     "text, cause",
-    [(CLEAN.replace("strike", "K"), "these columns: strike"), (CLEAN.encode("utf-16"), "UTF")],
+    [(CLEAN.replace("strike", "Level"), "--column=strike=NAME"), (CLEAN.encode("utf-16"), "UTF")],
 )
 def test_a_file_that_cannot_be_read_says_why(chain, text, cause):
     result = chain(text)

@@ -42,8 +42,9 @@ def test_a_large_batch_is_answered_by_one_version(client):
     assert prices.version == 1 and client.model("versions").version == 2
     np.testing.assert_allclose(prices.price[::2], PUT_PRICE, atol=1e-6)
     spots[-1] = np.nan
-    with pytest.raises(kerneltd.InvalidArgument, match="counting from row"):
+    with pytest.raises(kerneltd.InvalidArgument, match="counting from row") as refusal:
         first.price(spots)
+    assert refusal.value.row == len(spots) - 1
 
 
 def test_the_last_row_of_a_split_batch_is_priced_like_the_rest(client):
@@ -111,7 +112,7 @@ a,put,110,1,10,,0.2,
 def test_a_chains_bad_cells_are_named(client):
     chain = dict(right="put", strike=110, expiry=[[0.5, 1], 1, 1], exercise_count=[10, -1, 2.5])
     assert client.price_chain(chain, spot=100, rate=0.1, volatility=0.2).error == [
-        "[0.5, 1] is not a date",
+        "expiry: [0.5, 1] is not a date",
         "exercise_count: -1 is not a possible count of dates",
         "exercise_count: 2.5 is not a possible count of dates",
     ]
@@ -157,7 +158,7 @@ def test_a_baskets_series_are_matched_by_label():
     volatility = pd.Series({"a": 0.1, "b": 0.2, "c": 0.3})
     matrix = pd.DataFrame([[1, 0.1, 0.2], [0.1, 1, 0.3], [0.2, 0.3, 1]], [*"abc"], [*"abc"])
     terms = PUT | dict(spot=spot, volatility=volatility, correlation=matrix)
-    by_position = dict(spot=[90, 100, 110], volatility=[0.2, 0.3, 0.1],
+    by_position = dict(spot=[90, 100, 110], volatility=[0.2, 0.3, 0.1], asset_names=[*"bca"],
                        correlation=[[1, 0.3, 0.1], [0.3, 1, 0.2], [0.1, 0.2, 1]])
     assert kerneltd.option(**terms) == kerneltd.option(**terms | by_position)
     with pytest.raises(kerneltd.InvalidArgument, match="weight: its labels"):
@@ -182,10 +183,10 @@ def test_reads_terms_as_people_write_them(client, put):
         kerneltd.option(**PUT, dividends=1.5)
     assert put.price(greeks="delta,gamma").gamma > 0
 
-    chain = dict(right="P", strike=[110, "n/a"], expiry=1, exercise_count=10, volatility="20%")
+    chain = dict(right="P", strike=[110, "1x"], expiry=1, exercise_count=10, volatility="20%")
     prices = client.price_chain(chain | {"market_price": np.nan}, spot=100, rate=0.1)
     assert prices.price[0] == pytest.approx(PUT_PRICE, abs=1e-6)
-    assert prices.error[1] == "strike: 'n/a' is not a number"
+    assert prices.error[1] == "strike: '1x' is not a number"
 
 
 def test_manages_models(client, put):
