@@ -19,6 +19,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include(cmake/helpers.cmake)
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+# Only Protobuf's own package knows what its newer releases link with. Debian ships none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(gRPC CONFIG REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(proto)

@@ -1,6 +1,4 @@
 add_compile_options(-O2)
-find_package(Protobuf MODULE REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -1,6 +1,6 @@
 find_package(hwy CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 
 ktd_sources(sources .)
 add_library(kerneltd_core STATIC ${sources})

@@ -1,9 +1,7 @@
-find_package(Protobuf MODULE REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-
-# Compiles proto files below `ROOT` into a library, with gRPC stubs if `GRPC` is given.
+# Compiles proto files below this folder into a library, with gRPC stubs if `GRPC` is given.
 function(ktd_proto_library name)
-  cmake_parse_arguments(arg "GRPC" "ROOT" "FILES" ${ARGN})
+  cmake_parse_arguments(arg "GRPC" "" "FILES" ${ARGN})
+  set(root ${CMAKE_CURRENT_SOURCE_DIR})
   set(out ${PROJECT_BINARY_DIR}/generated)
   file(MAKE_DIRECTORY ${out})
   foreach(file IN LISTS arg_FILES)
@@ -16,8 +14,8 @@ function(ktd_proto_library name)
       set(flags --cpp_out=${out})
     endif()
     add_custom_command(OUTPUT ${outputs}
-      COMMAND protobuf::protoc -I${arg_ROOT} ${flags} ${arg_ROOT}/${file}
-      DEPENDS ${arg_ROOT}/${file} VERBATIM)
+      COMMAND protobuf::protoc -I${root} ${flags} ${root}/${file}
+      DEPENDS ${root}/${file} VERBATIM)
     list(APPEND sources ${outputs})
   endforeach()
   add_library(${name} STATIC ${sources})
@@ -26,17 +24,15 @@ function(ktd_proto_library name)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf $<$<BOOL:${arg_GRPC}>:gRPC::grpc++>)
 endfunction()
 
-file(GLOB_RECURSE messages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
-ktd_proto_library(kerneltd_messages ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${messages})
-ktd_proto_library(kerneltd_stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR}
+file(GLOB_RECURSE messages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kerneltd/*.proto)
+ktd_proto_library(kerneltd_messages FILES ${messages})
+ktd_proto_library(kerneltd_stubs GRPC
   FILES kerneltd/v1/models.proto kerneltd/v1/queries.proto kerneltd/v1/training.proto)
 target_link_libraries(kerneltd_stubs PUBLIC kerneltd_messages)
 
-# gRPC installs no generated code for its standard health service.
-find_path(KTD_GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-ktd_proto_library(kerneltd_health_messages ROOT ${KTD_GRPC_PROTO_DIR}
-  FILES grpc/health/v1/health.proto)
-ktd_proto_library(kerneltd_health GRPC ROOT ${KTD_GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
+# Kept out of the installed libraries, where it would clash with a program's own copy.
+ktd_proto_library(kerneltd_health_messages FILES grpc/health/v1/health.proto)
+ktd_proto_library(kerneltd_health GRPC FILES grpc/health/v1/health.proto)
 target_link_libraries(kerneltd_health PUBLIC kerneltd_health_messages)
 
 add_library(ktd_reflection INTERFACE)
