@@ -8,15 +8,18 @@
 #include "server/jobs/job_queue.h"
 #include "server/jobs/job_runner.h"
 #include "server/jobs/model_catalog.h"
+#include "server/jobs/store_monitor.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
 namespace {
 
-// A change by another replica must show here within 200 ms, and a cancel stop its job within 100.
-constexpr absl::Duration kPoll = absl::Milliseconds(40);
-// Alone on a store, we hear of every change at once. Polls only pick up after a failure.
-constexpr absl::Duration kUnsharedPoll = absl::Milliseconds(500);
+// A cancel on another replica must stop its job within 100 ms. Without jobs there is no poll.
+constexpr absl::Duration kJobPoll = absl::Milliseconds(40);
+// A change passes two of these on its way to another replica, where it must show within 200 ms.
+constexpr absl::Duration kNotificationPause = absl::Milliseconds(20);
+// We hear of new jobs and versions as they come. This poll only picks up after a failure.
+constexpr absl::Duration kFallbackPoll = absl::Seconds(1);
 // A stalled replica's locks are gone well before its default leases lapse.
 constexpr absl::Duration kStallLimit = absl::Seconds(5);
 constexpr absl::Duration kShutdownGrace = absl::Seconds(2);
@@ -57,15 +60,18 @@ class RunningBackend final : public Backend {
         database_(std::move(database)),
         feed_(std::move(feed)),
         cache_(*database_, revision, options.cache_bytes),
-        runner_(options_, store_poll(), *database_, cache_, *feed_),
+        runner_(options_, kFallbackPoll, *database_, cache_, *feed_),
         jobs_(options_, *database_, cache_, *feed_, runner_),
         models_(*database_, cache_, *feed_),
-        housekeeper_(options_, *database_, *feed_, runner_),
-        // The housekeeper logs a store that fails.
-        job_poll_(kPoll, [this] { jobs_.Poll().IgnoreError(); }),
-        model_poll_(store_poll(), [this] { cache_.FollowChanges().IgnoreError(); }) {
+        monitor_(*database_),
+        housekeeper_(options_, *database_, *feed_, runner_, monitor_),
+        // The monitor logs a store that fails.
+        job_poll_(kJobPoll, [this] { jobs_.Poll().IgnoreError(); }),
+        model_poll_(kFallbackPoll, [this] { cache_.FollowChanges().IgnoreError(); }),
+        notifications_(kNotificationPause, [this] { FollowNotifications(); }) {
     job_poll_.Start();
     model_poll_.Start();
+    if (database_->shared()) notifications_.Start();
   }
   ~RunningBackend() override { Shutdown(); }
 
@@ -82,8 +88,8 @@ class RunningBackend final : public Backend {
   BackendStatistics Statistics() const override {
     const JobFeed::Counts jobs = feed_->counts();
     const ModelCache::Statistics cache = cache_.statistics();
-    return {.store_reachable = housekeeper_.store_reachable(),
-            .jobs_queued = housekeeper_.queued_jobs(),
+    return {.store_reachable = monitor_.store_works(),
+            .jobs_queued = monitor_.queued_jobs(),
             .jobs_running = std::ssize(runner_.HeldJobs()),
             .jobs_submitted = jobs.submitted,
             .jobs_succeeded = jobs.succeeded,
@@ -104,11 +110,16 @@ class RunningBackend final : public Backend {
       feed_->Close();
       runner_.Stop();
       housekeeper_.Stop();
+      monitor_.Stop();
     });
   }
 
  private:
-  absl::Duration store_poll() const { return database_->shared() ? kPoll : kUnsharedPoll; }
+  void FollowNotifications() {
+    if (!database_->ExchangeNotifications()) return;
+    runner_.Wake();
+    model_poll_.Wake();
+  }
 
   const BackendOptions options_;
   const std::unique_ptr<Database> database_;
@@ -117,9 +128,11 @@ class RunningBackend final : public Backend {
   JobRunner runner_;
   JobQueue jobs_;
   ModelCatalog models_;
+  StoreMonitor monitor_;
   Housekeeper housekeeper_;
   PeriodicTask job_poll_;
   PeriodicTask model_poll_;
+  PeriodicTask notifications_;
   std::once_flag shut_down_;
 };
 

@@ -17,7 +17,7 @@ class ModelCatalog;
 
 // Counts of events are this process's, since it started.
 struct BackendStatistics {
-  // Whether the database answered when it was last asked.
+  // Whether the database took a write when it was last tried.
   bool store_reachable = true;
   // In the whole store, as of a second or two ago.
   int64_t jobs_queued = 0;

@@ -1,9 +1,6 @@
 #include "server/jobs/housekeeper.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
-#include <string>
 
 #include "core/support/status_macros.h"
 
@@ -13,9 +10,6 @@ namespace {
 // A lease survives several missed renewals. A renewal also stores the job's progress, which is how
 // other replicas see it, so with the default lease that is twice a second.
 constexpr int kRenewalsPerLease = 20;
-// A round takes milliseconds. A frozen server keeps its connections open, so it shows as no error
-// until their much longer timeout.
-constexpr std::chrono::seconds kPatience(2);
 
 // Small enough that other writers hardly wait for one batch.
 constexpr int64_t kExpiryBatch = 500;
@@ -34,12 +28,14 @@ absl::Status RecoverLostJobs(Database& database, JobFeed& feed, bool all) {
 }
 
 Housekeeper::Housekeeper(const BackendOptions& options, Database& database, JobFeed& feed,
-                         JobRunner& runner)
+                         JobRunner& runner, const StoreMonitor& monitor)
     : options_(options),
       database_(database),
       feed_(feed),
       runner_(runner),
-      leases_(options.lease / kRenewalsPerLease, [this] { KeepLeasesAndNoteHealth(); }),
+      monitor_(monitor),
+      // StoreMonitor logs a store that fails.
+      leases_(options.lease / kRenewalsPerLease, [this] { KeepLeases().IgnoreError(); }),
       expiry_(std::min(options.job_expiry / 2, kLongestExpiryPause), [this] { Expire(); }) {
   leases_.Start();
   expiry_.Start();
@@ -52,33 +48,17 @@ void Housekeeper::Stop() {
 
 absl::Status Housekeeper::KeepLeases() {
   KTD_RETURN_IF_ERROR(runner_.RenewLeases());
+  KTD_ASSIGN_OR_RETURN(const bool any_lapsed, HasLapsedLease(database_));
   // If we were out of touch, the other servers may have been too. They get time to renew first, so
   // that an outage of the database costs no job its work.
   const Clock::time_point now = Clock::now();
   const auto lease = absl::ToChronoNanoseconds(options_.lease);
-  if (now - last_renewal_ > lease / 2) in_touch_since_ = now;
+  if (now - last_renewal_ > lease / 2 || !monitor_.store_works()) in_touch_since_ = now;
   last_renewal_ = now;
-  if (now - in_touch_since_ > lease / 3) {
-    KTD_RETURN_IF_ERROR(RecoverLostJobs(database_, feed_, /*all=*/false));
-  }
-  KTD_ASSIGN_OR_RETURN(queued_jobs_, CountQueuedJobs(database_));
+  if (!any_lapsed || now - in_touch_since_ <= lease / 3) return absl::OkStatus();
+  KTD_RETURN_IF_ERROR(RecoverLostJobs(database_, feed_, /*all=*/false));
+  runner_.Wake();
   return absl::OkStatus();
-}
-
-bool Housekeeper::store_reachable() const {
-  return store_reachable_ && Clock::now() < overdue_.load();
-}
-
-void Housekeeper::KeepLeasesAndNoteHealth() {
-  // On SQLite a round may rightly wait for our own large write.
-  if (database_.shared()) overdue_ = Clock::now() + kPatience;
-  const absl::Status status = KeepLeases();
-  const bool was_reachable = store_reachable_.exchange(status.ok());
-  overdue_ = Clock::time_point::max();
-  if (was_reachable == status.ok()) return;
-  const std::string line = status.ok() ? "the store works again" : std::string(status.message());
-  spdlog::default_logger_raw()->log(status.ok() ? spdlog::level::info : spdlog::level::err,
-                                    spdlog::string_view_t(line));
 }
 
 void Housekeeper::Expire() {

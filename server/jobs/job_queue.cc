@@ -65,7 +65,7 @@ absl::StatusOr<JobRecord> JobQueue::Enqueue(const v1::TrainRequest& request,
              .sealed_request = sealed};
   KTD_ASSIGN_OR_RETURN(job.demand, PlanJob(request, options_.memory_budget_bytes));
   std::optional<JobRecord> record;
-  KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
+  KTD_RETURN_IF_ERROR(database_.TransactIfRoom([&](Session& transaction) {
     KTD_ASSIGN_OR_RETURN(job.version, ReserveVersion(transaction, job.model));
     KTD_ASSIGN_OR_RETURN(const bool full, QueueHoldsAtLeast(transaction, options_.max_queued_jobs));
     if (full) {

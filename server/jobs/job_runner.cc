@@ -59,6 +59,7 @@ void JobRunner::Dispatch() {
   }
   std::vector<std::pair<JobRecord, JobDemand>> claims;
   const absl::Status claimed = database_.TransactLazily([&](Session& transaction) {
+    claims.clear();
     Admission admission = CurrentAdmission();
     for (const QueuedJob& job : *queued) {
       if (!admission.Offer(job.demand)) continue;
@@ -139,16 +140,17 @@ absl::Status JobRunner::Record(const Run& run, Result& result) {
   const Attempt attempt = run.claim.attempt;
   const v1::Progress progress = run.monitor.latest();
   std::optional<JobRecord> ended;
-  KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
-    if (result.ok()) {
-      KTD_ASSIGN_OR_RETURN(ended, Publish(transaction, attempt, progress, *result));
-    } else {
-      v1::Job outcome = FailedOutcome(result.status());
-      *outcome.mutable_progress() = progress;
-      KTD_ASSIGN_OR_RETURN(ended, EndAttempt(transaction, attempt, outcome));
-    }
+  const auto publish = [&](Session& transaction) {
+    KTD_ASSIGN_OR_RETURN(ended, Publish(transaction, attempt, progress, *result));
     return absl::OkStatus();
-  }));
+  };
+  const auto fail = [&](Session& transaction) {
+    v1::Job outcome = FailedOutcome(result.status());
+    *outcome.mutable_progress() = progress;
+    KTD_ASSIGN_OR_RETURN(ended, EndAttempt(transaction, attempt, outcome));
+    return absl::OkStatus();
+  };
+  KTD_RETURN_IF_ERROR(result.ok() ? database_.TransactIfRoom(publish) : database_.Transact(fail));
   if (!ended) return absl::OkStatus();
   if (result.ok()) cache_.Published(result->stored);
   feed_.Announce(JobFeed::Event::kEnded, *ended);
@@ -174,6 +176,7 @@ void JobRunner::Reconcile(JobRecord& record) {
 }
 
 absl::Status JobRunner::RenewLeases() {
+  if (Runs().empty()) return absl::OkStatus();
   return database_.TransactPromptly([&](Session& transaction) {
     for (const auto& run : Runs()) {
       KTD_RETURN_IF_ERROR(
@@ -200,6 +203,7 @@ void JobRunner::Stop() {
   // Without a database the leases lapse instead.
   JobRecords returned;
   const absl::Status status = database_.Transact([&](Session& transaction) {
+    returned.clear();
     for (const Attempt attempt : unfinished) {
       KTD_ASSIGN_OR_RETURN(auto record, HandJobBack(transaction, attempt));
       if (record) returned.push_back(*std::move(record));

@@ -1,7 +1,7 @@
 #include "server/jobs/model_catalog.h"
 
-#include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -33,31 +33,46 @@ absl::Status CheckSelection(const v1::DeleteModelRequest& request) {
   }
 }
 
-struct Deletion {
-  std::vector<uint32_t> versions;
-  JobRecords cancelled;
+// The versions from `lowest` to `highest`. None if the lowest is the higher.
+struct VersionRange {
+  int64_t lowest = 1;
+  int64_t highest = 0;
 };
 
-absl::Status DeleteSelected(Session& transaction, const v1::DeleteModelRequest& request,
-                            Deletion& deletion) {
+// What one transaction did, and what it left for the next.
+struct DeletionStep {
+  JobRecords cancelled;
+  std::vector<uint32_t> deleted;
+  VersionRange rest;
+};
+
+absl::StatusOr<VersionRange> SelectVersions(Session& transaction,
+                                            const v1::DeleteModelRequest& request) {
+  if (request.has_version()) return VersionRange{request.version(), request.version()};
+  KTD_ASSIGN_OR_RETURN(const auto stored, ReadVersionNumbers(transaction, request.model()));
+  if (stored.empty() && request.has_keep_newest()) return NoSuchModel(request.model(), 0);
+  if (stored.size() <= request.keep_newest()) return VersionRange{};
+  return VersionRange{stored.back(), stored[request.keep_newest()]};
+}
+
+// Deletes the oldest of `range`. The first step has none, and takes it from the request.
+absl::StatusOr<DeletionStep> DeleteOldest(Session& transaction,
+                                          const v1::DeleteModelRequest& request,
+                                          std::optional<VersionRange> range) {
   const std::string& name = request.model();
   KTD_RETURN_IF_ERROR(LockName(transaction, name));
-  uint32_t highest = request.version();
-  if (request.all_versions()) {
-    KTD_ASSIGN_OR_RETURN(deletion.cancelled, CancelJobsOf(transaction, name));
-    highest = std::numeric_limits<uint32_t>::max();
-  } else if (request.has_keep_newest()) {
-    KTD_ASSIGN_OR_RETURN(const auto stored, ReadVersionNumbers(transaction, name));
-    if (stored.empty()) return NoSuchModel(name, 0);
-    if (stored.size() <= request.keep_newest()) return absl::OkStatus();
-    highest = stored[request.keep_newest()];
+  DeletionStep step;
+  if (!range) {
+    if (request.all_versions()) {
+      KTD_ASSIGN_OR_RETURN(step.cancelled, CancelJobsOf(transaction, name));
+    }
+    KTD_ASSIGN_OR_RETURN(range, SelectVersions(transaction, request));
   }
-  KTD_ASSIGN_OR_RETURN(deletion.versions,
-                       DeleteVersions(transaction, name, request.version(), highest));
-  if (deletion.versions.empty() && deletion.cancelled.empty()) {
-    return NoSuchModel(name, request.version());
-  }
-  return absl::OkStatus();
+  KTD_ASSIGN_OR_RETURN(const uint32_t end,
+                       EndOfDeletionStep(transaction, name, range->lowest, range->highest));
+  KTD_ASSIGN_OR_RETURN(step.deleted, DeleteVersions(transaction, name, range->lowest, end));
+  step.rest = {int64_t{end} + 1, range->highest};
+  return step;
 }
 
 }  // namespace
@@ -93,14 +108,25 @@ absl::StatusOr<v1::DeleteModelResponse> ModelCatalog::Delete(
     const v1::DeleteModelRequest& request) {
   KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
   KTD_RETURN_IF_ERROR(CheckSelection(request));
-  Deletion deletion;
-  KTD_RETURN_IF_ERROR(database_.Transact(
-      [&](Session& transaction) { return DeleteSelected(transaction, request, deletion); }));
-  cache_.Changed(request.model());
-  // Their workers stop at the next poll, and cannot publish meanwhile.
-  for (const JobRecord& job : deletion.cancelled) feed_.Announce(JobFeed::Event::kEnded, job);
   v1::DeleteModelResponse response;
-  response.mutable_deleted_versions()->Add(deletion.versions.begin(), deletion.versions.end());
+  bool cancelled_jobs = false;
+  std::optional<VersionRange> rest;
+  do {
+    DeletionStep step;
+    KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
+      KTD_ASSIGN_OR_RETURN(step, DeleteOldest(transaction, request, rest));
+      return absl::OkStatus();
+    }));
+    cache_.Changed(request.model());
+    // Their workers stop at the next poll, and cannot publish meanwhile.
+    for (const JobRecord& job : step.cancelled) feed_.Announce(JobFeed::Event::kEnded, job);
+    cancelled_jobs |= !step.cancelled.empty();
+    response.mutable_deleted_versions()->Add(step.deleted.begin(), step.deleted.end());
+    rest = step.rest;
+  } while (rest->lowest <= rest->highest);
+  if (response.deleted_versions().empty() && !cancelled_jobs && !request.has_keep_newest()) {
+    return NoSuchModel(request.model(), request.version());
+  }
   return response;
 }
 
@@ -124,7 +150,7 @@ absl::StatusOr<v1::Model> ModelCatalog::Import(absl::string_view name, absl::str
   const auto model = std::make_shared<StoredModel>(*std::move(decoded));
   v1::Model& description = model->description;
   description.set_name(std::string(name));
-  KTD_RETURN_IF_ERROR(database_.Transact([&](Session& transaction) {
+  KTD_RETURN_IF_ERROR(database_.TransactIfRoom([&](Session& transaction) {
     KTD_ASSIGN_OR_RETURN(const uint32_t version, ReserveVersion(transaction, name));
     description.set_version(version);
     return InsertVersion(transaction, description, file);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -111,6 +112,8 @@ void Declare(CLI::App& app, Flags& flags) {
   store.Count("--max_queued_jobs", backend.max_queued_jobs, "Jobs that may wait");
   store.Time("--job_expiry", backend.job_expiry, "How long an ended job is kept");
   store.Time("--lease", backend.lease, "Silence after which a replica's jobs are taken over");
+  store.Text("--salvage_to", "DIRECTORY", flags.salvage_to,
+             "Copy what is whole in a damaged SQLite store to this new one, and exit");
 
   Section access(app, "Access");
   access.Text("--tls_cert", "FILE", flags.tls.certificate,
@@ -124,6 +127,27 @@ void Declare(CLI::App& app, Flags& flags) {
               "Tokens that may only read and query");
   access.Switch("--allow_anonymous", flags.allow_anonymous,
                 "Serve beyond loopback with no tokens or client certificates");
+}
+
+// A secret that a script failed to fetch arrives as an empty setting. Returns the name of one,
+// unless other tokens keep the server closed.
+std::optional<std::string> EmptyAuthenticationSetting(const CLI::App& app, const Flags& flags) {
+  if (!flags.full_tokens_file.empty() || !flags.read_tokens_file.empty()) return std::nullopt;
+  std::optional<std::string> empty;
+  for (const char* variable : {"KTD_READ_TOKENS", "KTD_FULL_TOKENS"}) {
+    const char* list = std::getenv(variable);
+    if (list != nullptr && *list != '\0') return std::nullopt;
+    if (list != nullptr) empty = variable;
+  }
+  for (const char* flag : {"--full_tokens_file", "--read_tokens_file", "--tls_client_ca"}) {
+    const CLI::Option& option = *app.get_option(flag);
+    if (option.count() > 0) {
+      if (option.results().back().empty()) return flag;
+    } else if (std::getenv(option.get_envname().c_str()) != nullptr) {
+      return option.get_envname();
+    }
+  }
+  return empty;
 }
 
 int Refuse(const std::string& cause) {
@@ -154,6 +178,10 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& reso
                       : "every argument must be a flag, as in --store=DIRECTORY");
   }
   if (flags.backend.store.empty()) return Refuse("give --store, since HOME names no directory");
+  if (const auto setting = EmptyAuthenticationSetting(app, flags)) {
+    return Refuse(*setting + " is empty, which would turn its check off: give it a value, or " +
+                  "leave it out");
+  }
   return flags;
 }
 

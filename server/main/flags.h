@@ -17,6 +17,8 @@ struct Flags {
   // Empty for no HTTP.
   std::string http_listen;
   BackendOptions backend;
+  // If set, the store is copied there and not served.
+  std::string salvage_to;
   int query_threads = 1;
   // A million recorded rows of 15 variables fit.
   uint64_t max_request_bytes = 256 << 20;

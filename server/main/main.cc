@@ -15,6 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "server/main/flags.h"
 #include "server/main/server.h"
+#include "server/store/sqlite_salvage.h"
 
 namespace kerneltd {
 namespace {
@@ -72,13 +73,24 @@ std::future<void> WatchForStopSignal() {
   return stopping;
 }
 
+int Fail(const absl::Status& error) {
+  std::cerr << "ktd-server: " << error.message() << "\n";
+  return EXIT_FAILURE;
+}
+
+int Salvage(const Flags& flags) {
+  const auto losses = SalvageSqlite(flags.backend.store, flags.salvage_to);
+  if (!losses.ok()) return Fail(losses.status());
+  for (const std::string& loss : *losses) std::cout << loss << "\n";
+  std::cout << "Everything" << (losses->empty() ? "" : " else") << " is now in " << flags.salvage_to
+            << ".\n";
+  return EXIT_SUCCESS;
+}
+
 int Serve(const Flags& flags) {
   const std::future<void> stopping = WatchForStopSignal();
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(flags);
-  if (!server.ok()) {
-    std::cerr << "ktd-server: " << server.status().message() << "\n";
-    return EXIT_FAILURE;
-  }
+  if (!server.ok()) return Fail(server.status());
   stopping.wait();
   server->reset();
   spdlog::info("stopped");
@@ -94,5 +106,5 @@ int main(int argc, char** argv) {
   const auto& flags = std::get<kerneltd::Flags>(parsed);
   kerneltd::TuneProcess();
   kerneltd::StartLogging(flags.log_level);
-  return kerneltd::Serve(flags);
+  return flags.salvage_to.empty() ? kerneltd::Serve(flags) : kerneltd::Salvage(flags);
 }

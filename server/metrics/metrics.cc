@@ -30,7 +30,7 @@ std::vector<MetricFamily> BackendFamilies(const BackendStatistics& now) {
     return MetricFamily{name, help, MetricType::Counter, {Sample(value)}};
   };
   return {
-      gauge("ktd_store_up", "1 if the database answered when last asked.", now.store_reachable),
+      gauge("ktd_store_up", "1 if the database took a write when last tried.", now.store_reachable),
       gauge("ktd_jobs_queued", "Jobs waiting in the whole store.", now.jobs_queued),
       gauge("ktd_jobs_running", "Jobs running on this server.", now.jobs_running),
       counter("ktd_jobs_submitted_total", "Jobs accepted.", now.jobs_submitted),

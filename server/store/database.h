@@ -58,8 +58,13 @@ using TransactionBody = absl::FunctionRef<absl::Status(Session&)>;
 class Database : public Session {
  public:
   // Runs `body`, perhaps on another thread, and commits durably unless it fails. After an error
-  // that is not the body's own, the commit may or may not have happened.
+  // that is not the body's own, the commit may or may not have happened. A body that was rolled
+  // back may be run again, so it must overwrite its results and not add to them.
   virtual absl::Status Transact(TransactionBody body) = 0;
+
+  // The same for a body that adds a job or a model. It is RESOURCE_EXHAUSTED rather than take the
+  // last of the disk, which is kept for ending jobs and deleting models.
+  virtual absl::Status TransactIfRoom(TransactionBody body) { return Transact(body); }
 
   // The same for a short body that waits for no lock, such as renewing leases. It never queues
   // behind transactions that do.
@@ -71,6 +76,11 @@ class Database : public Session {
 
   // Whether other processes may write to it.
   virtual bool shared() const = 0;
+
+  // Tells the other processes if Transact has committed since the last call, and returns whether
+  // any has said so. It runs no statement while nothing changes. Word may be lost, so this only
+  // spares frequent polls. For one thread at a time.
+  virtual bool ExchangeNotifications() { return false; }
 
   // Once `grace` has passed, calls fail rather than wait for a server that does not answer.
   virtual void StopWaitingAfter(absl::Duration /*grace*/) {}

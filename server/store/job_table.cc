@@ -19,6 +19,9 @@ static_assert(v1::JOB_STATE_QUEUED == 1 && v1::JOB_STATE_RUNNING == 2 &&
 
 constexpr absl::string_view kColumns =
     "id, attempt, name, version, state, create_time, end_time, details";
+constexpr absl::string_view kInsertRequest =
+    "INSERT INTO ktd_requests (job_id, request) VALUES ($1, $2)";
+constexpr absl::string_view kDeleteRequest = "DELETE FROM ktd_requests WHERE job_id = $1";
 
 JobRecord ToRecord(const Row& row) {
   JobRecord record{.attempt = {row.Integer(0), row.Integer(1)}};
@@ -57,8 +60,7 @@ absl::StatusOr<JobRecords> Change(Session& transaction, absl::string_view statem
       QueryJobs(transaction, absl::StrCat(statement, " RETURNING ", kColumns), values));
   for (const JobRecord& record : records) {
     if (!record.ended()) continue;
-    KTD_RETURN_IF_ERROR(
-        transaction.Execute("DELETE FROM ktd_requests WHERE job_id = $1", {record.attempt.job_id}));
+    KTD_RETURN_IF_ERROR(transaction.Execute(kDeleteRequest, {record.attempt.job_id}));
   }
   return records;
 }
@@ -89,8 +91,7 @@ MaybeJob InsertJob(Session& transaction, const NewJob& job) {
                     static_cast<int64_t>(job.demand.length), job.demand.peak_bytes})));
   if (record) {
     KTD_RETURN_IF_ERROR(
-        transaction.Execute("INSERT INTO ktd_requests (job_id, request) VALUES ($1, $2)",
-                            {record->attempt.job_id, Blob{job.sealed_request}}));
+        transaction.Execute(kInsertRequest, {record->attempt.job_id, Blob{job.sealed_request}}));
   }
   return record;
 }
@@ -217,6 +218,14 @@ absl::StatusOr<JobRecords> CancelJobsOf(Session& transaction, absl::string_view 
                 {model});
 }
 
+absl::StatusOr<bool> HasLapsedLease(Session& session) {
+  KTD_ASSIGN_OR_RETURN(
+      const auto lapsed,
+      session.QueryInteger(
+          "SELECT id FROM ktd_jobs WHERE state = 2 AND lease_end < {now} LIMIT 1"));
+  return lapsed.has_value();
+}
+
 absl::StatusOr<JobRecords> RecoverJobs(Session& transaction, bool all) {
   std::vector<std::pair<Attempt, int64_t>> lapsed;
   KTD_RETURN_IF_ERROR(transaction.Query(
@@ -248,6 +257,12 @@ absl::StatusOr<int64_t> ExpireJobs(Session& transaction, absl::Duration age, int
             RETURNING id)sql",
       {absl::ToInt64Microseconds(age), limit}, [&](const Row&) { ++expired; }));
   return expired;
+}
+
+absl::Status ProbeWrite(Session& transaction, int64_t key) {
+  // SQLite would not write an update that left its row as it was.
+  KTD_RETURN_IF_ERROR(transaction.Execute(kInsertRequest, {key, Blob{}}));
+  return transaction.Execute(kDeleteRequest, {key});
 }
 
 v1::Job FailedOutcome(const absl::Status& error) {

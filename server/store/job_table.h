@@ -104,11 +104,16 @@ MaybeJob EndAttempt(Session& transaction, Attempt attempt, const v1::Job& outcom
 MaybeJob CancelJob(Session& transaction, int64_t id);
 absl::StatusOr<JobRecords> CancelJobsOf(Session& transaction, absl::string_view model);
 
+absl::StatusOr<bool> HasLapsedLease(Session& session);
 // Requeues or fails the running jobs whose leases have lapsed, or with `all`, every running job.
 absl::StatusOr<JobRecords> RecoverJobs(Session& transaction, bool all);
 
 // Deletes up to `limit` jobs that ended more than `age` ago, and returns how many.
 absl::StatusOr<int64_t> ExpireJobs(Session& transaction, absl::Duration age, int64_t limit);
+
+// Fails unless the store takes writes, and changes nothing. Callers with the same `key`, which must
+// be negative, wait for each other.
+absl::Status ProbeWrite(Session& transaction, int64_t key);
 
 v1::Job FailedOutcome(const absl::Status& error);
 

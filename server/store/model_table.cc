@@ -18,6 +18,10 @@ namespace {
 constexpr size_t kMaxNameLength = 128;
 // Both databases copy a value whole, several times over, so a file is stored in parts.
 constexpr size_t kChunkBytes = size_t{1} << 20;
+// A statement that reads this many parts stays far within PostgreSQL's time limit.
+constexpr int64_t kPartsPerRead = 32;
+// Deleting a part changes a few of SQLite's pages, and these must fit in its reserve.
+constexpr int64_t kPartsPerDeletion = 32;
 
 // Reads the columns name, version, create_time and description. False if the last is damaged.
 bool ReadDescriptionRow(const Row& row, v1::Model& description) {
@@ -138,6 +142,16 @@ absl::StatusOr<std::vector<uint32_t>> DeleteVersions(Session& transaction, absl:
   return deleted;
 }
 
+absl::StatusOr<uint32_t> EndOfDeletionStep(Session& session, absl::string_view name,
+                                           uint32_t lowest, uint32_t highest) {
+  KTD_ASSIGN_OR_RETURN(const auto end,
+                       session.QueryInteger(R"sql(
+      SELECT version FROM ktd_chunks WHERE name = $1 AND version BETWEEN $2 AND $3
+      ORDER BY version, part LIMIT 1 OFFSET $4)sql",
+                                            {name, lowest, highest, kPartsPerDeletion}));
+  return static_cast<uint32_t>(end.value_or(highest));
+}
+
 absl::StatusOr<std::vector<uint32_t>> ReadVersionNumbers(Session& session, absl::string_view name) {
   return QueryVersions(
       session, "SELECT version FROM ktd_versions WHERE name = $1 ORDER BY version DESC", {name});
@@ -164,17 +178,26 @@ absl::StatusOr<v1::Model> ReadDescription(Session& session, absl::string_view na
 
 absl::StatusOr<StoredFile> ReadModelFile(Session& session, absl::string_view name,
                                          uint32_t version) {
-  uint32_t without_file = 0;
   while (true) {
     StoredFile file;
     KTD_ASSIGN_OR_RETURN(file.description, ReadDescription(session, name, version));
-    KTD_RETURN_IF_ERROR(
-        session.Query("SELECT data FROM ktd_chunks WHERE name = $1 AND version = $2 ORDER BY part",
-                      {name, file.description.version()},
-                      [&](const Row& row) { absl::StrAppend(&file.bytes, row.Bytes(0)); }));
-    // With no parts, the version was deleted in between, unless a second look still finds it.
-    if (!file.bytes.empty() || file.description.version() == without_file) return file;
-    without_file = file.description.version();
+    const uint32_t found = file.description.version();
+    int64_t parts = kPartsPerRead;
+    for (int64_t first = 0; parts == kPartsPerRead; first += kPartsPerRead) {
+      parts = 0;
+      KTD_RETURN_IF_ERROR(session.Query(
+          R"sql(SELECT data FROM ktd_chunks
+                WHERE name = $1 AND version = $2 AND part >= $3 ORDER BY part LIMIT $4)sql",
+          {name, found, first, kPartsPerRead}, [&](const Row& row) {
+            absl::StrAppend(&file.bytes, row.Bytes(0));
+            ++parts;
+          }));
+    }
+    if (parts > 0) return file;
+    // With no more parts, the version was deleted in between, unless a second look still finds it.
+    const absl::Status second_look = ReadDescription(session, name, found).status();
+    if (second_look.ok()) return file;
+    if (!absl::IsNotFound(second_look)) return second_look;
   }
 }
 

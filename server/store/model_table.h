@@ -37,6 +37,11 @@ absl::Status InsertVersion(Session& transaction, v1::Model& description, absl::s
 absl::StatusOr<std::vector<uint32_t>> DeleteVersions(Session& transaction, absl::string_view name,
                                                      uint32_t lowest, uint32_t highest);
 
+// How far from `lowest` towards `highest` one transaction should delete, so that it is short and
+// fits on a full disk.
+absl::StatusOr<uint32_t> EndOfDeletionStep(Session& session, absl::string_view name,
+                                           uint32_t lowest, uint32_t highest);
+
 // Newest first.
 absl::StatusOr<std::vector<uint32_t>> ReadVersionNumbers(Session& session, absl::string_view name);
 

@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -16,15 +17,18 @@ namespace kerneltd {
 namespace {
 
 constexpr int kPollMilliseconds = 100;
-// A server that says nothing for 30 s counts as gone. The slowest statement, deleting gigabytes of
-// models, takes a few seconds.
-constexpr int kSilentPolls = 300;
+// The slowest statement takes a few seconds, and may first wait for the locks of a stalled replica.
+constexpr int kStallsPerStatement = 5;
+// The server ends a statement itself, for hanging up would leave it waiting there. One that is
+// silent for this much longer counts as gone.
+constexpr absl::Duration kGraceAfterTimeout = absl::Seconds(5);
 constexpr int kBinaryFormat = 1;
 
 // Every statement has an index, and a plan made while a table was empty must use it too. A commit
 // that is not flushed would break the promise that an acknowledged job is kept.
 constexpr char kSessionSettings[] = R"sql(
   SELECT set_config('idle_in_transaction_session_timeout', $1, false),
+         set_config('statement_timeout', $2, false),
          set_config('default_transaction_isolation', 'read committed', false),
          set_config('enable_seqscan', 'off', false),
          set_config('enable_bitmapscan', 'off', false),
@@ -105,9 +109,44 @@ class PostgresRow final : public Row {
   int row_;
 };
 
-bool HasPassed(const PostgresConnection::Deadline& deadline) {
-  return std::chrono::steady_clock::now() > deadline.load();
+bool IsPastDeadline(const PostgresEndpoint& endpoint) {
+  return std::chrono::steady_clock::now() > endpoint.deadline.load();
 }
+
+absl::Duration StatementTimeout(const PostgresEndpoint& endpoint) {
+  return kStallsPerStatement * endpoint.stall_limit;
+}
+
+std::string Milliseconds(absl::Duration time) {
+  return absl::StrCat(absl::ToInt64Milliseconds(time));
+}
+
+pg_conn* Connect(const std::string& url) {
+  // The URL comes last, so that it may override the others.
+  const std::pair<const char*, const char*> settings[] = {
+      {"connect_timeout", "3"},
+      {"tcp_user_timeout", "5000"},
+      // A connection that only listens would not otherwise notice that its host has vanished.
+      {"keepalives_idle", "5"},
+      {"keepalives_interval", "1"},
+      {"target_session_attrs", "read-write"},
+      {"fallback_application_name", "ktd-server"},
+      {"dbname", url.c_str()},
+      {nullptr, nullptr}};
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : settings) {
+    keys.push_back(key);
+    values.push_back(value);
+  }
+  return PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1);
+}
+
+// The codes are those of appendix A of PostgreSQL's manual.
+absl::string_view SqlState(const PGresult* result) {
+  return absl::NullSafeStringView(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+}
+constexpr absl::string_view kReadOnlyTransaction = "25006";
 
 absl::Status StoreError(absl::StatusCode code, std::string cause) {
   absl::StrReplaceAll({{"\n", " "}}, &cause);
@@ -118,9 +157,7 @@ absl::Status StoreError(absl::StatusCode code, std::string cause) {
 absl::Status ToStatus(const PGresult* result) {
   const ExecStatusType outcome = PQresultStatus(result);
   if (outcome == PGRES_COMMAND_OK || outcome == PGRES_TUPLES_OK) return absl::OkStatus();
-  // The codes are those of appendix A of PostgreSQL's manual.
-  const absl::string_view state =
-      absl::NullSafeStringView(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+  const absl::string_view state = SqlState(result);
   absl::StatusCode code = absl::StatusCode::kUnavailable;
   if (state == "53100") code = absl::StatusCode::kResourceExhausted;
   if (state == "XX001" || state == "XX002") code = absl::StatusCode::kDataLoss;
@@ -134,26 +171,27 @@ absl::Status ToStatus(const PGresult* result) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<PostgresConnection>> PostgresConnection::Open(
-    const std::string& url, absl::Duration stall_limit, const Deadline& deadline) {
-  if (HasPassed(deadline)) return absl::UnavailableError("the server is shutting down");
-  // The URL comes last, so that it may override the others.
-  const char* const keys[] = {"connect_timeout", "tcp_user_timeout", "fallback_application_name",
-                              "dbname", nullptr};
-  const char* const values[] = {"3", "5000", "ktd-server", url.c_str(), nullptr};
-  PGconn* raw = PQconnectdbParams(keys, values, /*expand_dbname=*/1);
-  auto connection = std::make_unique<PostgresConnection>(raw, deadline);
+    PostgresEndpoint& endpoint) {
+  if (IsPastDeadline(endpoint)) return absl::UnavailableError("the server is shutting down");
+  const bool seeks_primary = endpoint.refused_a_write;
+  PGconn* raw = Connect(endpoint.url);
+  if (seeks_primary && PQstatus(raw) == CONNECTION_OK && endpoint.refused_a_write.exchange(false)) {
+    ++endpoint.generation;
+  }
+  auto connection = std::make_unique<PostgresConnection>(raw, endpoint);
   if (PQstatus(raw) != CONNECTION_OK || PQsetnonblocking(raw, 1) != 0) {
     return connection->ConnectionError();
   }
   // libpq would print the server's farewell, which the next statement reports anyway.
   PQsetNoticeProcessor(raw, [](void*, const char*) {}, nullptr);
-  KTD_RETURN_IF_ERROR(connection->Execute(kSessionSettings,
-                                          {absl::StrCat(absl::ToInt64Milliseconds(stall_limit))}));
+  KTD_RETURN_IF_ERROR(connection->Execute(
+      kSessionSettings,
+      {Milliseconds(endpoint.stall_limit), Milliseconds(StatementTimeout(endpoint))}));
   return connection;
 }
 
-PostgresConnection::PostgresConnection(pg_conn* connection, const Deadline& deadline)
-    : connection_(connection, PQfinish), deadline_(deadline) {}
+PostgresConnection::PostgresConnection(pg_conn* connection, PostgresEndpoint& endpoint)
+    : connection_(connection, PQfinish), endpoint_(endpoint), generation_(endpoint.generation) {}
 
 absl::Status PostgresConnection::Query(absl::string_view sql, SqlValues values,
                                        RowCallback on_row) {
@@ -173,8 +211,22 @@ absl::Status PostgresConnection::Query(absl::string_view sql, SqlValues values,
 bool PostgresConnection::IsUsable() {
   // An idle connection has something to read only when the server is hanging up.
   pollfd socket{.fd = PQsocket(connection_.get()), .events = POLLIN};
-  return !awaiting_reply_ && PQtransactionStatus(connection_.get()) == PQTRANS_IDLE &&
-         poll(&socket, 1, 0) == 0;
+  return IsIdleAndCurrent() && poll(&socket, 1, 0) == 0;
+}
+
+absl::StatusOr<bool> PostgresConnection::TakeNotifications() {
+  if (!PQconsumeInput(connection_.get()) || !IsIdleAndCurrent()) return ConnectionError();
+  bool notified = false;
+  while (PGnotify* notification = PQnotifies(connection_.get())) {
+    PQfreemem(notification);
+    notified = true;
+  }
+  return notified;
+}
+
+bool PostgresConnection::IsIdleAndCurrent() const {
+  return !awaiting_reply_ && !refused_a_write_ && generation_ == endpoint_.generation &&
+         PQtransactionStatus(connection_.get()) == PQTRANS_IDLE;
 }
 
 absl::Status PostgresConnection::AwaitReply(RowCallback on_row) {
@@ -190,6 +242,10 @@ absl::Status PostgresConnection::AwaitReply(RowCallback on_row) {
                                                                 PQclear);
     if (result == nullptr) break;
     status.Update(ToStatus(result.get()));
+    if (SqlState(result.get()) == kReadOnlyTransaction) {
+      refused_a_write_ = true;
+      endpoint_.refused_a_write = true;
+    }
     for (int row = 0; row < PQntuples(result.get()); ++row) on_row(PostgresRow(result.get(), row));
   }
   awaiting_reply_ = false;
@@ -199,8 +255,10 @@ absl::Status PostgresConnection::AwaitReply(RowCallback on_row) {
 absl::Status PostgresConnection::AwaitSocket(bool sending) {
   pollfd socket{.fd = PQsocket(connection_.get()), .events = POLLIN};
   if (sending) socket.events |= POLLOUT;
+  const absl::Duration longest_silence = StatementTimeout(endpoint_) + kGraceAfterTimeout;
   for (int polls = 1; poll(&socket, 1, kPollMilliseconds) <= 0; ++polls) {
-    if (HasPassed(deadline_) || polls == kSilentPolls) {
+    if (IsPastDeadline(endpoint_) ||
+        polls * absl::Milliseconds(kPollMilliseconds) > longest_silence) {
       return absl::UnavailableError("the store failed: PostgreSQL does not answer");
     }
   }

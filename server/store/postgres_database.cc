@@ -7,14 +7,15 @@
 #include "core/support/status_macros.h"
 #include "server/store/connection_pool.h"
 #include "server/store/postgres_connection.h"
+#include "server/store/postgres_notifier.h"
 
 namespace kerneltd {
 namespace {
 
-// With the prompt one they make ten, so nine replicas fit PostgreSQL's default of 100. They are
-// kept apart because writers may all be waiting for one lock.
+// With the prompt one and the notifier's they make ten, so nine replicas fit PostgreSQL's default
+// of 100. They are kept apart because writers may all be waiting for one lock.
 constexpr size_t kReaders = 3;
-constexpr size_t kWriters = 6;
+constexpr size_t kWriters = 5;
 
 // libpq quotes what it cannot parse, and takes part of a password with a bare '@' or '/' for a
 // host or a database, which it then names in its errors. So it sees only sound URLs.
@@ -42,24 +43,28 @@ absl::Status TransactOn(Pool& pool, TransactionBody body) {
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(const std::string& url, absl::Duration stall_limit)
-      : open_([this, url, stall_limit] {
-          return PostgresConnection::Open(url, stall_limit, deadline_);
-        }) {}
+      : endpoint_{.url = url, .stall_limit = stall_limit} {}
 
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override {
     return readers_.With([&](Session& session) { return session.Query(sql, values, on_row); });
   }
-  absl::Status Transact(TransactionBody body) override { return TransactOn(writers_, body); }
+  absl::Status Transact(TransactionBody body) override {
+    KTD_RETURN_IF_ERROR(TransactOn(writers_, body));
+    notifier_.NoteCommit();
+    return absl::OkStatus();
+  }
   absl::Status TransactPromptly(TransactionBody body) override { return TransactOn(prompt_, body); }
 
   bool shared() const override { return true; }
+  bool ExchangeNotifications() override { return notifier_.Exchange(); }
   void StopWaitingAfter(absl::Duration grace) override {
-    deadline_ = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(grace);
+    endpoint_.deadline = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(grace);
   }
 
  private:
-  PostgresConnection::Deadline deadline_ = std::chrono::steady_clock::time_point::max();
-  const Pool::Opener open_;
+  PostgresEndpoint endpoint_;
+  PostgresNotifier notifier_{endpoint_};
+  const Pool::Opener open_ = [this] { return PostgresConnection::Open(endpoint_); };
   Pool readers_{kReaders, open_};
   Pool writers_{kWriters, open_};
   Pool prompt_{1, open_};

@@ -3,12 +3,15 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "core/support/status_macros.h"
+#include "server/store/disk_reserve.h"
 
 namespace kerneltd {
 namespace {
@@ -42,12 +45,17 @@ void NowMicroseconds(sqlite3_context* context, int, sqlite3_value**) {
   sqlite3_result_int64(context, absl::ToUnixMicros(absl::Now()));
 }
 
+// Reads errno, which must have been cleared before the call that failed.
 absl::Status ToStatus(const SQLite::Exception& error) {
-  const std::string message = absl::StrCat("the store failed: ", error.what());
-  switch (error.getErrorCode()) {
+  // SQLite calls most writes that find no room an I/O error.
+  const bool full = error.getErrorCode() == SQLITE_IOERR && IsOutOfRoom(errno);
+  const std::string message =
+      absl::StrCat("the store failed: ", full ? sqlite3_errstr(SQLITE_FULL) : error.what());
+  switch (full ? SQLITE_FULL : error.getErrorCode()) {
     case SQLITE_FULL:
       return absl::ResourceExhaustedError(message);
     case SQLITE_CORRUPT:
+      return absl::DataLossError(message + "; ktd-server --salvage_to saves what is whole");
     case SQLITE_NOTADB:
       return absl::DataLossError(message);
     case SQLITE_ERROR:
@@ -90,6 +98,7 @@ class SqliteRow final : public Row {
 
 absl::StatusOr<std::unique_ptr<SqliteConnection>> SqliteConnection::Open(const std::string& path,
                                                                          Access access) try {
+  errno = 0;
   const bool writes = access == Access::kWrite;
   auto database = std::make_unique<SQLite::Database>(
       path, SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE : 0),
@@ -115,6 +124,8 @@ SqliteConnection::~SqliteConnection() = default;
 
 absl::Status SqliteConnection::Query(absl::string_view sql, SqlValues values,
                                      RowCallback on_row) try {
+  errno = 0;
+  met_storage_fault_ = false;
   SQLite::Statement& statement = Prepare(sql);
   const absl::Cleanup reset = [&] { statement.tryReset(); };
   Binder binder{statement};
@@ -122,7 +133,9 @@ absl::Status SqliteConnection::Query(absl::string_view sql, SqlValues values,
   while (statement.executeStep()) on_row(SqliteRow(statement));
   return absl::OkStatus();
 } catch (const SQLite::Exception& error) {
-  return ToStatus(error);
+  absl::Status status = ToStatus(error);
+  met_storage_fault_ = absl::IsResourceExhausted(status) || absl::IsDataLoss(status);
+  return status;
 }
 
 absl::Status SqliteConnection::SyncCommits(bool synced) try {
@@ -138,6 +151,33 @@ bool SqliteConnection::IsCheckpointDue() const { return log_pages_ >= kCheckpoin
 void SqliteConnection::Checkpoint() {
   log_pages_ = 0;
   sqlite3_wal_checkpoint(database_->getHandle(), nullptr);
+}
+
+void SqliteConnection::EmptyLog() {
+  log_pages_ = 0;
+  sqlite3_wal_checkpoint_v2(database_->getHandle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                            nullptr);
+}
+
+absl::StatusOr<int64_t> SqliteConnection::DatabaseBytes() {
+  KTD_ASSIGN_OR_RETURN(const auto pages, QueryInteger("PRAGMA page_count"));
+  if (page_bytes_ == 0) {
+    KTD_ASSIGN_OR_RETURN(const auto page_bytes, QueryInteger("PRAGMA page_size"));
+    page_bytes_ = static_cast<int>(page_bytes.value_or(0));
+  }
+  return pages.value_or(0) * page_bytes_;
+}
+
+absl::Status SqliteConnection::AllocateFile(int64_t bytes) {
+  // Through SQLite, since closing a descriptor of our own would drop its locks on the file. It acts
+  // on the hint only if it has a chunk size.
+  sqlite3* handle = database_->getHandle();
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &page_bytes_);
+  sqlite3_int64 size = bytes;
+  const int result = sqlite3_file_control(handle, "main", SQLITE_FCNTL_SIZE_HINT, &size);
+  if (result == SQLITE_OK) return absl::OkStatus();
+  // It does not keep the cause.
+  return ToStatus(SQLite::Exception(sqlite3_errstr(SQLITE_FULL), SQLITE_FULL));
 }
 
 bool SqliteConnection::InTransaction() const {

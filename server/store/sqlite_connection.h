@@ -34,8 +34,17 @@ class SqliteConnection final : public Session {
   // Copies the log into the database. SQLite would do that within a commit, and keep its caller
   // waiting. After a failure the log stays, and is due again after the next commit.
   void Checkpoint();
-  // Some errors, a full disk among them, roll the open transaction back.
+  // The same, and gives the log's room back to the disk, unless a reader keeps it waiting.
+  void EmptyLog();
+
+  // The size that the file will have once the log, and the open transaction, are copied into it.
+  absl::StatusOr<int64_t> DatabaseBytes();
+  // Takes that room from the disk now, for a log that does not fit in the file cannot be emptied.
+  absl::Status AllocateFile(int64_t bytes);
+
   bool InTransaction() const;
+  // Whether the last statement ended the transaction, or met damage or a full disk.
+  bool IsTransactionSpoilt() const { return met_storage_fault_ || !InTransaction(); }
   bool IsUsable() const { return true; }
 
  private:
@@ -44,6 +53,9 @@ class SqliteConnection final : public Session {
   std::unique_ptr<SQLite::Database> database_;
   absl::flat_hash_map<std::string, std::unique_ptr<SQLite::Statement>> statements_;
   int log_pages_ = 0;
+  // Zero until DatabaseBytes has read it.
+  int page_bytes_ = 0;
+  bool met_storage_fault_ = false;
 };
 
 }  // namespace kerneltd

@@ -159,33 +159,44 @@ TEST_P(BackupTest, ABackupOfABusyServerRestores) {
   EXPECT_EQ(Must(client.TrainAndWait(PutRequest("put"))).version(), 2);
 }
 
+TEST(SalvageTest, ADamagedStoreIsCopiedAndCanThenBePrunedAndBackedUp) {
+  TestServer damaged;
+  Must(StoreClient(damaged).TrainAndWait(PutRequest("put")));
+  Must(StoreClient(damaged).TrainAndWait(PutRequest("put", 100, 100)));
+  const ScratchDirectory scratch;
+  const std::string fresh = scratch.path() / "fresh";
+  const std::vector<std::string> salvage = {ServerProgram(), "--store=" + damaged.store(),
+                                            "--salvage_to=" + fresh};
+  EXPECT_THAT(RunCommand(salvage).err, testing::HasSubstr("in use by another"));
+  ASSERT_EQ(damaged.Terminate(), 0);
+  const std::string file = damaged.store() + "/kerneltd.db";
+  const std::string page = std::to_string(std::filesystem::file_size(file) / 4096 - 10);
+  RunCommand(
+      {"dd", "if=/dev/zero", "of=" + file, "bs=4096", "count=1", "seek=" + page, "conv=notrunc"});
+  damaged.Restart();
+  EXPECT_THAT(StoreClient(damaged).Delete("put", "version: 2"),
+              FailsWith(StatusCode::kDataLoss, "--salvage_to"));
+  damaged.Kill();
+
+  EXPECT_THAT(RunCommand(salvage).out, testing::HasSubstr("version 2 of model \"put\" is damaged"));
+  EXPECT_THAT(RunCommand(salvage).err, testing::HasSubstr("already exists"));
+  const TestServer server({.store = fresh});
+  StoreClient client(server);
+  EXPECT_THAT(client.Price("put"), FailsWith(StatusCode::kDataLoss, "version 2"));
+  Must(client.Delete("put", "version: 2"));
+  EXPECT_EQ(Must(client.Price("put")).version(), 1);
+  EXPECT_EQ(Must(client.TrainAndWait(PutRequest("put"))).version(), 3);
+  EXPECT_EQ(
+      RunCommand({"sqlite3", fresh + "/kerneltd.db", "VACUUM INTO '" + fresh + ".db'"}).exit_code,
+      0);
+}
+
 TEST(ExclusionTest, ASecondServerOnOneSqliteStoreRefusesToStart) {
   const TestServer first;
   const CommandResult second =
       RunCommand({ServerProgram(), "--listen=127.0.0.1:0", "--store=" + first.store()});
   EXPECT_NE(second.exit_code, 0);
   EXPECT_THAT(second.err, testing::HasSubstr("in use by another ktd-server"));
-}
-
-TEST(DiskLimitTest, FailedWritesAreRefusedWhileModelsKeepAnswering) {
-  // The limit on the size of a file stands in for a full disk.
-  TestServer server({.prefix = {"prlimit", "--fsize=2000000:unlimited"}});
-  StoreClient client(server);
-  Must(client.TrainAndWait(PutRequest("put")));
-  std::vector<v1::Job> acknowledged;
-  absl::StatusOr<v1::Job> job;
-  while ((job = client.Call(&v1::TrainingService::Stub::Train, PutRequest("more"))).ok()) {
-    acknowledged.push_back(*job);
-  }
-  EXPECT_THAT(job.status().message(), testing::HasSubstr("the store failed"));
-  EXPECT_TRUE(client.Price("put").ok());
-
-  RunCommand({"prlimit", "--fsize=unlimited", "--pid=" + std::to_string(server.process().pid())});
-  for (const v1::Job& kept : acknowledged) {
-    const bool succeeded = client.Wait(kept).state() == v1::JOB_STATE_SUCCEEDED;
-    EXPECT_EQ(client.Price("more", kept.version()).ok(), succeeded);
-  }
-  EXPECT_EQ(Must(client.TrainAndWait(PutRequest("put"))).state(), v1::JOB_STATE_SUCCEEDED);
 }
 
 }  // namespace

@@ -71,6 +71,20 @@ TEST(StartTest, NamesABadSetting) {
   EXPECT_THAT(Refusal({"--read_tokens_file=/dev/null"}), HasSubstr("holds no token"));
 }
 
+TEST(StartTest, AnEmptySettingDoesNotTurnAuthenticationOff) {
+  for (const std::string variable : {"KTD_FULL_TOKENS", "KTD_READ_TOKENS", "KTD_FULL_TOKENS_FILE",
+                                     "KTD_READ_TOKENS_FILE", "KTD_TLS_CLIENT_CA"}) {
+    EXPECT_THAT(Refusal({}, {variable + "="}), HasSubstr(variable + " is empty"));
+  }
+  EXPECT_THAT(Refusal({"--allow_anonymous"}, {"KTD_FULL_TOKENS="}), HasSubstr("is empty"));
+  EXPECT_THAT(Refusal({"--full_tokens_file", ""}), HasSubstr("--full_tokens_file is empty"));
+  EXPECT_THAT(Refusal({"--full_tokens_file=", "--workers=1"}), HasSubstr("--full_tokens_file"));
+  // As the Compose file passes them.
+  const TestServer server({.environment = {"KTD_FULL_TOKENS=secret", "KTD_READ_TOKENS="}});
+  TestClient anonymous(server.address());
+  EXPECT_THAT(Price(anonymous, "model: 'put'"), FailsWith(absl::StatusCode::kUnauthenticated, ""));
+}
+
 TEST(StartTest, RepeatsNoSecretFromAMistypedCommand) {
   for (const char* mistake : {"--full_tokens=hunter2", "hunter2", "--full_tokens_file=hunter2"}) {
     EXPECT_THAT(Refusal({mistake}),

@@ -126,6 +126,23 @@ TEST_P(StorageFaultTest, ADamagedRequestFailsOnlyItsJob) {
   EXPECT_EQ(backend.Train(PutRequest("put")).version(), 2);
 }
 
+TEST_P(StorageFaultTest, ALongDeletionThatIsCutShortHasTakenTheOldest) {
+  TestBackend backend(location());
+  backend.Train(PutRequest("put", 100, 2));
+  const std::string file = Must(backend.models().Export(NameVersion("put")));
+  for (int copy = 2; copy <= 100; ++copy) Must(backend.models().Import("put", file));
+  const auto fault = std::make_shared<OneFault>();
+  fault->operation = "UPDATE ktd_store SET revision = revision + 1";
+  fault->occurrence = 2;
+  backend.database().SetHook([fault](const std::string& sql) { return (*fault)(sql); });
+  EXPECT_EQ(backend.Delete("put", "keep_newest: 2").status(), Injected());
+  const std::vector<uint32_t> left = backend.Versions("put");
+  EXPECT_LT(left.size(), 100);
+  EXPECT_EQ(left.back(), 101 - left.size());
+  EXPECT_EQ(Must(backend.Delete("put", "keep_newest: 2")).size(), left.size() - 2);
+  EXPECT_THAT(backend.Versions("put"), ElementsAre(100, 99));
+}
+
 TEST(FullSqlite, RefusesClearlyKeepsServingAndRecoversAfterADelete) {
   const ScratchDirectory store;
   TestBackend backend(store.path());

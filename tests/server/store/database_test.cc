@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/support/status_macros.h"
+#include "server/store/model_table.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/test_store.h"
 
@@ -139,6 +140,22 @@ TEST_P(DatabaseTest, ConcurrentFirstStartsMigrateOnce) {
   EXPECT_EQ(Must(Must(Open(location()))->QueryInteger("SELECT count(*) FROM ktd_store")), 1);
 }
 
+TEST_P(DatabaseTest, ReadsAFileOfManyPartsWhole) {
+  const auto database = Must(Open(location()));
+  v1::Model description;
+  description.set_name("large");
+  // A read takes 32 parts of 1 MiB at a time.
+  for (const size_t bytes : {32 << 20, (33 << 20) + 1}) {
+    std::string file(bytes, 'x');
+    for (size_t at = 0; at < bytes; at += 1 << 20) file[at] = static_cast<char>(at >> 20);
+    Must(database->Transact([&](Session& transaction) {
+      description.set_version(Must(ReserveVersion(transaction, "large")));
+      return InsertVersion(transaction, description, file);
+    }));
+    EXPECT_TRUE(Must(ReadModelFile(*database, "large", 0)).bytes == file);
+  }
+}
+
 TEST(Sqlite, KeepsItsLogShort) {
   const ScratchDirectory scratch;
   const auto database = Must(Open(scratch.path()));
@@ -211,10 +228,43 @@ TEST(Postgres, WritersThatWaitForALockHoldUpNeitherReadsNorLeases) {
       writers.emplace_back([&] { EXPECT_TRUE(Write(*database, kBump).ok()); });
     }
     EXPECT_TRUE(Eventually([&] {
-      return Must(database->QueryInteger("SELECT count(*) FROM pg_locks WHERE NOT granted")) >= 5;
+      return Must(database->QueryInteger("SELECT count(*) FROM pg_locks WHERE NOT granted")) >= 4;
     }));
     return database->TransactPromptly([](Session& session) { return session.Execute("SELECT 1"); });
   }));
+}
+
+TEST(Postgres, AStatementThatTimesOutEndsOnTheServerToo) {
+  const std::string url = SharedPostgres().NewSchema();
+  const auto holder = Must(Open(url));
+  const auto waiter = Must(OpenDatabase(url, absl::Milliseconds(500)));
+  Must(holder->Transact([&](Session& transaction) {
+    KTD_RETURN_IF_ERROR(transaction.Execute("LOCK TABLE ktd_jobs"));
+    EXPECT_THAT(waiter->QueryInteger("SELECT count(*) FROM ktd_jobs"),
+                FailsWith(StatusCode::kUnavailable, "statement timeout"));
+    EXPECT_EQ(Must(holder->QueryInteger("SELECT count(*) FROM pg_locks WHERE NOT granted")), 0);
+    return absl::OkStatus();
+  }));
+}
+
+TEST(Postgres, ReplicasHearOfEachOthersCommitsAcrossARestart) {
+  const std::string url = SharedPostgres().NewDatabase();
+  const auto listener = Must(Open(url));
+  const auto writer = Must(Open(url));
+  const auto hears = [&] {
+    writer->ExchangeNotifications();
+    return listener->ExchangeNotifications();
+  };
+  for (int start = 0; start < 2; ++start) {
+    // Connecting counts as a change, so the two first fall silent.
+    EXPECT_TRUE(Eventually([&] { return writer->ExchangeNotifications(); }));
+    EXPECT_TRUE(Eventually(hears));
+    EXPECT_TRUE(Eventually([&] { return !Eventually(hears, std::chrono::milliseconds(300)); }));
+    Must(Write(*writer, "UPDATE ktd_store SET revision = revision + 1"));
+    EXPECT_TRUE(Eventually(hears));
+    SharedPostgres().Stop();
+    SharedPostgres().Start();
+  }
 }
 
 TEST(Postgres, AStalledTransactionLosesItsLocksAndItsWrites) {

@@ -14,9 +14,10 @@ namespace {
 // PostgreSQL refuses to run as root.
 const passwd* Substitute() { return geteuid() == 0 ? getpwnam("nobody") : nullptr; }
 
-void MustRun(const std::vector<std::string>& command) {
+std::string MustRun(const std::vector<std::string>& command) {
   const CommandResult result = RunCommand(command);
   if (result.exit_code != 0) throw std::runtime_error(command.front() + " failed: " + result.err);
+  return result.out;
 }
 
 }  // namespace
@@ -30,16 +31,33 @@ std::string PostgresProgram(const std::string& name) {
 }
 
 TestPostgres::TestPostgres(bool syncs) : syncs_(syncs) {
-  const passwd* owner = Substitute();
-  if (owner != nullptr && chown(directory_.path().c_str(), owner->pw_uid, owner->pw_gid) != 0) {
-    throw std::runtime_error("cannot hand over " + directory_.path().string());
-  }
+  HandOverDirectory();
   MustRun(AsOwner("initdb", {"--auth=trust", "--no-sync", "--username=ktd", "--encoding=UTF8",
                              "--no-locale", "--pgdata", directory_.path() / "data"}));
   Start();
 }
 
+TestPostgres::TestPostgres(const TestPostgres* primary) : syncs_(false) {
+  HandOverDirectory();
+  MustRun(AsOwner("pg_basebackup",
+                  {"--dbname=" + primary->Url("postgres"), "--write-recovery-conf",
+                   "--checkpoint=fast", "--no-sync", "--pgdata", directory_.path() / "data"}));
+  Start();
+}
+
 TestPostgres::~TestPostgres() { Stop(); }
+
+void TestPostgres::HandOverDirectory() const {
+  const passwd* owner = Substitute();
+  if (owner != nullptr && chown(directory_.path().c_str(), owner->pw_uid, owner->pw_gid) != 0) {
+    throw std::runtime_error("cannot hand over " + directory_.path().string());
+  }
+}
+
+std::string TestPostgres::Administer(const std::string& sql) const {
+  return MustRun({PostgresProgram("psql"), "--no-psqlrc", "--tuples-only", "--no-align", "-c", sql,
+                  Url("postgres")});
+}
 
 std::string TestPostgres::NewDatabase() {
   const std::string name = "test" + std::to_string(++databases_);
@@ -49,7 +67,7 @@ std::string TestPostgres::NewDatabase() {
 
 std::string TestPostgres::NewSchema() {
   const std::string name = "test" + std::to_string(++databases_);
-  MustRun({PostgresProgram("psql"), "--no-psqlrc", "-c", "CREATE SCHEMA " + name, Url("postgres")});
+  Administer("CREATE SCHEMA " + name);
   return Url("postgres") + "&options=-csearch_path%3D" + name;
 }
 

@@ -18,7 +18,14 @@ class TestPostgres {
  public:
   // Without `syncs` it is much quicker, and as durable against anything but a power cut.
   explicit TestPostgres(bool syncs = false);
+  // A hot standby that follows `primary`.
+  explicit TestPostgres(const TestPostgres* primary);
   ~TestPostgres();
+
+  // The URLs of NewDatabase end with this, so that another host can follow a comma.
+  std::string host() const { return directory_.path(); }
+  // Runs a statement outside the tests' databases, and returns its rows as text.
+  std::string Administer(const std::string& sql) const;
 
   // Creates an empty database and returns its URL. The URL holds a password, which the server
   // ignores, so that tests can check that it is never shown.
@@ -37,6 +44,7 @@ class TestPostgres {
   void Resume();
 
  private:
+  void HandOverDirectory() const;
   std::vector<std::string> AsOwner(const std::string& program,
                                    const std::vector<std::string>& arguments) const;
   std::string Url(const std::string& database) const;

@@ -31,6 +31,7 @@ void TestServer::Launch() {
   // On a busy machine a niced worker would crawl. A later flag overrides this one.
   command.emplace_back("--training_niceness=0");
   command.insert(command.end(), options_.flags.begin(), options_.flags.end());
+  if (!http_address_.empty()) command.push_back("--http_listen=" + http_address_);
   process_ = std::make_unique<ChildProcess>(command, options_.environment);
 }
 

@@ -29,7 +29,7 @@ class TestServer {
   // Returns once the server answers. Throws with its log if it exits instead.
   explicit TestServer(TestServerOptions options = {});
 
-  // Starts it again on the same store and gRPC port, killing it first if it is running.
+  // Starts it again on the same store and ports, killing it first if it is running.
   void Restart();
   // The same without waiting for it to answer, so that it can be killed while it recovers.
   void Launch();

@@ -27,6 +27,7 @@ class FaultyDatabase final : public Database {
   absl::Status Query(absl::string_view sql, SqlValues values, RowCallback on_row) override;
   absl::Status Transact(TransactionBody body) override;
   bool shared() const override { return real_->shared(); }
+  bool ExchangeNotifications() override { return real_->ExchangeNotifications(); }
   void StopWaitingAfter(absl::Duration grace) override { real_->StopWaitingAfter(grace); }
 
  private:

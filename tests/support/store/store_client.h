@@ -30,6 +30,20 @@ class StoreClient : public TestClient {
     return Call(&v1::QueryService::Stub::Price, request);
   }
 
+  // `selection` is DeleteModelRequest's, in text format: "keep_newest: 2".
+  absl::StatusOr<v1::DeleteModelResponse> Delete(const std::string& model,
+                                                 const std::string& selection) {
+    auto request = ParseText<v1::DeleteModelRequest>(selection);
+    request.set_model(model);
+    return Call(&v1::ModelService::Stub::DeleteModel, request);
+  }
+
+  // Whether a put can be trained and stored.
+  bool Trains(const std::string& model) {
+    const absl::StatusOr<v1::Job> job = TrainAndWait(PutRequest(model));
+    return job.ok() && job->state() == v1::JOB_STATE_SUCCEEDED;
+  }
+
   static v1::JobRequest IdOf(const v1::Job& job) {
     v1::JobRequest request;
     request.set_id(job.id());
@@ -45,6 +59,15 @@ inline v1::TrainRequest TimedRequest(const std::string& model, double seconds) {
   v1::TrainRequest request = EndlessRequest(model);
   request.mutable_solver()->set_time_limit_seconds(seconds);
   return request;
+}
+
+// Whether ktd_store_up comes to have this value. The server needs an --http_listen.
+inline bool StoreUpBecomes(const TestServer& server, int value) {
+  return Eventually([&] {
+    const CommandResult metrics = RunCommand(
+        {"curl", "--disable", "--silent", "--noproxy", "*", server.http_address() + "/metrics"});
+    return metrics.out.find("\nktd_store_up " + std::to_string(value)) != std::string::npos;
+  });
 }
 
 inline bool Logs(const TestServer& server, const std::string& text) {
