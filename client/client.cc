@@ -161,8 +161,7 @@ absl::StatusOr<v1::Job> Client::Wait(const std::string& id, const JobObserver& o
     if (job.state() == v1::JOB_STATE_CANCELLED) {
       return absl::CancelledError(absl::StrCat("job ", id, " was cancelled"));
     }
-    const bool interrupted = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
-                             absl::IsCancelled(status);
+    const bool interrupted = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
     if (!interrupted || absl::Now() > give_up) KTD_RETURN_IF_ERROR(status);
     absl::SleepFor(kPauseBetweenWatches);
   }

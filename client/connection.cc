@@ -21,6 +21,9 @@ namespace {
 // gRPC's own waits, from 1 s to 2 min, would outlast the retries of a call.
 constexpr int kFirstReconnectMilliseconds = 100;
 constexpr int kLongestReconnectMilliseconds = 1000;
+// Pings end a call to a server that has vanished, in this time and gRPC's 20 s for an answer. The
+// server allows one every 5 s.
+constexpr int kKeepaliveMilliseconds = 10'000;
 
 bool StaysOnThisMachine(const std::string& address) {
   const std::string host = address.substr(0, address.rfind(':'));
@@ -68,6 +71,9 @@ absl::StatusOr<Connection> Connection::Create(ConnectionOptions options) {
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstReconnectMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectMilliseconds);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  // By default they stop after two, while a call waits in silence.
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // Call does the retrying, so gRPC need not keep a copy of each request.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   if (StaysOnThisMachine(options.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -89,26 +95,38 @@ void Connection::Authorize(grpc::ClientContext& context) const {
 }
 
 absl::Status Connection::CallOnce(Attempt attempt) const {
-  grpc::ClientContext context;
-  Authorize(context);
-  context.set_deadline(absl::ToChronoTime(absl::Now() + options_.timeout));
-  return FromGrpc(attempt(context));
+  return CallBy(absl::Now() + options_.timeout, attempt);
 }
 
 absl::Status Connection::Call(Attempt attempt) const {
-  absl::Status status = CallOnce(attempt);
   constexpr absl::Duration kPause = absl::Milliseconds(kFirstReconnectMilliseconds);
-  for (absl::Duration paused; absl::IsUnavailable(status) && paused < options_.retry_for;
-       paused += kPause) {
+  const absl::Time deadline = absl::Now() + options_.timeout;
+  absl::Status status = CallBy(deadline, attempt);
+  const absl::Time give_up = std::min(deadline - kPause, absl::Now() + options_.retry_for);
+  while (absl::IsUnavailable(status) && absl::Now() < give_up) {
     absl::SleepFor(kPause);
-    status = CallOnce(attempt);
+    absl::Status repeated = CallBy(deadline, attempt);
+    if (absl::IsDeadlineExceeded(repeated)) {
+      return absl::DeadlineExceededError(
+          absl::StrCat(repeated.message(), "; before that, ", status.message()));
+    }
+    status = std::move(repeated);
   }
   return status;
 }
 
+absl::Status Connection::CallBy(absl::Time deadline, Attempt attempt) const {
+  grpc::ClientContext context;
+  Authorize(context);
+  context.set_deadline(absl::ToChronoTime(deadline));
+  return FromGrpc(attempt(context));
+}
+
 absl::Status Connection::FromGrpc(const grpc::Status& status) const {
   if (status.ok()) return absl::OkStatus();
-  if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+  // We cancel no call that we wait for. gRPC cancels one that reaches a server just as it stops.
+  if (status.error_code() == grpc::StatusCode::UNAVAILABLE ||
+      status.error_code() == grpc::StatusCode::CANCELLED) {
     return absl::UnavailableError(absl::StrCat("the server at ", options_.address,
                                                " is unavailable: ", status.error_message()));
   }

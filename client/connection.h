@@ -26,12 +26,14 @@ class Connection {
   // Adds the token, and no deadline.
   void Authorize(grpc::ClientContext& context) const;
   absl::Status CallOnce(Attempt attempt) const;
-  // Repeats `attempt` for a while if the server is unavailable.
+  // Repeats `attempt` for a while if the server is unavailable, all within one deadline.
   absl::Status Call(Attempt attempt) const;
   absl::Status FromGrpc(const grpc::Status& status) const;
 
  private:
   Connection(ConnectionOptions options, std::shared_ptr<grpc::Channel> channel);
+
+  absl::Status CallBy(absl::Time deadline, Attempt attempt) const;
 
   ConnectionOptions options_;
   std::shared_ptr<grpc::Channel> channel_;

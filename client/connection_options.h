@@ -22,7 +22,7 @@ struct ConnectionOptions {
   // The name to expect in the server's certificate, if it is not the address's host.
   std::string tls_server_name;
 
-  // The deadline of each call. Waiting for a job has none.
+  // The deadline of each call, with its repeats. Waiting for a job has none.
   absl::Duration timeout = absl::Minutes(5);
   // How long to repeat a call that finds the server unavailable, if repeating it is safe.
   absl::Duration retry_for = absl::Seconds(2);

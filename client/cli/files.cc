@@ -1,5 +1,7 @@
 #include "client/cli/files.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +23,12 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 absl::Status FileError(const char* verb, const std::string& path) {
   return absl::InvalidArgumentError(
       absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno)));
+}
+
+// A file that this creates is for its owner alone.
+File OpenForWriting(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | flags, S_IRUSR | S_IWUSR);
+  return {descriptor < 0 ? nullptr : fdopen(descriptor, "wb"), std::fclose};
 }
 
 bool WriteAll(const File& file, std::string_view bytes) {
@@ -65,11 +73,11 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes) {
   const std::filesystem::file_status existing = std::filesystem::symlink_status(path, absent);
   // Renaming would replace a device or a link, and not write to it.
   if (exists(existing) && !is_regular_file(existing)) {
-    const File file(std::fopen(path.c_str(), "wb"), std::fclose);
+    const File file = OpenForWriting(path, O_TRUNC);
     return WriteAll(file, bytes) ? absl::OkStatus() : FileError("write", path);
   }
   const std::string draft = absl::StrCat(path, ".", getpid(), ".part");
-  const File file(std::fopen(draft.c_str(), "wbx"), std::fclose);
+  const File file = OpenForWriting(draft, O_EXCL);
   if (file == nullptr) return FileError("write", path);
   if (exists(existing)) std::filesystem::permissions(draft, existing.permissions(), absent);
   if (WriteAll(file, bytes) && fsync(fileno(file.get())) == 0 &&

@@ -15,7 +15,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // Drops a UTF-8 byte-order mark.
 absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 
-// A file that is already there stays whole until the new one is.
+// A new file is for its owner alone. One that is already there keeps its permissions, and stays
+// whole until the new one is.
 absl::Status WriteFile(const std::string& path, std::string_view bytes);
 
 }  // namespace kerneltd::cli

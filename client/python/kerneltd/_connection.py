@@ -14,7 +14,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from ._api import METHODS, Message, new
-from ._errors import Error, InvalidArgument, error_for
+from ._errors import Error, InvalidArgument, Unavailable, error_for
 
 FilePath = str | os.PathLike[str]
 
@@ -64,6 +64,9 @@ def _open_channel(address: str, tls: Tls | None) -> Any:
         # gRPC's own waits, from 1 s to 2 min, would outlast the retries of a call.
         ("grpc.initial_reconnect_backoff_ms", 100),
         ("grpc.max_reconnect_backoff_ms", 1000),
+        # Pings end a call to a server that has vanished. The server allows one every 5 s.
+        ("grpc.keepalive_time_ms", 10_000),
+        ("grpc.http2.max_pings_without_data", 0),
         # Connection does the retrying, so gRPC need not keep a copy of each request.
         ("grpc.enable_retries", 0),
         ("grpc.enable_http_proxy", int(not _stays_on_this_machine(address))),
@@ -117,15 +120,15 @@ class Connection:
     def close(self) -> None:
         self._channel.close()
 
-    def call_once(self, method: str, request: Any) -> Message:
+    def call_once(self, method: str, request: Any, timeout: float | None = None) -> Message:
         try:
-            return self._stubs[method](request, self._timeout, self._metadata)
+            return self._stubs[method](request, timeout or self._timeout, self._metadata)
         except grpc.RpcError as error:
             raise self._translate(error) from None
 
     def call(self, method: str, request: Message) -> Message:
         """For calls that are safe to repeat."""
-        return self.retry(lambda: self.call_once(method, request))
+        return self.retry(lambda timeout: self.call_once(method, request, timeout))
 
     def stream(
         self, method: str, request: Message, timeout: float | None = None
@@ -138,22 +141,35 @@ class Connection:
         finally:
             replies.cancel()
 
-    def retry(self, attempt: Callable[[], Any]) -> Any:
-        """Repeats `attempt` for a while if the server is unavailable."""
-        paused = 0.0
-        while True:
-            try:
-                return attempt()
-            except Error as error:
-                if error.code != "UNAVAILABLE" or paused >= self._retry_for:
-                    raise
+    def retry(self, attempt: Callable[[float], Any]) -> Any:
+        """Repeats `attempt` for a while if the server is unavailable, all within one deadline.
+
+        Each attempt is given the seconds that are left.
+        """
+        deadline = time.monotonic() + self._timeout
+        try:
+            return attempt(self._timeout)
+        except Unavailable as error:
+            failure = error
+        give_up = min(deadline - RETRY_PAUSE_SECONDS, time.monotonic() + self._retry_for)
+        while time.monotonic() < give_up:
             time.sleep(RETRY_PAUSE_SECONDS)
-            paused += RETRY_PAUSE_SECONDS
+            try:
+                return attempt(deadline - time.monotonic())
+            except Unavailable as error:
+                failure = error
+            except Error as error:
+                if error.code != "DEADLINE_EXCEEDED":
+                    raise
+                message = f"{error.message}; before that, {failure.message}"
+                raise Error(message, error.code) from None
+        raise failure
 
     def _translate(self, error: Any) -> Error:
         code, message = error.code().name, error.details()
-        if code == "UNAVAILABLE":
-            message = f"the server at {self.address} is unavailable: {message}"
+        # We cancel no call that we wait for. gRPC cancels one that reaches a server as it stops.
+        if code in ("UNAVAILABLE", "CANCELLED"):
+            code, message = "UNAVAILABLE", f"the server at {self.address} is unavailable: {message}"
         details = new("ErrorStatus")
         with contextlib.suppress(DecodeError):
             details.ParseFromString(dict(error.trailing_metadata() or ()).get(_DETAILS, b""))

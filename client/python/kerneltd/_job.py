@@ -95,7 +95,7 @@ class Job:
             except Error as error:
                 if answered:
                     give_up = time.monotonic() + _LONGEST_OUTAGE_SECONDS
-                interrupted = error.code in ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED")
+                interrupted = error.code in ("UNAVAILABLE", "DEADLINE_EXCEEDED")
                 if not interrupted or time.monotonic() > give_up:
                     raise
                 time.sleep(RETRY_PAUSE_SECONDS)

@@ -241,9 +241,9 @@ class Model:
         """Returns a model file, for Client.import_model."""
         request = new("ModelRequest", model=self.name, version=self.version)
         chunks = self._connection.retry(
-            lambda: [chunk.data for chunk in self._connection.stream("ExportModel", request)]
+            lambda timeout: list(self._connection.stream("ExportModel", request, timeout))
         )
-        return b"".join(chunks)
+        return b"".join(chunk.data for chunk in chunks)
 
     def _ask(self, method: str, request: Message, field: str, rows: Floats) -> list[Message]:
         """Sends `rows` as the request's `field`, in as many calls as they need and at least one."""

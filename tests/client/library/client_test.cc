@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <chrono>
+#include <csignal>
 #include <future>
 #include <vector>
 
@@ -38,6 +40,26 @@ TEST_F(ClientTest, AStreamOutlivesABadRequestButNotTheServer) {
   server.Kill();
   EXPECT_THAT(stream->Price(PutAt(100)), FailsWith(kUnavailable, server.address()));
   EXPECT_THAT(stream->Price(PutAt(100)), FailsWith(kUnavailable, server.address()));
+}
+
+TEST_F(ClientTest, KeepaliveEndsAStreamToAFrozenServer) {
+  Must(client.Train(PutRequest("put")));
+  const auto stream = client.OpenPriceStream();
+  Must(stream->Price(PutAt(100)));
+  server.process().Signal(SIGSTOP);
+  auto reply = std::async(std::launch::async, [&] { return stream->Price(PutAt(100)); });
+  EXPECT_EQ(reply.wait_for(std::chrono::minutes(2)), std::future_status::ready);
+  server.Kill();
+  EXPECT_THAT(reply.get(), FailsWith(kUnavailable, server.address()));
+}
+
+TEST_F(ClientTest, RetriesEndWithTheCallsDeadline) {
+  server.Kill();
+  const Client patient = Must(Client::Create(
+      {.address = server.address(), .timeout = absl::Seconds(1), .retry_for = absl::Minutes(2)}));
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_THAT(patient.GetJob("1").status().message(), testing::HasSubstr("is unavailable"));
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(30));
 }
 
 TEST_F(ClientTest, JoinsLargeBatchesInOrderFromEqualParts) {

@@ -146,7 +146,8 @@ def test_a_row_that_the_server_refuses_is_named_by_its_line(ktd, put):
 
 def test_manages_models(ktd, put, tmp_path):
     file = tmp_path / "put.ktd"
-    ktd("export", "put", file)
+    ktd("export", "put", file, umask=0)
+    assert file.stat().st_mode & 0o777 == 0o600
     saved = file.read_bytes()
     assert ktd("export", "absent", file, check=False).returncode == 3
     assert file.read_bytes() == saved and os.listdir(tmp_path) == ["put.ktd"]

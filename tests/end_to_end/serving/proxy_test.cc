@@ -1,8 +1,12 @@
+#include <atomic>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "client/client.h"
 #include "tests/end_to_end/serving/serving_testing.h"
 #include "tests/support/postgres/test_postgres.h"
 
@@ -97,6 +101,46 @@ TEST_F(ProxyTest, ManyOpenCallsOnOneConnectionBlockNoOther) {
     ASSERT_TRUE(streams.back()->Write({}) && streams.back()->Read(&reply)) << call;
   }
   EXPECT_TRUE(Must(IsServing(client_)));
+}
+
+TEST_F(ProxyTest, NoCallFailsWhileTheReplicasRestartInTurn) {
+  MustTrain(client_, PutRequest("put"));
+  std::atomic<int> answers[3] = {};
+  const auto keep_calling = [](std::atomic<int>& answered, std::function<void()> call) {
+    return std::jthread([&answered, call](const std::stop_token& stop) {
+      for (; !stop.stop_requested() && !HasFailure(); ++answered) call();
+    });
+  };
+  const Client client = Must(Client::Create({.address = grpc_address_,
+                                             .token = "full-secret",
+                                             .tls_ca = ReadWholeFile(certificate_.authority())}));
+  const auto submit = [&] {
+    EXPECT_EQ(client.Submit(PutRequest("more", 100, 2)).status(), absl::OkStatus());
+  };
+  const auto fetch = [&] { EXPECT_EQ(Get("/v1/price?model=put&token=read-secret").status, 200); };
+  // A bare stub does not repeat a call that reaches a replica at the instant when it stops.
+  std::atomic<int> stops_not_met = 0;
+  const auto price = [&] {
+    const absl::Status status = Price(client_, "model: 'put'").status();
+    EXPECT_TRUE(status.ok() || stops_not_met-- > 0) << status;
+  };
+  const std::jthread callers[] = {keep_calling(answers[0], submit), keep_calling(answers[1], fetch),
+                                  keep_calling(answers[2], price)};
+  // Enough calls of each kind that nginx tries both replicas.
+  const auto await_answers = [&] {
+    for (std::atomic<int>& answered : answers) {
+      answered = 0;
+      EXPECT_TRUE(Eventually([&] { return answered > 3 || HasFailure(); }));
+    }
+  };
+  for (TestServer* replica : {&first_, &second_, &first_, &second_}) {
+    await_answers();
+    stops_not_met = 1;
+    EXPECT_EQ(replica->Terminate(), 0);
+    await_answers();
+    stops_not_met = 0;
+    replica->Restart();
+  }
 }
 
 TEST_F(ProxyTest, OutlivesAReplicaAndLogsNoSecret) {
