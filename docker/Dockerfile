@@ -1,5 +1,5 @@
 # From the top of the repository: docker build -t kerneltd -f docker/Dockerfile .
-ARG BASE=debian:bookworm-slim
+ARG BASE=debian:trixie-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
