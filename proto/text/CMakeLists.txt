@@ -8,4 +8,5 @@ target_compile_options(ktd_text PRIVATE -O2)
 target_include_directories(ktd_text PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ktd_text
   PUBLIC absl::function_ref absl::status protobuf::libprotobuf
-  PRIVATE absl::strings dragonbox::dragonbox_to_chars simdjson::simdjson)
+  PRIVATE absl::inlined_vector absl::statusor absl::strings dragonbox::dragonbox_to_chars
+          simdjson::simdjson)

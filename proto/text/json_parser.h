@@ -9,14 +9,13 @@
 
 namespace kerneltd {
 
-// Replaces `message` with what `json` says in the proto3 JSON mapping. It accepts and refuses what
-// Protobuf's own parser does, with its words, which may quote bytes that are not text.
+// Replaces `message`, a request of the API, with what `json` says in the proto3 JSON mapping. A
+// null field is one left out, a number may be in quotes, and a lone value is a list of one.
+//
+// Everything written is used or refused: an unknown or repeated key, two fields that exclude each
+// other, a null in a list or a map, and whatever is not JSON. INVALID_ARGUMENT gives the line, the
+// field and what may stand there, in printable ASCII.
 absl::Status FromJson(std::string_view json, google::protobuf::Message& message);
-
-// The quick part of FromJson, which reads what programs write in bulk into an empty `message`.
-// False, with `message` left unfinished, at any mistake or rarer spelling, such as a null, a number
-// in quotes, a map or a timestamp.
-bool ReadPlainJson(std::string_view json, google::protobuf::Message& message);
 
 }  // namespace kerneltd
 

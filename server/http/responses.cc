@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -70,14 +69,7 @@ absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message
     return absl::InvalidArgumentError(
         absl::StrCat("the body has more than ", kMaxObjects, " JSON objects: send it in parts"));
   }
-  const absl::Status status = FromJson({json.data(), json.size()}, message);
-  if (status.ok()) return status;
-  // The parser quotes raw bytes, which need not be text, and points at one from the line below.
-  std::string cause(status.message());
-  std::ranges::replace_if(
-      cause, [](char byte) { return !absl::ascii_isprint(byte) && byte != '\n'; }, '?');
-  return absl::InvalidArgumentError(
-      absl::StrCat("the body is not a ", message.GetTypeName(), " in JSON: ", cause));
+  return FromJson({json.data(), json.size()}, message);
 }
 
 }  // namespace kerneltd

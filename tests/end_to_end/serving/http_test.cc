@@ -152,19 +152,10 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
   }
   EXPECT_EQ(FromJson<v1::ErrorStatus>(Get("/v1/json/price?model=absent")).code(), grpc::NOT_FOUND);
   EXPECT_THAT(Get("/v1/json/price", {"--json", "{\"spot\": 1}"}).body,
-              HasSubstr("spot: Cannot find"));
+              HasSubstr("line 1: spot is not a field"));
   EXPECT_THAT(Get("/v1/json/price", {"--data", "{}"}).body, HasSubstr("Content-Type"));
   EXPECT_EQ(Get("/v1/price?model=desk-put", {"-X", "DELETE"}).status, 400);
   EXPECT_THAT(Get("/").body, HasSubstr("/v1/ladder"));
-}
-
-TEST_F(HttpTest, BadJsonIsQuotedAsItWasSent) {
-  const auto refusal = [&](const std::string& body) {
-    return FromJson<v1::ErrorStatus>(Get("/v1/json/price", {"--json", body})).message();
-  };
-  EXPECT_THAT(refusal(R"({"model": "put"} x)"),
-              EndsWith("\n{\"model\": \"put\"} x\n                 ^"));
-  EXPECT_THAT(refusal("{\"model\": \x1b\xff}"), HasSubstr("??}"));
 }
 
 TEST_F(HttpTest, RefusesTooManyObjectsBeforeParsingThem) {

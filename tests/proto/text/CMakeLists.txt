@@ -1,1 +1,3 @@
-ktd_test(text_test ktd_text kerneltd_messages absl::strings absl::str_format)
+find_package(simdjson CONFIG REQUIRED)
+ktd_test(text_test ktd_text kerneltd_messages absl::statusor absl::strings absl::str_format
+  simdjson::simdjson)

@@ -1,11 +1,14 @@
-// Holds our JSON printer and parser to Protobuf's own, on random messages of the API.
+// Our JSON printer and parser, on random messages of the API and on mistakes.
 
 #include <google/protobuf/struct.pb.h>
+#include <google/protobuf/text_format.h>
 #include <google/protobuf/timestamp.pb.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <gtest/gtest.h>
+#include <simdjson.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <memory>
@@ -13,11 +16,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/ascii.h"
 #include "kerneltd/v1/models.pb.h"
 #include "kerneltd/v1/queries.pb.h"
 #include "proto/text/json_parser.h"
 #include "proto/text/json_printer.h"
+#include "tests/support/status_testing.h"
 
 namespace kerneltd {
 namespace {
@@ -87,7 +91,8 @@ class JsonTest : public testing::Test {
       case FieldDescriptor::CPPTYPE_BOOL:
         return put(&R::SetBool, &R::AddBool, bits % 2);
       case FieldDescriptor::CPPTYPE_ENUM:
-        return put(&R::SetEnumValue, &R::AddEnumValue, bits % 7);
+        return put(&R::SetEnum, &R::AddEnum,
+                   field->enum_type()->value(bits % field->enum_type()->value_count()));
       case FieldDescriptor::CPPTYPE_STRING:
         return put(&R::SetString, &R::AddString,
                    OneOf<std::string>({"", "put", "2027-01-04", "a \"b\" \\ /", "<b>&'",
@@ -116,18 +121,6 @@ google::protobuf::Struct Tree(const std::string& json) {
   google::protobuf::Struct tree;
   EXPECT_TRUE(util::JsonStringToMessage(json, &tree).ok()) << json;
   return tree;
-}
-
-void ExpectParsedAsByProtobuf(const std::string& json, const Message& type) {
-  const std::unique_ptr<Message> ours(type.New());
-  const std::unique_ptr<Message> theirs(type.New());
-  const absl::Status status = FromJson(json, *ours);
-  const auto expected = util::JsonStringToMessage(json, theirs.get());
-  ASSERT_EQ(status.ok(), expected.ok()) << json << "\n" << expected;
-  EXPECT_EQ(status.message(), std::string(expected.message()));
-  if (status.ok()) {
-    EXPECT_EQ(ours->DebugString(), theirs->DebugString()) << json;
-  }
 }
 
 TEST_F(JsonTest, PrintsTheValuesThatProtobufPrints) {
@@ -166,69 +159,93 @@ TEST_F(JsonTest, JoinsTheBlocksOfALongListInOrder) {
   }
 }
 
-TEST_F(JsonTest, ReadsMostRequestsQuicklyAndAllAsProtobufDoes) {
-  constexpr int kTrials = 2000;
-  int plain = 0;
-  for (int trial = 0; trial < kTrials; ++trial) {
+TEST_F(JsonTest, ReadsBackEveryRequest) {
+  for (int trial = 0; trial < 2000; ++trial) {
     const auto message = RandomMessage(kRequests);
     const std::string json = ProtobufJson(*message, {.zeros = trial % 2 == 0}, trial % 3 == 0);
-    ExpectParsedAsByProtobuf(json, *message);
-    plain += ReadPlainJson(json, *std::unique_ptr<Message>(message->New()));
+    const std::unique_ptr<Message> read(message->New());
+    ASSERT_EQ(FromJson(json, *read), absl::OkStatus()) << json;
+    ASSERT_EQ(read->DebugString(), message->DebugString()) << json;
   }
-  EXPECT_GT(plain, kTrials / 2);
 }
 
-TEST_F(JsonTest, JudgesMistypedRequestsAsProtobufDoes) {
-  const std::vector<std::string> slips = {"",   ",",   "\"",   "-", ".",          "0",
-                                          "e",  "e9",  "[",    "]", "{}",         "null",
-                                          "\\", "\\u", "\xff", " ", "99999999999"};
+TEST_F(JsonTest, AcceptsNothingThatIsNotJson) {
+  const std::vector<std::string> slips = {"",     ",",  "\"",  "-",    ".", "0", "e",
+                                          "e9",   "[",  "]",   "{",    "}", ":", "{}",
+                                          "null", "\\", "\\u", "\xff", " ", "\n"};
+  simdjson::dom::parser strict;
+  int refused = 0;
   for (int trial = 0; trial < 20'000; ++trial) {
     const auto message = RandomMessage(kRequests);
     std::string json = ToJson(*message);
     json.replace(random_() % json.size(), random_() % 3, OneOf(slips));
-    ExpectParsedAsByProtobuf(json, *message);
+    const absl::Status status = FromJson(json, *message);
+    ASSERT_TRUE(std::ranges::all_of(status.message(), absl::ascii_isprint)) << status;
+    const simdjson::error_code error = strict.parse(json).error();
+    // It also fails on a whole number past 64 bits, which is JSON.
+    if (error == simdjson::SUCCESS || error == simdjson::NUMBER_ERROR) continue;
+    ASSERT_FALSE(status.ok()) << json;
+    ++refused;
+  }
+  EXPECT_GT(refused, 5000);
+}
+
+TEST_F(JsonTest, ReadsEachSpellingOfAValue) {
+  for (const auto& [json, text] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"({"model": null, "spots": null, "at": null, "exerciseIndex": 2})",
+            "exercise_index: 2"},
+           {R"({"version": "7", "spots": ["1.5", -2e1, "-Infinity"]})",
+            "version: 7 spots: [1.5, -20, -inf]"},
+           {R"({"version": 1.2e1, "spots": 90})", "version: 12 spots: 90"},
+           {R"({"spots": [0.95000000000000000000, 100000000000000000000]})", "spots: [0.95, 1e20]"},
+           {R"({"greeks": ["GREEK_RHO", 1], "m\u006fdel": "a\nb"})",
+            R"(greeks: [GREEK_RHO, GREEK_DELTA] model: "a\nb")"}}) {
+    v1::PriceRequest read;
+    v1::PriceRequest expected;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &expected));
+    EXPECT_EQ(FromJson(json, read), absl::OkStatus());
+    EXPECT_EQ(read.DebugString(), expected.DebugString());
   }
 }
 
-TEST_F(JsonTest, JudgesEachSpellingOfAValueAsProtobufDoes) {
-  for (const char* value : {"0",
-                            "-0",
-                            "-0.0",
-                            "-1",
-                            "7",
-                            "1.0",
-                            "1e2",
-                            "01",
-                            "1.",
-                            "4294967296",
-                            "9007199254740993",
-                            "18446744073709551615",
-                            "100000000000000000000",
-                            "0.95000000000000000000",
-                            "0.184467440737095516159",
-                            "1e-400",
-                            "1e400",
-                            "true",
-                            "null",
-                            "{}",
-                            "[]",
-                            "\"1\"",
-                            "\"NaN\"",
-                            "\"GREEK_RHO\"",
-                            "\"greek_rho\"",
-                            "\"\\ud800\"",
-                            "\"\\udc00\"",
-                            "\"\\uffff\""}) {
-    for (const char* field : {"model", "version", "spots", "greeks", "at"}) {
-      for (const std::string& given : {std::string(value), absl::StrCat("[", value, "]")}) {
-        ExpectParsedAsByProtobuf(absl::StrCat("{\"", field, "\":", given, "}"), v1::PriceRequest());
-      }
-    }
-  }
-  for (const char* json :
-       {"", "[]", "{} {}", "{model: 'put',}", R"({"spots": [1], "spots": [2]})",
-        R"({"at": {}, "exercise_index": 1})", R"({"exerciseIndex": 1, "exercise_index": 2})"}) {
-    ExpectParsedAsByProtobuf(json, v1::PriceRequest());
+TEST_F(JsonTest, ARefusalGivesTheLineTheFieldAndTheChoices) {
+  for (const auto& [json, cause] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"{\"recorded\": {\"costs\": [90,\nnull, 110]}}", "line 2: recorded.costs[1] is null"},
+           {R"({"recorded": {"costs": [[1], [2]]}})", "recorded.costs[0] is a list"},
+           {R"({"markov": {"state": [{}, null]}})", "markov.state[1] is null, but it must be an"},
+           {R"({"markov": {"constants": {"a": null}}})", "markov.constants.a is null"},
+           {R"({"markov": {"constants": {"a": 1, "a": 2}}})", "markov.constants.a is given twice"},
+           {"{\"request_id\": \"a\",\n\n\"requestId\": null}", "line 3: requestId is given twice"},
+           {R"({"markov": {"cost": "1", "reward": "1"}})", "markov.reward is given beside cost"},
+           {R"({"markov": {"cost": 0}})", "markov.cost is 0, but it must be text in double quotes"},
+           {R"({"solver": {"sed": 1}})", "solver.sed is not a field; the choices are method, "},
+           {R"({"option": {"contract": {"right": "put"}}})",
+            R"(right is "put", but it must be one of "RIGHT_PUT", "RIGHT_CALL")"},
+           {R"({"option": {"contract": {"right": 9}}})", "right is 9"},
+           {R"({"option": {"contract": {"expiry": 1}}})", "an object with some of years, date"},
+           {R"({"solver": {"seed": -1}})", "a whole number from 0 to 18446744073709551615"},
+           {R"({"markov": {"horizon": 1.5}})", "horizon is 1.5"},
+           {R"({"markov": {"horizon": 4294967296}})", "horizon is 4294967296"},
+           {R"({"markov": {"discount": .9}})", "discount is .9"},
+           {R"({"markov": {"discount": 1.}})", "discount is 1."},
+           {R"({"markov": {"discount": 01}})", "discount is 01"},
+           {R"({"markov": {"discount": NaN}})", "discount is NaN"},
+           {R"({"markov": {"discount": 1e400}})", "discount is 1e400"},
+           {R"({"markov": {"discount": true}})", "discount is true"},
+           {R"({"model": "\udc00"})", "model has a backslash"},
+           {"{\"markov\": {\n\"cost\": \"x\"\n\"discount\": 0.9\n}}", "line 3: this is not JSON"},
+           {"{\"model\": \"a\",\n\"solver\": {\"seed\": 1,}\n}", "line 2: this is not JSON"},
+           {"{\"recorded\": {\"costs\": [1,\n2,]\n}}", "line 2: this is not JSON"},
+           {"{\nmodel: 'put'\n}", "line 2: this is not JSON"},
+           {"{\n\"model\": \"put,\n\"solver\": {}}", "line 2: a double quote is not closed"},
+           {"{\n\n\"model\": \"\xff\"}", "line 3: the text is not UTF-8"},
+           {"{\"solver\": {\n}", "line 2: the JSON ends too soon"},
+           {"{}\n{}", "line 2: there is more text"},
+           {"[]", "one object"},
+           {" \n", "empty"}}) {
+    v1::TrainRequest request;
+    EXPECT_THAT(FromJson(json, request), FailsWith(absl::StatusCode::kInvalidArgument, cause))
+        << json;
   }
 }
 
