@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/support/columns.h"
@@ -15,6 +16,9 @@ inline constexpr size_t kMaxRecordedRows = 10'000'000;
 // action.
 struct RecordedRows {
   size_t size() const { return rewards.size(); }
+  double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
+  // A copy of the listed rows.
+  RecordedRows Select(std::span<const size_t> listed) const;
 
   Columns states;
   Columns next_states;
@@ -25,6 +29,9 @@ struct RecordedRows {
   std::vector<bool> terminal;
   // Whether `rewards` are the negatives of costs.
   bool negated = false;
+  // Positive, or empty if the rows count alike. Every learner takes its means in proportion to
+  // them.
+  std::vector<double> weights;
 };
 
 }  // namespace kerneltd

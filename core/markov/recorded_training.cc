@@ -40,7 +40,7 @@ enum class Learner { kPooled, kFitted, kLeastSquares };
 std::vector<Learner> LearnersFor(const Record& record, const SolverOptions& options) {
   using enum Learner;
   if (UsesLeastSquaresAlone(options)) return {kLeastSquares};
-  if (options.bandwidth) return {kPooled};
+  if (options.bandwidth || record.listing != nullptr) return {kPooled};
   const bool control = record.action_count > 1;
   const bool goal_task = control && record.discount == 1;
   const bool few_variables = record.dimensions() <= kMostAveragedDimensions;
@@ -109,9 +109,11 @@ class Search {
     absl::Status status = Refine(*learner, pacer, best);
     if (!best || !(status.ok() || absl::IsAborted(status))) return status;
     pacer.set_optional(false);
-    KTD_ASSIGN_OR_RETURN(const double uncovered,
-                         UncoveredError(record_, best->expansion, learner->extrapolates(), pacer));
-    best->blur += uncovered;
+    if (record_.listing == nullptr) {
+      KTD_ASSIGN_OR_RETURN(const double uncovered, UncoveredError(record_, best->expansion,
+                                                                  learner->extrapolates(), pacer));
+      best->blur += uncovered;
+    }
     if (Score(*best) < best_score_) Adopt(*std::move(best), filled);
     return status;
   }
@@ -216,14 +218,21 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
   // Measured on one core.
   const double row_seconds =
       (size <= kMostAveragedDimensions ? 2e-6 : 1e-5) * (problem.action_names.size() > 1 ? 2 : 1);
-  return TrainingCost{.peak_bytes = rows * (100 + 64 * size + 16 * links) + (uint64_t{128} << 20),
-                      .core_seconds = row_seconds * static_cast<double>(rows)};
+  // A table keeps a choice, its links and its resamplings for every action of every state.
+  const size_t choices = problem.rows->weights.empty()
+                             ? 0
+                             : std::min(rows * std::max<size_t>(problem.action_names.size(), 1),
+                                        TransitionTable::kMostChoices);
+  return TrainingCost{
+      .peak_bytes = rows * (100 + 64 * size + 16 * links) + 200 * choices + (uint64_t{128} << 20),
+      .core_seconds = row_seconds * static_cast<double>(rows)};
 }
 
 absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
   KTD_RETURN_IF_ERROR(PlanTraining(problem, options).status());
-  const Record record(problem, options.seed);
+  KTD_ASSIGN_OR_RETURN(const std::optional<TransitionTable> listing, TransitionTable::Of(problem));
+  const Record record(problem, listing ? &*listing : nullptr, options.seed);
   Search search(record, options, context);
   for (const Learner learner : LearnersFor(record, options)) {
     if (!search.Needs(learner)) continue;

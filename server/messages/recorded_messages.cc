@@ -11,7 +11,6 @@
 #include "core/markov/markov_spec.h"
 #include "core/markov/recorded_rows.h"
 #include "core/support/status_macros.h"
-#include "server/messages/action_typos.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
@@ -71,19 +70,11 @@ absl::StatusOr<std::vector<uint32_t>> ParseActions(const v1::RecordedProblem& me
     return MissingField("recorded.action_names", "recorded.actions are indexes into it");
   }
   KTD_RETURN_IF_ERROR(CheckLength("recorded.actions", message.actions_size(), rows));
-  std::vector<size_t> taken(message.action_names_size());
   for (int row = 0; row < message.actions_size(); ++row) {
-    if (message.actions(row) >= taken.size()) {
-      return InvalidField(absl::StrCat("recorded.actions[", row, "]"), message.actions(row),
-                          "there are only ", taken.size(), " action names, counted from 0");
-    }
-    ++taken[message.actions(row)];
-  }
-  for (int action = 0; action < message.action_names_size(); ++action) {
-    if (taken[action] > 0) continue;
-    return InvalidField(absl::StrCat("recorded.action_names[", action, "]"),
-                        Quoted(message.action_names(action)),
-                        "no row takes it, so nothing can be learned of it");
+    if (std::cmp_less(message.actions(row), message.action_names_size())) continue;
+    return InvalidField(absl::StrCat("recorded.actions[", row, "]"), message.actions(row),
+                        "there are only ", message.action_names_size(),
+                        " action names, counted from 0");
   }
   return std::vector<uint32_t>(message.actions().begin(), message.actions().end());
 }
@@ -97,6 +88,34 @@ absl::Status ParseRewards(const v1::RecordedProblem& message, size_t count, Reco
   KTD_RETURN_IF_ERROR(
       CheckNumbers(rows.negated ? "recorded.costs" : "recorded.rewards", numbers, count));
   for (const double number : numbers) rows.rewards.push_back(rows.negated ? -number : number);
+  return absl::OkStatus();
+}
+
+absl::Status CheckEveryActionIsTaken(const std::vector<std::string>& names,
+                                     const RecordedRows& rows) {
+  std::vector<bool> taken(std::max<size_t>(names.size(), 1));
+  for (const uint32_t action : rows.actions) taken[action] = true;
+  const size_t action = std::ranges::find(taken, false) - taken.begin();
+  if (action == taken.size()) return absl::OkStatus();
+  return InvalidField(absl::StrCat("recorded.action_names[", action, "]"), Quoted(names[action]),
+                      "no row takes it, so nothing can be learned of it");
+}
+
+// Leaves out the rows of weight zero, which never happen.
+absl::Status ApplyWeights(const Numbers& weights, RecordedRows& rows) {
+  if (weights.empty()) return absl::OkStatus();
+  KTD_RETURN_IF_ERROR(CheckNumbers("recorded.weights", weights, rows.size()));
+  std::vector<size_t> kept;
+  for (int row = 0; row < weights.size(); ++row) {
+    if (weights[row] < 0) {
+      return InvalidField(absl::StrCat("recorded.weights[", row, "]"), weights[row],
+                          "a probability or a count cannot be negative");
+    }
+    if (weights[row] > 0) kept.push_back(row);
+  }
+  if (kept.empty()) return InvalidField("each of recorded.weights", 0, "some row must happen");
+  rows.weights.assign(weights.begin(), weights.end());
+  if (kept.size() < rows.size()) rows = rows.Select(kept);
   return absl::OkStatus();
 }
 
@@ -147,11 +166,12 @@ absl::StatusOr<RecordedProblem> ParseRecordedProblem(const v1::RecordedProblem& 
   }
   rows->terminal.assign(message.terminal().begin(), message.terminal().end());
   rows->terminal.resize(count);
-  if (problem.discount == 1 && std::ranges::count(message.terminal(), true) == 0) {
+  KTD_RETURN_IF_ERROR(ApplyWeights(message.weights(), *rows));
+  KTD_RETURN_IF_ERROR(CheckEveryActionIsTaken(problem.action_names, *rows));
+  if (problem.discount == 1 && std::ranges::count(rows->terminal, true) == 0) {
     return InvalidField("recorded.discount", 1,
                         "no row is marked in recorded.terminal, so the sum would never end");
   }
-  KTD_RETURN_IF_ERROR(CheckNoMistypedAction(problem.action_names, *rows));
   problem.rows = std::move(rows);
   return problem;
 }

@@ -63,17 +63,16 @@ ActionSupport::ActionSupport(const RecordedRows& rows, size_t action_count,
 }
 
 size_t ActionSupport::Best(const Columns& values, const Columns& states, size_t row) const {
-  const size_t first = tree_ ? tree_->Leaf(RegressionTree::RowOf(states, row)) * action_count_ : 0;
   size_t best = action_count_;
   for (size_t action = 0; action < action_count_; ++action) {
-    if (tree_ && !offered_[first + action]) continue;
-    if (best == action_count_ || values[action][row] > values[best][row]) best = action;
+    const bool better = best == action_count_ || values[action][row] > values[best][row];
+    if (better && Offers(action, states, row)) best = action;
   }
   return best;
 }
 
 void ActionSupport::Demote(const Columns& states, std::span<double> values) const {
-  if (!tree_) return;
+  if (!tree_ && table_ == nullptr) return;
   const size_t count = states.rows();
   std::vector<double> least(count, kInfinity);
   for (size_t i = 0; i < values.size(); ++i) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/markov/recorded/regression_tree.h"
+#include "core/markov/recorded/transition_table.h"
 #include "core/markov/recorded_rows.h"
 #include "core/support/columns.h"
 
@@ -19,8 +20,12 @@ class ActionSupport {
  public:
   // `sample` lists some of the rows, evenly spread. Obeys an InterruptionScope.
   ActionSupport(const RecordedRows& rows, size_t action_count, std::span<const size_t> sample);
+  // A table says itself what each state allows. It must outlive this.
+  ActionSupport(const TransitionTable& table, size_t action_count)
+      : action_count_(action_count), table_(&table) {}
 
   bool Offers(size_t action, const Columns& states, size_t row) const {
+    if (table_ != nullptr) return table_->Offers(action, states, row);
     return !tree_ ||
            offered_[tree_->Leaf(RegressionTree::RowOf(states, row)) * action_count_ + action];
   }
@@ -34,6 +39,7 @@ class ActionSupport {
 
  private:
   size_t action_count_;
+  const TransitionTable* table_ = nullptr;
   // Absent if every action is offered everywhere.
   std::optional<RegressionTree> tree_;
   // Leaf after leaf.

@@ -29,7 +29,7 @@ bool DiffersByAction(const RecordedRows& recorded, size_t action_count, const Co
     for (size_t k = 0; k < targets.count(); ++k) {
       terms[regressors + k] = targets[k][rows[i]] - targets[k][rows[0]];
     }
-    parts[recorded.actions[rows[i]]].Add(terms);
+    parts[recorded.actions[rows[i]]].Add(terms, recorded.weight(rows[i]));
     if ((i + 1) % kRowsPerPoll == 0 && Interrupted()) return false;
   }
   for (Moments& part : parts) {
@@ -48,7 +48,7 @@ ActionTrees::ActionTrees(const RecordedRows& recorded, size_t action_count, cons
                          std::span<const size_t> rows, int degree) {
   const Columns& states = recorded.states;
   if (!DiffersByAction(recorded, action_count, targets, rows)) {
-    trees_.emplace_back(states, targets, rows, degree);
+    trees_.emplace_back(states, targets, rows, degree, recorded.weights);
     // A curve that the actions share can hide a small difference between them.
     if (action_count > 1 && degree > 0) {
       Columns residuals(1, targets.rows());
@@ -62,7 +62,9 @@ ActionTrees::ActionTrees(const RecordedRows& recorded, size_t action_count, cons
   if (trees_.empty()) {
     std::vector<std::vector<size_t>> own(action_count);
     for (const size_t row : rows) own[recorded.actions[row]].push_back(row);
-    for (const std::vector<size_t>& some : own) trees_.emplace_back(states, targets, some, degree);
+    for (const std::vector<size_t>& some : own) {
+      trees_.emplace_back(states, targets, some, degree, recorded.weights);
+    }
   }
   for (const RegressionTree& tree : trees_) {
     first_leaves_.push_back(first_leaves_.back() + tree.leaf_count());

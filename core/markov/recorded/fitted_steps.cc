@@ -58,30 +58,36 @@ Columns Traits(const Columns& surprises, std::span<const size_t> rows) {
 }
 
 struct Cluster {
-  Cluster(const Columns& points, std::span<size_t> members) : rows(members) {
+  Cluster(const RecordedRows& recorded, const Columns& points, std::span<size_t> members)
+      : rows(members) {
+    for (const size_t row : rows) weight += recorded.weight(row);
     for (size_t axis = 0; axis < points.count(); ++axis) {
       double sum = 0;
-      for (const size_t row : rows) sum += points[axis][row];
-      mean.push_back(sum / static_cast<double>(rows.size()));
+      for (const size_t row : rows) sum += recorded.weight(row) * points[axis][row];
+      mean.push_back(sum / weight);
       squares.push_back(0);
-      for (const size_t row : rows) squares[axis] += std::pow(points[axis][row] - mean[axis], 2);
+      for (const size_t row : rows) {
+        squares[axis] += recorded.weight(row) * std::pow(points[axis][row] - mean[axis], 2);
+      }
     }
   }
   double Squares() const { return std::reduce(squares.begin(), squares.end()); }
 
   std::span<size_t> rows;
+  double weight = 0;
   std::vector<double> mean;
   std::vector<double> squares;
 };
 
 // Halves the widest cluster again and again, so that a rare jump gets a node of its own.
-FittedSteps::Scatter Summarise(const Columns& surprises, std::span<size_t> rows) {
+FittedSteps::Scatter Summarise(const RecordedRows& recorded, const Columns& surprises,
+                               std::span<size_t> rows) {
   const size_t size = surprises.count();
   if (rows.empty()) return {Columns(size, 1), {1}, std::vector<double>(size)};
-  const auto count = static_cast<double>(rows.size());
-  const Cluster whole(surprises, rows);
+  const Cluster whole(recorded, surprises, rows);
   std::vector<Cluster> clusters = {whole};
-  const double enough = kLostVariance * whole.Squares() + count * kLeastSurprise * kLeastSurprise;
+  const double enough =
+      kLostVariance * whole.Squares() + whole.weight * kLeastSurprise * kLeastSurprise;
   for (double lost = whole.Squares(); lost > enough && clusters.size() < kMostNodes;) {
     Cluster& widest = *std::ranges::max_element(clusters, {}, &Cluster::Squares);
     const size_t axis = std::ranges::max_element(widest.squares) - widest.squares.begin();
@@ -89,18 +95,18 @@ FittedSteps::Scatter Summarise(const Columns& surprises, std::span<size_t> rows)
         widest.rows, [&](size_t row) { return surprises[axis][row] < widest.mean[axis]; });
     if (above.empty() || above.size() == widest.rows.size() || Interrupted()) break;
     lost -= widest.Squares();
-    widest = Cluster(surprises, widest.rows.first(widest.rows.size() - above.size()));
+    widest = Cluster(recorded, surprises, widest.rows.first(widest.rows.size() - above.size()));
     lost += widest.Squares();
-    lost += clusters.emplace_back(surprises, above).Squares();
+    lost += clusters.emplace_back(recorded, surprises, above).Squares();
   }
   FittedSteps::Scatter scatter{Columns(size, clusters.size())};
   for (const Cluster& cluster : clusters) {
     for (size_t axis = 0; axis < size; ++axis) {
       scatter.nodes[axis][scatter.weights.size()] = cluster.mean[axis] - whole.mean[axis];
     }
-    scatter.weights.push_back(static_cast<double>(cluster.rows.size()) / count);
+    scatter.weights.push_back(cluster.weight / whole.weight);
   }
-  for (const double squares : whole.squares) scatter.variances.push_back(squares / count);
+  for (const double squares : whole.squares) scatter.variances.push_back(squares / whole.weight);
   return scatter;
 }
 
@@ -145,7 +151,7 @@ FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
     members[regions_->Leaf(rows.actions[row], RegressionTree::RowOf(rows.states, row))].push_back(
         row);
   }
-  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(surprises, some));
+  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(rows, surprises, some));
 }
 
 double FittedSteps::EndingChance(size_t action, const State& state) const {

@@ -61,7 +61,7 @@ void Luck::Learn(std::span<const double> differences) {
       for (const double factor : factors) terms.push_back(surprises_[axis][row] * factor);
     }
     terms.push_back(differences[row]);
-    moments[record_.rows.actions[row]].Add(terms);
+    moments[record_.rows.actions[row]].Add(terms, record_.rows.weight(row));
     if (row % kRowsPerPoll == 0 && Interrupted()) return;
   }
   for (size_t action = 0; action < moments.size(); ++action) {

@@ -15,10 +15,14 @@ Moments::Moments(size_t regressors, size_t targets)
     : regressors_(regressors), width_(regressors + targets), sums_((regressors + 1) * width_) {}
 
 void Moments::Merge(const Moments& other, double sign) {
+  count_ += sign * other.count_;
   for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += sign * other.sums_[i];
 }
 
-void Moments::Clear() { std::ranges::fill(sums_, 0); }
+void Moments::Clear() {
+  count_ = 0;
+  std::ranges::fill(sums_, 0);
+}
 
 void Moments::Drop(size_t regressor) { sums_[regressor * width_ + regressor] = 0; }
 

@@ -7,22 +7,25 @@
 
 namespace kerneltd {
 
-// The sums that least squares needs, for a few regressors and several targets. A row is its
-// regressors, of which the first is 1, followed by its targets.
+// The sums that weighted least squares needs, for a few regressors and several targets. A row is
+// its regressors, of which the first is 1, followed by its targets.
 class Moments {
  public:
   Moments(size_t regressors, size_t targets);
 
   size_t regressors() const { return regressors_; }
   size_t targets() const { return width_ - regressors_; }
-  double count() const { return sums_[0]; }
+  // Of the rows, whatever their weights.
+  double count() const { return count_; }
 
-  void Add(std::span<const double> row) {
+  void Add(std::span<const double> row, double weight = 1) {
+    ++count_;
     double* sums = sums_.data();
     for (size_t i = 0; i < regressors_; ++i, sums += width_) {
-      for (size_t j = i; j < width_; ++j) sums[j] += row[i] * row[j];
+      const double weighted = weight * row[i];
+      for (size_t j = i; j < width_; ++j) sums[j] += weighted * row[j];
     }
-    for (size_t j = regressors_; j < width_; ++j) sums[j] += row[j] * row[j];
+    for (size_t j = regressors_; j < width_; ++j) sums[j] += weight * row[j] * row[j];
   }
   // `sign` is 1 or -1.
   void Merge(const Moments& other, double sign = 1);
@@ -39,6 +42,7 @@ class Moments {
  private:
   size_t regressors_;
   size_t width_;
+  double count_ = 0;
   // The upper half of a row of products for each regressor, and then the targets' squares.
   std::vector<double> sums_;
 };

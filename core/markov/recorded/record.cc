@@ -92,8 +92,9 @@ std::optional<size_t> TableSize(const RecordedRows& rows, const Columns& probes)
 
 }  // namespace
 
-Record::Record(const RecordedProblem& problem, uint64_t seed)
+Record::Record(const RecordedProblem& problem, const TransitionTable* listing, uint64_t seed)
     : rows(*problem.rows),
+      listing(listing),
       discount(problem.discount),
       action_count(std::max<size_t>(problem.action_names.size(), 1)),
       fewest_rows(FewestRows(rows, action_count)),
@@ -103,8 +104,11 @@ Record::Record(const RecordedProblem& problem, uint64_t seed)
       box(Around(state_box, rows.next_states, rows.terminal)),
       probes(SampleStates(rows, kProbes, random)),
       units(Units(box, probes)),
-      table_size(TableSize(rows, probes)),
-      support(rows, action_count, Sample(action_count > 1 ? kSupportRows : 1, kSupport)) {}
+      table_size(listing != nullptr ? listing->size() : TableSize(rows, probes)),
+      support(listing != nullptr
+                  ? ActionSupport(*listing, action_count)
+                  : ActionSupport(rows, action_count,
+                                  Sample(action_count > 1 ? kSupportRows : 1, kSupport))) {}
 
 std::vector<size_t> Record::Sample(size_t count, int purpose) const {
   std::vector<size_t> sample = SampleRows(rows.size(), count, random.Substream(purpose));
@@ -121,16 +125,7 @@ std::vector<size_t> Record::Sample(size_t count, int purpose) const {
 }
 
 RecordedRows Record::Part(size_t count, int purpose) const {
-  const std::vector<size_t> sample = Sample(count, purpose);
-  RecordedRows part;
-  SelectRows(rows.states, sample, part.states);
-  SelectRows(rows.next_states, sample, part.next_states);
-  for (const size_t row : sample) {
-    part.actions.push_back(rows.actions[row]);
-    part.rewards.push_back(rows.rewards[row]);
-    part.terminal.push_back(rows.terminal[row]);
-  }
-  return part;
+  return rows.Select(Sample(count, purpose));
 }
 
 double Record::Margin(size_t axis) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/markov/recorded/action_support.h"
+#include "core/markov/recorded/transition_table.h"
 #include "core/markov/recorded_problem.h"
 #include "core/markov/recorded_rows.h"
 #include "core/sampling/random_stream.h"
@@ -19,8 +20,8 @@ struct Record {
   // Labels of `random`'s substreams. The last is followed by one for each resampling.
   enum Purpose { kCentres, kShifts, kSupport, kPaths, kFitting, kResampling };
 
-  // `problem` must have rows, and outlive this.
-  Record(const RecordedProblem& problem, uint64_t seed);
+  // `problem` must have rows. It must outlive this, as must its `listing` if that is not null.
+  Record(const RecordedProblem& problem, const TransitionTable* listing, uint64_t seed);
 
   size_t dimensions() const { return box.size(); }
 
@@ -40,6 +41,8 @@ struct Record {
   Averager Centres(size_t count, const Averager::Kernels& kernels) const;
 
   const RecordedRows& rows;
+  // Null if the rows are a sample of the states.
+  const TransitionTable* listing;
   double discount;
   size_t action_count;
   // The rows of the rarest action.

@@ -21,6 +21,9 @@ constexpr size_t kFewestCentres = 8;
 constexpr size_t kRowsPerCell = 2;
 // Of the values' own. Pooling again takes a pass over the rows, so a fair guess is left at that.
 constexpr double kLeastGuessedSpread = 0.75;
+// As shares of the values. A table of probabilities has no error but their rounding to floats.
+constexpr double kTableTolerance = 1e-8;
+constexpr double kTableRounding = 1e-7;
 
 // Searches slow with each dimension until they look at every centre.
 size_t MostCentres(size_t dimensions) {
@@ -78,7 +81,9 @@ class RecordKbrl final : public RecordLearner {
     };
     KTD_ASSIGN_OR_RETURN(RecordedCells::Pooled pooled, pool());
     const double guessed_spread = Spread(values);
-    KTD_ASSIGN_OR_RETURN(const bool settled, pooled.problem.Solve(pacer, values));
+    const TransitionTable* listing = resolution.exhaustive ? record_.listing : nullptr;
+    const double tolerance = listing != nullptr ? kTableTolerance : FiniteProblem::kTolerance;
+    KTD_ASSIGN_OR_RETURN(const bool settled, pooled.problem.Solve(pacer, values, {}, tolerance));
     // A table is the record itself, so a coarser answer would only hide the fault.
     if (!settled && resolution.exhaustive && record_.discount == 1) return NeverEnds();
     if (!settled) return std::nullopt;
@@ -93,6 +98,10 @@ class RecordKbrl final : public RecordLearner {
     KTD_RETURN_IF_ERROR(pacer.Check());
     fit.probe_values = BestValues(fit.expansion, probes_);
     fit.blur = resolution.exhaustive ? 0 : Blur(fit, coarser);
+    if (listing != nullptr && listing->weights() == TransitionTable::Weights::kProbabilities) {
+      fit.blur = kTableRounding * ChangeFrom(nullptr, fit);
+      return fit;
+    }
     KTD_ASSIGN_OR_RETURN(fit.noise, Noise(pooled, values, averager.Nearest(probes_), pacer));
     return fit;
   }
@@ -108,7 +117,8 @@ class RecordKbrl final : public RecordLearner {
     std::vector<Resolution> resolutions;
     const std::optional<size_t> table = record_.table_size;
     const Resolution whole{.centres = table.value_or(0), .exhaustive = true};
-    if (table && *table <= finest / kRepeatsWhenExhaustive) return {whole};
+    if (record_.listing != nullptr || (table && *table <= finest / kRepeatsWhenExhaustive))
+      return {whole};
     // Each resolution costs a pass over the rows, and a large record has no use for the coarsest.
     const auto coarsest = std::max(kFewestCentres, static_cast<size_t>(std::cbrt(rows_.size())));
     for (size_t count = finest; count >= coarsest || resolutions.size() < 2; count /= kGrowth) {
@@ -157,7 +167,8 @@ class RecordKbrl final : public RecordLearner {
   Columns CellMeans(Columns means, const std::vector<uint32_t>& nearest) const {
     std::vector<double> sizes(means.rows());
     for (size_t row = 0; row < rows_.size(); ++row) {
-      const double share = 1 / ++sizes[nearest[row]];
+      sizes[nearest[row]] += rows_.weight(row);
+      const double share = rows_.weight(row) / sizes[nearest[row]];
       for (size_t axis = 0; axis < box_.size(); ++axis) {
         double& mean = means[axis][nearest[row]];
         mean += share * (rows_.states[axis][row] - mean);

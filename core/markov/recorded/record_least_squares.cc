@@ -1,7 +1,7 @@
 // Least-squares policy iteration on recorded rows. With Q_a(x) = phi(x) . w_a, and b the greedy
 // action in a row's next state y, each round solves
 //
-//   sum over the rows of action a of  phi(x) (reward + discount * Q_b(y) - Q_a(x)) = 0
+//   sum over the rows of action a of  weight * phi(x) (reward + discount * Q_b(y) - Q_a(x)) = 0
 //
 // for all actions at once. Unlike averages, it stays accurate in many dimensions.
 
@@ -220,14 +220,15 @@ class RecordLeastSquares final : public RecordLearner {
     Columns states;
     SelectRows(rows.states, batch, states);
     basis.Design(states, design_);
-    InnerProducts(design_, design_, products_);
+    const Columns& weighted = Weighted(batch);
+    InnerProducts(weighted, design_, products_);
     equations.matrix.block(own, own, size, size) += View(products_);
     equations.matrix.diagonal().segment(own, size).array() +=
-        kRidge * (View(products_).diagonal().array() + 1);
+        kRidge * (View(products_).diagonal().array() + rows.weight(batch[0]));
     if (next_action < record_.action_count) {
       SelectRows(rows.next_states, batch, states);
       basis.Design(states, next_design_);
-      InnerProducts(design_, next_design_, products_);
+      InnerProducts(weighted, next_design_, products_);
       equations.matrix.block(own, Offset(basis, next_action), size, size) -=
           record_.discount * View(products_);
     }
@@ -241,8 +242,19 @@ class RecordLeastSquares final : public RecordLearner {
         sides[side][i] = sides[side][i] * (differences[row] - luck) + doubts[side - 1];
       }
     }
-    InnerProducts(design_, sides, products_);
+    InnerProducts(weighted, sides, products_);
     equations.sides.middleRows(own, size) += View(products_);
+  }
+
+  // `design_`, with each row times its weight.
+  const Columns& Weighted(std::span<const size_t> batch) {
+    const std::vector<double>& weights = record_.rows.weights;
+    if (weights.empty()) return design_;
+    weighted_design_ = design_;
+    for (size_t term = 0; term < design_.count(); ++term) {
+      for (size_t i = 0; i < batch.size(); ++i) weighted_design_[term][i] *= weights[batch[i]];
+    }
+    return weighted_design_;
   }
 
   const Record& record_;
@@ -251,6 +263,7 @@ class RecordLeastSquares final : public RecordLearner {
   int trend_degree_ = 1;
   std::vector<size_t> centre_counts_;
   Columns design_;
+  Columns weighted_design_;
   Columns next_design_;
   Columns products_;
 };

@@ -59,17 +59,23 @@ Metric FitSlope(const RecordedRows& recorded, const std::vector<uint32_t>& rows)
   return slope;
 }
 
-// Welford's running mean and variance.
+// Welford's running mean and variance, with weights.
 struct Scatter {
-  void Add(double value) {
+  // The value stands for this many `observations`, which share its weight.
+  void Add(double value, double weight, double observations) {
     const double gap = value - mean;
-    mean += gap / ++count;
-    squares += gap * (value - mean);
+    total += weight;
+    squared_weights += weight * weight / observations;
+    mean += gap * weight / total;
+    squares += weight * gap * (value - mean);
   }
-  // NaN for a single value.
-  double StandardError() const { return std::sqrt(squares / (count * (count - 1))); }
+  // Kish's effective number of observations.
+  double Count() const { return total * total / squared_weights; }
+  // As if each of them had a weight of 1.
+  double Squares() const { return squares * total / squared_weights; }
 
-  double count = 0;
+  double total = 0;
+  double squared_weights = 0;
   double mean = 0;
   double squares = 0;
 };
@@ -80,6 +86,8 @@ RecordedCells::RecordedCells(const Record& record, const std::vector<double>& un
     : rows_(record.rows),
       support_(record.support),
       discount_(record.discount),
+      counted_(record.listing != nullptr &&
+               record.listing->weights() == TransitionTable::Weights::kCounts),
       units_(units),
       metric_(AxisMetric(Box(units.size()), units)),
       actions_(record.action_count) {
@@ -166,7 +174,8 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
   Links links;
   Scatter in_cell;
   // Over all cells, for those that have a single row.
-  Scatter in_cells;
+  double all_squares = 0;
+  double all_freedom = 0;
   for (size_t i = 0; i < size; ++i) {
     const size_t point = i % kRowsPerBatch;
     if (point == 0) {
@@ -178,24 +187,28 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
     const double reward = rewards[point];
+    const double weight = rows_.weight(members.rows[i]);
+    const double observations = counted_ ? weight : 1;
     if (rows_.terminal[members.rows[i]]) {
-      pooled.problem.AddEndingDraw(reward);
-      in_cell.Add(reward);
+      pooled.problem.AddEndingDraw(reward, weight);
+      in_cell.Add(reward, weight, observations);
     } else {
-      pooled.problem.AddDraw(reward, links, point);
-      in_cell.Add(reward + discount_ * links.Average(point, values));
+      pooled.problem.AddDraw(reward, links, point, 0, weight);
+      in_cell.Add(reward + discount_ * links.Average(point, values), weight, observations);
     }
     const size_t centre = members.centres[i];
     if (i + 1 < size && members.centres[i + 1] == centre) continue;
     pooled.problem.Close(centre, action,
                          support_.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
-    pooled.standard_errors[centre * actions_.size() + action] = in_cell.StandardError();
-    in_cells.count += in_cell.count - 1;
-    in_cells.squares += std::exchange(in_cell, {}).squares;
+    const double freedom = in_cell.Count() - 1;
+    pooled.standard_errors[centre * actions_.size() + action] =
+        freedom > 0 ? std::sqrt(in_cell.Squares() / (in_cell.Count() * freedom)) : std::nan("");
+    all_freedom += freedom;
+    all_squares += std::exchange(in_cell, {}).Squares();
   }
   for (size_t cell = action; cell < pooled.standard_errors.size(); cell += actions_.size()) {
     double& error = pooled.standard_errors[cell];
-    if (std::isnan(error)) error = std::sqrt(in_cells.squares / std::max(in_cells.count, 1.0));
+    if (std::isnan(error)) error = std::sqrt(all_squares / std::max(all_freedom, 1.0));
   }
   return absl::OkStatus();
 }

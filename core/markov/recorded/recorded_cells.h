@@ -67,6 +67,8 @@ class RecordedCells {
   const RecordedRows& rows_;
   const ActionSupport& support_;
   double discount_;
+  // Whether a weight is a number of observations. Otherwise each row is one.
+  bool counted_;
   std::vector<double> units_;
   Metric metric_;
   std::vector<Action> actions_;

@@ -47,7 +47,7 @@ Moments Fitted(Moments moments) {
 class RegressionTree::Grower {
  public:
   Grower(const Columns& inputs, const Columns& targets, std::span<const size_t> rows, int degree,
-         RegressionTree& tree)
+         std::span<const double> weights, RegressionTree& tree)
       : tree_(tree),
         inputs_(inputs.count()),
         width_(inputs_ + targets.count()),
@@ -57,7 +57,7 @@ class RegressionTree::Grower {
         cuts_(inputs_ + (degree > 0 && inputs_ > 1 ? 1 : 0),
               {.direction = std::vector<double>(inputs_), .bins = std::vector(kBins, whole_)}) {
     for (size_t input = 0; input < inputs_; ++input) cuts_[input].direction[input] = 1;
-    table_.reserve(rows.size() * width_);
+    table_.reserve(rows.size() * (width_ + 1));
     Moments spread(1, targets.count());
     for (const size_t row : rows) {
       for (size_t k = 0; k < inputs_; ++k) table_.push_back(inputs[k][row]);
@@ -65,7 +65,8 @@ class RegressionTree::Grower {
         table_.push_back(targets[k][row]);
         terms_[1 + k] = targets[k][row] - targets[k][rows[0]];
       }
-      spread.Add(terms_);
+      table_.push_back(weights.empty() ? 1 : weights[row]);
+      spread.Add(terms_, table_.back());
     }
     spread.Fit();
     for (size_t k = 0; k < targets.count(); ++k) {
@@ -109,7 +110,8 @@ class RegressionTree::Grower {
     std::vector<Moments> bins;
   };
 
-  double* Row(size_t row) { return &table_[row * width_]; }
+  double* Row(size_t row) { return table_.data() + row * (width_ + 1); }
+  double Weight(size_t row) { return Row(row)[width_]; }
 
   // Of `row`, with its targets measured from those of `first`.
   void SetTerms(size_t row, size_t first, size_t regressors) {
@@ -136,7 +138,7 @@ class RegressionTree::Grower {
     Moments line(1 + inputs_, width_ - inputs_);
     for (size_t row = first; row < last; row += stride) {
       SetTerms(row, first, line.regressors());
-      line.Add(terms_);
+      line.Add(terms_, Weight(row));
     }
     const std::vector<double> slopes = Fitted(line).Coefficients(0);
     std::vector<double> gradient;
@@ -168,7 +170,7 @@ class RegressionTree::Grower {
         const double value = Along(cuts.direction, Row(row));
         size_t bin = 0;
         for (const double threshold : cuts.thresholds) bin += value > threshold ? 1 : 0;
-        cuts.bins[bin].Add(terms_);
+        cuts.bins[bin].Add(terms_, Weight(row));
       }
       if ((row - first + 1) % kRowsPerPoll == 0 && Interrupted()) break;
     }
@@ -208,7 +210,7 @@ class RegressionTree::Grower {
       if (const double value = Along(cut.direction, Row(row)); value > cut.threshold) {
         least_above = std::min(least_above, value);
       } else {
-        if (row != first) std::swap_ranges(Row(row), Row(row) + width_, Row(first));
+        if (row != first) std::swap_ranges(Row(row), Row(row + 1), Row(first));
         ++first;
       }
     }
@@ -240,7 +242,7 @@ class RegressionTree::Grower {
   RegressionTree& tree_;
   size_t inputs_;
   size_t width_;
-  // Row after row: the inputs, and then the targets.
+  // Row after row: the inputs, the targets, and then the weight.
   std::vector<double> table_;
   // Of the rows last counted.
   Polynomial frame_;
@@ -261,13 +263,14 @@ RegressionTree::Point RegressionTree::RowOf(const Columns& points, size_t row) {
 }
 
 RegressionTree::RegressionTree(const Columns& inputs, const Columns& targets,
-                               std::span<const size_t> rows, int degree)
+                               std::span<const size_t> rows, int degree,
+                               std::span<const double> weights)
     : nodes_(1) {
   if (rows.empty()) {
     nodes_[0].fit.coefficients = {0};
     leaf_count_ = 1;
   } else {
-    Grower(inputs, targets, rows, degree, *this).Grow(0, 0, rows.size(), 0);
+    Grower(inputs, targets, rows, degree, weights, *this).Grow(0, 0, rows.size(), 0);
   }
 }
 

@@ -20,9 +20,10 @@ class RegressionTree {
   static Point RowOf(const Columns& points, size_t row);
 
   // Learns from the listed rows, with polynomials of a `degree` from 0 to 2. With no rows it
-  // predicts 0. Obeys an InterruptionScope.
+  // predicts 0. `weights` is empty, or has one for each row of `inputs`. Obeys an
+  // InterruptionScope.
   RegressionTree(const Columns& inputs, const Columns& targets, std::span<const size_t> rows,
-                 int degree);
+                 int degree, std::span<const double> weights = {});
 
   size_t leaf_count() const { return leaf_count_; }
   size_t Leaf(const Point& point) const { return Find(point).leaf; }

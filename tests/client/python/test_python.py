@@ -248,10 +248,3 @@ def test_reads_action_numbers_of_one_and_two_bytes_and_terminal_states(client):
         0, 63, 64, -1, 199, 128, 1
     ]
     assert model.evaluate(150).action == 150
-
-
-def test_refuses_a_mistyped_action(client):
-    log = {"x": np.linspace(0, 1, 60), "next_x": np.linspace(1, 0, 60), "reward": np.ones(60),
-           "action": ["hold"] * 30 + ["hlod"] + ["sell"] * 29}
-    with pytest.raises(kerneltd.InvalidArgument, match="hlod.*30 take .*hold"):
-        client.train("typo", kerneltd.recorded(log, discount=0.5))

@@ -50,6 +50,25 @@ TEST(RecordedMessagesTest, NamesTheFieldOfEachFault) {
   refuses("no row takes it", [](auto& m) { m.set_actions(1, 1); });
   refuses("recorded.action_names is missing", [](auto& m) { m.clear_action_names(); });
   refuses("recorded.terminal is 3", [](auto& m) { m.add_terminal(true); });
+  refuses("recorded.weights is 1", [](auto& m) { m.add_weights(1); });
+  for (const auto& [weight, cause] :
+       {std::pair(-1.0, "recorded.weights[0] is -1"),
+        std::pair(std::nan(""), "recorded.weights[0]"), std::pair(0.0, "no row takes it")}) {
+    refuses(cause, [weight](auto& m) {
+      m.add_weights(weight);
+      m.add_weights(1);
+    });
+  }
+}
+
+TEST(RecordedMessagesTest, LeavesOutRowsThatNeverHappen) {
+  const RecordedProblem problem = Must(ParseRecordedProblem(ParseText<v1::RecordedProblem>(R"(
+      state_names: "x" discount: 0.5 states: [1, 2, 3] next_states: [4, 5, 6] costs: [7, 8, 9]
+      weights: [0.5, 0, 2])")));
+  EXPECT_EQ(problem.rows->next_states[0][1], 6);
+  EXPECT_THAT(problem.rows->rewards, ElementsAre(-7, -9));
+  EXPECT_THAT(problem.rows->weights, ElementsAre(0.5, 2));
+  EXPECT_TRUE(problem.rows->negated);
 }
 
 }  // namespace
