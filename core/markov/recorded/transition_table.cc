@@ -17,6 +17,9 @@ namespace {
 constexpr double kRounding = 0.025;
 // The states of sampled paths also lead to each other, but hardly any has a second row.
 constexpr size_t kStatesPerBranching = 4;
+// Too few to smooth over: averaging neighbours would only mix states that the rows tell apart.
+constexpr size_t kFewRows = 128;
+constexpr size_t kFewStates = 16;
 constexpr size_t kRowsPerPoll = 1 << 14;
 
 bool IsOne(double total) { return std::abs(total - 1) <= kRounding; }
@@ -52,7 +55,8 @@ TransitionTable::TransitionTable(const RecordedRows& rows, size_t action_count)
 
 absl::StatusOr<std::optional<TransitionTable>> TransitionTable::Of(const RecordedProblem& problem) {
   const RecordedRows& rows = *problem.rows;
-  if (rows.weights.empty()) return std::nullopt;
+  const bool is_short = rows.size() <= kFewRows;
+  if (rows.weights.empty() && !is_short) return std::nullopt;
   const size_t actions = std::max<size_t>(problem.action_names.size(), 1);
   TransitionTable table(rows, actions);
   if (table.size() * actions > kMostChoices) return std::nullopt;
@@ -67,6 +71,8 @@ absl::StatusOr<std::optional<TransitionTable>> TransitionTable::Of(const Recorde
   const std::vector<double>& totals = table.totals_;
   const auto misses = std::ranges::count_if(totals, MissesOne);
   const bool whole = std::ranges::all_of(rows.weights, [](double w) { return w == std::floor(w); });
+  const bool is_tiny = is_short && table.size() <= kFewStates;
+  const bool branches = !rows.weights.empty() && branching * kStatesPerBranching >= table.size();
   if (!whole && branching > 0 && std::ranges::count_if(totals, IsOne) >= misses) {
     if (misses > 0) {
       const size_t choice = std::ranges::find_if(totals, MissesOne) - totals.begin();
@@ -74,7 +80,7 @@ absl::StatusOr<std::optional<TransitionTable>> TransitionTable::Of(const Recorde
                         totals[choice]);
     }
     if (!leaving.empty()) return MissingState(problem, leaving.front());
-  } else if (!leaving.empty() || branching * kStatesPerBranching < table.size()) {
+  } else if (!leaving.empty() || !(is_tiny || branches)) {
     return std::nullopt;
   }
   table.weights_ = misses == 0 ? Weights::kProbabilities
@@ -107,7 +113,7 @@ size_t TransitionTable::SumWeights() {
   for (size_t row = 0; row < rows_->size(); ++row) {
     if (row % kRowsPerPoll == 0 && Interrupted()) break;
     const size_t state = Find(rows_->states, row).value_or(0);
-    totals_[state * action_count_ + rows_->actions[row]] += rows_->weights[row];
+    totals_[state * action_count_ + rows_->actions[row]] += rows_->weight(row);
     if (row != state_rows_[state]) branches[state] = true;
   }
   return std::ranges::count(branches, true);

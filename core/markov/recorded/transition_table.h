@@ -12,8 +12,8 @@
 
 namespace kerneltd {
 
-// Weighted rows that list a finite process whole: every state that they lead to has rows of its
-// own, for just the actions that it allows. Immutable.
+// Rows that list a finite process whole: every state that they lead to has rows of its own, for
+// just the actions that it allows. They are weighted, or else very few. Immutable.
 class TransitionTable {
  public:
   // States times actions. More would take gigabytes to solve as a table.
