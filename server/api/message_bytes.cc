@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/support/status_macros.h"
+#include "server/api/unknown_fields.h"
 
 namespace kerneltd {
 namespace {
@@ -52,7 +53,7 @@ absl::Status ParseRequest(grpc::ByteBuffer& bytes, Message& request) {
     CodedInputStream input(&reader);
     KTD_RETURN_IF_ERROR(CheckListLengths(input, *request.GetDescriptor()));
   }
-  if (Traits::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
+  if (Traits::Deserialize(&bytes, &request).ok()) return CheckNoUnknownFields(request);
   return absl::InvalidArgumentError(
       absl::StrCat("the request is not a ", request.GetTypeName(),
                    ": it is missing or malformed, or a string in it is not UTF-8"));

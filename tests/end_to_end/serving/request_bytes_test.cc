@@ -38,6 +38,16 @@ TEST_F(RequestBytesTest, EveryMethodSaysThatARequestIsMalformed) {
   }
 }
 
+TEST_F(RequestBytesTest, AFieldOfANewerReleaseIsRefusedByItsNumber) {
+  v1::PriceChainRequest request;
+  v1::Contract& contract = *request.add_rows()->mutable_contract();
+  v1::Contract::GetReflection()->MutableUnknownFields(&contract)->AddVarint(99, 1);
+  const grpc::Status status =
+      CallWithBytes(client_, kChainPath, request.SerializeAsString()).status;
+  EXPECT_EQ(status.error_code(), grpc::INVALID_ARGUMENT);
+  EXPECT_THAT(status.error_message(), HasSubstr("field 99 of kerneltd.v1.Contract is not known"));
+}
+
 TEST_F(RequestBytesTest, AnAbsurdListIsRefusedBeforeItIsParsed) {
   v1::PriceChainRequest one_row;
   one_row.add_rows();
