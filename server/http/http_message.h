@@ -15,6 +15,8 @@ struct HttpRequest {
   std::string host;
   std::string authorization;
   std::string content_type;
+  // Whether the sender has a body, read or not.
+  bool announces_body = false;
   std::string body;
 };
 

@@ -145,7 +145,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
             .target = std::string(message.target()),
             .host = std::string(message[http::field::host]),
             .authorization = std::string(message[http::field::authorization]),
-            .content_type = std::string(message[http::field::content_type])};
+            .content_type = std::string(message[http::field::content_type]),
+            .announces_body = !parser_->is_done()};
   }
 
   void Dispatch() {

@@ -53,6 +53,12 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
         " rows, but this route answers one: write decimals with a point, or use /v1/ladder"));
   }
   const Column column = ColumnOf(field, response);
+  const bool per_asset = field.greek == v1::GREEK_DELTA || field.greek == v1::GREEK_GAMMA ||
+                         field.greek == v1::GREEK_VEGA;
+  if (asset && !per_asset) {
+    return InvalidField("asset", *asset, "the ", field.name,
+                        " is the whole option's: leave it out");
+  }
   if (!asset && column.width > 1) {
     return MissingField("asset", absl::StrCat("each of the ", column.width, " assets has a ",
                                               field.name, "; add asset=1 for the first"));

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -10,6 +11,7 @@
 #include "core/support/status_macros.h"
 #include "server/http/price_text.h"
 #include "server/http/responses.h"
+#include "server/http/url_ladder.h"
 #include "server/http/url_queries.h"
 #include "server/messages/invalid_field.h"
 
@@ -21,6 +23,7 @@ constexpr auto kTimeLimit = std::chrono::seconds(60);
 
 // An admitted request on its way to a reply.
 struct Exchange {
+  // Gone once the route has returned.
   const HttpRequest& http;
   UrlParameters parameters;
   QueryHandler& queries;
@@ -57,12 +60,29 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
   return Ask<v1::PriceResponse>(exchange, std::move(request), render);
 }
 
-absl::Status ServeLadder(Exchange& exchange) {
+// Asks for the prices in a URL. A stepped ladder's spots depend on the model, which is found first.
+template <typename Render>
+absl::Status AskPrices(Exchange& exchange, bool needs_spots, Render render) {
   v1::PriceRequest request;
   KTD_RETURN_IF_ERROR(ReadQuery(exchange.parameters, request));
-  if (request.spots().empty()) return MissingField("spot", "list spots, or give from, to and step");
-  return Ask<v1::PriceResponse>(
-      exchange, std::move(request),
+  KTD_ASSIGN_OR_RETURN(const auto ladder, ReadSteppedLadder(exchange.parameters));
+  if (!ladder && needs_spots && request.spots().empty()) {
+    return MissingField("spot", "list spots, or give from, to and step");
+  }
+  if (!ladder) return Ask<v1::PriceResponse>(exchange, std::move(request), render);
+  const auto ask = [exchange, request, ladder, render](const auto& stored) mutable {
+    absl::Status status =
+        stored.ok() ? SetRungs(*ladder, (*stored)->description, request) : stored.status();
+    if (status.ok()) status = Ask<v1::PriceResponse>(exchange, std::move(request), render);
+    if (!status.ok()) exchange.finish(status);
+  };
+  exchange.queries.Describe(request.model(), request.version(), ask);
+  return absl::OkStatus();
+}
+
+absl::Status ServeLadder(Exchange& exchange) {
+  return AskPrices(
+      exchange, /*needs_spots=*/true,
       [&executor = exchange.queries.executor()](const auto& asked, const auto& response) {
         return HttpResponse{.content_type = "text/csv",
                             .body = WriteLadder(asked, response, executor)};
@@ -71,14 +91,17 @@ absl::Status ServeLadder(Exchange& exchange) {
 
 template <typename Request, typename Response>
 absl::Status ServeJson(Exchange& exchange) {
+  const auto render = [&executor = exchange.queries.executor()](const auto&, const auto& response) {
+    return JsonResponse(response, executor);
+  };
+  const bool posted = exchange.http.method == "POST";
+  if constexpr (std::is_same_v<Request, v1::PriceRequest>) {
+    if (!posted) return AskPrices(exchange, /*needs_spots=*/false, render);
+  }
   Request request;
-  KTD_RETURN_IF_ERROR(exchange.http.method == "POST" ? ParseJsonBody(exchange.http, request)
-                                                     : ReadQuery(exchange.parameters, request));
-  return Ask<Response>(
-      exchange, std::move(request),
-      [&executor = exchange.queries.executor()](const auto&, const auto& response) {
-        return JsonResponse(response, executor);
-      });
+  KTD_RETURN_IF_ERROR(posted ? ParseJsonBody(exchange.http, request)
+                             : ReadQuery(exchange.parameters, request));
+  return Ask<Response>(exchange, std::move(request), render);
 }
 
 std::pair<std::string, absl::string_view> PathAndQuery(const HttpRequest& request) {
@@ -144,6 +167,9 @@ class Routes final : public HttpHandler {
     KTD_RETURN_IF_ERROR(
         AuthorizeHttpQuery(access_, bound_, {request.host, request.authorization, token}));
     const std::string& method = request.method;
+    if (method != "POST" && request.announces_body) {
+      return InvalidField("the method", method, "a body is read only with POST");
+    }
     if (method == "GET" || method == "HEAD" || (method == "POST" && route.json)) return parameters;
     return InvalidField("the method", method, "this route takes GET", route.json ? " or POST" : "");
   }

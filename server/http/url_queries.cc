@@ -1,6 +1,5 @@
 #include "server/http/url_queries.h"
 
-#include <cmath>
 #include <string>
 #include <vector>
 
@@ -15,8 +14,6 @@
 namespace kerneltd {
 namespace {
 
-// About as many rows as a spreadsheet has.
-constexpr int kMaxLadderSteps = 1'000'000;
 constexpr char kAllGreeks[] = "delta,gamma,theta,vega,rho";
 
 absl::Status ReadModel(UrlParameters& parameters, auto& request) {
@@ -67,41 +64,6 @@ absl::Status ReadGreeks(UrlParameters& parameters, v1::PriceRequest& request) {
   return absl::OkStatus();
 }
 
-// The power of ten that makes whole numbers of both, if they were typed with few decimals. Counting
-// in those units gives 0.3 where 0.1 + 2 * 0.1 would give 0.30000000000000004.
-double DecimalScale(double first, double second) {
-  const auto is_whole = [](double value, double scale) {
-    return std::round(value * scale) / scale == value;
-  };
-  for (double scale = 1; scale <= 1e9; scale *= 10) {
-    if (is_whole(first, scale) && is_whole(second, scale)) return scale;
-  }
-  return 0;
-}
-
-absl::Status ReadSpotRange(UrlParameters& parameters, v1::PriceRequest& request) {
-  KTD_ASSIGN_OR_RETURN(const auto from, parameters.Number("from"));
-  KTD_ASSIGN_OR_RETURN(const auto to, parameters.Number("to"));
-  KTD_ASSIGN_OR_RETURN(const auto step, parameters.Number("step"));
-  if (!from && !to && !step) return absl::OkStatus();
-  if (!from || !to || !step || !request.spots().empty()) {
-    return absl::InvalidArgumentError("give either spot, or all of from, to and step");
-  }
-  if (*to < *from) return InvalidField("to", *to, "it must be at least from, which is ", *from);
-  if (*step <= 0) return InvalidField("step", *step, "it must be positive");
-  // The margin keeps `to` itself when rounding leaves the quotient just short of a whole number.
-  const double steps = std::floor((*to - *from) / *step + 1e-6);
-  if (steps > kMaxLadderSteps) {
-    return InvalidField("step", *step, "a ladder may have up to ", kMaxLadderSteps, " steps");
-  }
-  const double scale = DecimalScale(*from, *step);
-  for (int rung = 0; rung <= steps; ++rung) {
-    const double spot = *from + rung * *step;
-    request.add_spots(scale > 0 ? std::round(spot * scale) / scale : spot);
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request) {
@@ -113,7 +75,6 @@ absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request
 
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request) {
   KTD_RETURN_IF_ERROR(ReadPricePoint(parameters, request));
-  KTD_RETURN_IF_ERROR(ReadSpotRange(parameters, request));
   return ReadGreeks(parameters, request);
 }
 

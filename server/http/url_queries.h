@@ -13,7 +13,7 @@ namespace kerneltd {
 // From model, version, spot, and at or exercise_index.
 absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request);
 
-// The same with `greeks`, and with from, to and step as another way to give the spots.
+// The same with `greeks`.
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request);

@@ -88,6 +88,16 @@ void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const R
         });
 }
 
+void QueryHandler::Describe(
+    const std::string& model, uint32_t version,
+    std::function<void(absl::StatusOr<std::shared_ptr<const StoredModel>>)> done) {
+  if (auto stored = backend_.FindModel(model, version)) return done(std::move(stored));
+  const absl::Status posted = waiting_.Post(loads_, model.size(), [this, model, version, done] {
+    done(backend_.LoadModel(model, version));
+  });
+  if (!posted.ok()) done(posted);
+}
+
 void QueryHandler::Answer(const v1::PriceRequest& request, v1::PriceResponse& response,
                           Caller caller) {
   FindAndAnswer(request, response, std::move(caller));

@@ -1,8 +1,10 @@
 #ifndef SERVER_QUERIES_QUERY_HANDLER_H_
 #define SERVER_QUERIES_QUERY_HANDLER_H_
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "absl/status/status.h"
 #include "kerneltd/v1/queries.pb.h"
@@ -39,6 +41,10 @@ class QueryHandler {
   void Answer(const v1::EvaluateRequest& request, v1::EvaluateResponse& response, Caller caller);
   void Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
               Caller caller);
+
+  // For a transport that needs a model's description to make its request. Calls `done` once.
+  void Describe(const std::string& model, uint32_t version,
+                std::function<void(absl::StatusOr<std::shared_ptr<const StoredModel>>)> done);
 
   // Lends idle threads to a transport that has a long reply to write.
   const Executor& executor() const { return batches_; }

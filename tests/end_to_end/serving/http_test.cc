@@ -97,6 +97,14 @@ TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
               AllOf(StartsWith("spot_1,spot_2,price,continuation,intrinsic,exercise,"
                                "delta_1,delta_2\n101,92,"),
                     EndsWith("," + second_delta + "\n")));
+  EXPECT_THAT(Get("/v1/price" + point + "&asset=1").body, HasSubstr("the whole option's"));
+
+  const std::string steps = "&from=90&to=95&step=5";
+  EXPECT_THAT(Get("/v1/ladder?model=basket" + steps).body, HasSubstr("asset is missing"));
+  EXPECT_THAT(Get("/v1/json/price?model=basket" + steps).body, HasSubstr("asset is missing"));
+  EXPECT_THAT(Get("/v1/ladder?model=basket&asset=3" + steps).body, HasSubstr("from 1 to 2"));
+  EXPECT_EQ(Get("/v1/ladder" + point + "&asset=2" + steps).body,
+            Get("/v1/ladder?model=basket&spot=101,90,101,95").body);
 }
 
 TEST_F(HttpTest, JsonServesEveryQueryCall) {
@@ -145,6 +153,8 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
            {"/v1/ladder?model=desk-put&from=1&to=2&step=1e-300", "1000000 steps"},
            {"/v1/ladder?model=desk-put&spot=1&greeks=vanna", "greeks is \"vanna\""},
            {"/v1/ladder?model=desk-put&spot=1&greeks=", "greeks is \"\""},
+           {"/v1/ladder?model=desk-put&spot=1&from=1&to=2&step=1", "beside from, to and step"},
+           {"/v1/ladder?model=desk-put&spot=1&asset=1", "spot alone"},
            {"/v1/json/chain", "with POST"}}) {
     const Fetched fetched = Get(target);
     EXPECT_EQ(fetched.status, 400) << target;
@@ -154,6 +164,8 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
   EXPECT_THAT(Get("/v1/json/price", {"--json", "{\"spot\": 1}"}).body,
               HasSubstr("line 1: spot is not a field"));
   EXPECT_THAT(Get("/v1/json/price", {"--data", "{}"}).body, HasSubstr("Content-Type"));
+  EXPECT_THAT(Get("/v1/json/price?model=desk-put", {"-X", "GET", "--json", "{}"}).body,
+              HasSubstr("only with POST"));
   EXPECT_EQ(Get("/v1/price?model=desk-put", {"-X", "DELETE"}).status, 400);
   EXPECT_THAT(Get("/").body, HasSubstr("/v1/ladder"));
 }
