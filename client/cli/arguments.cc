@@ -1,9 +1,11 @@
 #include "client/cli/arguments.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <limits>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
@@ -53,6 +55,14 @@ absl::StatusOr<Arguments> Arguments::Read(std::span<const Flag> flags, const Wor
   return arguments;
 }
 
+absl::Status Arguments::RefuseAny(std::initializer_list<const char*> names,
+                                  const char* reason) const {
+  for (const char* name : names) {
+    if (Has(name)) return absl::InvalidArgumentError(absl::StrCat(name, " ", reason));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Arguments::Value>> Arguments::ReadItems(const Flag& flag,
                                                                    std::string_view text) {
   std::vector<Value> items;
@@ -65,6 +75,9 @@ absl::StatusOr<std::vector<Arguments::Value>> Arguments::ReadItems(const Flag& f
       SplitAtAny(text, flag.type == Flag::Type::kTexts ? "," : ", ");
   if (pieces.empty()) return BadValue("", "");
   if (IsList(flag.type)) {
+    // Most likely an unset variable in a script. Dropping it would shift the items after it.
+    const size_t commas = std::ranges::count(text, ',');
+    if (SplitAtAny(text, ",").size() <= commas) return BadValue(text, "has a blank item");
     for (const std::string_view piece : pieces) {
       KTD_ASSIGN_OR_RETURN(items.emplace_back(), ReadItem(flag, piece));
     }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <span>
@@ -81,6 +82,9 @@ class Arguments {
     const std::optional<int> number = One<int>(name);
     return number ? std::optional(static_cast<Enum>(*number)) : std::nullopt;
   }
+
+  // INVALID_ARGUMENT, "<flag> <reason>", if any of `names` was given.
+  absl::Status RefuseAny(std::initializer_list<const char*> names, const char* reason) const;
 
   // One list for each time that the flag was given. `T` is the type of its items.
   template <typename T>

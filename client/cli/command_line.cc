@@ -62,6 +62,9 @@ absl::StatusOr<std::vector<std::string>> WordsGiven(const Flag& flag, const CLI:
   const char* variable = flag.variable.empty() ? nullptr : std::getenv(flag.variable.c_str());
   if (words.empty() && variable != nullptr && *variable != '\0') words.emplace_back(variable);
   if (flag.type == Flag::Type::kSwitch && !words.empty()) {
+    if (std::ranges::count(words, words.back()) < std::ssize(words)) {
+      return absl::InvalidArgumentError(flag.name + " is given more than once, in different ways");
+    }
     const absl::StatusOr<bool> on = ParseTruth(words.back());
     KTD_RETURN_IF_ERROR(Located(flag.name, on.status()));
     words.assign(*on ? 1 : 0, "true");

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "client/batches.h"
 #include "client/cli/command.h"
+#include "client/cli/evaluate_rows.h"
 #include "client/cli/output.h"
 #include "client/cli/query_rows.h"
 #include "client/cli/table_reader.h"
@@ -52,9 +52,8 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   request.set_version(model.version());
   request.set_step(arguments.Count("--step").value_or(0));
   request.set_include_action_values(arguments.Has("--action_values"));
-  const auto reply = EvaluateInBatches(client, std::move(request), rows.numbers, names.size());
-  if (!reply.ok()) return WithLine(rows, reply.status());
-  const v1::EvaluateResponse& response = *reply;
+  KTD_ASSIGN_OR_RETURN(const v1::EvaluateResponse response,
+                       EvaluateRows(client, model, std::move(request), rows, names.size()));
   if (arguments.Has("--json")) return PrintJson(response);
 
   std::vector<Column> columns;
@@ -74,7 +73,7 @@ Command EvaluateCommand() {
                std::vector<Flag>{
                    {"[FILE]", kText, "A CSV with a column for each state variable; prints CSV"},
                    {"--state", kNumbers, "Row after row, in the order of the state variables"},
-                   {"--step", kCount, "With a horizon: the step t; default 0"},
+                   {"--step", kCount, "With a horizon: the step of rows that give none; default 0"},
                    {"--action_values", kSwitch, "Also show the value of every action"},
                } +
                TableFlags(),

@@ -14,6 +14,8 @@ constexpr uint64_t kJobsListed = 50;
 
 absl::Status Jobs(const Client& client, const Arguments& arguments) {
   if (arguments.Has("[JOB]")) {
+    KTD_RETURN_IF_ERROR(arguments.RefuseAny({"--model", "--state", "--limit"},
+                                            "is for a list, but one job is named"));
     KTD_ASSIGN_OR_RETURN(const v1::Job job, client.GetJob(arguments.Text("[JOB]")));
     return PrintJob(arguments, job);
   }

@@ -44,6 +44,8 @@ absl::Status PrintModel(const Arguments& arguments, const v1::Model& model) {
 
 absl::Status Models(const Client& client, const Arguments& arguments) {
   if (const auto version = arguments.Count("--version")) {
+    KTD_RETURN_IF_ERROR(
+        arguments.RefuseAny({"--limit"}, "is for a list, but one version is named"));
     KTD_ASSIGN_OR_RETURN(const v1::Model model,
                          client.GetModel(arguments.Text("[MODEL]"), *version));
     return PrintModel(arguments, model);

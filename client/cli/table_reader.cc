@@ -75,6 +75,8 @@ absl::StatusOr<TableReader> TableReader::Create(const Arguments& arguments) {
     }
     reader.choices_.push_back(choice);
   }
+  reader.without_table_ =
+      arguments.RefuseAny({"--decimal", "--date_order"}, "is for a table, but none is read");
   for (const std::string& heading : arguments.List<std::string>("--ignore")) {
     reader.choices_.push_back({.heading = heading});
   }
@@ -118,7 +120,7 @@ absl::Status TableReader::CheckChoicesUsed() const {
                              : BadValue(choice.heading, "is not among the columns: " +
                                                             absl::StrJoin(headings_, ", ")));
   }
-  return absl::OkStatus();
+  return headings_.empty() ? without_table_ : absl::OkStatus();
 }
 
 }  // namespace kerneltd::cli

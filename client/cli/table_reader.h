@@ -41,6 +41,8 @@ class TableReader {
 
  private:
   std::vector<ColumnChoice> choices_;
+  // An error if some flag has no use unless a table is read.
+  absl::Status without_table_;
   // Of the tables read so far.
   std::vector<std::string> headings_;
   std::set<std::string> names_;

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
+#include "client/cli/csv_input.h"
 #include "client/cli/files.h"
 #include "client/cli/job_display.h"
 #include "client/cli/option_flags.h"
@@ -33,7 +34,8 @@ Examples:
   ktd train best --right=call --strike=100 --expiry=3 --exercise_count=9 --basket=maximum \
       --spot=100,100 --weight=1 --volatility=0.2 --dividend_yield=0.1 --correlation=0 --rate=0.05
   ktd train car examples/mountain_car.json --time_limit_seconds=5
-  ktd train observed transitions.csv --discount=0.9)";
+  ktd train observed transitions.csv --discount=0.9
+  ktd train walked steps.csv --discount=0.9 --state_columns=x,y --ignore=info)";
 
 std::vector<Flag> SolverFlags() {
   return {
@@ -65,8 +67,9 @@ absl::Status ApplySolverFlags(const Arguments& arguments, v1::SolverOptions& sol
         std::pair("--bandwidth", &v1::SolverOptions::mutable_bandwidth)}) {
     const std::vector<double> terms = arguments.List<double>(flag);
     if (terms.empty()) continue;
-    if (terms.size() > 2) {
-      return absl::InvalidArgumentError(absl::StrCat(flag, ": expected INITIAL or INITIAL,DECAY"));
+    if (terms.size() > 2 || arguments.Lists<double>(flag).size() > 1) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(flag, ": expected INITIAL or INITIAL,DECAY, once"));
     }
     v1::PowerLaw& law = *(solver.*field)();
     law.set_initial(terms[0]);
@@ -88,11 +91,8 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
     return request;
   }
   KTD_ASSIGN_OR_RETURN(const std::string json, ReadTextFile(path));
-  const absl::Status status = FromJson(json, request);
-  if (status.ok()) return request;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, R"( is not a request such as {"markov": {...}} or {"option": {...}}: )",
-                   status.message()));
+  KTD_RETURN_IF_ERROR(InFile(path, FromJson(json, request)));
+  return request;
 }
 
 absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
@@ -119,6 +119,9 @@ absl::Status Train(const Client& client, const Arguments& arguments) {
   std::string path = arguments.Text("[FILE]");
   if (path.empty() && (name == "-" || absl::EndsWithIgnoreCase(name, ".json") || IsCsvName(name))) {
     std::swap(name, path);
+  }
+  if (!IsCsvName(path)) {
+    KTD_RETURN_IF_ERROR(arguments.RefuseAny({"--state_columns"}, "needs a .csv of transitions"));
   }
   v1::TrainRequest request;
   KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
@@ -154,6 +157,7 @@ Command TrainCommand() {
           OptionFlags() + SolverFlags() + TableFlags() +
           std::vector<Flag>{
               {"--discount", kNumber, "Per step of a Markov or recorded problem"},
+              {"--state_columns", kTexts, "The state, in a log with one row a step"},
               {"--request_id", kText, "The same id and request never train twice"},
               {"--no_wait", kSwitch, "Print the queued job and return"},
           },

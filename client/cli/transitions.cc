@@ -8,54 +8,26 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/csv_input.h"
+#include "client/cli/log_columns.h"
+#include "client/cli/log_episodes.h"
+#include "client/cli/log_states.h"
+#include "client/cli/output.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
 namespace {
 
+// The server's limit. Past it, the actions are most likely a continuous control.
+constexpr int kMostActions = 1024;
+
 // Protocol Buffers refuses any other string, with a message that names no line.
 absl::Status CheckUtf8(std::string_view text) {
   if (simdjson::validate_utf8(text)) return absl::OkStatus();
   return BadValue(text, "is not UTF-8; save the file as UTF-8");
-}
-
-struct StateColumns {
-  std::vector<size_t> current;
-  std::vector<size_t> next;
-};
-
-absl::StatusOr<StateColumns> FindStateColumns(const CsvTable& table) {
-  StateColumns columns;
-  for (size_t column = 0; column < table.header().size(); ++column) {
-    const std::string& name = table.names()[column];
-    if (name.empty()) continue;
-    KTD_ASSIGN_OR_RETURN(std::optional<size_t> next, table.FindColumn("next_" + name));
-    if (!next) {
-      KTD_ASSIGN_OR_RETURN(next, table.FindColumn(name + "_next"));
-    }
-    // A log kept for SARSA has a next action, which is no part of the state.
-    if (!next || PlainName(name) == "action") continue;
-    KTD_RETURN_IF_ERROR(table.FindColumn(name).status());
-    KTD_RETURN_IF_ERROR(CheckUtf8(name));
-    columns.current.push_back(column);
-    columns.next.push_back(*next);
-  }
-  // Dropping a misspelt variable would quietly train another problem.
-  for (size_t column = 0; column < table.header().size(); ++column) {
-    const std::string name = PlainName(table.names()[column]);
-    if ((name.starts_with("next_") || name.ends_with("_next")) && name != "next_action" &&
-        name != "action_next" && std::ranges::count(columns.next, column) == 0) {
-      return BadValue(table.header()[column], "has no column for the state before it");
-    }
-  }
-  if (columns.current.empty()) {
-    return absl::InvalidArgumentError(
-        "the header has no state: each variable needs two columns, such as x and next_x");
-  }
-  return columns;
 }
 
 // The same for "Buy" and "buy.", and for 1 and 1.0.
@@ -69,16 +41,19 @@ std::string ActionKey(std::string_view name, DecimalMark mark) {
 }
 
 // Actions are numbered as they first appear.
-absl::Status ReadActions(const CsvTable& table, size_t column, DecimalMark mark,
-                         v1::RecordedProblem& problem) {
+absl::Status ReadActions(const CsvTable& table, size_t column, const std::vector<LoggedStep>& steps,
+                         DecimalMark mark, v1::RecordedProblem& problem) {
   std::unordered_map<std::string, int> numbers;
-  for (size_t row = 0; row < table.rows(); ++row) {
-    const std::string name(table.cell(row, column));
+  for (const LoggedStep& step : steps) {
+    const std::string name(table.cell(step.row, column));
     const auto [action, is_new] =
         numbers.try_emplace(ActionKey(name, mark), problem.action_names_size());
     if (is_new) {
-      KTD_RETURN_IF_ERROR(
-          AtCell(table, row, column, name.empty() ? BadValue(name, "") : CheckUtf8(name)));
+      const absl::Status valid =
+          name.empty() || action->second == kMostActions
+              ? BadValue(name, absl::StrCat("is past the limit of ", kMostActions, " actions"))
+              : CheckUtf8(name);
+      KTD_RETURN_IF_ERROR(AtCell(table, step.row, column, valid));
       problem.add_action_names(name);
     }
     problem.add_actions(action->second);
@@ -86,56 +61,89 @@ absl::Status ReadActions(const CsvTable& table, size_t column, DecimalMark mark,
   return absl::OkStatus();
 }
 
-absl::Status ReadTerminal(const CsvTable& table, v1::RecordedProblem& problem) {
-  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, table.FindColumn("terminal"));
-  for (size_t row = 0; column && row < table.rows(); ++row) {
-    KTD_ASSIGN_OR_RETURN(const bool ended, ReadCell(table, row, *column, ParseTruth));
-    problem.add_terminal(ended);
+absl::Status ReadStates(const CsvTable& table, const LogColumns& columns,
+                        const std::vector<LoggedStep>& steps, DecimalMark mark,
+                        v1::RecordedProblem& problem) {
+  KTD_ASSIGN_OR_RETURN(const StateReader reader, StateReader::Create(table, columns.states, mark));
+  for (const std::string& name : reader.Names()) {
+    KTD_RETURN_IF_ERROR(CheckUtf8(name));
+    problem.add_state_names(name);
   }
+  std::vector<double> states;
+  std::vector<double> next_states;
+  for (const LoggedStep& step : steps) {
+    for (size_t i = 0; i < columns.states.size(); ++i) {
+      const LogColumns::State& state = columns.states[i];
+      KTD_RETURN_IF_ERROR(reader.Append(i, step.row, state.column, states));
+      const size_t row = step.next_row.value_or(step.row);
+      const size_t column = state.next.value_or(state.column);
+      // Nothing follows a terminal step, so its next state may be blank. Its own stands in.
+      KTD_RETURN_IF_ERROR(step.terminal && IsBlank(table.cell(row, column))
+                              ? reader.Append(i, step.row, state.column, next_states)
+                              : reader.Append(i, row, column, next_states));
+    }
+  }
+  problem.mutable_states()->Assign(states.begin(), states.end());
+  problem.mutable_next_states()->Assign(next_states.begin(), next_states.end());
   return absl::OkStatus();
 }
 
-// Nothing follows a terminal row, so its next state may be blank. Its own state stands in.
-absl::Status ReadNextStates(const CsvTable& table, const StateColumns& state, DecimalMark mark,
-                            v1::RecordedProblem& problem) {
-  for (size_t row = 0; row < table.rows(); ++row) {
-    const bool ended = !problem.terminal().empty() && problem.terminal(static_cast<int>(row));
-    for (size_t variable = 0; variable < state.next.size(); ++variable) {
-      const bool blank = ended && table.cell(row, state.next[variable]).empty();
-      const size_t column = (blank ? state.current : state.next)[variable];
-      KTD_ASSIGN_OR_RETURN(const double next, ReadCell(table, row, column, ParseNumber, mark));
-      problem.add_next_states(next);
-    }
+std::string Describe(const CsvTable& table, const LogColumns& columns,
+                     const v1::RecordedProblem& problem) {
+  const size_t steps = problem.terminal_size();
+  std::string text = absl::StrCat("read ", columns.description, ". ", steps, " transitions, ",
+                                  std::ranges::count(problem.terminal(), true), " terminal");
+  if (steps < table.rows()) {
+    absl::StrAppend(&text, "; ", table.rows() - steps, " last row(s) give only a next state");
   }
-  return absl::OkStatus();
+  std::vector<size_t> counts(problem.action_names_size());
+  for (const uint32_t action : problem.actions()) ++counts[action];
+  for (int action = 0; action < problem.action_names_size(); ++action) {
+    absl::StrAppend(&text, action == 0 ? ". Actions: " : ", ", problem.action_names(action), " (",
+                    counts[action], ")");
+  }
+  return text;
 }
 
 absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
                       v1::RecordedProblem& problem) {
-  KTD_ASSIGN_OR_RETURN(const StateColumns state, FindStateColumns(table));
-  KTD_RETURN_IF_ERROR(CheckNoTotalRow(table));
-  for (const size_t column : state.current) problem.add_state_names(table.names()[column]);
-  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> reward, table.FindColumn("reward"));
-  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> cost, table.FindColumn("cost"));
-  if (reward && cost) return absl::InvalidArgumentError("keep a reward or a cost column, not both");
-  const std::vector<size_t> gain = {reward ? *reward : *cost};
-
-  std::vector<size_t> numeric = gain;
-  numeric.insert(numeric.end(), state.current.begin(), state.current.end());
-  numeric.insert(numeric.end(), state.next.begin(), state.next.end());
-  const DecimalMark mark = ChooseDecimalMark(arguments, table, numeric);
-  for (const auto& [columns, field] :
-       {std::pair(state.current, problem.mutable_states()),
-        std::pair(gain, reward ? problem.mutable_rewards() : problem.mutable_costs())}) {
-    KTD_ASSIGN_OR_RETURN(const std::vector<double> numbers,
-                         ReadNumbers(table, columns, mark, ParseNumber));
-    field->Assign(numbers.begin(), numbers.end());
+  if (table.rows() == 0) return absl::InvalidArgumentError("there are no rows below the header");
+  for (size_t row = 0; row < table.rows(); ++row) {
+    KTD_RETURN_IF_ERROR(AtRow(table, row, table.CheckWidth(row)));
   }
+  KTD_ASSIGN_OR_RETURN(const LogColumns columns,
+                       FindLogColumns(table, arguments.List<std::string>("--state_columns")));
+  KTD_RETURN_IF_ERROR(CheckNoTotalRow(table));
+  const std::pair<std::optional<size_t>, google::protobuf::RepeatedField<double>*> amounts[] = {
+      {columns.reward, problem.mutable_rewards()},
+      {columns.cost, problem.mutable_costs()},
+      {columns.probability ? columns.probability : columns.weight, problem.mutable_weights()}};
+  std::vector<size_t> numeric;
+  for (const auto& [column, field] : amounts) {
+    if (column) numeric.push_back(*column);
+  }
+  for (const LogColumns::State& state : columns.states) {
+    // The comma in a pair such as (0,1) is no decimal mark.
+    if (table.cell(0, state.column).ends_with(')')) continue;
+    numeric.insert(numeric.end(), {state.column, state.next.value_or(state.column)});
+  }
+  const DecimalMark mark = ChooseDecimalMark(arguments, table, numeric);
 
-  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> action, table.FindColumn("action"));
-  if (action) KTD_RETURN_IF_ERROR(ReadActions(table, *action, mark, problem));
-  KTD_RETURN_IF_ERROR(ReadTerminal(table, problem));
-  return ReadNextStates(table, state, mark, problem);
+  KTD_ASSIGN_OR_RETURN(const std::vector<LoggedStep> steps, FindSteps(table, columns, mark));
+  if (steps.empty()) return absl::InvalidArgumentError("no episode has more than one row");
+  KTD_RETURN_IF_ERROR(ReadStates(table, columns, steps, mark, problem));
+  for (const LoggedStep& step : steps) {
+    problem.add_terminal(step.terminal);
+    for (const auto& [column, field] : amounts) {
+      if (!column) continue;
+      KTD_ASSIGN_OR_RETURN(*field->Add(), ReadCell(table, step.row, *column, ParseNumber, mark));
+    }
+  }
+  if (columns.action) {
+    KTD_RETURN_IF_ERROR(ReadActions(table, *columns.action, steps, mark, problem));
+  }
+  PrintError(Describe(table, columns, problem));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -143,9 +151,11 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
 absl::StatusOr<v1::RecordedProblem> ReadTransitions(const std::string& path,
                                                     const Arguments& arguments,
                                                     TableReader& tables) {
-  KTD_ASSIGN_OR_RETURN(
-      const CsvTable table,
-      tables.Read(path, {"transitions", {{"reward", "cost"}}, /*takes_any_name=*/true}));
+  KTD_ASSIGN_OR_RETURN(const CsvTable table, tables.Read(path, {.section = kLogSection,
+                                                                .required = {{"reward", "cost"}},
+                                                                .takes_any_name = true}));
+  // A mistyped --ignore is the cause of the refusal that would otherwise come first.
+  KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
   v1::RecordedProblem problem;
   KTD_RETURN_IF_ERROR(InFile(path, ReadRows(table, arguments, problem)));
   return problem;

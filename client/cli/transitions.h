@@ -10,10 +10,9 @@
 
 namespace kerneltd::cli {
 
-// Reads a CSV file of observed transitions, leaving the discount unset.
-//
-// Each state variable has two columns, NAME and next_NAME (or NAME_next). The others are `reward`
-// or `cost`, and optionally `action` and `terminal`. One bad row fails the whole file.
+// Reads a CSV log or table of transitions, leaving the discount unset. One bad row fails the whole
+// file. Says on standard error how the columns were read, and how often each action is taken, so
+// that a mistyped one shows.
 absl::StatusOr<v1::RecordedProblem> ReadTransitions(const std::string& path,
                                                     const Arguments& arguments,
                                                     TableReader& tables);

@@ -14,6 +14,7 @@ from ._connection import Connection
 from ._errors import Error, InvalidArgument, OutOfRange, error_for
 from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
 from ._spots import read_spots
+from ._steps import joined_evaluations, row_steps
 from ._tables import Floats, Table, as_rows, row_labels
 from ._times import Time, time_fields
 
@@ -201,10 +202,27 @@ class Model:
         """Returns values and best actions from a Markov or recorded model.
 
         With several state variables, the last axis of `states` runs over them. A table needs a
-        column for each, by name.
+        column for each, by name. With a horizon it may also have `step` or `t`, whose blanks the
+        argument `step` fills.
         """
         if not self.state_names:
             raise InvalidArgument(f"{self.name!r} is an option; use price")
+        rows, shape = as_rows(states, self.state_names)
+        labels = row_labels(states, shape)
+        has_horizon = self._description.markov.horizon > 0
+        steps = row_steps(states, self.state_names, step, len(rows)) if has_horizon else None
+        if steps is None:
+            return self._evaluate(rows, step, action_values, shape, labels)
+        groups = {int(each): np.flatnonzero(steps == each) for each in np.unique(steps)}
+        parts = [
+            self._evaluate(rows[group], each, action_values, group.shape, labels)
+            for each, group in groups.items()
+        ]
+        return joined_evaluations(parts, np.concatenate(list(groups.values())), shape)
+
+    def _evaluate(
+        self, rows: Floats, step: int, action_values: bool, shape: tuple[int, ...], labels: Any
+    ) -> Evaluation:
         request = new(
             "EvaluateRequest",
             model=self.name,
@@ -212,13 +230,12 @@ class Model:
             step=step,
             include_action_values=action_values,
         )
-        rows, shape = as_rows(states, self.state_names)
         replies = self._ask("Evaluate", request, "states", rows)
         names = list(replies[0].action_names)
         return Evaluation(
             self.version,
             _error_estimate(replies[0]),
-            row_labels(states, shape),
+            labels,
             _join(replies, "value", _DOUBLE, shape),
             names,
             _actions(replies).reshape(shape)[()] if names else None,

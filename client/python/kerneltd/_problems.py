@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from google.protobuf import json_format
 from numpy.typing import ArrayLike
 
 from ._api import Message, enum_value, new
 from ._connection import FilePath
 from ._errors import InvalidArgument
+from ._json import parse_json
 from ._tables import floats, is_table, series_labels
 from ._times import Date, Points, Time, date_text, point_fields, time_fields, time_list_fields
 
@@ -53,6 +53,8 @@ def _apply_solver(solver: Solver, message: Message) -> None:
         if name in ("method", "kernel", "sampling"):
             value = enum_value(name.title(), value)
         elif name in ("step_size", "bandwidth"):
+            if np.shape(value) != (2,):
+                raise InvalidArgument(f"{name}: give (initial, decay), not {value!r}")
             value = {"initial": value[0], "decay": value[1]}
         elif name == "samples" and float(value).is_integer():
             value = int(value)
@@ -75,10 +77,7 @@ def train_request(
             text = Path(problem).read_text("utf-8-sig")
         else:
             text = json.dumps(dict(problem), default=_json_form)
-        try:
-            json_format.Parse(text, request)
-        except json_format.ParseError as error:
-            raise InvalidArgument(str(error)) from None
+        parse_json(text, request)
     _apply_solver(solver or Solver(), request.solver)
     return request
 

@@ -1,83 +1,111 @@
 """Describes a problem by a table of observed transitions."""
 
+import collections
 import re
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._api import new
+from ._columns import Ignored, Renames
 from ._errors import InvalidArgument
+from ._log_cells import labels, matrix, numbers, per_row
+from ._log_columns import LogColumns, find_log_columns
+from ._log_episodes import Steps, find_steps
 from ._problems import Problem
-from ._tables import Table, find_column, floats, is_missing, plain_name, stack_columns
-
-_NEXT = re.compile(r"next[\s_-]+(.+)|(.+?)[\s_-]+next", re.IGNORECASE)
+from ._tables import Floats, Table, is_missing
 
 
-def _next_columns(transitions: Table) -> dict[str, str]:
-    """Maps each state variable, in the order of its own column, to its column after the step."""
-    names = [str(name) for name in transitions]
-    columns = {}
-    for match in filter(None, map(_NEXT.fullmatch, names)):
-        wanted = match[1] or match[2]
-        # A log kept for SARSA has a next action, which is no part of the state.
-        if plain_name(wanted) != "action":
-            alike = (name for name in names if plain_name(name) == plain_name(wanted))
-            columns[wanted if wanted in names else next(alike, wanted)] = match[0]
-    if not columns:
-        raise InvalidArgument("each state variable needs two columns, such as x and next_x")
-    for name, after in columns.items():
-        if name not in names:
-            raise InvalidArgument(f"{after!r} has no column for the state before it")
-    return {name: columns[name] for name in names if name in columns}
-
-
-def _terminal(transitions: Table) -> NDArray[np.bool_] | None:
-    # Reinforcement-learning logs have other names for it.
-    for name in ("terminal", "terminated", "done"):
-        if (cells := find_column(transitions, name)) is not None:
-            ended = floats(cells, name)
-            if not np.isin(ended, (0, 1)).all():
-                raise InvalidArgument(f"{name}: every row must be true or false")
-            return ended.astype(bool)
-    return None
+def _action_key(action: Any) -> Any:
+    """The same for "Buy" and "buy.", and for 1 and "1.0"."""
+    if not isinstance(action, str):
+        return action
+    text = action.strip().lower()
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) else text.removesuffix(".")
 
 
 def _action_fields(cells: Any) -> dict[str, Any]:
-    """Letter case and spaces at either end do not tell two actions apart."""
+    """Actions are numbered as they first appear."""
     spellings = dict.fromkeys(cells, 0)
-    numbers: dict[Any, int] = {}
+    found: dict[Any, int] = {}
     names: list[str] = []
     for action in spellings:
         if is_missing(action):
             raise InvalidArgument("action: every row needs one")
-        key = action.strip().lower() if isinstance(action, str) else action
-        spellings[action] = numbers.setdefault(key, len(names))
-        if len(numbers) > len(names):
+        spellings[action] = found.setdefault(_action_key(action), len(names))
+        if len(found) > len(names):
             names.append(str(action).strip())
     return {"actions": [spellings[action] for action in cells], "action_names": names}
 
 
-def recorded(transitions: Table, *, discount: float) -> Problem:
-    """Describes a problem by observed transitions, one to a row of a DataFrame or dict of columns.
+def _state_fields(log: LogColumns, states: dict[str, Floats], steps: Steps) -> dict[str, Any]:
+    names, now, after = [], [], []
+    for name, own in states.items():
+        width = own.shape[1]
+        names += [f"{name}_{entry}" for entry in range(width)] if width > 1 else [name]
+        partner = own
+        if log.next_states:
+            partner = per_row(matrix(log.next_states[name], name), f"next_{name}", len(own))
+        if partner.shape[1] != width and not np.isnan(partner).all():
+            raise InvalidArgument(f"{name} has {width} number(s), but its next {partner.shape[1]}")
+        now.append(own[steps.rows])
+        # Nothing follows a terminal step, so its next state may be blank. Its own stands in.
+        blank = steps.terminal[:, None] & np.isnan(partner[steps.next_rows])
+        after.append(np.where(blank, now[-1], partner[steps.next_rows]))
+    return {
+        "state_names": names,
+        "states": np.hstack(now).ravel().tolist(),
+        "next_states": np.hstack(after).ravel().tolist(),
+    }
 
-    Each state variable has two columns, NAME and next_NAME. The others are `reward` or `cost`, and
-    optionally `action` and `terminal`. Actions are numbered as they first appear. A terminal row's
-    next state may be NaN.
+
+def _describe(log: LogColumns, rows: int, fields: dict[str, Any]) -> str:
+    steps = len(fields["terminal"])
+    text = f"read {log.description}. {steps} transitions, {sum(fields['terminal'])} terminal"
+    if steps < rows:
+        text += f"; {rows - steps} last row(s) give only a next state"
+    if "actions" in fields:
+        counts = collections.Counter(fields["actions"])
+        found = (f"{name} ({counts[i]})" for i, name in enumerate(fields["action_names"]))
+        text += ". Actions: " + ", ".join(found)
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def recorded(
+    transitions: Table,
+    *,
+    discount: float,
+    state_columns: str | Sequence[str] = (),
+    columns: Renames = None,
+    ignore: Ignored = (),
+) -> Problem:
+    """Describes a problem by observed transitions, from a DataFrame or a dict of columns.
+
+    Each state variable has two columns, NAME and next_NAME, which may hold arrays. In a log with
+    one row a step, list its one column in `state_columns`. The others are `reward` or `cost`, and
+    optionally `action`, `terminal` and `probability`, under these or their usual names. `columns`
+    maps our names to the table's. Any other column that is not bookkeeping must be in `ignore`.
+
+    It says on standard error how the columns were read, and how often each action is taken.
     """
-    columns = _next_columns(transitions)
-    states = stack_columns(transitions, list(columns))
-    next_states = stack_columns(transitions, list(columns.values()))
-    fields: dict[str, Any] = {"state_names": list(columns), "discount": discount}
-    if (ended := _terminal(transitions)) is not None:
-        fields["terminal"] = ended.tolist()
-        # The server reports columns that differ in length.
-        if states.shape == next_states.shape == (ended.size, len(columns)):
-            next_states = np.where(ended[:, None] & np.isnan(next_states), states, next_states)
-    fields |= {"states": states.ravel().tolist(), "next_states": next_states.ravel().tolist()}
-    for name in ("reward", "cost"):
-        if (cells := find_column(transitions, name)) is not None:
-            fields[name + "s"] = floats(cells, name).tolist()
-    if (cells := find_column(transitions, "action")) is not None:
-        fields |= _action_fields(cells)
-    return Problem(new("TrainRequest", recorded=fields))
+    listed = [state_columns] if isinstance(state_columns, str) else list(state_columns)
+    log = find_log_columns(transitions, listed, columns, ignore)
+    states = {name: matrix(cells, name) for name, cells in log.states.items()}
+    rows = max(map(len, states.values()))
+    if rows == 0:
+        raise InvalidArgument("the table has no rows")
+    states = {name: per_row(own, name, rows) for name, own in states.items()}
+    gain = "reward" if "reward" in log.roles else "cost"
+    gains = numbers(log.roles[gain], gain, rows)
+    steps = find_steps(log.roles, gains, one_row_a_step=not log.next_states)
+
+    fields = _state_fields(log, states, steps)
+    fields |= {gain + "s": gains[steps.rows].tolist(), "terminal": steps.terminal.tolist()}
+    for role in log.roles.keys() & {"probability", "weight"}:
+        fields["weights"] = numbers(log.roles[role], role, rows)[steps.rows].tolist()
+    if "action" in log.roles:
+        fields |= _action_fields(labels(log.roles["action"], "action", rows)[steps.rows])
+    print("kerneltd: " + _describe(log, rows, fields), file=sys.stderr)
+    return Problem(new("TrainRequest", recorded=fields | {"discount": discount}))

@@ -123,7 +123,9 @@ def test_transitions_as_people_save_them(ktd, tmp_path):
         path = tmp_path / "log.csv"
         path.write_text("\n".join(["day,x,action,cost,next_x,done", *lines]))
         trained = ktd("train", "log", path, "--discount=0.9", check=False)
-        return trained.stderr or ktd("evaluate", "log", "--state=0.5", "--action_values").stdout
+        if trained.returncode:
+            return trained.stderr
+        return ktd("evaluate", "log", "--state=0.5", "--action_values").stdout
 
     draws = random.Random(2)
     rows = [(draws.random(), ["buy", 1][day % 2], draws.random()) for day in range(200)]

@@ -1,0 +1,20 @@
+#ifndef CLIENT_CLI_EVALUATE_ROWS_H_
+#define CLIENT_CLI_EVALUATE_ROWS_H_
+
+#include <cstddef>
+
+#include "absl/status/statusor.h"
+#include "client/cli/query_rows.h"
+#include "client/client.h"
+
+namespace kerneltd::cli {
+
+// Evaluates `rows`, of `variables` numbers each. If `model` has a horizon, a row's step is in its
+// file's `step` or `t` column, or where that is blank or absent in `request`.
+absl::StatusOr<v1::EvaluateResponse> EvaluateRows(const Client& client, const v1::Model& model,
+                                                  v1::EvaluateRequest request,
+                                                  const QueryRows& rows, size_t variables);
+
+}  // namespace kerneltd::cli
+
+#endif  // CLIENT_CLI_EVALUATE_ROWS_H_

@@ -1,0 +1,82 @@
+"""Finds which row of a log leads to which, as ktd does."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InvalidArgument
+from ._log_cells import labels, numbers, truths
+from ._tables import Floats, is_blank
+
+Rows = NDArray[np.intp]
+
+# Of the stride. Steps such as thirds are rounded when they are written.
+_STRIDE_ROUNDING = 0.25
+
+
+class Steps(NamedTuple):
+    """The rows that are steps of the process, and the row that has each one's next state."""
+
+    rows: Rows
+    next_rows: Rows
+    terminal: NDArray[np.bool_]
+
+
+def _episodes(roles: Mapping[str, Any], step: Floats) -> Rows:
+    """With no episode column, one starts wherever the step is back at its least."""
+    if "episode" not in roles:
+        return np.cumsum((step == step.min()) & ("step" in roles))
+    cells = labels(roles["episode"], "episode", len(step))
+    found = {label: number for number, label in enumerate(dict.fromkeys(cells))}
+    if any(map(is_blank, found)):
+        raise InvalidArgument("episode: every row needs one")
+    return np.array([found[label] for label in cells])
+
+
+def _check_strides(step: Floats, rows: Rows, next_rows: Rows) -> None:
+    """Joining two rows across a missing one would invent a transition."""
+    strides = step[next_rows] - step[rows]
+    least = strides[strides > 0].min(initial=np.inf)
+    uneven = np.flatnonzero(~(abs(strides / least - 1) <= _STRIDE_ROUNDING))
+    if uneven.size:
+        before, after = rows[uneven[0]], next_rows[uneven[0]]
+        raise InvalidArgument(
+            f"step: {step[after]:g} in row {after} follows {step[before]:g}, but an episode's steps "
+            "must rise evenly. To take the rows in the table's order, ignore that column"
+        )
+
+
+def find_steps(roles: Mapping[str, Any], gains: Floats, one_row_a_step: bool) -> Steps:
+    """With one row a step, a row leads to the next of its episode.
+
+    An episode's last row is a step only if it is terminal and has a reward or cost among `gains`.
+    With none, the step into it is the terminal one.
+    """
+    count = len(gains)
+    terminal, done, truncated = (
+        truths(roles.get(role, False), role, count) for role in ("terminal", "done", "truncated")
+    )
+    ends_episode = terminal | done | truncated
+    if "terminal" not in roles:
+        # A process that was only cut off would have gone on.
+        terminal = done & ~truncated
+    rows = np.arange(count)
+    if not one_row_a_step:
+        return Steps(rows, rows, terminal)
+
+    step = numbers(roles.get("step", 0), "step", count)
+    episode = _episodes(roles, step)
+    order = np.lexsort((step, episode)) if "episode" in roles else rows
+    linked = ~ends_episode[order[:-1]] & (episode[order[:-1]] == episode[order[1:]])
+    before, after = order[:-1][linked], order[1:][linked]
+    if "step" in roles:
+        _check_strides(step, before, after)
+    next_rows = rows.copy()
+    next_rows[before] = after
+    final_state = terminal & np.isnan(gains)
+    kept = (next_rows != rows) | (terminal & ~final_state)
+    if not kept.any():
+        raise InvalidArgument("no episode has more than one row")
+    return Steps(rows[kept], next_rows[kept], (terminal | final_state[next_rows])[kept])
