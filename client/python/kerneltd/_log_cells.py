@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from ._errors import InvalidArgument
 from ._tables import Floats, floats, is_blank
 
-_TRUTHS = dict.fromkeys(("true", "yes", "t", "y"), 1.0) | dict.fromkeys(("false", "no", "f", "n"), 0.0)
+_TRUTHS = {"true": 1.0, "false": 0.0}
+# Only in a column of truths, since a state may be called "n".
+_ANSWERS = {"yes": 1.0, "y": 1.0, "t": 1.0, "no": 0.0, "n": 0.0, "f": 0.0}
 # Such as "array" or "np.float32", which stand before a bracket, or "dtype=float32".
 _WRAPPING = re.compile(r"\b[A-Za-z][\w.]*(?:(?=\()|=[^,)]*)")
 
@@ -59,10 +61,12 @@ def numbers(cells: Any, name: str, rows: int) -> Floats:
 
 def truths(cells: Any, name: str, rows: int) -> NDArray[np.bool_]:
     """A blank is false."""
+    if not np.isscalar(cells) and np.asarray(cells).dtype.kind in "OU":
+        cells = [_ANSWERS.get(str(cell).strip().lower(), cell) for cell in cells]
     array = np.nan_to_num(numbers(cells, name, rows))
     if not np.isin(array, (0, 1)).all():
         raise InvalidArgument(f"{name}: every row must be true or false")
-    return array == 1
+    return array.astype(bool)
 
 
 def labels(cells: Any, name: str, rows: int) -> NDArray[np.object_]:

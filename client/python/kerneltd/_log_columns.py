@@ -31,8 +31,9 @@ class LogColumns:
 
 
 def _find(table: NamedTable, name: str) -> str | None:
-    alike = (other for other in table.cells if heading_key(other) == heading_key(name))
-    return name if name in table.cells else next(alike, None)
+    if name in table.cells:
+        return name
+    return next((other for other in table.cells if heading_key(other) == heading_key(name)), None)
 
 
 def _with_partner(table: NamedTable, name: str) -> tuple[str, str | None]:

@@ -43,8 +43,8 @@ def _check_strides(step: Floats, rows: Rows, next_rows: Rows) -> None:
     if uneven.size:
         before, after = rows[uneven[0]], next_rows[uneven[0]]
         raise InvalidArgument(
-            f"step: {step[after]:g} in row {after} follows {step[before]:g}, but an episode's steps "
-            "must rise evenly. To take the rows in the table's order, ignore that column"
+            f"step: {step[after]:g} in row {after} follows {step[before]:g}, but an episode's "
+            "steps must rise evenly. To take the rows in the table's order, ignore that column"
         )
 
 

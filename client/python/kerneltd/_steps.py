@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from ._errors import InvalidArgument
 from ._results import Evaluation
-from ._tables import Floats, find_column, floats, heading_key, is_table
+from ._tables import Floats, find_column, floats, heading_key, is_table, series_labels
 
 
 def row_steps(states: Any, names: Sequence[str], default: int, rows: int) -> Floats | None:
     """Returns a step for each row, or None if there is no such column besides the state `names`."""
+    if len(names) > 1 and series_labels(states):
+        states = dict(states)
     if not is_table(states) or rows == 0:
         return None
     free = {"step", "t"} - set(map(heading_key, names))
