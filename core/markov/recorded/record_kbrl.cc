@@ -21,8 +21,7 @@ constexpr size_t kFewestCentres = 8;
 constexpr size_t kRowsPerCell = 2;
 // Of the values' own. Pooling again takes a pass over the rows, so a fair guess is left at that.
 constexpr double kLeastGuessedSpread = 0.75;
-// As shares of the values. A table of probabilities has no error but their rounding to floats.
-constexpr double kTableTolerance = 1e-8;
+// As a share of the values. A table of probabilities has no error but their rounding to floats.
 constexpr double kTableRounding = 1e-7;
 
 // Searches slow with each dimension until they look at every centre.

@@ -30,17 +30,18 @@ double ChangeFrom(const RecordFit* coarser, const RecordFit& fit) {
 absl::StatusOr<std::optional<std::vector<double>>> SolveResampled(
     const Record& record, const FiniteProblem& problem, const std::vector<double>& values,
     std::span<const double> extra_rewards, Pacer& pacer) {
+  // A table's counts may be so large that a rough solve would not see their noise at all.
+  const double tolerance = record.listing != nullptr ? kTableTolerance : kDefaultTolerance;
   std::vector<double> resampled = values;
-  KTD_ASSIGN_OR_RETURN(bool settled,
-                       problem.Solve(pacer, resampled, extra_rewards, kDefaultTolerance));
+  KTD_ASSIGN_OR_RETURN(bool settled, problem.Solve(pacer, resampled, extra_rewards, tolerance));
   // A stay that never ends is solved as a very long one, and so may settle.
   constexpr double kEndlessGrowth = 1000;
   settled = settled && PowerMean(resampled, 2) <= kEndlessGrowth * PowerMean(values, 2);
   if (settled || record.discount < 1) return resampled;
   resampled = values;
   KTD_ASSIGN_OR_RETURN(
-      settled, problem.Solve(pacer, resampled, problem.KeepingToPolicy(values, extra_rewards),
-                             kDefaultTolerance));
+      settled,
+      problem.Solve(pacer, resampled, problem.KeepingToPolicy(values, extra_rewards), tolerance));
   return settled ? std::optional(resampled) : std::nullopt;
 }
 

@@ -33,6 +33,9 @@ struct RecordFit {
 inline constexpr int kResamplings = 8;
 inline constexpr double kNoiseFactor = 1.5;
 
+// A TransitionTable is solved to this share of its values, which is below their rounding.
+inline constexpr double kTableTolerance = 1e-8;
+
 // The problem's values once more, from `values` and with `extra_rewards` as FiniteProblem takes
 // them. With no discount, chance may make a loop pay for ever, which says nothing of the noise.
 // The policy is then held as it was. Absent if the values still do not settle.

@@ -18,6 +18,9 @@ constexpr double kLongestStay = 1e12;
 // Plain sweeps carry a goal's value outward faster than any extrapolation. What is left after this
 // many rounds is slow modes, which Anderson's method removes.
 constexpr int kPlainRounds = 40;
+// With no discount, choices are no guide until that value has arrived, and extrapolating over them
+// goes wild. It is still on its way while a round moves the values by this share of their size.
+constexpr double kTravellingChange = 1e-3;
 // About how far ahead a round looks in a process that never ends.
 constexpr int kStepsPerRound = 8;
 // Doubles that it may keep, and the most rounds that it remembers.
@@ -182,6 +185,7 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
   const double least_rate = discount_ < 1 ? std::pow(discount_, kStepsPerRound) : 0;
   std::vector<size_t> held;
   double hold_until = 0;
+  int plain_rounds = kPlainRounds;
   for (int round = 0; round < rounds; ++round) {
     before = values;
     for (const bool backward : {true, false}) {
@@ -192,11 +196,14 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
     const double change = Length(changes);
     const double size = Length(values);
     if (!(size < endless)) return false;
+    const bool travelling =
+        discount_ == 1 && action_count_ > 1 && change > kTravellingChange * size;
+    if (round == plain_rounds && travelling && 2 * round < rounds) ++plain_rounds;
     // If the changes shrink at this rate for ever, they sum to change / (1 - rate).
-    if (round <= kPlainRounds) {
+    if (round <= plain_rounds) {
       rate = std::max(change / std::exchange(last_change, change), least_rate);
     }
-    const double settling = round <= kPlainRounds ? 1 - rate : std::max(1 - rate, 1e-4) / 8;
+    const double settling = round <= plain_rounds ? 1 - rate : std::max(1 - rate, 1e-4) / 8;
     const bool settled = change == 0 || change < tolerance * size * settling;
     if (held.empty() && settled) return true;
     if (held.empty() && round >= kFirstHeldRound && discount_ < 1) {
@@ -205,7 +212,7 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
       anderson.Restart();
     } else if (!held.empty() && (settled || change < hold_until)) {
       held.clear();
-    } else if (round >= kPlainRounds) {
+    } else if (round >= plain_rounds) {
       values = before;
       anderson.Advance(values, changes);
     }

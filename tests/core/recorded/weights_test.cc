@@ -90,6 +90,43 @@ TEST(WeightsTest, AgreesWithValueIterationOnRandomTables) {
   }
 }
 
+// A walk to the far corner of a grid, which goes astray three times in ten.
+TEST(WeightsTest, SolvesAShortestPathWithNoDiscount) {
+  constexpr int kSide = 100;
+  constexpr int kGoal = kSide * kSide - 1;
+  const auto moved = [](int cell, int way) {
+    const int x = std::clamp(cell / kSide + (way == 0) - (way == 2), 0, kSide - 1);
+    return x * kSide + std::clamp(cell % kSide + (way == 1) - (way == 3), 0, kSide - 1);
+  };
+  std::vector<Row> table;
+  for (int row = 0; row < 16 * kGoal; ++row) {
+    const int action = row / 4 % 4;
+    table.push_back({static_cast<double>(row / 16), static_cast<uint32_t>(action),
+                     static_cast<double>(moved(row / 16, row % 4)), row % 4 == action ? 0.7 : 0.1,
+                     -1});
+  }
+  RecordedProblem problem = Listing(table, 1);
+  problem.action_names = {"east", "north", "west", "south"};
+  auto rows = std::make_shared<RecordedRows>(*problem.rows);
+  for (size_t row = 0; row < table.size(); ++row)
+    rows->terminal[row] = table[row].next_state == kGoal;
+  problem.rows = rows;
+
+  std::vector<double> values(kGoal + 1);
+  for (int sweep = 0; sweep < 300; ++sweep) {
+    for (int cell = kGoal - 1; cell >= 0; --cell) {
+      double sum = 0;
+      double best = -HUGE_VAL;
+      for (int way = 0; way < 4; ++way) {
+        sum += values[moved(cell, way)];
+        best = std::max(best, values[moved(cell, way)]);
+      }
+      values[cell] = -1 + 0.1 * sum + 0.6 * best;
+    }
+  }
+  EXPECT_NEAR(Must(TrainModel(problem)).Values({0})[0], values[0], 1e-4);
+}
+
 TEST(WeightsTest, RefusesATableWithASlip) {
   std::vector<Row> table = TwoStates();
   table[4].weight = 0.1;
