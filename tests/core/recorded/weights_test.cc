@@ -68,8 +68,9 @@ TEST(WeightsTest, AgreesWithValueIterationOnRandomTables) {
     std::vector<Row> table;
     for (size_t choice = 0; choice < 2 * size; ++choice) {
       if (choice % 4 == 3) continue;
+      const size_t state = choice / 2;
       for (const double probability : {0.7, 0.3 - 1e-5, 1e-5}) {
-        table.push_back({static_cast<double>(choice / 2), static_cast<uint32_t>(choice % 2),
+        table.push_back({static_cast<double>(state), static_cast<uint32_t>(choice % 2),
                          static_cast<double>(random.Bits(++draws) % size), probability,
                          static_cast<double>(random.Bits(++draws) % 100) / probability});
       }
@@ -100,10 +101,10 @@ TEST(WeightsTest, SolvesAShortestPathWithNoDiscount) {
   };
   std::vector<Row> table;
   for (int row = 0; row < 16 * kGoal; ++row) {
+    const int cell = row / 16;
     const int action = row / 4 % 4;
-    table.push_back({static_cast<double>(row / 16), static_cast<uint32_t>(action),
-                     static_cast<double>(moved(row / 16, row % 4)), row % 4 == action ? 0.7 : 0.1,
-                     -1});
+    table.push_back({static_cast<double>(cell), static_cast<uint32_t>(action),
+                     static_cast<double>(moved(cell, row % 4)), row % 4 == action ? 0.7 : 0.1, -1});
   }
   RecordedProblem problem = Listing(table, 1);
   problem.action_names = {"east", "north", "west", "south"};
