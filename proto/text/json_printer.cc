@@ -142,7 +142,8 @@ class Printer {
       case FieldDescriptor::CPPTYPE_ENUM: {
         const int number = value.Get(&R::GetEnumValue, &R::GetRepeatedEnumValue);
         const auto* known = value.field->enum_type()->FindValueByNumber(number);
-        return known != nullptr ? WriteText(known->name()) : absl::StrAppend(&text_, number);
+        return known != nullptr ? WriteText(std::string(known->name()))
+                                : absl::StrAppend(&text_, number);
       }
       case FieldDescriptor::CPPTYPE_STRING: {
         const std::string text = value.Get(&R::GetString, &R::GetRepeatedString);
