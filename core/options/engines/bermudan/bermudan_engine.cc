@@ -5,6 +5,7 @@
 
 #include "core/options/engines/bermudan/bermudan_option.h"
 #include "core/options/engines/bermudan/bermudan_sweep.h"
+#include "core/options/engines/bermudan/sweep_cost.h"
 #include "core/options/engines/expected_td_options.h"
 #include "core/support/status_macros.h"
 

@@ -10,6 +10,7 @@
 #include "core/options/engines/bermudan/bermudan_sweep.h"
 #include "core/options/engines/bermudan/expected_backup.h"
 #include "core/options/engines/bermudan/price_rows.h"
+#include "core/options/engines/bermudan/sweep_cost.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
@@ -104,12 +105,18 @@ absl::StatusOr<std::vector<RegionAtTime>> BermudanOption::ExerciseRegions() cons
   return regions;
 }
 
-double BermudanOption::SolveSeconds() const { return BermudanSweepCost(problem_).core_seconds; }
+// A volatility of zero leaves lines, and the least shift of it a curve between each two.
+TrainingCost BermudanOption::CostOfNearby() const {
+  OptionProblem nearby = problem_;
+  ForwardCurve& variance = nearby.market.assets[0].variance;
+  variance = variance.Shifted(nearby_shift());
+  return BermudanSweepCost(nearby);
+}
 
 size_t BermudanOption::SolveBytes() const {
   size_t bytes = events_.size() * sizeof(Event);
   for (const KernelExpansion& expansion : continuation_) bytes += ExpansionBytes(expansion);
-  return bytes;
+  return std::max<size_t>(bytes, CostOfNearby().peak_bytes);
 }
 
 size_t BermudanOption::EventAt(double time) const {

@@ -11,6 +11,7 @@
 #include "core/kernels/panel_table.h"
 #include "core/options/engines/bermudan/timeline.h"
 #include "core/options/engines/solved_option.h"
+#include "core/solvers/training.h"
 
 namespace kerneltd {
 
@@ -37,10 +38,11 @@ class BermudanOption final : public SolvedOption {
   // The sweep's error is a smooth function of the market, so one tiny shift does the work of two
   // large ones.
   double nearby_shift() const override { return 1e-7; }
-  double SolveSeconds() const override;
+  double SolveSeconds() const override { return CostOfNearby().core_seconds; }
   size_t SolveBytes() const override;
 
  private:
+  TrainingCost CostOfNearby() const;
   // The last event at or before `time`.
   size_t EventAt(double time) const;
   const KernelExpansion& ContinuationAfter(size_t event) const;

@@ -1,10 +1,8 @@
 #include "core/options/engines/bermudan/bermudan_sweep.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "core/kernels/panel_fit.h"
 #include "core/options/engines/bermudan/expected_backup.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
@@ -12,7 +10,6 @@
 namespace kerneltd {
 namespace {
 
-constexpr size_t kMaxModelBytes = size_t{256} << 20;
 // About a millisecond of the slowest kind of step.
 constexpr size_t kBytesBetweenReports = size_t{64} << 10;
 
@@ -45,9 +42,9 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
     bytes += BytesOf(before);
     if (bytes < next_report) continue;
     next_report = bytes + kBytesBetweenReports;
-    if (bytes > kMaxModelBytes) {
+    if (bytes > kMaxSweepBytes) {
       return absl::ResourceExhaustedError(
-          absl::StrCat("the model would pass the limit of ", kMaxModelBytes >> 20,
+          absl::StrCat("the model would pass the limit of ", kMaxSweepBytes >> 20,
                        " MB: with so little volatility each exercise time leaves a kink, so give "
                        "fewer of them"));
     }
@@ -58,16 +55,6 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const OptionProblem& 
   }
   if (!keeps_all && kept == 2) continuation.pop_back();
   return continuation;
-}
-
-TrainingCost BermudanSweepCost(const OptionProblem& problem) {
-  // The value spreads over a number of panels that grows with the root of the number of steps.
-  const auto steps = static_cast<double>(problem.contract.exercise_times.size() +
-                                         problem.market.assets[0].dividends.size());
-  const double panels = steps * std::min<double>(2 * std::sqrt(steps), kMaxEqualPanels);
-  constexpr double kSecondsPerPanel = 5e-8;
-  return TrainingCost{static_cast<uint64_t>(panels) * sizeof(PanelValues),
-                      panels * kSecondsPerPanel};
 }
 
 }  // namespace kerneltd

@@ -44,6 +44,8 @@ class RegionFinder {
         SearchLine(span, MarginOf(zone));
         continue;
       }
+      if (RulesOutExercise(outline[index - 1], span) || RulesOutExercise(outline[index + 1], span))
+        continue;
       // At the strike the payoff is zero, so the margin is not negative.
       const double low_margin = span.low == 0 ? 1 : MarginOf(outline[index - 1]).At(span.low);
       const double high_margin = span.high == 0 ? 1 : MarginOf(outline[index + 1]).At(span.high);
@@ -65,6 +67,14 @@ class RegionFinder {
     const PriceLine margin = MarginOf(asymptote);
     return margin.constant + margin.slope >= 0 &&
            (search_.sign > 0 ? margin.slope : margin.constant) >= 0;
+  }
+
+  // It also lies above the line on either side of a curve. With little volatility there is a curve
+  // for each later exercise time, and this spares all but a few of them a scan.
+  bool RulesOutExercise(const Zone& tangent, Interval span) const {
+    const PriceLine margin = MarginOf(tangent);
+    return search_.is_convex && margin.At(span.low) > undecided_ &&
+           margin.At(span.high) > undecided_;
   }
 
   Jet MarginAt(double x) const {

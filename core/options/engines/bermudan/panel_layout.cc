@@ -36,9 +36,14 @@ class Layout {
     centres_.trend = value_.trend;
     if (has_dividend()) UndoDividend();
     double curved_length = 0;
-    for (const Zone& zone : value_.outline) curved_length += zone.curved ? zone.high - zone.low : 0;
+    double curves = 0;
+    for (const Zone& zone : value_.outline) {
+      if (!zone.curved) continue;
+      curved_length += zone.high - zone.low;
+      ++curves;
+    }
     const double width = kPanelBandwidths * std::min(smoothness_, centres_.bandwidth);
-    centres_.interpolating = curved_length > kMaxEqualPanels * width;
+    centres_.interpolating = curved_length > MostEqualPanels(curves) * width;
     if (!centres_.interpolating) FillOutTails(width);
 
     for (const Zone& zone : value_.outline) {
@@ -166,6 +171,15 @@ class Layout {
 };
 
 }  // namespace
+
+double MostEqualPanels(double curves) {
+  // Fitting a curve, however short, takes longer than laying this many equal panels.
+  constexpr double kPerFurtherCurve = 4;
+  // Only a fit merges weak kinks, which saves more memory the more of them there are.
+  constexpr double kWithAnyCurves = 400;
+  return std::clamp<double>(kMaxEqualPanels + kPerFurtherCurve * (curves - 1), kMaxEqualPanels,
+                            kWithAnyCurves);
+}
 
 absl::Status LayPanels(EventValue& value, PanelCoupling& coupling, PanelCentres& centres,
                        std::vector<double>& weights) {

@@ -25,6 +25,9 @@ struct EventValue {
   bool may_ruin = false;
 };
 
+// Past this many equal panels, a value with so many separate `curves` is fitted instead.
+double MostEqualPanels(double curves);
+
 // Writes the value just before the dividend as the pieces, trend and weights of an expansion whose
 // bandwidth is already set. Panels are equal, and only good for quadrature, unless a bandwidth is
 // so small that that would take too many; then they interpolate, and are small only at kinks.
