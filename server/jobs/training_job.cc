@@ -55,7 +55,7 @@ absl::StatusOr<Plan> MakePlan(const v1::TrainRequest& request, uint64_t memory_b
 
 absl::StatusOr<JobDemand> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes) {
   KTD_ASSIGN_OR_RETURN(const Plan plan, MakePlan(request, memory_budget_bytes));
-  // However low the time limit, a large job needs a moment to make a whole model.
+  // However low the time limit, a large job is given a moment more to make a whole model.
   const JobLength limit =
       std::max(LengthOf(plan.time_limit_seconds.value_or(kInfinity)), JobLength::kShort);
   return JobDemand{.length = std::min(LengthOf(plan.cost.core_seconds), limit),
@@ -75,7 +75,14 @@ absl::StatusOr<TrainedModel> TrainJob(v1::TrainRequest request, uint32_t version
   const TrainingContext context{
       .report = [&](const Progress& now) { return monitor.Report(now, plan.time_limit_seconds); },
       .executor = &executor};
-  KTD_ASSIGN_OR_RETURN(Solution solution, Train(plan.problem, plan.options, context));
+  absl::StatusOr<Solution> trained = Train(plan.problem, plan.options, context);
+  if (monitor.overdue()) {
+    return absl::DeadlineExceededError(absl::StrCat(
+        "solver.time_limit_seconds is ", *plan.time_limit_seconds,
+        ", which was too short to finish a model and measure its error: allow more time, or make "
+        "the problem smaller"));
+  }
+  KTD_ASSIGN_OR_RETURN(Solution solution, std::move(trained));
   v1::TrainingSummary& summary = *description.mutable_summary() = Summarise(solution);
   if (plan.time_limit_seconds) {
     summary.mutable_options()->set_time_limit_seconds(*plan.time_limit_seconds);

@@ -3,6 +3,12 @@
 #include "server/messages/solver_messages.h"
 
 namespace kerneltd {
+namespace {
+
+// For a solver to wrap up after its time limit. The rest of a second is for the job to end.
+constexpr double kGraceSeconds = 0.8;
+
+}  // namespace
 
 Directive TrainingMonitor::Report(const Progress& progress,
                                   std::optional<double> time_limit_seconds) {
@@ -20,7 +26,10 @@ Directive TrainingMonitor::Report(const Progress& progress,
     stride_ *= 2;
   }
   if (cancelled_) return Directive::kCancel;
-  return now >= time_limit_seconds.value_or(kInfinity) ? Directive::kFinish : Directive::kContinue;
+  const double seconds_late = now - time_limit_seconds.value_or(kInfinity);
+  if (seconds_late < 0) return Directive::kContinue;
+  overdue_ = seconds_late >= kGraceSeconds;
+  return overdue_ ? Directive::kCancel : Directive::kFinish;
 }
 
 double TrainingMonitor::seconds() const {

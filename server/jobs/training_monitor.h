@@ -20,11 +20,14 @@ class TrainingMonitor {
   // Starts the time again, which otherwise runs from construction.
   void StartClock() { start_ = Clock::now(); }
 
-  // For TrainingContext::report.
+  // For TrainingContext::report. At the time limit it says to finish, and shortly after to cancel.
   Directive Report(const Progress& progress, std::optional<double> time_limit_seconds);
 
   void Cancel() { cancelled_ = true; }
   bool cancelled() const { return cancelled_; }
+
+  // Whether the run was told to cancel for passing its time limit.
+  bool overdue() const { return overdue_; }
 
   double seconds() const;
   v1::Progress latest() const;
@@ -42,6 +45,7 @@ class TrainingMonitor {
 
   std::atomic<Clock::time_point> start_ = Clock::now();
   std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> overdue_ = false;
 
   mutable std::mutex mutex_;
   Point latest_;
