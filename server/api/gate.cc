@@ -1,6 +1,7 @@
 #include "server/api/gate.h"
 
 #include "core/support/status_macros.h"
+#include "server/api/message_bytes.h"
 
 namespace kerneltd {
 
@@ -10,11 +11,17 @@ absl::Status Gate::Authorize(Role needed, const CallContext& context) const {
   return tokens_.Authorize({header->second.data(), header->second.size()}, needed);
 }
 
-absl::Status Gate::Admit(Role needed, const CallContext& context, const grpc::ByteBuffer& bytes,
+absl::Status Gate::Admit(Role needed, CallContext& context, const grpc::ByteBuffer& bytes,
                          google::protobuf::Message& request) const {
   KTD_RETURN_IF_ERROR(Authorize(needed, context));
+  return Parse(OpenCall::Of(context), bytes, request);
+}
+
+absl::Status Gate::Parse(OpenCall& call, const grpc::ByteBuffer& bytes,
+                         google::protobuf::Message& request) {
+  KTD_RETURN_IF_ERROR(call.memory().GrowTo(OpenCall::kLeastBytes));
   // gRPC has no further use for the bytes, but would keep them until the call ends.
-  return ParseRequest(const_cast<grpc::ByteBuffer&>(bytes), request);
+  return ParseRequest(const_cast<grpc::ByteBuffer&>(bytes), call.memory(), request);
 }
 
 }  // namespace kerneltd

@@ -4,11 +4,13 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,6 +38,7 @@ constexpr int kMinClientPingMilliseconds = 5'000;
 // How long a stopping server with no calls left gives its last replies to arrive.
 constexpr absl::Duration kQuietTime = absl::Milliseconds(200);
 constexpr int kQuietChecks = 10;
+constexpr absl::Duration kUpkeepPause = absl::Milliseconds(100);
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const TlsIdentity& tls) {
   if (!tls.enabled()) return grpc::InsecureServerCredentials();
@@ -81,15 +84,17 @@ void ConfigureTransport(int max_request_bytes, grpc::ServerBuilder& builder) {
 class RunningServer final : public GrpcServer {
  public:
   absl::Status Listen(const Options& options) {
-    const Tokens& tokens = options.access->tokens;
-    services_ = {MakeTrainingService(tokens, *options.backend, options.max_waiting_bytes),
-                 MakeModelService(tokens, *options.backend, options.max_waiting_bytes),
-                 MakeQueryService(tokens, *options.queries)};
+    Capacity& capacity = *options.capacity;
+    const Gate gate(options.access->tokens, capacity.scheduler);
+    services_ = {MakeTrainingService(gate, *options.backend),
+                 MakeModelService(gate, *options.backend),
+                 MakeQueryService(gate, *options.queries)};
 
     EnableHealthAndReflection();
     grpc::ServerBuilder builder;
     ConfigureTransport(options.max_request_bytes, builder);
-    auto open_calls = std::make_unique<OpenCalls>();
+    builder.SetResourceQuota(arriving_);
+    auto open_calls = std::make_unique<OpenCalls>(capacity);
     open_calls_ = open_calls.get();
     builder.SetContextAllocator(std::move(open_calls));
     for (const auto& service : services_) builder.RegisterService(service.get());
@@ -113,6 +118,11 @@ class RunningServer final : public GrpcServer {
     }
     keep_awake_ = KeepAwake(*server_);
     keep_awake_->Start();
+    upkeep_.emplace(kUpkeepPause, [this, &memory = capacity.memory] {
+      arriving_.Resize(memory.limit() - memory.reserved());
+      open_calls_->CancelStalled();
+    });
+    upkeep_->Start();
     return absl::OkStatus();
   }
 
@@ -135,9 +145,13 @@ class RunningServer final : public GrpcServer {
   ListenAddress address_;
   std::array<std::unique_ptr<grpc::Service>, kServiceNames.size()> services_;
   // Owned by the server.
-  const OpenCalls* open_calls_ = nullptr;
+  OpenCalls* open_calls_ = nullptr;
+  // gRPC reads a whole request before the gate sees it or its token. It is lent what the budget has
+  // left for that, and past it ends calls with RESOURCE_EXHAUSTED.
+  grpc::ResourceQuota arriving_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<PeriodicTask> keep_awake_;
+  std::optional<PeriodicTask> upkeep_;
 };
 
 }  // namespace

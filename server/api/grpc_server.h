@@ -8,6 +8,7 @@
 #include "server/access/access_rules.h"
 #include "server/jobs/backend.h"
 #include "server/metrics/metrics.h"
+#include "server/queries/capacity.h"
 #include "server/queries/query_handler.h"
 
 namespace kerneltd {
@@ -19,8 +20,7 @@ class GrpcServer {
   struct Options {
     ListenAddress address;
     int max_request_bytes = 0;
-    // For the requests of each service that wait for the store.
-    size_t max_waiting_bytes = 0;
+    Capacity* capacity = nullptr;
     const AccessRules* access = nullptr;
     Backend* backend = nullptr;
     QueryHandler* queries = nullptr;

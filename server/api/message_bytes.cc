@@ -18,40 +18,39 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 using Traits = grpc::SerializationTraits<Message>;
 
-// Any request of this size parses in a moment. The clients' batches are within it.
-constexpr size_t kSmallRequestBytes = size_t{8} << 20;
+// A request within this size cannot grow to much, so its objects are not counted.
+constexpr size_t kTinyRequestBytes = 256;
 
-// Stops without an error at malformed bytes, which the parser then finds. No request's type holds
-// itself, so the types bound the depth.
-absl::Status CheckListLengths(CodedInputStream& input, const Descriptor& type) {
-  int length = 0;
+// The messages and strings within a message. Stops at malformed bytes, which the parser then finds.
+// No request's type holds itself, so the types bound the depth.
+size_t CountObjects(CodedInputStream& input, const Descriptor& type) {
+  size_t objects = 0;
   while (const uint32_t tag = input.ReadTag()) {
     const FieldDescriptor* field = type.FindFieldByNumber(WireFormatLite::GetTagFieldNumber(tag));
     const bool is_delimited =
         WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED;
-    if (is_delimited && ++length > kMaxListLength) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(field == nullptr ? "an unknown field" : field->name(), " has more than ",
-                       kMaxListLength, " entries, which is over the limit of any list"));
-    }
+    if (is_delimited || field == nullptr) ++objects;
     if (is_delimited && field != nullptr && field->message_type() != nullptr) {
       const CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
-      KTD_RETURN_IF_ERROR(CheckListLengths(input, *field->message_type()));
+      objects += CountObjects(input, *field->message_type());
       if (!input.CheckEntireMessageConsumedAndPopLimit(outer)) break;
     } else if (!WireFormatLite::SkipField(&input, tag)) {
       break;
     }
   }
-  return absl::OkStatus();
+  return objects;
 }
 
 }  // namespace
 
-absl::Status ParseRequest(grpc::ByteBuffer& bytes, Message& request) {
-  if (bytes.Length() > kSmallRequestBytes) {
+absl::Status ParseRequest(grpc::ByteBuffer& bytes, Reservation& memory, Message& request) {
+  if (bytes.Length() > kTinyRequestBytes) {
+    // A list of numbers doubles as it is parsed.
+    KTD_RETURN_IF_ERROR(memory.Grow(2 * bytes.Length()));
     grpc::ProtoBufferReader reader(&bytes);
     CodedInputStream input(&reader);
-    KTD_RETURN_IF_ERROR(CheckListLengths(input, *request.GetDescriptor()));
+    KTD_RETURN_IF_ERROR(
+        memory.Grow(kBytesPerParsedObject * CountObjects(input, *request.GetDescriptor())));
   }
   if (Traits::Deserialize(&bytes, &request).ok()) return CheckNoUnknownFields(request);
   return absl::InvalidArgumentError(
@@ -62,7 +61,7 @@ absl::Status ParseRequest(grpc::ByteBuffer& bytes, Message& request) {
 grpc::ByteBuffer ToBytes(const Message& reply) {
   grpc::ByteBuffer bytes;
   bool owned = false;
-  // It fails only past 2 GiB, which the limits on requests rule out.
+  // It fails only past 2 GiB, and no such reply is admitted.
   Traits::Serialize(reply, &bytes, &owned).IgnoreError();
   return bytes;
 }

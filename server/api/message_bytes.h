@@ -5,16 +5,14 @@
 #include <grpcpp/support/byte_buffer.h>
 
 #include "absl/status/status.h"
+#include "server/queries/byte_budget.h"
 
 namespace kerneltd {
 
-// Ten times the longest list that any request may have.
-inline constexpr int kMaxListLength = 1'000'000;
-
-// Parses `bytes` and frees them. INVALID_ARGUMENT if they are malformed. A large request is first
-// searched for a list of more than kMaxListLength messages or strings, and refused unparsed if it
-// has one, since it could take dozens of times its size.
-absl::Status ParseRequest(grpc::ByteBuffer& bytes, google::protobuf::Message& request);
+// Adds to `memory` what the request will take, which may be dozens of times its `bytes`, and then
+// parses and frees them. INVALID_ARGUMENT if they are malformed.
+absl::Status ParseRequest(grpc::ByteBuffer& bytes, Reservation& memory,
+                          google::protobuf::Message& request);
 
 grpc::ByteBuffer ToBytes(const google::protobuf::Message& reply);
 

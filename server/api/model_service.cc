@@ -1,6 +1,6 @@
 #include "server/api/model_service.h"
 
-#include <atomic>
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -23,48 +23,16 @@ constexpr int kCallThreads = 4;
 // Apart from the others, because one transfer may take seconds and a few times its file in memory.
 constexpr int kTransferThreads = 2;
 constexpr size_t kChunkBytes = size_t{1} << 20;
-constexpr size_t kMaxBytesInTransit = kMaxModelFileBytes;
-
-// A file on its way to or from a client. All of them together are bounded, so that clients that
-// stall cannot fill the memory.
-class FileInTransit {
- public:
-  explicit FileInTransit(std::atomic<size_t>& total_bytes) : total_bytes_(total_bytes) {}
-  ~FileInTransit() { total_bytes_ -= bytes_.size(); }
-
-  absl::Status Append(std::string part) {
-    if (total_bytes_.fetch_add(part.size()) + part.size() > kMaxBytesInTransit) {
-      total_bytes_ -= part.size();
-      return absl::ResourceExhaustedError(
-          absl::StrCat("the model files being exported and imported may total ", kMaxBytesInTransit,
-                       " bytes at a time"));
-    }
-    bytes_ = bytes_.empty() ? std::move(part) : std::move(bytes_) + part;
-    return absl::OkStatus();
-  }
-  const std::string& bytes() const { return bytes_; }
-
- private:
-  std::atomic<size_t>& total_bytes_;
-  std::string bytes_;
-};
-
-struct Transfers {
-  ModelCatalog& models;
-  std::atomic<size_t> total_bytes = 0;
-  StoreCalls calls;
-};
 
 class ExportCall final : public RawDownload {
  public:
-  ExportCall(Transfers& transfers, const v1::ModelRequest& request) : file_(transfers.total_bytes) {
-    const absl::Status posted = transfers.calls.Post(request, [this, &transfers, request] {
-      absl::StatusOr<std::string> file = transfers.models.Export(request);
-      const absl::Status held = file.ok() ? file_.Append(*std::move(file)) : file.status();
-      if (!held.ok()) return Finish(ToGrpc(held));
-      SendNext();
+  ExportCall(StoreCalls& transfers, ModelCatalog& models, CallContext& context,
+             const v1::ModelRequest& request)
+      : call_(OpenCall::Of(context)) {
+    transfers.Post([this, &models, request] {
+      const absl::Status read = Read(models, request);
+      read.ok() ? SendNext() : Finish(ToGrpc(read));
     });
-    if (!posted.ok()) Finish(ToGrpc(posted));
   }
 
   void OnWriteDone(bool ok) override {
@@ -74,62 +42,90 @@ class ExportCall final : public RawDownload {
   void OnDone() override { delete this; }
 
  private:
+  absl::Status Read(ModelCatalog& models, const v1::ModelRequest& request) {
+    KTD_RETURN_IF_ERROR(call_.Interruption());
+    // Its size is not known before, so only the number of transfer threads bounds this moment.
+    KTD_ASSIGN_OR_RETURN(std::string file, models.Export(request));
+    KTD_RETURN_IF_ERROR(call_.memory().Grow(file.size() + std::min(file.size(), kChunkBytes)));
+    file_ = std::move(file);
+    return absl::OkStatus();
+  }
+
   void SendNext() {
-    if (sent_ == file_.bytes().size()) return Finish(grpc::Status::OK);
+    call_.WaitForClient(kChunkBytes);
+    if (sent_ == file_.size()) return Finish(grpc::Status::OK);
     v1::ModelChunk chunk;
-    chunk.mutable_data()->assign(file_.bytes(), sent_, kChunkBytes);
+    chunk.mutable_data()->assign(file_, sent_, kChunkBytes);
     sent_ += chunk.data().size();
     sending_ = ToBytes(chunk);
     StartWrite(&sending_);
   }
 
-  FileInTransit file_;
+  OpenCall& call_;
+  std::string file_;
   size_t sent_ = 0;
   grpc::ByteBuffer sending_;
 };
 
 class ImportCall final : public RawUpload {
  public:
-  ImportCall(Transfers& transfers, CallContext& context, grpc::ByteBuffer& reply)
-      : transfers_(transfers), context_(context), reply_(reply), file_(transfers.total_bytes) {
-    StartRead(&bytes_);
+  ImportCall(StoreCalls& transfers, ModelCatalog& models, CallContext& context,
+             grpc::ByteBuffer& reply)
+      : transfers_(transfers), models_(models), call_(OpenCall::Of(context)), reply_(reply) {
+    ReadNext();
   }
 
   void OnReadDone(bool ok) override {
-    const absl::Status status =
-        ok ? TakeChunk() : transfers_.calls.Post(chunk_, [this] { Publish(); });
-    if (!status.ok()) return Finish(ToGrpc(status));
-    if (ok) StartRead(&bytes_);
+    call_.StopWaiting();
+    if (!ok) return transfers_.Post([this] { Finish(ToGrpc(Publish())); });
+    const absl::Status taken = TakeChunk();
+    taken.ok() ? ReadNext() : Finish(ToGrpc(taken));
   }
   void OnDone() override { delete this; }
 
  private:
+  void ReadNext() {
+    call_.WaitForClient(kChunkBytes);
+    StartRead(&bytes_);
+  }
+
   absl::Status TakeChunk() {
-    KTD_RETURN_IF_ERROR(ParseRequest(bytes_, chunk_));
+    v1::ModelChunk chunk;
+    KTD_RETURN_IF_ERROR(ParseRequest(bytes_, call_.memory(), chunk));
     if (name_.empty()) {
-      KTD_RETURN_IF_ERROR(CheckModelName(chunk_.model()));
-      name_ = chunk_.model();
-    } else if (!chunk_.model().empty() && chunk_.model() != name_) {
-      return InvalidField("model", Quoted(chunk_.model()), "the first chunk named ", Quoted(name_));
+      KTD_RETURN_IF_ERROR(CheckModelName(chunk.model()));
+      name_ = chunk.model();
+    } else if (!chunk.model().empty() && chunk.model() != name_) {
+      return InvalidField("model", Quoted(chunk.model()), "the first chunk named ", Quoted(name_));
     }
-    return file_.Append(std::move(*chunk_.mutable_data()));
+    const size_t size = file_.size() + chunk.data().size();
+    if (size > kMaxModelFileBytes) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("a model file may have up to ", kMaxModelFileBytes, " bytes"));
+    }
+    // The string doubles as it grows, and the model is decoded beside it.
+    const size_t held = OpenCall::kLeastBytes + 2 * size;
+    KTD_RETURN_IF_ERROR(call_.memory().GrowTo(held));
+    call_.memory().ShrinkTo(held);
+    file_ += chunk.data();
+    return absl::OkStatus();
   }
 
-  void Publish() {
-    if (context_.IsCancelled()) return Finish(grpc::Status::CANCELLED);
-    const absl::StatusOr<v1::Model> model = transfers_.models.Import(name_, file_.bytes());
-    if (!model.ok()) return Finish(ToGrpc(model.status()));
-    reply_ = ToBytes(*model);
-    Finish(grpc::Status::OK);
+  absl::Status Publish() {
+    KTD_RETURN_IF_ERROR(call_.Interruption());
+    KTD_ASSIGN_OR_RETURN(const v1::Model model, models_.Import(name_, file_));
+    reply_ = ToBytes(model);
+    call_.WaitForClient(reply_.Length());
+    return absl::OkStatus();
   }
 
-  Transfers& transfers_;
-  CallContext& context_;
+  StoreCalls& transfers_;
+  ModelCatalog& models_;
+  OpenCall& call_;
   grpc::ByteBuffer& reply_;
   grpc::ByteBuffer bytes_;
-  v1::ModelChunk chunk_;
   std::string name_;
-  FileInTransit file_;
+  std::string file_;
 };
 
 using Methods = v1::ModelService;
@@ -140,23 +136,22 @@ using RawService =
 
 class ModelService final : public RawService {
  public:
-  ModelService(const Gate& gate, Backend& backend, size_t max_waiting_bytes)
+  ModelService(const Gate& gate, Backend& backend)
       : gate_(gate),
         backend_(backend),
         models_(backend.models()),
-        calls_(kCallThreads, max_waiting_bytes),
-        transfers_{.models = models_, .calls{kTransferThreads, max_waiting_bytes}} {}
+        calls_(kCallThreads),
+        transfers_(kTransferThreads) {}
 
   grpc::ServerUnaryReactor* GetModel(CallContext* context, const grpc::ByteBuffer* request,
                                      grpc::ByteBuffer* reply) override {
     return gate_.Unary<v1::ModelRequest, v1::Model>(
-        Role::kRead, {context, request, reply}, [&](const auto& call) {
+        Role::kRead, {context, request, reply}, [this](const auto& call) {
           // Clients read a description to make sense of their queries, so like those it must not
           // wait for a database that hangs.
           const auto loaded = backend_.FindModel(call->request.model(), call->request.version());
           if (!loaded) return calls_.Answer(call, models_, &ModelCatalog::Get);
-          call->response = loaded->description;
-          call->Finish(absl::OkStatus());
+          call->FinishWith(loaded->description);
         });
   }
   grpc::ServerUnaryReactor* ListModels(CallContext* context, const grpc::ByteBuffer* request,
@@ -173,12 +168,12 @@ class ModelService final : public RawService {
     v1::ModelRequest request;
     const absl::Status admitted = gate_.Admit(Role::kRead, *context, *bytes, request);
     if (!admitted.ok()) return new Refusal<RawDownload>(admitted);
-    return new ExportCall(transfers_, request);
+    return new ExportCall(transfers_, models_, *context, request);
   }
   RawUpload* ImportModel(CallContext* context, grpc::ByteBuffer* reply) override {
     const absl::Status admitted = gate_.Authorize(Role::kFull, *context);
     if (!admitted.ok()) return new Refusal<RawUpload>(admitted);
-    return new ImportCall(transfers_, *context, *reply);
+    return new ImportCall(transfers_, models_, *context, *reply);
   }
 
  private:
@@ -186,14 +181,13 @@ class ModelService final : public RawService {
   Backend& backend_;
   ModelCatalog& models_;
   StoreCalls calls_;
-  Transfers transfers_;
+  StoreCalls transfers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeModelService(const Tokens& tokens, Backend& backend,
-                                                size_t max_waiting_bytes) {
-  return std::make_unique<ModelService>(Gate(tokens), backend, max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, Backend& backend) {
+  return std::make_unique<ModelService>(gate, backend);
 }
 
 }  // namespace kerneltd

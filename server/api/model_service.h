@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "server/access/tokens.h"
+#include "server/api/gate.h"
 #include "server/jobs/backend.h"
 
 namespace grpc {
@@ -14,8 +14,7 @@ namespace kerneltd {
 
 // ModelService, on the callback API, with threads of its own for the database. The references must
 // outlive it. Large requests that wait for a thread may hold `max_waiting_bytes` between them.
-std::unique_ptr<grpc::Service> MakeModelService(const Tokens& tokens, Backend& backend,
-                                                size_t max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, Backend& backend);
 
 }  // namespace kerneltd
 

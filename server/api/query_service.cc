@@ -9,52 +9,55 @@ namespace {
 
 using RawStream = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
-// gRPC also cancels a call whose deadline has passed.
-std::function<absl::Status()> InterruptionOf(const CallContext* context) {
-  return [context] {
-    return context->IsCancelled() ? absl::CancelledError("the caller has left") : absl::OkStatus();
-  };
-}
-
 // Reads a request only when the last reply is written, so a client that does not read its replies
 // is held back by flow control. Deletes itself.
 class PriceStreamReactor final : public RawStream {
  public:
-  PriceStreamReactor(QueryHandler& queries, const CallContext* context)
-      : queries_(queries), context_(context) {
+  PriceStreamReactor(const Gate& gate, QueryHandler& queries, CallContext& context)
+      : gate_(gate), queries_(queries), call_(OpenCall::Of(context)) {
     StartRead(&bytes_);
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
-    if (const absl::Status parsed = ParseRequest(bytes_, request_); !parsed.ok()) {
-      return Reply(parsed);
-    }
-    response_.Clear();
-    queries_.Answer(request_, response_,
-                    {InterruptionOf(context_), [this](const auto& status) { Reply(status); }});
+    gate_.Receive(std::make_shared<StreamedPrice>(*this), bytes_, [this](const auto& price) {
+      queries_.Answer(price->request, price->response, price);
+    });
   }
 
-  void OnWriteDone(bool ok) override { ok ? StartRead(&bytes_) : Finish(grpc::Status::CANCELLED); }
+  void OnWriteDone(bool ok) override {
+    call_.StopWaiting();
+    bytes_.Clear();
+    call_.memory().ShrinkTo(0);
+    ok ? StartRead(&bytes_) : Finish(grpc::Status::CANCELLED);
+  }
 
   void OnDone() override { delete this; }
 
  private:
-  void Reply(const absl::Status& status) {
-    if (!status.ok()) {
-      response_.Clear();
-      *response_.mutable_error() = ToMessage(status);
-    }
-    bytes_ = ToBytes(response_);
-    StartWrite(&bytes_);
-  }
+  struct StreamedPrice final : Exchange<v1::PriceRequest, v1::PriceResponse> {
+    explicit StreamedPrice(PriceStreamReactor& reactor)
+        : Exchange(reactor.call_, reactor.bytes_), stream(reactor) {}
 
+    void Finish(const absl::Status& status) override {
+      if (const absl::Status held = status.ok() ? call.HoldReply(reply.Length()) : status;
+          !held.ok()) {
+        response.Clear();
+        *response.mutable_error() = ToMessage(held);
+        reply = ToBytes(response);
+        call.WaitForClient(reply.Length());
+      }
+      stream.StartWrite(&reply);
+    }
+
+    PriceStreamReactor& stream;
+  };
+
+  const Gate& gate_;
   QueryHandler& queries_;
-  const CallContext* context_;
+  OpenCall& call_;
   // Of the request, and then of its reply.
   grpc::ByteBuffer bytes_;
-  v1::PriceRequest request_;
-  v1::PriceResponse response_;
 };
 
 using Methods = v1::QueryService;
@@ -87,16 +90,14 @@ class QueryService final : public RawService {
   RawStream* PriceStream(CallContext* context) override {
     const absl::Status admitted = gate_.Authorize(Role::kRead, *context);
     if (!admitted.ok()) return new Refusal<RawStream>(admitted);
-    return new PriceStreamReactor(queries_, context);
+    return new PriceStreamReactor(gate_, queries_, *context);
   }
 
  private:
   template <typename Request, typename Response>
   grpc::ServerUnaryReactor* Answer(const RawCall& raw) {
-    return gate_.Unary<Request, Response>(Role::kRead, raw, [&](const auto& call) {
-      queries_.Answer(
-          call->request, call->response,
-          {InterruptionOf(raw.context), [call](const auto& status) { call->Finish(status); }});
+    return gate_.Unary<Request, Response>(Role::kRead, raw, [this](const auto& call) {
+      queries_.Answer(call->request, call->response, call);
     });
   }
 
@@ -106,8 +107,8 @@ class QueryService final : public RawService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeQueryService(const Tokens& tokens, QueryHandler& queries) {
-  return std::make_unique<QueryService>(Gate(tokens), queries);
+std::unique_ptr<grpc::Service> MakeQueryService(const Gate& gate, QueryHandler& queries) {
+  return std::make_unique<QueryService>(gate, queries);
 }
 
 }  // namespace kerneltd

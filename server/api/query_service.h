@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "server/access/tokens.h"
+#include "server/api/gate.h"
 #include "server/queries/query_handler.h"
 
 namespace grpc {
@@ -13,7 +13,7 @@ class Service;
 namespace kerneltd {
 
 // QueryService, on the callback API. The arguments must outlive every call.
-std::unique_ptr<grpc::Service> MakeQueryService(const Tokens& tokens, QueryHandler& queries);
+std::unique_ptr<grpc::Service> MakeQueryService(const Gate& gate, QueryHandler& queries);
 
 }  // namespace kerneltd
 

@@ -107,8 +107,7 @@ using RawService = Methods::WithRawCallbackMethod_Train<
 
 class TrainingService final : public RawService {
  public:
-  TrainingService(const Gate& gate, JobQueue& jobs, size_t max_waiting_bytes)
-      : gate_(gate), jobs_(jobs), calls_(kThreads, max_waiting_bytes) {}
+  TrainingService(const Gate& gate, JobQueue& jobs) : gate_(gate), jobs_(jobs), calls_(kThreads) {}
 
   grpc::ServerUnaryReactor* Train(CallContext* context, const grpc::ByteBuffer* request,
                                   grpc::ByteBuffer* reply) override {
@@ -137,15 +136,16 @@ class TrainingService final : public RawService {
 
  private:
   template <typename Call>
-  Call* Follow(const std::shared_ptr<Call>& call, const CallContext& context,
+  Call* Follow(const std::shared_ptr<Call>& call, CallContext& context,
                const grpc::ByteBuffer& bytes) {
     call->KeepUntilDone(call);
     v1::JobRequest request;
-    absl::Status status = gate_.Admit(Role::kRead, context, bytes, request);
-    if (status.ok()) {
-      status = calls_.Post(request, [this, call, request] { jobs_.Watch(request, call); });
+    const absl::Status admitted = gate_.Admit(Role::kRead, context, bytes, request);
+    if (admitted.ok()) {
+      calls_.Post([this, call, request] { jobs_.Watch(request, call); });
+    } else {
+      call->Fail(admitted);
     }
-    if (!status.ok()) call->Fail(status);
     return call.get();
   }
 
@@ -156,9 +156,8 @@ class TrainingService final : public RawService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTrainingService(const Tokens& tokens, Backend& backend,
-                                                   size_t max_waiting_bytes) {
-  return std::make_unique<TrainingService>(Gate(tokens), backend.jobs(), max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, Backend& backend) {
+  return std::make_unique<TrainingService>(gate, backend.jobs());
 }
 
 }  // namespace kerneltd

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "server/access/tokens.h"
+#include "server/api/gate.h"
 #include "server/jobs/backend.h"
 
 namespace grpc {
@@ -15,8 +15,7 @@ namespace kerneltd {
 // TrainingService, on the callback API: a waiting call holds no thread, and calls that need the
 // database run on the service's own threads. The references must outlive it. Large requests that
 // wait for a thread may hold `max_waiting_bytes` between them.
-std::unique_ptr<grpc::Service> MakeTrainingService(const Tokens& tokens, Backend& backend,
-                                                   size_t max_waiting_bytes);
+std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, Backend& backend);
 
 }  // namespace kerneltd
 

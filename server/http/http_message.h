@@ -2,8 +2,11 @@
 #define SERVER_HTTP_HTTP_MESSAGE_H_
 
 #include <cstddef>
-#include <functional>
+#include <memory>
 #include <string>
+
+#include "absl/status/status.h"
+#include "server/queries/byte_budget.h"
 
 namespace kerneltd {
 
@@ -26,8 +29,21 @@ struct HttpResponse {
   std::string body;
 };
 
-// Call it once, from any thread.
-using HttpReply = std::function<void(HttpResponse)>;
+// The connection that a request came on. Use it only until Reply has been called.
+class HttpClient {
+ public:
+  // What the connection itself takes, in buffers and for TLS.
+  static constexpr size_t kConnectionBytes = 64 << 10;
+
+  virtual ~HttpClient() = default;
+
+  // Holds the request's body, if it was read. The server gives it all back as the reply is sent.
+  virtual Reservation& memory() = 0;
+  // An error once the client has closed its end, or the server is stopping. For any thread.
+  virtual absl::Status Interruption() const = 0;
+  // Call it once, from any thread.
+  virtual void Reply(HttpResponse response) = 0;
+};
 
 // What an HTTP server asks of its routes. Called from several threads at once.
 class HttpHandler {
@@ -37,7 +53,7 @@ class HttpHandler {
   // Whether a request's body is worth reading. If not, Handle gets the request without it, so that
   // a sender who will be refused cannot make the server hold one.
   virtual bool WantsBody(const HttpRequest& head) const = 0;
-  virtual void Handle(const HttpRequest& request, HttpReply reply) = 0;
+  virtual void Handle(HttpRequest request, std::shared_ptr<HttpClient> client) = 0;
 };
 
 }  // namespace kerneltd

@@ -8,6 +8,7 @@
 #include "server/access/listen_address.h"
 #include "server/access/tls_identity.h"
 #include "server/http/http_message.h"
+#include "server/queries/capacity.h"
 
 namespace kerneltd {
 
@@ -17,19 +18,21 @@ class HttpServer {
  public:
   static constexpr size_t kMaxHeaderBytes = 64 << 10;
   static constexpr size_t kMaxBodyBytes = 64 << 20;
-  static constexpr int kMaxConnections = 1000;
+  static constexpr size_t kMaxIdleConnections = 1000;
 
-  // `handler` must stay valid until Stop returns.
+  // `handler` must stay valid until Stop returns, and `capacity` must outlive the server.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const ListenAddress& address,
                                                            const TlsIdentity& tls,
+                                                           Capacity& capacity,
                                                            HttpHandler& handler);
-  // Every reply handed to the handler must have been destroyed by now.
+  // Every client handed to the handler must have been destroyed by now.
   virtual ~HttpServer() = default;
 
   // With the port that the system chose, if it was asked to.
   virtual ListenAddress address() const = 0;
 
-  // Refuses new connections, and sends the replies in progress until `deadline`.
+  // Refuses new connections, and sends the replies in progress until `deadline`. Then it
+  // interrupts the requests that are left, and waits for the handler to end them.
   virtual void Stop(std::chrono::system_clock::time_point deadline) = 0;
 };
 

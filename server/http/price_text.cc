@@ -24,21 +24,26 @@ const std::array<PriceField, 9> kFields = {{
     {"rho", v1::GREEK_RHO, &Response::rho},
 }};
 
-// A field's numbers, `width` to a row.
+// A field's numbers, `width` to a row, in the request or the response.
 struct Column {
+  double At(size_t index) const { return numbers.empty() ? decisions[index] : numbers[index]; }
+
   absl::string_view name;
-  std::vector<double> values;
   size_t width = 0;
+  // One of these is empty.
+  std::span<const double> numbers;
+  std::span<const bool> decisions;
 };
 
-Column ColumnOf(absl::string_view name, const auto& values, const Response& response) {
-  const size_t width = values.size() / response.price_size();
-  return {name, {values.begin(), values.end()}, width};
+Column ColumnOf(absl::string_view name, const google::protobuf::RepeatedField<double>& values,
+                const Response& response) {
+  const size_t size = values.size();
+  return {name, size / response.price_size(), {values.data(), size}};
 }
 
 Column ColumnOf(const PriceField& field, const Response& response) {
-  return field.values == nullptr ? ColumnOf(field.name, response.exercise(), response)
-                                 : ColumnOf(field.name, (response.*field.values)(), response);
+  if (field.values != nullptr) return ColumnOf(field.name, (response.*field.values)(), response);
+  return {field.name, 1, {}, std::span(response.exercise().data(), response.exercise_size())};
 }
 
 }  // namespace
@@ -67,7 +72,7 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
   if (number < 1 || number > column.width) {
     return InvalidField("asset", number, "it must be from 1 to ", column.width, " here");
   }
-  return std::string(DecimalSpeller().SpellForPeople(column.values[number - 1]));
+  return std::string(DecimalSpeller().SpellForPeople(column.At(number - 1)));
 }
 
 std::string WriteLadder(const v1::PriceRequest& request, const Response& response,
@@ -88,9 +93,8 @@ std::string WriteLadder(const v1::PriceRequest& request, const Response& respons
     DecimalSpeller speller;
     for (size_t row = first; row < last; ++row) {
       for (const Column& column : columns) {
-        for (const double value :
-             std::span(column.values).subspan(row * column.width, column.width)) {
-          lines += speller.SpellForPeople(value);
+        for (size_t asset = 0; asset < column.width; ++asset) {
+          lines += speller.SpellForPeople(column.At(row * column.width + asset));
           lines += ',';
         }
       }

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "core/support/status_macros.h"
 #include "proto/error_status.h"
 #include "proto/text/json_parser.h"
 #include "proto/text/json_printer.h"
@@ -29,6 +30,8 @@ int HttpStatusOf(absl::StatusCode code) {
       return 404;
     case absl::StatusCode::kResourceExhausted:
       return 429;
+    case absl::StatusCode::kCancelled:
+      return 499;
     case absl::StatusCode::kUnimplemented:
       return 501;
     case absl::StatusCode::kUnavailable:
@@ -57,18 +60,16 @@ HttpResponse JsonResponse(const google::protobuf::Message& message, const Execut
   return {.content_type = kJson, .body = ToJson(message, {.zeros = true}, executor)};
 }
 
-absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message) {
+absl::Status ParseJsonBody(const HttpRequest& request, Reservation& memory,
+                           google::protobuf::Message& message) {
   // A page from another site cannot send this type without leave, which is never given.
   if (!absl::StartsWithIgnoreCase(request.content_type, kJson)) {
     return absl::InvalidArgumentError("a POST needs the header \"Content-Type: application/json\"");
   }
   const absl::string_view json = absl::StripPrefix(request.body, "\xEF\xBB\xBF");
-  // More than a full body of dated rows has. Empty objects would take thirty times their bytes.
-  constexpr ptrdiff_t kMaxObjects = 5'000'000;
-  if (json.size() > kMaxObjects && std::ranges::count(json, '{') > kMaxObjects) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the body has more than ", kMaxObjects, " JSON objects: send it in parts"));
-  }
+  // Short numbers and empty objects take many times their text, and a list doubles as it grows.
+  KTD_RETURN_IF_ERROR(memory.Grow(json.size() + 2 * sizeof(double) * std::ranges::count(json, ',') +
+                                  kBytesPerParsedObject * std::ranges::count(json, '{')));
   return FromJson({json.data(), json.size()}, message);
 }
 

@@ -20,7 +20,9 @@ HttpResponse JsonError(const absl::Status& status);
 // Protobuf's JSON, with the proto files' field names and with zeros written out.
 HttpResponse JsonResponse(const google::protobuf::Message& message,
                           const Executor& executor = kSerialExecutor);
-absl::Status ParseJsonBody(const HttpRequest& request, google::protobuf::Message& message);
+// First adds to `memory` what the message will take.
+absl::Status ParseJsonBody(const HttpRequest& request, Reservation& memory,
+                           google::protobuf::Message& message);
 
 }  // namespace kerneltd
 

@@ -1,6 +1,6 @@
 #include "server/http/routes.h"
 
-#include <chrono>
+#include <functional>
 #include <map>
 #include <string>
 #include <type_traits>
@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/support/status_macros.h"
+#include "server/http/http_queries.h"
 #include "server/http/price_text.h"
 #include "server/http/responses.h"
 #include "server/http/url_ladder.h"
@@ -18,32 +19,31 @@
 namespace kerneltd {
 namespace {
 
-// HTTP carries no deadline of the client's.
-constexpr auto kTimeLimit = std::chrono::seconds(60);
+constexpr double kSecondsPerJsonByte = 5e-9;
 
-// An admitted request on its way to a reply.
+// What a route is served with.
 struct Exchange {
-  // Gone once the route has returned.
-  const HttpRequest& http;
+  std::shared_ptr<HttpExchange> shared;
   UrlParameters parameters;
   QueryHandler& queries;
-  std::function<void(absl::StatusOr<HttpResponse>)> finish;
+  Scheduler& scheduler;
 };
 
-// Hands `request` to the query handler, and replies with `render(request, response)`.
+// Hands `request` to the query handler, and replies with `render(request, response, executor)`.
+template <typename Response, typename Request, typename Render>
+void Ask(QueryHandler& queries, std::shared_ptr<HttpExchange> exchange, Request request,
+         Render render) {
+  const auto query = std::make_shared<HttpQuery<Request, Response, Render>>(
+      std::move(exchange), std::move(request), std::move(render));
+  queries.Answer(query->request, query->response, query);
+}
+
+// The same for a request from the URL, which as a ladder may be far longer than its text.
 template <typename Response, typename Request, typename Render>
 absl::Status Ask(Exchange& exchange, Request request, Render render) {
   KTD_RETURN_IF_ERROR(exchange.parameters.CheckAllTaken());
-  const auto call = std::make_shared<std::pair<Request, Response>>(std::move(request), Response());
-  const auto interruption = [deadline = std::chrono::steady_clock::now() + kTimeLimit] {
-    if (std::chrono::steady_clock::now() < deadline) return absl::OkStatus();
-    return absl::DeadlineExceededError(
-        absl::StrCat("a query over HTTP may take ", kTimeLimit.count(), " seconds"));
-  };
-  const auto finish = [call, render, reply = exchange.finish](const absl::Status& status) {
-    status.ok() ? reply(render(call->first, call->second)) : reply(status);
-  };
-  exchange.queries.Answer(call->first, call->second, {interruption, finish});
+  KTD_RETURN_IF_ERROR(exchange.shared->client->memory().Grow(request.ByteSizeLong()));
+  Ask<Response>(exchange.queries, exchange.shared, std::move(request), std::move(render));
   return absl::OkStatus();
 }
 
@@ -52,8 +52,8 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
   KTD_RETURN_IF_ERROR(ReadPricePoint(exchange.parameters, request));
   KTD_ASSIGN_OR_RETURN(const auto asset, exchange.parameters.Index("asset"));
   if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);
-  const auto render = [&field, asset](const auto&,
-                                      const auto& response) -> absl::StatusOr<HttpResponse> {
+  const auto render = [&field, asset](const auto&, const auto& response,
+                                      const Executor&) -> absl::StatusOr<HttpResponse> {
     KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, asset, response));
     return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
   };
@@ -74,34 +74,45 @@ absl::Status AskPrices(Exchange& exchange, bool needs_spots, Render render) {
     absl::Status status =
         stored.ok() ? SetRungs(*ladder, (*stored)->description, request) : stored.status();
     if (status.ok()) status = Ask<v1::PriceResponse>(exchange, std::move(request), render);
-    if (!status.ok()) exchange.finish(status);
+    if (!status.ok()) exchange.shared->Finish(status);
   };
-  exchange.queries.Describe(request.model(), request.version(), ask);
+  const auto interruption = [shared = exchange.shared] { return shared->Interruption(); };
+  exchange.queries.WithModel(request.model(), request.version(), interruption, ask);
   return absl::OkStatus();
 }
 
 absl::Status ServeLadder(Exchange& exchange) {
-  return AskPrices(
-      exchange, /*needs_spots=*/true,
-      [&executor = exchange.queries.executor()](const auto& asked, const auto& response) {
-        return HttpResponse{.content_type = "text/csv",
-                            .body = WriteLadder(asked, response, executor)};
-      });
+  const auto render = [](const auto& asked, const auto& response, const Executor& executor) {
+    return HttpResponse{.content_type = "text/csv", .body = WriteLadder(asked, response, executor)};
+  };
+  return AskPrices(exchange, /*needs_spots=*/true, render);
 }
 
 template <typename Request, typename Response>
 absl::Status ServeJson(Exchange& exchange) {
-  const auto render = [&executor = exchange.queries.executor()](const auto&, const auto& response) {
+  const auto render = [](const Request&, const Response& response, const Executor& executor) {
     return JsonResponse(response, executor);
   };
-  const bool posted = exchange.http.method == "POST";
-  if constexpr (std::is_same_v<Request, v1::PriceRequest>) {
-    if (!posted) return AskPrices(exchange, /*needs_spots=*/false, render);
+  const std::shared_ptr<HttpExchange>& shared = exchange.shared;
+  if (shared->http.method != "POST") {
+    if constexpr (std::is_same_v<Request, v1::PriceRequest>) {
+      return AskPrices(exchange, /*needs_spots=*/false, render);
+    }
+    Request request;
+    KTD_RETURN_IF_ERROR(ReadQuery(exchange.parameters, request));
+    return Ask<Response>(exchange, std::move(request), render);
   }
-  Request request;
-  KTD_RETURN_IF_ERROR(posted ? ParseJsonBody(exchange.http, request)
-                             : ReadQuery(exchange.parameters, request));
-  return Ask<Response>(exchange, std::move(request), render);
+  KTD_RETURN_IF_ERROR(exchange.parameters.CheckAllTaken());
+  const auto request = std::make_shared<Request>();
+  exchange.scheduler.RunOrSubmit(
+      kSecondsPerJsonByte * static_cast<double>(shared->http.body.size()),
+      [shared] { return shared->Interruption(); },
+      [shared, request] { return ParseJsonBody(shared->http, shared->client->memory(), *request); },
+      [shared, request, render, &queries = exchange.queries](const absl::Status& parsed) {
+        if (!parsed.ok()) return shared->Finish(parsed);
+        Ask<Response>(queries, shared, std::move(*request), render);
+      });
+  return absl::OkStatus();
 }
 
 std::pair<std::string, absl::string_view> PathAndQuery(const HttpRequest& request) {
@@ -110,8 +121,13 @@ std::pair<std::string, absl::string_view> PathAndQuery(const HttpRequest& reques
 
 class Routes final : public HttpHandler {
  public:
-  Routes(const AccessRules& access, ListenAddress bound, QueryHandler& queries, Metrics& metrics)
-      : access_(access), bound_(std::move(bound)), queries_(queries), metrics_(metrics) {
+  Routes(const AccessRules& access, ListenAddress bound, QueryHandler& queries,
+         Scheduler& scheduler, Metrics& metrics)
+      : access_(access),
+        bound_(std::move(bound)),
+        queries_(queries),
+        scheduler_(scheduler),
+        metrics_(metrics) {
     for (const PriceField& field : PriceFields()) {
       Add(field.name, [&field](Exchange& exchange) { return ServeNumber(field, exchange); });
     }
@@ -127,22 +143,16 @@ class Routes final : public HttpHandler {
     return head.method == "POST" && route != routes_.end() && Admit(route->second, head).ok();
   }
 
-  void Handle(const HttpRequest& request, HttpReply reply) override {
+  void Handle(HttpRequest request, std::shared_ptr<HttpClient> client) override {
     const std::string path = PathAndQuery(request).first;
     const auto found = routes_.find(path);
-    if (found == routes_.end()) return reply(OpenPage(path));
+    // These reserve nothing, so that they answer when the budget is used up.
+    if (found == routes_.end()) return client->Reply(OpenPage(path));
 
     const Route& route = found->second;
-    auto finish = [&route, reply = std::move(reply),
-                   start = CallMeter::Clock::now()](absl::StatusOr<HttpResponse> result) {
-      route.meter.Record(result.status().code(), start);
-      if (result.ok()) return reply(*std::move(result));
-      reply(route.json ? JsonError(result.status()) : TextError(result.status()));
-    };
-    absl::StatusOr<UrlParameters> parameters = Admit(route, request);
-    if (!parameters.ok()) return finish(parameters.status());
-    Exchange exchange{request, *std::move(parameters), queries_, std::move(finish)};
-    if (const absl::Status status = route.serve(exchange); !status.ok()) exchange.finish(status);
+    const auto exchange = std::make_shared<HttpExchange>(
+        HttpExchange{std::move(request), std::move(client), route.json, route.meter});
+    if (const absl::Status status = Start(route, exchange); !status.ok()) exchange->Finish(status);
   }
 
  private:
@@ -174,6 +184,13 @@ class Routes final : public HttpHandler {
     return InvalidField("the method", method, "this route takes GET", route.json ? " or POST" : "");
   }
 
+  absl::Status Start(const Route& route, const std::shared_ptr<HttpExchange>& shared) const {
+    KTD_ASSIGN_OR_RETURN(UrlParameters parameters, Admit(route, shared->http));
+    KTD_RETURN_IF_ERROR(shared->client->memory().GrowTo(HttpClient::kConnectionBytes));
+    Exchange exchange{shared, std::move(parameters), queries_, scheduler_};
+    return route.serve(exchange);
+  }
+
   HttpResponse OpenPage(const std::string& path) const {
     if (path == "/metrics") return {200, "text/plain; version=0.0.4", metrics_.Render()};
     if (path == "/healthz") return {200, kPlainText, "ok\n"};
@@ -185,6 +202,7 @@ class Routes final : public HttpHandler {
   const AccessRules& access_;
   const ListenAddress bound_;
   QueryHandler& queries_;
+  Scheduler& scheduler_;
   Metrics& metrics_;
   std::map<std::string, Route> routes_;
 };
@@ -192,8 +210,9 @@ class Routes final : public HttpHandler {
 }  // namespace
 
 std::unique_ptr<HttpHandler> MakeRoutes(const AccessRules& access, const ListenAddress& bound,
-                                        QueryHandler& queries, Metrics& metrics) {
-  return std::make_unique<Routes>(access, bound, queries, metrics);
+                                        QueryHandler& queries, Scheduler& scheduler,
+                                        Metrics& metrics) {
+  return std::make_unique<Routes>(access, bound, queries, scheduler, metrics);
 }
 
 }  // namespace kerneltd

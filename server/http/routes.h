@@ -14,7 +14,8 @@ namespace kerneltd {
 // a server that listens on `bound`. Nothing here changes the store. The arguments must outlive
 // every request.
 std::unique_ptr<HttpHandler> MakeRoutes(const AccessRules& access, const ListenAddress& bound,
-                                        QueryHandler& queries, Metrics& metrics);
+                                        QueryHandler& queries, Scheduler& scheduler,
+                                        Metrics& metrics);
 
 }  // namespace kerneltd
 

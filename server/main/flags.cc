@@ -36,7 +36,7 @@ Flags Defaults(const Resources& resources) {
   Flags flags;
   flags.backend.store = DefaultStore();
   flags.backend.workers = flags.query_threads = resources.cores;
-  // The last quarter or more is for requests and replies.
+  flags.in_flight_bytes = resources.memory_bytes / 4;
   flags.backend.memory_budget_bytes = resources.memory_bytes / 2;
   flags.backend.cache_bytes = std::min(flags.backend.cache_bytes, resources.memory_bytes / 4);
   return flags;
@@ -98,6 +98,10 @@ void Declare(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 1024).description(""));
   serving.Size("--max_request_bytes", flags.max_request_bytes, "Largest gRPC request")
       ->check(CLI::Range(uint64_t{1} << 10, (uint64_t{1} << 31) - 1).description(""));
+  serving.Size("--in_flight_bytes", flags.in_flight_bytes, "Memory for all requests and replies")
+      ->check(CLI::Range(uint64_t{16} << 20, uint64_t{1} << 60).description(""));
+  serving.Time("--stall_timeout", flags.stall_timeout,
+               "How long a client may take to send a request or read a reply");
   serving.Text("--log_level", "LEVEL", flags.log_level, "Least severe lines to log")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
 
@@ -181,6 +185,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& reso
   if (const auto setting = EmptyAuthenticationSetting(app, flags)) {
     return Refuse(*setting + " is empty, which would turn its check off: give it a value, or " +
                   "leave it out");
+  }
+  if (flags.stall_timeout < absl::Milliseconds(1) || flags.stall_timeout > absl::Hours(24)) {
+    return Refuse("--stall_timeout must be from 1ms to 24h");
   }
   return flags;
 }

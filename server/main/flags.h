@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "absl/time/time.h"
 #include "server/access/tls_identity.h"
 #include "server/jobs/backend_options.h"
 #include "server/main/resources.h"
@@ -22,6 +23,8 @@ struct Flags {
   int query_threads = 1;
   // A million recorded rows of 15 variables fit.
   uint64_t max_request_bytes = 256 << 20;
+  uint64_t in_flight_bytes = 1 << 30;
+  absl::Duration stall_timeout = absl::Seconds(30);
 
   TlsFiles tls;
   std::string full_tokens_file;

@@ -1,6 +1,7 @@
 #include "server/main/resources.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,9 +61,14 @@ Resources ApplyControlGroups(Resources machine, const fs::path& root) {
 Resources AvailableResources() {
   cpu_set_t allowed;
   const bool known = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
-  const Resources machine = {
+  Resources machine = {
       .cores = known ? CPU_COUNT(&allowed) : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
       .memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+  for (const auto kind : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(kind, &limit) != 0) continue;
+    machine.memory_bytes = std::min<uint64_t>(machine.memory_bytes, limit.rlim_cur);
+  }
   return ApplyControlGroups(machine, "/");
 }
 

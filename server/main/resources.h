@@ -11,7 +11,7 @@ struct Resources {
   uint64_t memory_bytes = 0;
 };
 
-// What this process may use: the machine's, less any CPU affinity or container limit.
+// What this process may use: the machine's, less any CPU affinity, ulimit or container limit.
 Resources AvailableResources();
 
 // Lowers `machine` to the tightest limits on the process's control groups, of version 1 or 2, as

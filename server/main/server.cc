@@ -50,8 +50,12 @@ void LogAccess(const AccessRules& rules, bool beyond_loopback) {
 
 }  // namespace
 
+Server::Server(const Flags& flags)
+    : capacity_(flags.in_flight_bytes, flags.query_threads,
+                absl::ToChronoMilliseconds(flags.stall_timeout)) {}
+
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
-  std::unique_ptr<Server> server(new Server);
+  std::unique_ptr<Server> server(new Server(flags));
   KTD_ASSIGN_OR_RETURN(const ListenAddress address, ParseListenAddress("--listen", flags.listen));
   std::optional<ListenAddress> http_address;
   if (!flags.http_listen.empty()) {
@@ -66,27 +70,26 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
   }
 
   KTD_ASSIGN_OR_RETURN(server->backend_, Backend::Open(flags.backend));
-  const size_t max_waiting_bytes = 2 * flags.max_request_bytes;
-  server->queries_ =
-      std::make_unique<QueryHandler>(*server->backend_, flags.query_threads, max_waiting_bytes);
+  Capacity& capacity = server->capacity_;
+  server->queries_ = std::make_unique<QueryHandler>(*server->backend_, capacity.scheduler);
   if (http_address) {
-    server->metrics_ = std::make_unique<Metrics>(*server->backend_);
-    server->routes_ =
-        MakeRoutes(server->access_, *http_address, *server->queries_, *server->metrics_);
+    server->metrics_ = std::make_unique<Metrics>(*server->backend_, capacity);
+    server->routes_ = MakeRoutes(server->access_, *http_address, *server->queries_,
+                                 capacity.scheduler, *server->metrics_);
   }
   KTD_ASSIGN_OR_RETURN(
       server->grpc_,
       GrpcServer::Start({.address = address,
                          .max_request_bytes = static_cast<int>(flags.max_request_bytes),
-                         .max_waiting_bytes = max_waiting_bytes,
+                         .capacity = &capacity,
                          .access = &server->access_,
                          .backend = server->backend_.get(),
                          .queries = server->queries_.get(),
                          .metrics = server->metrics_.get()}));
   // Only now, since gRPC adds its meters to what /metrics reads.
   if (http_address) {
-    KTD_ASSIGN_OR_RETURN(server->http_,
-                         HttpServer::Start(*http_address, server->access_.tls, *server->routes_));
+    KTD_ASSIGN_OR_RETURN(server->http_, HttpServer::Start(*http_address, server->access_.tls,
+                                                          capacity, *server->routes_));
     spdlog::info("HTTP on {}", server->http_->address().ToString());
   }
   spdlog::info("listening on {}", server->grpc_->address().ToString());
@@ -96,11 +99,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
 Server::~Server() {
   const auto deadline = std::chrono::system_clock::now() + kGrace;
   if (grpc_) grpc_->ReportNotServing();
-  const std::jthread stop_http([&] {
+  std::thread stop_http([&] {
     if (http_) http_->Stop(deadline);
   });
   if (backend_) backend_->Shutdown();
   if (grpc_) grpc_->Stop(deadline);
+  stop_http.join();
+  // Its threads may still hold the connections of the queries that they have finished.
+  capacity_.scheduler.Stop();
 }
 
 }  // namespace kerneltd

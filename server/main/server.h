@@ -7,6 +7,7 @@
 #include "server/api/grpc_server.h"
 #include "server/http/http_server.h"
 #include "server/main/flags.h"
+#include "server/queries/capacity.h"
 
 namespace kerneltd {
 
@@ -20,14 +21,15 @@ class Server {
   ~Server();
 
  private:
-  Server() = default;
+  explicit Server(const Flags& flags);
 
+  Capacity capacity_;
   AccessRules access_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Metrics> metrics_;
   std::unique_ptr<HttpHandler> routes_;
   std::unique_ptr<HttpServer> http_;
-  // After the HTTP parts: the queries that it finishes as it is destroyed still point to them.
+  // After the HTTP parts: the threads that it joins may still hold connections.
   std::unique_ptr<QueryHandler> queries_;
   std::unique_ptr<GrpcServer> grpc_;
 };

@@ -4,4 +4,4 @@ pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 ktd_sources(sources .)
 add_library(ktd_metrics STATIC ${sources})
-target_link_libraries(ktd_metrics PUBLIC ktd_jobs PRIVATE PkgConfig::prometheus)
+target_link_libraries(ktd_metrics PUBLIC ktd_queries PRIVATE PkgConfig::prometheus)

@@ -22,17 +22,18 @@ ClientMetric Sample(auto value, std::vector<ClientMetric::Label> labels = {}) {
   return sample;
 }
 
+MetricFamily Gauge(const char* name, const char* help, auto value) {
+  return {name, help, MetricType::Gauge, {Sample(value)}};
+}
+
 std::vector<MetricFamily> BackendFamilies(const BackendStatistics& now) {
-  const auto gauge = [](const char* name, const char* help, auto value) {
-    return MetricFamily{name, help, MetricType::Gauge, {Sample(value)}};
-  };
   const auto counter = [](const char* name, const char* help, auto value) {
     return MetricFamily{name, help, MetricType::Counter, {Sample(value)}};
   };
   return {
-      gauge("ktd_store_up", "1 if the database took a write when last tried.", now.store_reachable),
-      gauge("ktd_jobs_queued", "Jobs waiting in the whole store.", now.jobs_queued),
-      gauge("ktd_jobs_running", "Jobs running on this server.", now.jobs_running),
+      Gauge("ktd_store_up", "1 if the database took a write when last tried.", now.store_reachable),
+      Gauge("ktd_jobs_queued", "Jobs waiting in the whole store.", now.jobs_queued),
+      Gauge("ktd_jobs_running", "Jobs running on this server.", now.jobs_running),
       counter("ktd_jobs_submitted_total", "Jobs accepted.", now.jobs_submitted),
       {"ktd_jobs_ended_total",
        "Jobs ended, by state.",
@@ -42,8 +43,8 @@ std::vector<MetricFamily> BackendFamilies(const BackendStatistics& now) {
         Sample(now.jobs_cancelled, {{"state", "cancelled"}})}},
       counter("ktd_jobs_recovered_total", "Jobs taken from a dead server.", now.jobs_recovered),
       counter("ktd_training_seconds_total", "Time spent training.", now.training_seconds),
-      gauge("ktd_cache_bytes", "Memory counted for loaded models.", now.cache_bytes),
-      gauge("ktd_cache_models", "Loaded models.", now.cache_models),
+      Gauge("ktd_cache_bytes", "Memory counted for loaded models.", now.cache_bytes),
+      Gauge("ktd_cache_models", "Loaded models.", now.cache_models),
       counter("ktd_cache_hits_total", "Look-ups that found a loaded model.", now.cache_hits),
       counter("ktd_cache_misses_total", "Look-ups that had to load one.", now.cache_misses),
       counter("ktd_cache_evictions_total", "Models dropped for room.", now.cache_evictions),
@@ -87,6 +88,12 @@ std::string Metrics::Render() const {
     seconds.metric.push_back(std::move(latency));
   }
   std::vector<MetricFamily> families = BackendFamilies(backend_.Statistics());
+  families.push_back(Gauge("ktd_in_flight_bytes", "Memory reserved for requests and replies.",
+                           capacity_.memory.reserved()));
+  families.push_back(
+      Gauge("ktd_in_flight_limit_bytes", "The budget for that memory.", capacity_.memory.limit()));
+  families.push_back(Gauge("ktd_queries_scheduled", "Queries that are running or wait for a core.",
+                           capacity_.scheduler.size()));
   families.push_back(std::move(calls));
   families.push_back(std::move(seconds));
   return prometheus::TextSerializer().Serialize(families);

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "server/jobs/backend.h"
+#include "server/queries/capacity.h"
 
 namespace prometheus {
 class Histogram;
@@ -41,8 +42,9 @@ class CallMeter {
 // What /metrics shows. Anyone may read it, so no label holds text that came from a request.
 class Metrics {
  public:
-  // `backend` must outlive this object.
-  explicit Metrics(const Backend& backend) : backend_(backend) {}
+  // The arguments must outlive this object.
+  Metrics(const Backend& backend, const Capacity& capacity)
+      : backend_(backend), capacity_(capacity) {}
 
   // Only before serving starts. The meter lives as long as this object.
   CallMeter& AddMeter(std::string transport, std::string method);
@@ -52,6 +54,7 @@ class Metrics {
 
  private:
   const Backend& backend_;
+  const Capacity& capacity_;
   std::deque<CallMeter> meters_;
 };
 

@@ -8,12 +8,8 @@
 namespace kerneltd {
 namespace {
 
-// About what handing a call to another thread would cost.
-constexpr size_t kQuickNanoseconds = 50'000;
 // The work between two looks at the deadline.
 constexpr size_t kSliceNanoseconds = 2'000'000;
-// 128 MiB of doubles. The reply would otherwise outgrow the request by the number of actions.
-constexpr size_t kMaxActionValues = size_t{1} << 24;
 
 }  // namespace
 
@@ -36,10 +32,6 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
   const size_t rows = states.size() / state_size;
   const size_t action_count = evaluator->action_names().size();
   const size_t action_values = request.include_action_values() ? rows * action_count : 0;
-  if (action_values > kMaxActionValues) {
-    return InvalidField("the number of action values asked for", action_values,
-                        "a reply holds at most ", kMaxActionValues, ": split the batch");
-  }
 
   const Decisions decisions{
       .values = Allot(response.mutable_value(), rows),
@@ -62,11 +54,14 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
   return absl::OkStatus();
 }
 
-bool IsQuickEvaluate(const Model& model, const v1::EvaluateRequest& request) {
+QueryCost CostOf(const v1::Model&, const Model& model, const v1::EvaluateRequest& request) {
   const StateEvaluator* evaluator = model.evaluator();
-  if (evaluator == nullptr) return true;
+  if (evaluator == nullptr) return {};
   const size_t rows = request.states().size() / evaluator->state_names().size();
-  return rows * evaluator->work_per_state() <= kQuickNanoseconds;
+  const size_t action_values =
+      request.include_action_values() ? evaluator->action_names().size() : 0;
+  return {.seconds = 1e-9 * static_cast<double>(rows * evaluator->work_per_state()),
+          .reply_bytes = rows * (sizeof(int) + (1 + action_values) * sizeof(double))};
 }
 
 }  // namespace kerneltd

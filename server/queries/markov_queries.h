@@ -7,6 +7,7 @@
 #include "core/support/executor.h"
 #include "kerneltd/v1/models.pb.h"
 #include "kerneltd/v1/queries.pb.h"
+#include "server/queries/query_cost.h"
 
 namespace kerneltd {
 
@@ -18,8 +19,8 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
                             absl::FunctionRef<absl::Status()> interruption,
                             v1::EvaluateResponse& response);
 
-// Whether AnswerEvaluate is sure to take only microseconds, so that a network thread may call it.
-bool IsQuickEvaluate(const Model& model, const v1::EvaluateRequest& request);
+QueryCost CostOf(const v1::Model& description, const Model& model,
+                 const v1::EvaluateRequest& request);
 
 }  // namespace kerneltd
 

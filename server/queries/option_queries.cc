@@ -79,6 +79,13 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
   return columns;
 }
 
+size_t ReplyBytesPerRow(GreekSet greeks, size_t assets) {
+  const size_t per_asset =
+      greeks.Has(v1::GREEK_DELTA) + greeks.Has(v1::GREEK_GAMMA) + greeks.Has(v1::GREEK_VEGA);
+  const size_t per_row = 3 + greeks.Has(v1::GREEK_THETA) + greeks.Has(v1::GREEK_RHO);
+  return sizeof(bool) + sizeof(double) * (per_row + per_asset * assets);
+}
+
 // About two milliseconds of work.
 size_t SliceRows(const PricingCost& cost) {
   constexpr double kSliceSeconds = 2e-3;
@@ -141,22 +148,9 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   return interrupted.cause().ok() ? status : interrupted.cause();
 }
 
-bool IsQuickPrice(const v1::Model& description, const Model& model,
-                  const v1::PriceRequest& request) {
-  constexpr int kFewSpots = 256;
-  constexpr double kQuickSeconds = 1e-4;
-  const absl::StatusOr<GreekSet> greeks = GreekSet::Parse(request.greeks());
-  // A refusal is quick.
-  if (model.pricer() == nullptr || !greeks.ok()) return true;
-  if (request.spots_size() > kFewSpots) return false;
-  const absl::StatusOr<SchedulePosition> when = ParseWhen(
-      request, description.option().market(), std::get<OptionProblem>(model.problem()).contract);
-  if (!when.ok()) return true;
-  const size_t rows = std::max(request.spots_size(), 1);
-  return model.pricer()->Cost(*when, greeks->wanted(), rows).Seconds(rows) < kQuickSeconds;
-}
-
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
+                                   const v1::ExerciseRegionsRequest&, const Executor&,
+                                   absl::FunctionRef<absl::Status()> interruption,
                                    v1::ExerciseRegionsResponse& response) {
   if (model.pricer() == nullptr) return NotAnOption(description);
   const auto& problem = std::get<OptionProblem>(model.problem());
@@ -164,9 +158,13 @@ absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& mo
     return InvalidField("model", Quoted(description.name()),
                         "that is a basket, whose exercise regions are not intervals; call Price");
   }
-  KTD_ASSIGN_OR_RETURN(const auto regions, model.pricer()->ExerciseRegions());
+  const InterruptionLatch interrupted(interruption);
+  const InterruptionScope scope(interrupted);
+  const auto regions = model.pricer()->ExerciseRegions();
+  KTD_RETURN_IF_ERROR(interrupted.cause());
+  KTD_RETURN_IF_ERROR(regions.status());
   response.set_version(description.version());
-  for (const auto& [time, intervals] : regions) {
+  for (const auto& [time, intervals] : *regions) {
     v1::ExerciseRegionsResponse::Region& region = *response.add_regions();
     region.set_years(time);
     for (const auto [low, high] : intervals) {
@@ -176,6 +174,29 @@ absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& mo
     }
   }
   return absl::OkStatus();
+}
+
+QueryCost CostOf(const v1::Model& description, const Model& model,
+                 const v1::PriceRequest& request) {
+  const absl::StatusOr<GreekSet> greeks = GreekSet::Parse(request.greeks());
+  if (model.pricer() == nullptr || !greeks.ok() || request.spots_size() > kMaxSpots) return {};
+  const auto& problem = std::get<OptionProblem>(model.problem());
+  const absl::StatusOr<SchedulePosition> when =
+      ParseWhen(request, description.option().market(), problem.contract);
+  if (!when.ok()) return {};
+  const size_t assets = problem.market.assets.size();
+  const size_t rows = std::max<size_t>(request.spots_size() / assets, 1);
+  return {model.pricer()->Cost(*when, greeks->wanted(), rows).Seconds(rows),
+          rows * ReplyBytesPerRow(*greeks, assets)};
+}
+
+QueryCost CostOf(const v1::Model&, const Model& model, const v1::ExerciseRegionsRequest&) {
+  // A boundary is searched for at each time, and a sampled model's takes longest.
+  constexpr double kSecondsPerTime = 1e-4;
+  constexpr size_t kBytesPerTime = 200;
+  if (model.pricer() == nullptr) return {};
+  const size_t times = std::get<OptionProblem>(model.problem()).contract.exercise_times.size();
+  return {kSecondsPerTime * static_cast<double>(times), kBytesPerTime * times};
 }
 
 }  // namespace kerneltd

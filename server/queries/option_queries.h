@@ -7,6 +7,7 @@
 #include "core/support/executor.h"
 #include "kerneltd/v1/models.pb.h"
 #include "kerneltd/v1/queries.pb.h"
+#include "server/queries/query_cost.h"
 
 namespace kerneltd {
 
@@ -19,12 +20,15 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
                          absl::FunctionRef<absl::Status()> interruption,
                          v1::PriceResponse& response);
 
-// Whether AnswerPrice is sure to take only microseconds, so that a network thread may call it.
-bool IsQuickPrice(const v1::Model& description, const Model& model,
-                  const v1::PriceRequest& request);
-
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
+                                   const v1::ExerciseRegionsRequest& request,
+                                   const Executor& executor,
+                                   absl::FunctionRef<absl::Status()> interruption,
                                    v1::ExerciseRegionsResponse& response);
+
+QueryCost CostOf(const v1::Model& description, const Model& model, const v1::PriceRequest& request);
+QueryCost CostOf(const v1::Model& description, const Model& model,
+                 const v1::ExerciseRegionsRequest& request);
 
 }  // namespace kerneltd
 

@@ -1,8 +1,12 @@
 #include "server/queries/query_handler.h"
 
+#include <limits>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "core/support/status_macros.h"
 #include "server/messages/option_chain.h"
+#include "server/queries/chain_cost.h"
 #include "server/queries/markov_queries.h"
 #include "server/queries/option_queries.h"
 
@@ -11,113 +15,91 @@ namespace {
 
 // Loads mostly wait for the database, so their number does not follow the cores.
 constexpr int kLoadThreads = 4;
-// Let a short batch or chain start while long ones hold every core.
-constexpr int kSpareThreads = 4;
-
-bool IsQuick(const StoredModel& stored, const v1::PriceRequest& request) {
-  return IsQuickPrice(stored.description, *stored.model, request);
-}
-bool IsQuick(const StoredModel& stored, const v1::EvaluateRequest& request) {
-  return IsQuickEvaluate(*stored.model, request);
-}
-// A sampled model searches for its boundaries.
-bool IsQuick(const StoredModel&, const v1::ExerciseRegionsRequest&) { return false; }
-
-// What a query is computed with.
-struct Means {
-  const StoredModel& stored;
-  const Executor& executor;
-  const Caller& caller;
-};
-
-absl::Status Compute(const Means& means, const v1::PriceRequest& request,
-                     v1::PriceResponse& response) {
-  return AnswerPrice(means.stored.description, *means.stored.model, request, means.executor,
-                     means.caller.interruption, response);
-}
-absl::Status Compute(const Means& means, const v1::EvaluateRequest& request,
-                     v1::EvaluateResponse& response) {
-  return AnswerEvaluate(means.stored.description, *means.stored.model, request, means.executor,
-                        means.caller.interruption, response);
-}
-absl::Status Compute(const Means& means, const v1::ExerciseRegionsRequest&,
-                     v1::ExerciseRegionsResponse& response) {
-  return AnswerExerciseRegions(means.stored.description, *means.stored.model, response);
-}
+// A few times what handing a query to another thread and back would cost.
+constexpr double kQuickSeconds = 1e-4;
+// Protobuf's limit on a message.
+constexpr size_t kMaxReplyBytes = std::numeric_limits<int>::max();
 
 }  // namespace
 
-QueryHandler::QueryHandler(Backend& backend, int cores, size_t max_waiting_bytes)
-    : backend_(backend),
-      waiting_("queries", kMaxWaiting, max_waiting_bytes),
-      chains_({.threads = cores, .spare_threads = kSpareThreads}),
-      batches_({.threads = cores, .spare_threads = kSpareThreads}),
-      loads_({.threads = kLoadThreads}) {}
+QueryHandler::QueryHandler(Backend& backend, Scheduler& scheduler)
+    : backend_(backend), scheduler_(scheduler), loads_({.threads = kLoadThreads}) {}
 
-void QueryHandler::Defer(ThreadPool& pool, const google::protobuf::Message& request,
-                         const Caller& caller, std::function<void(const Caller&)> work) {
-  const absl::Status posted =
-      waiting_.Post(pool, request.ByteSizeLong(), [caller, work = std::move(work)] {
-        const absl::Status interruption = caller.interruption();
-        interruption.ok() ? work(caller) : caller.finish(interruption);
-      });
-  if (!posted.ok()) caller.finish(posted);
+template <typename Compute>
+void QueryHandler::Admit(const QueryCost& cost, const std::shared_ptr<Caller>& caller,
+                         Compute compute) {
+  if (cost.reply_bytes > kMaxReplyBytes) {
+    return caller->Finish(absl::ResourceExhaustedError(
+        absl::StrCat("the reply would take about ", cost.reply_bytes >> 20,
+                     " MiB, but a message must be under 2 GiB: send the request in parts")));
+  }
+  const QueryCost encoding = caller->CostOfEncoding(cost.reply_bytes);
+  const absl::Status reserved = caller->memory().Grow(cost.reply_bytes + encoding.reply_bytes);
+  if (!reserved.ok()) return caller->Finish(reserved);
+
+  auto work = [&encoder = *caller, compute = std::move(compute)](
+                  const Executor& executor, absl::FunctionRef<absl::Status()> interruption) {
+    KTD_RETURN_IF_ERROR(compute(executor, interruption));
+    return encoder.Encode(executor, interruption);
+  };
+  const double seconds = cost.seconds + encoding.seconds;
+  if (seconds <= kQuickSeconds) {
+    return caller->Finish(work(kSerialExecutor, [&] { return caller->Interruption(); }));
+  }
+  scheduler_.Submit({.expected_seconds = seconds,
+                     .interruption = [caller] { return caller->Interruption(); },
+                     .work = std::move(work),
+                     .finish = [caller](const absl::Status& status) { caller->Finish(status); }});
 }
 
 template <typename Request, typename Response>
-void QueryHandler::FindAndAnswer(const Request& request, Response& response, Caller caller) {
-  if (auto stored = backend_.FindModel(request.model(), request.version())) {
-    return AnswerFrom(std::move(stored), request, response, std::move(caller));
-  }
-  Defer(loads_, request, caller, [this, &request, &response](const Caller& waiting) {
-    auto stored = backend_.LoadModel(request.model(), request.version());
-    if (!stored.ok()) return waiting.finish(stored.status());
-    AnswerFrom(*std::move(stored), request, response, waiting);
-  });
+void QueryHandler::AnswerFromModel(Answerer<Request, Response>* answer, const Request& request,
+                                   Response& response, std::shared_ptr<Caller> caller) {
+  const auto interruption = [&waiting = *caller] { return waiting.Interruption(); };
+  auto admit = [this, answer, &request, &response, caller = std::move(caller)](auto found) {
+    if (!found.ok()) return caller->Finish(found.status());
+    const QueryCost cost = CostOf((*found)->description, *(*found)->model, request);
+    Admit(cost, caller,
+          [answer, stored = *std::move(found), &request, &response](const auto&... means) {
+            return answer(stored->description, *stored->model, request, means..., response);
+          });
+  };
+  WithModel(request.model(), request.version(), interruption, std::move(admit));
 }
 
-template <typename Request, typename Response>
-void QueryHandler::AnswerFrom(std::shared_ptr<const StoredModel> stored, const Request& request,
-                              Response& response, Caller caller) {
-  if (IsQuick(*stored, request)) {
-    return caller.finish(Compute({*stored, kSerialExecutor, caller}, request, response));
-  }
-  Defer(batches_, request, caller,
-        [this, stored = std::move(stored), &request, &response](const Caller& waiting) {
-          waiting.finish(Compute({*stored, batches_, waiting}, request, response));
-        });
-}
-
-void QueryHandler::Describe(
-    const std::string& model, uint32_t version,
+void QueryHandler::WithModel(
+    const std::string& model, uint32_t version, std::function<absl::Status()> interruption,
     std::function<void(absl::StatusOr<std::shared_ptr<const StoredModel>>)> done) {
   if (auto stored = backend_.FindModel(model, version)) return done(std::move(stored));
-  const absl::Status posted = waiting_.Post(loads_, model.size(), [this, model, version, done] {
-    done(backend_.LoadModel(model, version));
-  });
-  if (!posted.ok()) done(posted);
+  loads_.Post(
+      [this, model, version, interruption = std::move(interruption), done = std::move(done)] {
+        const absl::Status left = interruption();
+        left.ok() ? done(backend_.LoadModel(model, version)) : done(left);
+      });
 }
 
 void QueryHandler::Answer(const v1::PriceRequest& request, v1::PriceResponse& response,
-                          Caller caller) {
-  FindAndAnswer(request, response, std::move(caller));
+                          std::shared_ptr<Caller> caller) {
+  AnswerFromModel(AnswerPrice, request, response, std::move(caller));
 }
 
 void QueryHandler::Answer(const v1::ExerciseRegionsRequest& request,
-                          v1::ExerciseRegionsResponse& response, Caller caller) {
-  FindAndAnswer(request, response, std::move(caller));
+                          v1::ExerciseRegionsResponse& response, std::shared_ptr<Caller> caller) {
+  AnswerFromModel(AnswerExerciseRegions, request, response, std::move(caller));
 }
 
 void QueryHandler::Answer(const v1::EvaluateRequest& request, v1::EvaluateResponse& response,
-                          Caller caller) {
-  FindAndAnswer(request, response, std::move(caller));
+                          std::shared_ptr<Caller> caller) {
+  AnswerFromModel(AnswerEvaluate, request, response, std::move(caller));
 }
 
 void QueryHandler::Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
-                          Caller caller) {
-  Defer(chains_, request, caller, [this, &request, &response](const Caller& waiting) {
-    waiting.finish(AnswerPriceChain(request, chains_, waiting.interruption, response));
-  });
+                          std::shared_ptr<Caller> caller) {
+  Admit(CostOf(request), caller,
+        [&request, &response](const Executor& executor,
+                              absl::FunctionRef<absl::Status()> interruption) {
+          return AnswerPriceChain(request, executor, interruption, response);
+        });
 }
 
 }  // namespace kerneltd

@@ -7,17 +7,22 @@
 
 #include <algorithm>
 #include <atomic>
-#include <limits>
+#include <system_error>
 #include <utility>
 
 namespace kerneltd {
 namespace {
 
 // Linux keeps both settings per thread. A batch thread never preempts another on waking.
-void LowerPriority(int niceness) {
+void LowerPriority(int priority) {
   const sched_param no_priority{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + niceness);
+  setpriority(PRIO_PROCESS, gettid(), priority);
+}
+
+std::optional<int> LoweredPriority(int niceness) {
+  if (niceness <= 0) return std::nullopt;
+  return getpriority(PRIO_PROCESS, gettid()) + niceness;
 }
 
 }  // namespace
@@ -37,10 +42,11 @@ struct ThreadPool::Loop {
   }
 };
 
-ThreadPool::ThreadPool(const Options& options) : width_(options.threads) {
-  for (int thread = 0; thread < options.threads + options.spare_threads; ++thread) {
-    threads_.emplace_back(&ThreadPool::Work, this, options.niceness);
-  }
+ThreadPool::ThreadPool(const Options& options)
+    : width_(options.threads),
+      max_threads_(options.threads + options.spare_threads),
+      lowered_priority_(LoweredPriority(options.niceness)) {
+  for (int thread = 0; thread < width_; ++thread) threads_.emplace_back(&ThreadPool::Work, this);
 }
 
 ThreadPool::~ThreadPool() {
@@ -53,18 +59,22 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::Post(std::function<void()> task) {
-  TryPost(std::move(task), std::numeric_limits<size_t>::max());
-}
-
-bool ThreadPool::TryPost(std::function<void()> task, size_t max_waiting) {
   {
     const std::lock_guard lock(mutex_);
-    if (tasks_.size() >= max_waiting) return false;
     tasks_.push_back(std::move(task));
     for (Loop* loop : loops_) loop->recalled = true;
+    if (busy_ + tasks_.size() > threads_.size()) AddSpareThread();
   }
   work_arrived_.notify_one();
-  return true;
+}
+
+void ThreadPool::AddSpareThread() {
+  if (threads_.size() == max_threads_ || stopping_) return;
+  try {
+    threads_.emplace_back(&ThreadPool::Work, this);
+  } catch (const std::system_error&) {
+    // The system has no more to give, so the task waits for one of those that there are.
+  }
 }
 
 void ThreadPool::ForEach(size_t count, absl::FunctionRef<void(size_t)> task) const {
@@ -82,8 +92,8 @@ void ThreadPool::ForEach(size_t count, absl::FunctionRef<void(size_t)> task) con
   helper_left_.wait(lock, [&] { return loop.helpers == 0; });
 }
 
-void ThreadPool::Work(int niceness) {
-  if (niceness > 0) LowerPriority(niceness);
+void ThreadPool::Work() {
+  if (lowered_priority_) LowerPriority(*lowered_priority_);
   std::unique_lock lock(mutex_);
   while (true) {
     if (!tasks_.empty()) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -19,7 +20,7 @@ class ThreadPool final : public Executor {
  public:
   struct Options {
     int threads = 1;
-    // Further threads for posted tasks. They never widen a ForEach.
+    // Further threads for posted tasks, started when first needed. They never widen a ForEach.
     int spare_threads = 0;
     // If positive, the threads give way to others by this much, as with nice(1), for good.
     int niceness = 0;
@@ -31,8 +32,6 @@ class ThreadPool final : public Executor {
 
   // Never blocks.
   void Post(std::function<void()> task);
-  // The same, but returns false and drops `task` if `max_waiting` tasks already wait for a thread.
-  bool TryPost(std::function<void()> task, size_t max_waiting);
 
   // Any thread may call it, also from within a task. Posted tasks come first: a helping thread
   // leaves between two indices when one needs its core.
@@ -41,11 +40,15 @@ class ThreadPool final : public Executor {
  private:
   struct Loop;
 
-  void Work(int niceness);
+  void AddSpareThread();
+  void Work();
   Loop* LoopToHelp() const;
   void Help(Loop& loop, std::unique_lock<std::mutex>& lock);
 
   const int width_;
+  const size_t max_threads_;
+  // As a value of nice(1). Absent if the threads keep their creator's priority.
+  const std::optional<int> lowered_priority_;
   mutable std::mutex mutex_;
   mutable std::condition_variable work_arrived_;
   mutable std::condition_variable helper_left_;

@@ -23,7 +23,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (!std::isfinite(answer)) std::abort();
   }
   kerneltd::v1::ExerciseRegionsResponse regions;
-  if (kerneltd::AnswerExerciseRegions(stored->description, *stored->model, regions).ok()) {
+  if (kerneltd::AnswerExerciseRegions(stored->description, *stored->model, {},
+                                      kerneltd::kSerialExecutor, absl::OkStatus, regions)
+          .ok()) {
     for (const auto& region : regions.regions()) {
       for (const auto& spots : region.spots()) {
         if (std::isnan(spots.low()) || std::isnan(spots.high())) std::abort();

@@ -131,7 +131,8 @@ Ways Regions(Desk& desk, const v1::TrainRequest& option) {
   request.set_model(kModel);
   Ways ways = Query(desk, request, "regions", &Queries::GetExerciseRegions,
                     [stored = Publish(desk, option)](const auto&, auto& response) {
-                      return AnswerExerciseRegions(stored.description, *stored.model, response);
+                      return AnswerExerciseRegions(stored.description, *stored.model, {},
+                                                   desk.cores, NoInterruption, response);
                     });
   ways.library = [&desk] { Must(desk.library.GetExerciseRegions(kModel)); };
   ways.ktd = desk.Ktd({"regions", kModel});

@@ -1,4 +1,5 @@
-// One spot's latency under what else a server does. interfaces_benchmark has the quiet server's.
+// A short call's latency under what else a server does. interfaces_benchmark has the quiet
+// server's.
 
 #include <benchmark/benchmark.h>
 
@@ -6,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <map>
 #include <string>
 #include <thread>
 #include <utility>
@@ -13,6 +15,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/jobs/backend_options.h"
+#include "tests/support/server/background_calls.h"
 #include "tests/support/server/test_client.h"
 #include "tests/support/server/test_server.h"
 #include "tests/support/status_testing.h"
@@ -131,6 +134,38 @@ void OneSpotWhileTraining(benchmark::State& state) {
   state.counters["p99_over_idle"] = busy.Microseconds(0.99) / idle.Microseconds(0.99);
 }
 BENCHMARK(OneSpotWhileTraining)->Iterations(4);
+
+// A chain of one row and a batch of 10,000 spots are too long for a network thread, so unlike one
+// spot they compete with the long chains for the query cores.
+void ShortCallsBesideTwelveLongOnes(benchmark::State& state) {
+  using Queries = v1::QueryService::Stub;
+  constexpr int kCallsATurn = 200;
+  ServedPut ours;
+  const v1::PriceChainRequest row = PutChain(1, 12);
+  auto batch = ParseText<v1::PriceRequest>("model: 'put'");
+  batch.mutable_spots()->Resize(10'000, 110);
+  const std::map<std::string, TimedCall> calls = {
+      {"spot", PriceCall(ours.client)},
+      {"row", [&] { Must(ours.client.Call(&Queries::PriceChain, row)); }},
+      {"batch", [&] { Must(ours.client.Call(&Queries::Price, batch)); }}};
+  std::map<std::string, Latencies> times;
+  for (auto _ : state) {
+    for (const auto& [name, call] : calls) times[name + "_idle"].Sample(kCallsATurn, call);
+    {
+      const BackgroundCalls chains(ours.server.address(), 12, &Queries::PriceChain,
+                                   PutChain(20'000, 1000));
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      for (const auto& [name, call] : calls) times[name].Sample(kCallsATurn, call);
+      if (!chains.outcomes().empty()) state.SkipWithError("a long chain ended early");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+  for (auto& [name, latencies] : times) {
+    state.counters[name + "_median_us"] = latencies.Microseconds(0.5);
+    state.counters[name + "_p99_us"] = latencies.Microseconds(0.99);
+  }
+}
+BENCHMARK(ShortCallsBesideTwelveLongOnes)->Iterations(5);
 
 // The pause is the one after which gRPC's callback threads would be asleep.
 void OneSpotAfterAPause(benchmark::State& state) {

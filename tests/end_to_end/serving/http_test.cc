@@ -170,15 +170,6 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
   EXPECT_THAT(Get("/").body, HasSubstr("/v1/ladder"));
 }
 
-TEST_F(HttpTest, RefusesTooManyObjectsBeforeParsingThem) {
-  std::string body = R"({"rows": [{})";
-  for (int row = 0; row < 5'000'000; ++row) body += ",{}";
-  const ScratchDirectory scratch;
-  const std::string file = scratch.Write("rows.json", body + "]}");
-  EXPECT_THAT(FromJson<v1::ErrorStatus>(Get("/v1/json/chain", {"--json", "@" + file})).message(),
-              HasSubstr("more than 5000000 JSON objects"));
-}
-
 TEST_F(HttpTest, WithoutTokensAnswersOnlyALoopbackHost) {
   EXPECT_EQ(Get("/v1/price?model=desk-put", {"-H", "Host: rebound.example"}).status, 403);
   EXPECT_EQ(Get("/metrics", {"-H", "Host: rebound.example"}).status, 200);

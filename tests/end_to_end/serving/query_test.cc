@@ -1,7 +1,4 @@
-#include <atomic>
-#include <chrono>
 #include <cmath>
-#include <future>
 #include <thread>
 
 #include "core/support/normal.h"
@@ -20,19 +17,6 @@ using Queries = v1::QueryService::Stub;
 double EuropeanPut(double spot) {
   const double d1 = (std::log(spot / 100) + 0.05 + 0.02) / 0.2;
   return 100 * std::exp(-0.05) * NormalCdf(0.2 - d1) - spot * NormalCdf(-d1);
-}
-
-// Every row is another option, so that none shares its work.
-v1::PriceChainRequest Chain(int rows, int exercise_count) {
-  v1::PriceChainRequest chain;
-  const v1::OptionProblem put = PutRequest("", 100, exercise_count).option();
-  *chain.mutable_market() = put.market();
-  for (int index = 0; index < rows; ++index) {
-    v1::PriceChainRequest::Row& row = *chain.add_rows();
-    *row.mutable_contract() = put.contract();
-    row.mutable_contract()->mutable_expiry()->set_years(1 + 1e-4 * index);
-  }
-  return chain;
 }
 
 class QueryTest : public testing::Test {
@@ -127,49 +111,8 @@ TEST_F(QueryTest, EvaluatesAMarkovModel) {
 }
 
 TEST_F(QueryTest, ChainAgreesWithTheStoredModel) {
-  EXPECT_NEAR(Must(client_.Call(&Queries::PriceChain, Chain(3, 12))).rows(0).price(),
+  EXPECT_NEAR(Must(client_.Call(&Queries::PriceChain, PutChain(3, 12))).rows(0).price(),
               Must(Price(client_, "model: 'put'")).price(0), 1e-5);
-}
-
-TEST_F(QueryTest, LongChainsBlockNothingAndStopAtTheirDeadline) {
-  const v1::PriceChainRequest minutes_of_work = Chain(20'000, 1000);
-  std::vector<std::future<grpc::StatusCode>> chains;
-  for (int chain = 0; chain < 6; ++chain) {
-    chains.push_back(std::async(std::launch::async, [&] {
-      grpc::ClientContext context;
-      context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(1));
-      v1::PriceChainResponse ignored;
-      return client_.queries().PriceChain(&context, minutes_of_work, &ignored).error_code();
-    }));
-  }
-  while (chains.back().wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-    Must(Price(client_, "model: 'put'"));
-  }
-  for (auto& chain : chains) EXPECT_EQ(chain.get(), grpc::DEADLINE_EXCEEDED);
-  // A server that was still at work would run out of time to stop.
-  EXPECT_EQ(server_.Terminate(), 0) << server_.log();
-}
-
-TEST(RequestLimitTest, RefusesLargeQueriesPastTheBytesThatMayWait) {
-  TestServer server({.flags = {"--query_threads=1", "--max_request_bytes=1MiB"}});
-  TestClient client(server.address());
-  // Five of these run, and three or four more fit in the two MiB that may wait.
-  const v1::PriceChainRequest minutes_of_work = Chain(20'000, 1000);
-  std::vector<std::unique_ptr<grpc::ClientContext>> contexts;
-  std::atomic<int> refused = 0;
-  std::vector<std::jthread> chains;
-  for (int chain = 0; chain < 12; ++chain) {
-    chains.emplace_back([&, context = contexts.emplace_back(client.Context()).get()] {
-      v1::PriceChainResponse ignored;
-      const grpc::Status status = client.queries().PriceChain(context, minutes_of_work, &ignored);
-      if (status.error_message().find("too many queries") != std::string::npos) ++refused;
-    });
-  }
-  EXPECT_TRUE(Eventually([&] { return refused > 0; }));
-  EXPECT_EQ(Price(client, "model: 'small'").status().code(), StatusCode::kNotFound);
-  for (const auto& context : contexts) context->TryCancel();
-  chains.clear();
-  EXPECT_TRUE(Eventually([&] { return client.Call(&Queries::PriceChain, Chain(1000, 1)).ok(); }));
 }
 
 TEST(RequestLimitTest, RefusesALargerRequestAndGoesOn) {

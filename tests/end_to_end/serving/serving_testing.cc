@@ -51,6 +51,22 @@ Fetched Fetch(const std::string& url, const std::vector<std::string>& arguments)
   return {std::stoi(result.err), result.err.substr(result.err.find(' ') + 1), result.out};
 }
 
+double Metric(const TestServer& server, const std::string& name) {
+  const std::string page = Fetch("http://" + server.http_address() + "/metrics").body;
+  if (page.empty()) throw std::runtime_error("no metrics:\n" + server.log());
+  const size_t line = page.find("\n" + name + " ");
+  return line == std::string::npos ? 0 : std::stod(page.substr(line + 1 + name.size()));
+}
+
+std::string HttpGet(const std::string& target) {
+  return "GET " + target + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
+}
+
+std::string HttpPost(const std::string& target, const std::string& json) {
+  return "POST " + target + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n" +
+         "Content-Length: " + std::to_string(json.size()) + "\r\n\r\n" + json;
+}
+
 TestCertificate::TestCertificate() {
   const CommandResult result = RunCommand({"sh", "-ec", R"(cd "$0"
       new='openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256'

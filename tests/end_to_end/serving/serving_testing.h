@@ -38,6 +38,13 @@ struct Fetched {
 // Runs curl.
 Fetched Fetch(const std::string& url, const std::vector<std::string>& arguments = {});
 
+// A sample on the server's /metrics, by its name with any labels. Zero if it is absent.
+double Metric(const TestServer& server, const std::string& name);
+
+// The head of an HTTP/1.1 GET, or a whole POST of `json`.
+std::string HttpGet(const std::string& target);
+std::string HttpPost(const std::string& target, const std::string& json);
+
 // A new authority, with a certificate from it for 127.0.0.1 that serves for servers and clients.
 class TestCertificate {
  public:

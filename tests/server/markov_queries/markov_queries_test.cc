@@ -91,7 +91,7 @@ TEST_F(Evaluate, SlicesALargeBatchWithoutLosingItsPlace) {
   request.set_include_action_values(true);
   request.mutable_states()->Resize(2 * kRows, 2);
   request.set_states(2 * kRows - 1, 0.25);
-  EXPECT_FALSE(IsQuickEvaluate(*model_, request));
+  EXPECT_EQ(CostOf({}, *model_, request).reply_bytes, kRows * (4 + 8 + 3 * 8));
   const v1::EvaluateResponse reply = Must(Ask(request));
   EXPECT_EQ(reply.value(kRows - 1), 0.25);
   EXPECT_EQ(reply.action_values(3 * kRows - 1), 0.25);

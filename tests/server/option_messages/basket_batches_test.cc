@@ -26,7 +26,7 @@ TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
   const auto many = prices(259);
   EXPECT_THAT(many, testing::Each(testing::DoubleNear(many[0], 1e-9)));
   EXPECT_NEAR(prices(1)[0], many[0], 1e-3);
-  EXPECT_FALSE(IsQuickPrice(description, *model, request));
+  EXPECT_GT(CostOf(description, *model, request).seconds, 1e-4);
 }
 
 }  // namespace

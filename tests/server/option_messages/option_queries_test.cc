@@ -65,9 +65,31 @@ TEST(Price, AnInterruptionStopsTheSweepBehindVegaWhichIsQuickOnceSolved) {
   };
   EXPECT_THAT(price(absl::DeadlineExceededError("late")),
               FailsWith(StatusCode::kDeadlineExceeded, "late"));
-  EXPECT_FALSE(IsQuickPrice({}, *model, request));
+  EXPECT_GT(CostOf({}, *model, request).seconds, 1e-4);
   EXPECT_TRUE(price(absl::OkStatus()).ok());
-  EXPECT_TRUE(IsQuickPrice({}, *model, request));
+  EXPECT_LT(CostOf({}, *model, request).seconds, 1e-5);
+}
+
+TEST(Price, TheCostHasTheSizeOfTheReply) {
+  const OptionProblem problem = Must(ParseOptionProblem(PutRequest("put").option()));
+  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  for (const std::string greeks :
+       {"", "greeks: [GREEK_DELTA, GREEK_GAMMA, GREEK_THETA, GREEK_VEGA, GREEK_RHO]"}) {
+    auto request = ParseText<v1::PriceRequest>(greeks);
+    request.mutable_spots()->Resize(1000, 100);
+    v1::PriceResponse response;
+    Must(AnswerPrice({}, *model, request, kSerialExecutor, absl::OkStatus, response));
+    EXPECT_NEAR(CostOf({}, *model, request).reply_bytes, response.ByteSizeLong(), 100);
+  }
+}
+
+TEST(ExerciseRegions, StopWhenInterrupted) {
+  const OptionProblem problem = Must(ParseOptionProblem(PutRequest("put").option()));
+  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  v1::ExerciseRegionsResponse response;
+  const auto late = [] { return absl::DeadlineExceededError("late"); };
+  EXPECT_THAT(AnswerExerciseRegions({}, *model, {}, kSerialExecutor, late, response),
+              FailsWith(StatusCode::kDeadlineExceeded, "late"));
 }
 
 v1::PriceChainRequest ChainOf(const std::vector<std::string>& quotes) {

@@ -90,19 +90,6 @@ TEST(ThreadPool, APostedTaskTakesAHelperFromALoop) {
   EXPECT_LT(before_it, kCount);
 }
 
-TEST(ThreadPool, RefusesTasksPastTheLimit) {
-  std::latch started(1), release(1);
-  ThreadPool pool({.threads = 1});
-  pool.Post([&] {
-    started.count_down();
-    release.wait();
-  });
-  started.wait();
-  EXPECT_TRUE(pool.TryPost([] {}, 1));
-  EXPECT_FALSE(pool.TryPost([] {}, 1));
-  release.count_down();
-}
-
 TEST(ThreadPool, LowersOnlyItsOwnThreads) {
   const int ours = getpriority(PRIO_PROCESS, gettid());
   std::promise<int> theirs;

@@ -31,4 +31,16 @@ v1::TrainRequest EndlessRequest(const std::string& model) {
   return request;
 }
 
+v1::PriceChainRequest PutChain(int rows, int exercise_count) {
+  v1::PriceChainRequest chain;
+  const v1::OptionProblem put = PutRequest("", 100, exercise_count).option();
+  *chain.mutable_market() = put.market();
+  for (int index = 0; index < rows; ++index) {
+    v1::PriceChainRequest::Row& row = *chain.add_rows();
+    *row.mutable_contract() = put.contract();
+    row.mutable_contract()->mutable_expiry()->set_years(1 + 1e-4 * index);
+  }
+  return chain;
+}
+
 }  // namespace kerneltd

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "kerneltd/v1/queries.pb.h"
 #include "kerneltd/v1/training.pb.h"
 
 namespace kerneltd {
@@ -20,6 +21,9 @@ Message ParseText(const std::string& text) {
 v1::TrainRequest PutRequest(const std::string& model, double strike = 100, int exercise_count = 12);
 // The same put on so many samples that it runs until it is cancelled.
 v1::TrainRequest EndlessRequest(const std::string& model);
+// Puts like it with different expiries, so that no row shares its work. With a thousand dates a row
+// takes some milliseconds.
+v1::PriceChainRequest PutChain(int rows, int exercise_count);
 
 }  // namespace kerneltd
 

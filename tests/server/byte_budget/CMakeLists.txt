@@ -1,0 +1,1 @@
+ktd_test(byte_budget_test ktd_queries)

@@ -1,1 +1,0 @@
-ktd_test(waiting_room_test ktd_queries)
