@@ -1,12 +1,18 @@
 #include "server/jobs/training_monitor.h"
 
+#include <algorithm>
+
 #include "server/messages/solver_messages.h"
 
 namespace kerneltd {
 namespace {
 
-// For a solver to wrap up after its time limit. The rest of a second is for the job to end.
+// A run is cancelled this long after its time limit. The rest of a second is for the job to end.
 constexpr double kGraceSeconds = 0.8;
+// Measuring a large model's error takes longer than that, so a long run is told to finish early.
+constexpr double kWrapUpShare = 0.1;
+// Even a server that was paused past the limit lets the solver hand over the model that it has.
+constexpr double kLeastWrapUpSeconds = 0.4;
 
 }  // namespace
 
@@ -26,9 +32,13 @@ Directive TrainingMonitor::Report(const Progress& progress,
     stride_ *= 2;
   }
   if (cancelled_) return Directive::kCancel;
-  const double seconds_late = now - time_limit_seconds.value_or(kInfinity);
-  if (seconds_late < 0) return Directive::kContinue;
-  overdue_ = seconds_late >= kGraceSeconds;
+  if (!time_limit_seconds) return Directive::kContinue;
+  const double end = *time_limit_seconds + kGraceSeconds;
+  if (now < end - std::max(kGraceSeconds, kWrapUpShare * *time_limit_seconds)) {
+    return Directive::kContinue;
+  }
+  if (!cancel_at_) cancel_at_ = std::max(end, now + kLeastWrapUpSeconds);
+  overdue_ = now >= *cancel_at_;
   return overdue_ ? Directive::kCancel : Directive::kFinish;
 }
 

@@ -20,7 +20,7 @@ class TrainingMonitor {
   // Starts the time again, which otherwise runs from construction.
   void StartClock() { start_ = Clock::now(); }
 
-  // For TrainingContext::report. At the time limit it says to finish, and shortly after to cancel.
+  // For TrainingContext::report. Near the time limit it says to finish, and soon after to cancel.
   Directive Report(const Progress& progress, std::optional<double> time_limit_seconds);
 
   void Cancel() { cancelled_ = true; }
@@ -49,6 +49,8 @@ class TrainingMonitor {
 
   mutable std::mutex mutex_;
   Point latest_;
+  // In seconds. Set when the run is first told to finish.
+  std::optional<double> cancel_at_;
   // Every `stride_`-th of the reports that brought news. The stride doubles when it is full.
   std::vector<Point> curve_;
   uint64_t news_count_ = 0;

@@ -15,6 +15,8 @@ namespace {
 // Enough to spread a formula's overhead, while the batch's kernels stay in cache. With a power of
 // two, the iterate would always be averaged at the same phase of Sobol's pattern, and be biased.
 constexpr uint64_t kBatchStates = 248;
+// Each row reads every action, so with hundreds of them this keeps a batch to about 10 ms.
+constexpr uint64_t kMostReadsPerBatch = 15'000'000;
 constexpr uint64_t kUpdatesPerReport = 8192;
 
 // Not a power of two, which would put every column of their kernel matrix in the same cache sets.
@@ -116,10 +118,12 @@ absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pace
     pacer.Count(batch.rows());
   };
   const uint64_t per_state = sampler_.rows_per_state();
+  const uint64_t most_states =
+      std::clamp<uint64_t>(kMostReadsPerBatch / (per_state * shape_.action_count), 1, kBatchStates);
   for (uint64_t next_report = 0; Done() < samples;) {
     // Early batches are small, because the bandwidth still falls fast.
     const uint64_t count =
-        std::clamp<uint64_t>(std::min(Done(), samples - Done()) / per_state, 1, kBatchStates);
+        std::clamp<uint64_t>(std::min(Done(), samples - Done()) / per_state, 1, most_states);
     KTD_RETURN_IF_ERROR(sampler_.Draw(count, learn));
     states_drawn_ += count;
     if (Done() < next_report) continue;

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <cmath>
+#include <thread>
 
 #include "server/jobs/admission.h"
 #include "server/jobs/training_monitor.h"
@@ -81,6 +83,16 @@ TEST(TrainingMonitor, ThinsTheCurveEvenlyAndEndsItAtTheSummary) {
   EXPECT_EQ(curve.rbegin()->samples(), 10'000);
   EXPECT_EQ(curve.rbegin()->error_estimate(), 7);
   EXPECT_EQ(curve.rbegin()->fraction_done(), 1);
+}
+
+TEST(TrainingMonitor, CancelsARunThatDoesNotFinishWhenTold) {
+  TrainingMonitor monitor;
+  EXPECT_EQ(monitor.Report({}, 0), Directive::kFinish);
+  EXPECT_FALSE(monitor.overdue());
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  EXPECT_EQ(monitor.Report({}, 0), Directive::kCancel);
+  EXPECT_TRUE(monitor.overdue());
+  EXPECT_FALSE(monitor.cancelled());
 }
 
 TEST(TrainingMonitor, CancellingOutranksTheTimeLimit) {
