@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "client/cli/csv_input.h"
+#include "client/cli/time_cell.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -68,7 +69,7 @@ absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
     has_symbols = has_symbols || columns.SymbolOf(table, row);
     if (has_years) continue;
     const auto expiry = IsFilled(table, row, columns.expiry)
-                            ? ParseTime(table.cell(row, *columns.expiry), columns.notation)
+                            ? ReadTime(table, row, *columns.expiry, columns.notation)
                             : absl::StatusOr<YearsOrDate>(expiry_flag.value_or(""));
     has_years = expiry.ok() && std::holds_alternative<double>(*expiry);
   }

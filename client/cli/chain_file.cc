@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
+#include "client/cli/time_cell.h"
 #include "client/csv/calls_and_puts.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
@@ -116,7 +117,7 @@ absl::Status ChainFile::ReadTerms(size_t row, const Symbol& symbol, v1::Contract
 
   if (IsFilled(table, row, columns_.expiry)) {
     KTD_ASSIGN_OR_RETURN(YearsOrDate expiry,
-                         ReadCell(table, row, *columns_.expiry, ParseTime, columns_.notation));
+                         ReadTime(table, row, *columns_.expiry, columns_.notation));
     SetTime(std::move(expiry), *contract.mutable_expiry());
   } else if (symbol) {
     contract.mutable_expiry()->set_date(symbol->expiry);

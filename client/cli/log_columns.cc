@@ -18,11 +18,12 @@ using State = LogColumns::State;
 constexpr size_t kMostColumns = 1024;
 
 constexpr std::pair<const char*, std::optional<size_t> LogColumns::*> kRoles[] = {
-    {"action", &LogColumns::action},   {"reward", &LogColumns::reward},
-    {"cost", &LogColumns::cost},       {"probability", &LogColumns::probability},
-    {"weight", &LogColumns::weight},   {"terminal", &LogColumns::terminal},
-    {"done", &LogColumns::done},       {"truncated", &LogColumns::truncated},
-    {"episode", &LogColumns::episode}, {"step", &LogColumns::step}};
+    {"action", &LogColumns::action},    {"reward", &LogColumns::reward},
+    {"cost", &LogColumns::cost},        {"probability", &LogColumns::probability},
+    {"weight", &LogColumns::weight},    {"terminal", &LogColumns::terminal},
+    {"done", &LogColumns::done},        {"truncated", &LogColumns::truncated},
+    {"episode", &LogColumns::episode},  {"step", &LogColumns::step},
+    {"is_first", &LogColumns::is_first}};
 
 // A variable called `t` or `r` has been given one of our names, so its own heading is tried too.
 absl::StatusOr<State> WithPartner(const CsvTable& table, size_t column) {
@@ -99,8 +100,9 @@ absl::Status CheckNoneLeft(const CsvTable& table, const std::vector<bool>& used,
   const std::string list = absl::StrJoin(left, ",");
   if (!has_state) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "the header has no state. Each variable needs two columns, such as x and next_x; or, if "
-        "the log has one row a step, list them: --state_columns='",
+        "the header has no state. Each variable needs two columns, such as x and next_x, and "
+        "--column=next_x=NAME renames one; or, if the log has one row a step, list them: "
+        "--state_columns='",
         list, "'"));
   }
   if (left.empty()) return absl::OkStatus();

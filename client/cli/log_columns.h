@@ -33,6 +33,8 @@ struct LogColumns {
   std::optional<size_t> action;
   // The process ended; it ended or was cut off; it was cut off.
   std::optional<size_t> terminal, done, truncated;
+  // An episode starts at the row.
+  std::optional<size_t> is_first;
   std::optional<size_t> episode, step;
 
   // For the user: which column was read as what.

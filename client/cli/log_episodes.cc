@@ -9,6 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/csv_input.h"
+#include "client/cli/log_order.h"
+#include "client/cli/log_states.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -22,6 +24,7 @@ struct Row {
   size_t episode = 0;
   double step = 0;
   bool terminal = false;
+  bool starts_episode = false;
   bool ends_episode = false;
 };
 
@@ -29,11 +32,12 @@ absl::StatusOr<std::vector<Row>> ReadEndings(const CsvTable& table, const LogCol
   std::vector<Row> rows(table.rows());
   for (size_t row = 0; row < rows.size(); ++row) {
     const auto flag = [&](std::optional<size_t> column) {
-      return column ? ReadCell(table, row, *column, ParseTruth) : false;
+      return column ? ReadCell(table, row, *column, ParseLoggedTruth) : false;
     };
     KTD_ASSIGN_OR_RETURN(const bool terminal, flag(columns.terminal));
     KTD_ASSIGN_OR_RETURN(const bool done, flag(columns.done));
     KTD_ASSIGN_OR_RETURN(const bool truncated, flag(columns.truncated));
+    KTD_ASSIGN_OR_RETURN(rows[row].starts_episode, flag(columns.is_first));
     // A process that was only cut off would have gone on.
     rows[row].terminal = columns.terminal ? terminal : done && !truncated;
     rows[row].ends_episode = terminal || done || truncated;
@@ -70,7 +74,8 @@ void LinkRows(const std::vector<Row>& rows, bool sort_by_step, std::vector<Logge
   });
   for (size_t i = 0; i + 1 < order.size(); ++i) {
     const Row& row = rows[order[i]];
-    if (!row.ends_episode && row.episode == rows[order[i + 1]].episode) {
+    const Row& next = rows[order[i + 1]];
+    if (!row.ends_episode && !next.starts_episode && row.episode == next.episode) {
       steps[order[i]].next_row = order[i + 1];
     }
   }
@@ -110,7 +115,8 @@ absl::StatusOr<std::vector<LoggedStep>> FindSteps(const CsvTable& table, const L
 
   KTD_RETURN_IF_ERROR(ReadPlaces(table, columns, mark, rows));
   LinkRows(rows, columns.episode.has_value(), steps);
-  if (columns.step) KTD_RETURN_IF_ERROR(CheckStrides(table, *columns.step, rows, steps));
+  KTD_RETURN_IF_ERROR(columns.step ? CheckStrides(table, *columns.step, rows, steps)
+                                   : CheckFileOrder(table, columns, steps));
   const size_t gain = columns.reward ? *columns.reward : *columns.cost;
   const auto is_final_state = [&](size_t row) {
     return rows[row].terminal && IsBlank(table.cell(row, gain));

@@ -53,7 +53,27 @@ absl::Status AppendArray(std::string_view cell, std::vector<double>& numbers) {
   return absl::OkStatus();
 }
 
+std::optional<double> OnlyEntry(std::string_view cell) {
+  std::vector<double> entries;
+  if (!IsArray(cell) || !AppendArray(cell, entries).ok() || entries.size() != 1)
+    return std::nullopt;
+  return entries.front();
+}
+
 }  // namespace
+
+absl::StatusOr<double> ParseLoggedNumber(std::string_view cell, DecimalMark mark) {
+  absl::StatusOr<double> number = ParseNumber(cell, mark);
+  const std::optional<double> entry = number.ok() ? std::nullopt : OnlyEntry(cell);
+  if (entry) return *entry;
+  return number;
+}
+
+absl::StatusOr<bool> ParseLoggedTruth(std::string_view cell) {
+  if (IsBlank(cell)) return false;
+  const std::optional<double> entry = OnlyEntry(cell);
+  return entry == 0.0 || entry == 1.0 ? entry == 1.0 : ParseTruth(cell);
+}
 
 absl::StatusOr<StateReader> StateReader::Create(const CsvTable& table,
                                                 const std::vector<LogColumns::State>& states,

@@ -12,6 +12,13 @@
 
 namespace kerneltd::cli {
 
+// Reads a reward or a weight. Programs that step several environments at once print it as an array
+// of one, such as [1.] or tensor(1.).
+absl::StatusOr<double> ParseLoggedNumber(std::string_view cell, DecimalMark mark);
+
+// The same for a truth. A blank is false.
+absl::StatusOr<bool> ParseLoggedTruth(std::string_view cell);
+
 // Reads the states of a log. A cell holds a number, true or false, or an array of them as programs
 // print one: [0.5 -2. ], (3, False) or array([0.5, -2.], dtype=float32).
 class StateReader {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "client/cli/csv_input.h"
+#include "client/cli/time_cell.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -55,14 +56,11 @@ absl::StatusOr<std::vector<Point>> ReadRows(const CsvTable& table,
   KTD_RETURN_IF_ERROR(CheckOneMarket(table));
   const Notation notation = {ChooseDecimalMark(arguments, table, columns),
                              ChooseDateOrder(arguments, table, {columns[0]})};
-  const auto parse_time = [&](std::string_view text) {
-    return ParseTime(in_days ? DayPart(text) : text, notation);
-  };
   std::vector<Point> points;
   for (size_t row = 0; row < table.rows(); ++row) {
     KTD_RETURN_IF_ERROR(AtRow(table, row, table.CheckWidth(row)));
     Point& point = points.emplace_back();
-    KTD_ASSIGN_OR_RETURN(point.time, ReadCell(table, row, columns[0], parse_time));
+    KTD_ASSIGN_OR_RETURN(point.time, ReadTime(table, row, columns[0], notation, in_days));
     KTD_ASSIGN_OR_RETURN(const std::optional<double> value,
                          ReadFigure(table, row, columns[1], flag.parse_number, notation.decimal));
     if (!value) return AtCell(table, row, columns[1], BadValue("", ""));

@@ -14,6 +14,7 @@
 #include "client/cli/price_times.h"
 #include "client/cli/query_rows.h"
 #include "client/cli/table_reader.h"
+#include "client/cli/time_cell.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -59,7 +60,7 @@ absl::StatusOr<std::vector<std::optional<YearsOrDate>>> ReadTimes(const Argument
   times.resize(table.rows());
   for (size_t row = 0; row < table.rows(); ++row) {
     if (IsFilled(table, row, column)) {
-      KTD_ASSIGN_OR_RETURN(times[row], ReadCell(table, row, *column, ParseTime, notation));
+      KTD_ASSIGN_OR_RETURN(times[row], ReadTime(table, row, *column, notation));
     } else if (!arguments.Has("--at") && !arguments.Has("--exercise_index")) {
       return AtCell(table, row, *column, absl::InvalidArgumentError("fill it, or pass --at"));
     }

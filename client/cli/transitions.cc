@@ -136,7 +136,8 @@ absl::Status ReadRows(const CsvTable& table, const Arguments& arguments,
     problem.add_terminal(step.terminal);
     for (const auto& [column, field] : amounts) {
       if (!column) continue;
-      KTD_ASSIGN_OR_RETURN(*field->Add(), ReadCell(table, step.row, *column, ParseNumber, mark));
+      KTD_ASSIGN_OR_RETURN(*field->Add(),
+                           ReadCell(table, step.row, *column, ParseLoggedNumber, mark));
     }
   }
   if (columns.action) {

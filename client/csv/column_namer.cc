@@ -45,10 +45,12 @@ ColumnNamer::ColumnNamer(std::string_view kind, std::vector<ColumnChoice> choice
 
 void ColumnNamer::AddSpellings(std::string_view name, std::vector<std::string_view> headings) {
   if (std::ranges::count(headings, name) == 0) headings.insert(headings.begin(), name);
+  static const auto& units = *new std::vector(SectionWords("units"));
   for (const std::string_view heading : headings) {
-    // A heading may give the unit, as in "Rate (%)".
-    for (const char* unit : {"", "%"}) {
-      spellings_.emplace(HeadingKey(heading) + unit, Spelling{ours_.size(), spellings_.size()});
+    const std::string key = HeadingKey(heading);
+    spellings_.emplace(key, Spelling{ours_.size(), spellings_.size()});
+    for (const std::string_view unit : units) {
+      spellings_.emplace(key + std::string(unit), Spelling{ours_.size(), spellings_.size()});
     }
   }
   ours_.emplace_back(name);

@@ -9,7 +9,7 @@ from ._dates import readings
 from ._errors import InvalidArgument
 from ._numbers import amount
 from ._problems import exercise_fields
-from ._times import Notation, time_fields, time_list_fields
+from ._times import Notation, read_times, time_list_fields
 
 _RIGHTS = dict.fromkeys(("put", "puts", "p", "pe"), "put")
 _RIGHTS |= dict.fromkeys(("call", "calls", "c", "ce"), "call")
@@ -76,7 +76,7 @@ class Terms:
         self.rights = cells.read("right", _right)
         self.strikes = list(cells.figures("strike", amount, notation.mark))
         # The fields of a Time message.
-        self.expiries = cells.read("expiry", lambda cell: time_fields(cell, notation))
+        self.expiries = read_times(cells, "expiry", notation)
         for row, symbol in enumerate(symbols):
             if symbol and not cells.errors[row]:
                 self._complete(row, symbol, cells)

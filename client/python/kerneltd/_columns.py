@@ -16,11 +16,15 @@ Ignored = str | Iterable[Any]
 
 
 @functools.cache
+def _section(kind: str) -> str:
+    text = re.sub(r"(?m)^#.*", "", (files("kerneltd") / "usual_names.txt").read_text())
+    return text.partition(f"[{kind}]")[2].partition("\n[")[0]
+
+
+@functools.cache
 def usual_names(kind: str) -> dict[str, list[str]]:
     """Returns one section of usual_names.txt, which says what it means."""
-    text = re.sub(r"(?m)^#.*", "", (files("kerneltd") / "usual_names.txt").read_text())
-    section = text.partition(f"[{kind}]")[2].partition("\n[")[0]
-    lines = re.findall(r"(?m)^(\w+):(.*(?:\n .*)*)", section)
+    lines = re.findall(r"(?m)^(\w+):(.*(?:\n .*)*)", _section(kind))
     return {name: headings.split() for name, headings in lines}
 
 
@@ -34,8 +38,16 @@ class NamedTable:
 
 
 def table_items(table: Table) -> list[tuple[Any, Any]]:
-    """Returns the heading and the cells of each column, even if two headings are the same."""
-    return list(table.items() if hasattr(table, "items") else ((key, table[key]) for key in table))
+    """Returns the heading and the cells of each column, even if two headings are the same.
+
+    The named levels of a DataFrame's index come last, since its file would have them as columns.
+    """
+    items = list(table.items() if hasattr(table, "items") else ((key, table[key]) for key in table))
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        for level, name in enumerate(table.index.names):
+            if name is not None and name not in table.columns:
+                items.append((name, table.index.get_level_values(level)))
+    return items
 
 
 def _chosen_names(
@@ -62,13 +74,13 @@ def column_names(headings: Sequence[Any], kind: str, chosen: Mapping[int, str]) 
     """Returns a name for each heading, or "" if it is passed over. `chosen` goes by position."""
     given = dict(chosen)
     keys = [heading_key(heading) for heading in headings]
+    units = ["", *_section("units").split()]
     for name, usual in usual_names(kind).items():
         if name == "refused" or name in given.values():
             continue
         free = {key for i, key in enumerate(keys) if i not in given}
         spellings = usual if name in usual else [name, *usual]
-        # A heading may give the unit, as in "Rate (%)".
-        wanted = (heading_key(spelling) + unit for spelling in spellings for unit in ("", "%"))
+        wanted = (key + unit for key in map(heading_key, spellings) for unit in units)
         best = next((key for key in wanted if key in free), None)
         given = {i: name for i, key in enumerate(keys) if key == best} | given
     taken = {heading_key(name) for name in given.values()}

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InvalidArgument
+from ._numbers import decimal_mark, number
 from ._tables import Floats, floats, is_blank
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
@@ -16,7 +17,7 @@ _ANSWERS = {"yes": 1.0, "y": 1.0, "t": 1.0, "no": 0.0, "n": 0.0, "f": 0.0}
 _WRAPPING = re.compile(r"\b[A-Za-z][\w.]*(?:(?=\()|=[^,)]*)")
 
 
-def _entries(cell: Any, name: str) -> Floats:
+def _entries(cell: Any, name: str, mark: str | None) -> Floats:
     """Empty for a blank."""
     if is_blank(cell):
         return np.empty(0)
@@ -24,7 +25,12 @@ def _entries(cell: Any, name: str) -> Floats:
         # With commas, spaces part nothing: [0,5 1,5] is then refused, and not read as four numbers.
         separators = r"[][(){},]" if "," in cell else r"[][(){}\s]"
         is_array = re.search(r"\]$|^[A-Za-z].*\)$|[, ].*\)$", cell.strip(), re.DOTALL)
-        words = re.split(separators, _WRAPPING.sub("", cell)) if is_array else [cell]
+        if not is_array and cell.strip().lower() not in _TRUTHS:
+            try:
+                return np.array([number(cell, mark)])
+            except InvalidArgument as error:
+                raise InvalidArgument(f"{name}: {error}") from None
+        words = re.split(separators, _WRAPPING.sub("", cell))
         cell = [_TRUTHS.get(word.lower(), word) for word in map(str.strip, words) if word]
     return floats(cell, name).ravel()
 
@@ -37,7 +43,8 @@ def matrix(cells: Any, name: str) -> Floats:
         return array.reshape(len(array), int(np.prod(array.shape[1:])))
     if all(type(cell) in (float, int, bool) for cell in cells):
         return floats(cells, name)[:, None]
-    rows = [_entries(cell, name) for cell in cells]
+    mark = decimal_mark(None, cells)
+    rows = [_entries(cell, name, mark) for cell in cells]
     width = next((row.size for row in rows if row.size), 1)
     for index, row in enumerate(rows):
         if row.size not in (0, width):

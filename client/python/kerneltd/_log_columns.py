@@ -13,7 +13,7 @@ from ._tables import Table, heading_key, is_blank
 _KIND = "transitions"
 _ROLES = (
     "action", "reward", "cost", "probability", "weight", "terminal", "done", "truncated", "episode",
-    "step",
+    "step", "is_first",
 )
 
 
@@ -26,6 +26,8 @@ class LogColumns:
     next_states: dict[str, Any]
     # By those of _ROLES that the log has.
     roles: dict[str, Any]
+    # The time, date and id, which may speak against joining rows in the table's order.
+    bookkeeping: dict[str, Any]
     # For the user: which column was read as what.
     description: str
 
@@ -77,8 +79,9 @@ def _check_none_left(table: NamedTable, used: set[str | None], has_state: bool) 
     ]
     if not has_state:
         raise InvalidArgument(
-            "there is no state. Each variable needs two columns, such as x and next_x; or, if the "
-            f"log has one row a step, list them: state_columns={left}"
+            "there is no state. Each variable needs two columns, such as x and next_x, and "
+            "columns={'next_x': NAME} renames one; or, if the log has one row a step, list them: "
+            f"state_columns={left}"
         )
     if left:
         raise InvalidArgument(
@@ -113,5 +116,6 @@ def find_log_columns(
         {label: table.cells[name] for name, (label, _) in states.items()},
         {label: table.cells[partner] for label, partner in states.values() if partner},
         {role: table.cells[role] for role in roles},
+        {name: table.cells[name] for name in table.cells.keys() & {"time", "date", "id"} - used},
         "; ".join(parts + [f"{table.headings[role]} as {role}" for role in roles]),
     )

@@ -1,13 +1,16 @@
 """Finds which row of a log leads to which, as ktd does."""
 
+import datetime
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._dates import day_part, readings
 from ._errors import InvalidArgument
 from ._log_cells import labels, numbers, truths
+from ._log_columns import LogColumns
 from ._tables import Floats, is_blank
 
 Rows = NDArray[np.intp]
@@ -48,31 +51,62 @@ def _check_strides(step: Floats, rows: Rows, next_rows: Rows) -> None:
         )
 
 
-def find_steps(roles: Mapping[str, Any], gains: Floats, one_row_a_step: bool) -> Steps:
+def _falls(own: Any, later: Any) -> bool:
+    """Whether both are numbers or both are dates, and `later` is the earlier however it is read."""
+    if isinstance(own, str) and isinstance(later, str):
+        if day_part(own) == day_part(later):
+            return False
+        first, second = readings(own), readings(later)
+        orders = first.keys() & second.keys()
+        return bool(orders) and all(second[order] < first[order] for order in orders)
+    is_time = isinstance(own, (int, float, datetime.date)) and type(own) is type(later)
+    return is_time and bool(later < own)
+
+
+def _check_table_order(log: LogColumns, count: int, rows: Rows, next_rows: Rows) -> None:
+    """Refuses a time or a date that falls, as when the newest row is first, or an id that stays."""
+    for name, column in sorted(log.bookkeeping.items()):
+        if name == "id" and "episode" in log.roles:
+            continue
+        cells = labels(column, name, count)
+        for own, later, row in zip(cells[rows], cells[next_rows], next_rows):
+            if not is_blank(own) and (str(own) == str(later) if name == "id" else _falls(own, later)):
+                raise InvalidArgument(
+                    f"{name}: {later} in row {row} follows {own}, so the rows are not one path in "
+                    "order. Sort them, or name their episodes with columns={'episode': NAME}. To "
+                    "take them as they are, ignore that column"
+                )
+
+
+def find_steps(log: LogColumns, gains: Floats) -> Steps:
     """With one row a step, a row leads to the next of its episode.
 
     An episode's last row is a step only if it is terminal and has a reward or cost among `gains`.
     With none, the step into it is the terminal one.
     """
-    count = len(gains)
-    terminal, done, truncated = (
-        truths(roles.get(role, False), role, count) for role in ("terminal", "done", "truncated")
+    roles, count = log.roles, len(gains)
+    terminal, done, truncated, is_first = (
+        truths(roles.get(role, False), role, count)
+        for role in ("terminal", "done", "truncated", "is_first")
     )
     ends_episode = terminal | done | truncated
     if "terminal" not in roles:
         # A process that was only cut off would have gone on.
         terminal = done & ~truncated
     rows = np.arange(count)
-    if not one_row_a_step:
+    if log.next_states:
         return Steps(rows, rows, terminal)
 
     step = numbers(roles.get("step", 0), "step", count)
     episode = _episodes(roles, step)
     order = np.lexsort((step, episode)) if "episode" in roles else rows
-    linked = ~ends_episode[order[:-1]] & (episode[order[:-1]] == episode[order[1:]])
+    linked = episode[order[:-1]] == episode[order[1:]]
+    linked &= ~ends_episode[order[:-1]] & ~is_first[order[1:]]
     before, after = order[:-1][linked], order[1:][linked]
     if "step" in roles:
         _check_strides(step, before, after)
+    else:
+        _check_table_order(log, count, before, after)
     next_rows = rows.copy()
     next_rows[before] = after
     final_state = terminal & np.isnan(gains)

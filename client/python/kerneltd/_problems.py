@@ -17,7 +17,16 @@ from ._connection import FilePath
 from ._errors import InvalidArgument
 from ._json import parse_json
 from ._tables import floats, is_table, series_labels
-from ._times import Date, Points, Time, date_text, point_fields, time_fields, time_list_fields
+from ._times import (
+    Date,
+    Points,
+    Time,
+    date_text,
+    dividend_fields,
+    point_fields,
+    time_fields,
+    time_list_fields,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -150,7 +159,7 @@ def market_fields(
             "spot": asset_spot,
             "volatility": asset_volatility,
             "dividend_yield": asset_yield,
-            "dividends": point_fields("dividends", cash, "ex_time", "amount", in_days),
+            "dividends": dividend_fields(cash, date, in_days),
             "volatility_curve": point_fields("volatility_curve", curve, "time", "value", in_days),
         }
         for name, asset_spot, asset_volatility, asset_yield, cash, curve in zip(

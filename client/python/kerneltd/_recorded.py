@@ -99,7 +99,7 @@ def recorded(
     states = {name: per_row(own, name, rows) for name, own in states.items()}
     gain = "reward" if "reward" in log.roles else "cost"
     gains = numbers(log.roles[gain], gain, rows)
-    steps = find_steps(log.roles, gains, one_row_a_step=not log.next_states)
+    steps = find_steps(log, gains)
 
     fields = _state_fields(log, states, steps)
     fields |= {gain + "s": gains[steps.rows].tolist(), "terminal": steps.terminal.tolist()}

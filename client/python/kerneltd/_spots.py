@@ -9,7 +9,7 @@ from ._columns import Ignored, Renames, name_columns, table_items
 from ._dates import choose_date_order
 from ._errors import InvalidArgument
 from ._tables import Table, cell_list, find_column, is_table, series_labels
-from ._times import Notation, time_fields
+from ._times import Notation, read_times
 
 _SUMMARY = re.compile(r"(.* )?(totals?|subtotal|sum|average|mean)[ :]*", re.IGNORECASE)
 
@@ -56,7 +56,7 @@ def read_spots(
         return matched, None
     cells = Cells(table, [time, *(name for name in table.cells if name in (*names, *labels))])
     notation = Notation(date_order=choose_date_order(None, cells.raw(time)))
-    times = cells.read(time, lambda cell: time_fields(cell, notation))
+    times = read_times(cells, time, notation)
     for row, error in enumerate(cells.errors):
         if error:
             raise InvalidArgument(f"row {row}: {error}", row=row)

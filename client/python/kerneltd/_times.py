@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ._cells import Cells
 from ._columns import name_columns, table_items, usual_names
 from ._dates import choose_date_order, day_part, parse_date
 from ._errors import InvalidArgument
 from ._numbers import amount, decimal_mark, number
+from ._tables import heading_key
 
 Date = str | datetime.date | np.datetime64
 # Years from the valuation date, a tenor such as "3M", or a date.
@@ -23,6 +25,8 @@ Points = Mapping[Any, float] | Iterable[tuple[Time, float]]
 
 # No contract runs this long, and a spreadsheet's count of days since 1900 is far above it.
 _MOST_YEARS = 1000
+# A number this large is a date, such as 20271217.
+_LEAST_DATE = 1e7
 _TENOR = re.compile(
     r"(\d+\.?\d*) ?(?:([dwmy])|(dy|day|wk|week|mo|month|yr|year)s?)|on|o/n", re.IGNORECASE
 )
@@ -113,21 +117,51 @@ def time_list_fields(times: Any, notation: Notation = Notation()) -> list[dict[s
     return [time_fields(time, notation) for time in times]
 
 
+def _unit_of(heading: Any) -> str | None:
+    key = heading_key(heading)
+    if "days" in key or key == "dte":
+        return "d"
+    return "w" if "week" in key else "m" if "month" in key else None
+
+
+def _in_years(time: Any, heading: Any, mark: str | None) -> Any:
+    """A number counts days, weeks or months if its heading says so, as "DTE" does."""
+    if unit := _unit_of(heading):
+        with contextlib.suppress(InvalidArgument):
+            if (units := amount(time, mark)) < _LEAST_DATE:
+                return units * _UNITS[unit][0] / _UNITS[unit][1]
+    return time
+
+
+def read_times(cells: Cells, name: str, notation: Notation) -> list[Any]:
+    """Returns the fields of a Time message for each cell of a column, as Cells.read does."""
+    heading = cells.headings.get(name)
+    return cells.read(
+        name, lambda cell: time_fields(_in_years(cell, heading, notation.mark), notation)
+    )
+
+
 def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
     kind, ours = ("dividends", ["ex_date", "amount"])
     if name.endswith("_curve"):
         kind, ours = ("curves", ["time", name.removesuffix("_curve")])
-    cells = name_columns(table_items(frame), kind).cells
-    if len(set(cells.get("market", ()))) > 1:
+    table = name_columns(table_items(frame), kind)
+    if len(set(table.cells.get("market", ()))) > 1:
         raise InvalidArgument("it has several underlyings; give each its own")
-    if all(column in cells for column in ours):
-        return zip(cells[ours[0]], cells[ours[1]])
-    is_another = (
-        column != wanted and column in usual_names(kind) for column, wanted in zip(cells, ours)
-    )
-    if len(cells) != 2 or any(is_another):
-        raise InvalidArgument(f"a DataFrame needs the columns {ours}, or just two")
-    return zip(*cells.values())
+    if not table.cells.keys() >= set(ours):
+        # The index of a lone column is listed last, and holds the times.
+        found = list(table.cells)[:: 1 if len(frame.columns) > 1 else -1]
+        is_another = (one != own and one in usual_names(kind) for one, own in zip(found, ours))
+        if len(found) != 2 or any(is_another):
+            raise InvalidArgument(f"it has {list(table.headings.values())}, but needs {ours}")
+        ours = found
+    cells = Cells(table, ours)
+    mark = decimal_mark(None, cells.all_of(*ours))
+    values = cells.figures(ours[1], number if kind == "curves" else amount, mark)
+    if error := next(filter(None, cells.errors), None):
+        raise InvalidArgument(error)
+    times = [_in_years(time, cells.headings[ours[0]], mark) for time in cells.raw(ours[0])]
+    return zip(times, values)
 
 
 def point_fields(
@@ -136,6 +170,9 @@ def point_fields(
     """With `in_days`, a time of day is dropped, as the histories of dividends need."""
     if points is None:
         return []
+    # A Series that was cut from a table keeps its headings, and with them its units.
+    if hasattr(points, "iloc") and points.ndim == 1 and points.name and points.index.name:
+        points = points.to_frame()
     try:
         if hasattr(points, "columns"):
             points = _frame_pairs(name, points)
@@ -152,3 +189,14 @@ def point_fields(
         raise InvalidArgument(f"{name}: {error}") from None
     except (TypeError, ValueError):
         raise InvalidArgument(f"{name}: give values by time, as a dict, Series or pairs") from None
+
+
+def dividend_fields(dividends: Any, date: str | None, in_days: bool) -> list[dict[str, Any]]:
+    """Refuses a history from pandas, which would price the stock as if it paid none."""
+    fields = point_fields("dividends", dividends, "ex_time", "amount", in_days)
+    ex_dates = [dividend["ex_time"].get("date") for dividend in fields]
+    if date and ex_dates and hasattr(dividends, "iloc") and all(d and d < date for d in ex_dates):
+        raise InvalidArgument(
+            f"dividends: every date is before the valuation date, {date}; list what is to come"
+        )
+    return fields

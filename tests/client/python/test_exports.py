@@ -84,6 +84,21 @@ EXPORTS = {
         f"2026-01-02,P,100,2027-06-18,{PUT}\n",
         MARKET,
     ),
+    "days to expiry, and units in headings": (
+        "Type,Strike (USD),DTE,Underlying Price (USD),Last (USD)\n"
+        f"C,100,155,101.5,{CALL}\nP,100,155,101.5,{PUT}\n",
+        without("spot", "valuation_date"),
+    ),
+    "a textbook's letters": (
+        f"type,S,K,TTM,r,q,price\nC,101.5,100,{YEARS},0.04,0,{CALL}\n"
+        f"P,101.5,100,{YEARS},0.04,0,{PUT}\n",
+        MARKET | dict(spot=1, rate=0.5, dividend_yield=0.5),
+    ),
+    "flattened JSON": (
+        "details.ticker,last_quote.bid,last_quote.ask,underlying_asset.price\n"
+        f"O:A270618C00100000,{CALL_QUOTE},101.5\nO:A270618P00100000,{PUT_QUOTE},101.5\n",
+        without("spot"),
+    ),
     "names that only the user knows": (
         f"Kind,Level,Ends,Worth,strike,barrier\nC,100,2027-06-18,{CALL},1,9\n"
         f"P,100,2027-06-18,{PUT},1,9\n",
@@ -164,6 +179,7 @@ def test_a_row_that_cannot_be_honoured_is_refused(price, columns, cells, cause):
     "more, arguments, cause",
     [
         ("KO Barrier\n80\n90", MARKET, "'KO Barrier' would change the answer"),
+        ("is_american\n1\n0", MARKET, "'is_american' would change the answer"),
         ("ticker\nA\nB", MARKET, "'B' is a second underlying"),
         ("Strike\n1\n2", MARKET | dict(ignore=["note"]), "'note' is not among the columns"),
         ("note\na\nb", MARKET | dict(columns=dict(strke="note")), "'strke' is not a column of"),

@@ -44,12 +44,18 @@ ACCEPTED = [
     ('s,reward,next_s/"(0,False)",1,"(1,True)"/"(1,True)",2,"(1,True)"', {}, [0, 0], 19),
     ('s,reward,next_s/"(array([0., 1e-3], dtype=float32), {})",1,[1 2]/'
      '"[np.int64(1), np.int64(2)]",2,"tensor([[1., 2.]])"', {}, [0, 0.001], 19),
+    ("obs,reward,next_obs,done/[0.],[1.],[1.],[False]/[1.],tensor(1.),[0.],tensor(True)",
+     {}, [0], 1.9),
+    ("x,reward,next_x,done/0,1,1,NA/1,1,0,1", {}, [0], 1.9),
+    ('x,reward,next_x,probability/0,"$1,000.50",0,25%/0,-333,0,75%', {}, [0], 3.75),
     *((log, {"state_columns": ["x"]}, [0], 3.75) for log in (
         "episode,step,x,reward,done/1,0,0,1.5,0/1,1,1,2.5,1/2,0,1,2.5,1",
         "episode,step,x,reward,done/b,0,1,2.5,1/a,1,1,2.5,1/c,0,0,1.5,0/a,0,0,1.5,0/c,1,1,9,0",
         "step,x,reward,done/1,0,1.5,0/2,1,9,0/1,0,1.5,0/2,1,2.5,1",
         "x,reward,done,truncated/0,1.5,0,0/1,9,0,1/1,2.5,1,0",
         "x,action,reward,done/0,go,1.5,0/1,go,2.5,0/1,,,1",
+        "x,reward,done,is_first/0,1.5,0,1/1,9,0,0/1,2.5,1,1",
+        "id,date,x,reward,done/1,2027-01-04,0,1.5,0/2,2027-01-05,1,2.5,1/3,2027-01-04,1,2.5,1",
     )),
 ]
 
@@ -63,6 +69,10 @@ REFUSED = [
     ("x,reward/0,1", {"state_columns": ["x"]}, "no episode has more than one row"),
     ("step,x,reward/0,0,1/1,1,1/3,0,1", {"state_columns": ["x"]}, "3.* follows 1"),
     ("step,x,reward/2,0,1/1,1,1/0,0,1", {"state_columns": ["x"]}, "1.* follows 2"),
+    *((f"{name},x,reward/{first},0,1/{second},1,1", {"state_columns": ["x"]}, "not one path")
+      for name, first, second in (("time", 10, 9), ("Date", "5 Jan 2027", "4 Jan 2027"),
+                                  ("timestamp", "2027-01-05 09:30", "2027-01-04 16:00"),
+                                  ("id", "ann", "ann"))),
     ("x,reward,cost,next_x/0,1,1,0", {}, "not both"),
     ("x,reward,next_x,probability,count/0,1,0,1,1", {}, "both probability and count"),
     ("x,reward,next_x,probability/0,1,0,-1", {}, "negative"),
@@ -129,3 +139,9 @@ def test_python_takes_arrays_as_they_are_kept(client):
     assert model.evaluate(states[0]).value == pytest.approx(19.25, abs=1e-3)
     with pytest.raises(kerneltd.InvalidArgument, match="rewards? has 3, not 2"):
         kerneltd.recorded(log | {"rewards": [1, 2, 3]}, discount=0.9)
+
+
+def test_python_reads_a_named_index_as_a_column(client):
+    log = pd.DataFrame({"episode": [1, 1, 2, 2], "x": [0, 0, 1, 1], "reward": [1, 1, 50, 50]})
+    problem = kerneltd.recorded(log.set_index("episode"), discount=0.9, state_columns="x")
+    assert client.train("indexed", problem).evaluate(0).value == pytest.approx(10, abs=1e-3)

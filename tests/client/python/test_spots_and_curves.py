@@ -1,5 +1,6 @@
 """Tables of spots, curves and dividends, in ktd and in Python."""
 
+import io
 import json
 
 import kerneltd
@@ -29,6 +30,11 @@ def test_each_spot_is_priced_at_its_own_time(ktd, put):
     assert list(prices.years) == [0.75, 0.25, 0.5, 0.75]
     assert dict(prices.to_frame()["price"]) == pytest.approx(dict(zip("abcd", expected)), abs=1e-6)
     assert list(prices.delta) == pytest.approx([float(row["delta"]) for row in rows])
+
+
+def test_a_named_index_gives_the_times(put):
+    spots = pd.DataFrame({"at": [0.25, 0.5], "spot": [90, 95]}).set_index("at")
+    assert list(put.price(spots).price) == pytest.approx([worth(90, 0.25), worth(95, 0.5)])
 
 
 def test_a_date_is_a_time_only_to_a_dated_model(ktd, client, put):
@@ -109,6 +115,24 @@ def test_a_curve_comes_from_a_file(train, text):
     assert train("rate_curve", text) == pytest.approx(black_scholes("put", 100, 100, rate, 0.2, 1))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tenor,Rate (%)\n6M,0.3\n2Y,0.5\n",
+        "Maturity (months),Rate\n6,0.003\n24,0.005\n",
+        "days,level %\n182.5,0.3\n730,0.5\n",
+    ],
+)
+def test_a_heading_gives_the_unit(train, client, text):
+    expected = black_scholes("put", 100, 100, 0.0015 + (0.01 - 0.0015) / 3, 0.2, 1)
+    assert train("rate_curve", text) == pytest.approx(expected)
+    frame = pd.read_csv(io.StringIO(text))
+    indexed = frame.set_index(frame.columns[0])
+    for curve in (frame, indexed, indexed.iloc[:, 0]):
+        model = client.train_option("curved", **DATED, rate_curve=curve)
+        assert model.summary["price"] == pytest.approx(expected)
+
+
 def test_dividends_come_from_a_history(train, client):
     history = pd.DataFrame({
         "Date": pd.to_datetime(["2026-11-09", "2027-05-10"]).tz_localize("America/New_York"),
@@ -118,6 +142,9 @@ def test_dividends_come_from_a_history(train, client):
               for dividends in (history, {"2027-05-10": 1.5})]
     assert train("dividends", history.to_csv(index=False)) == prices[0] == prices[1]
     assert "every date is before" in train("dividends", history[:1].to_csv(index=False))
+    for past in (history[:1], history[:1].set_index("Date")["Dividends"]):
+        with pytest.raises(kerneltd.InvalidArgument, match="every date is before"):
+            client.train_option("paid", **DATED, rate=0.04, dividends=past)
 
 
 @pytest.mark.parametrize(
@@ -126,6 +153,9 @@ def test_dividends_come_from_a_history(train, client):
         ("rate_curve", "Tenor,Discount Factor\n1Y,0.96\n", "--column=rate=NAME"),
         ("rate_curve", "Tenor,Rate\n3M,NA\n1Y,4%\n", "line 2: Rate: the value is missing"),
         ("dividends", "Ticker,Date,Amount\nA,0.2,1\nB,0.4,1\n", "'B' is a second underlying"),
+        ("rate_curve", "Tenor,Discount Factors\n1Y,0.96\n", "--column=rate=NAME"),
+        ("rate_curve", "Tenor,Rate,Compounding\n1Y,4%,annual\n", "'Compounding' would change"),
+        ("dividends", "Date,Stock Splits\n2027-05-10,2\n", "--column=amount=NAME"),
         ("dividends", "Pay Date,Amount\n2027-05-10,1\n", "--column=ex_date=NAME"),
     ],
 )
