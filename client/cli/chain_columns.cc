@@ -24,6 +24,7 @@ struct ColumnRole {
 constexpr std::array kRoles = {
     ColumnRole{"right", &ChainColumns::right, Holds::kText},
     ColumnRole{"strike", &ChainColumns::strike, Holds::kNumbers},
+    ColumnRole{"strike_thousandths", &ChainColumns::strike_thousandths, Holds::kNumbers},
     ColumnRole{"expiry", &ChainColumns::expiry, Holds::kYearsOrDates},
     ColumnRole{"symbol", &ChainColumns::symbol, Holds::kText},
     ColumnRole{"exercise", &ChainColumns::exercise, Holds::kText},
@@ -120,6 +121,7 @@ absl::StatusOr<ChainColumns> ChainColumns::Find(const CsvTable& table, const Arg
       columns.numbers.push_back(*column);
     if (holds == Holds::kDates || holds == Holds::kYearsOrDates) dates.push_back(*column);
   }
+  if (!columns.strike) columns.strike = columns.strike_thousandths;
   columns.notation = {ChooseDecimalMark(arguments, table, columns.numbers),
                       ChooseDateOrder(arguments, table, dates)};
   if (columns.notation.date_order == DateOrder::kUnknown) {

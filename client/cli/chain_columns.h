@@ -23,7 +23,7 @@ struct ChainColumns {
   // Vendors keep the OCC symbol under either heading.
   std::optional<OptionSymbol> SymbolOf(const CsvTable& table, size_t row) const;
 
-  Index right, strike, expiry, symbol;
+  Index right, strike, strike_thousandths, expiry, symbol;
   Index exercise, exercise_count, exercise_dates;
   Index volatility, market_price, bid, ask, last_price;
   Index market, spot, spot_bid, spot_ask, rate, dividend_yield, valuation_date;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/civil_time.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/time_cell.h"
@@ -28,6 +29,16 @@ absl::StatusOr<v1::Right> ParseRight(std::string_view text) {
 
 v1::Right RightOf(bool is_call) { return is_call ? v1::RIGHT_CALL : v1::RIGHT_PUT; }
 
+// A symbol may have the Saturday after the last day of trading, which a holiday brings forward.
+bool AreDaysApart(const std::string& symbol_expiry, const std::string& date) {
+  constexpr int kMostDays = 3;
+  absl::CivilDay first;
+  absl::CivilDay second;
+  return absl::ParseCivilTime(symbol_expiry, &first) &&
+         absl::ParseCivilTime(date.substr(0, symbol_expiry.size()), &second) &&
+         std::abs(first - second) > kMostDays;
+}
+
 absl::Status Refusal(const CsvTable& table, size_t row, const std::string& message) {
   return AtRow(table, row, absl::InvalidArgumentError(message));
 }
@@ -36,10 +47,11 @@ absl::Status Refusal(const CsvTable& table, size_t row, const std::string& messa
 
 absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Arguments& arguments,
                                           TableReader& tables) {
-  KTD_ASSIGN_OR_RETURN(CsvTable table,
-                       tables.Read(path, {.section = "chain",
-                                          .required = {{"strike", "symbol", "market"}},
-                                          .reshape = StackCallsAndPuts}));
+  KTD_ASSIGN_OR_RETURN(
+      CsvTable table,
+      tables.Read(path, {.section = "chain",
+                         .required = {{"strike", "strike_thousandths", "symbol", "market"}},
+                         .reshape = StackCallsAndPuts}));
   v1::Market market;
   market.add_assets();
   KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, tables, market));
@@ -107,8 +119,8 @@ absl::Status ChainFile::ReadTerms(size_t row, const Symbol& symbol, v1::Contract
   KTD_ASSIGN_OR_RETURN(const std::optional<double> strike,
                        Figure(row, columns_.strike, ParseAmount));
   if (!strike && !symbol) return Refusal(table, row, "the strike is missing");
-  contract.set_strike(strike ? *strike : symbol->strike);
-  // Not the expiry: symbols used to have the Saturday after the last day of trading.
+  const double per_unit = columns_.strike == columns_.strike_thousandths ? 1000 : 1;
+  contract.set_strike(strike ? *strike / per_unit : symbol->strike);
   if (symbol && (right != RightOf(symbol->is_call) || contract.strike() != symbol->strike)) {
     return Refusal(table, row,
                    absl::StrCat("the symbol is that of a ", symbol->is_call ? "call" : "put",
@@ -119,6 +131,10 @@ absl::Status ChainFile::ReadTerms(size_t row, const Symbol& symbol, v1::Contract
     KTD_ASSIGN_OR_RETURN(YearsOrDate expiry,
                          ReadTime(table, row, *columns_.expiry, columns_.notation));
     SetTime(std::move(expiry), *contract.mutable_expiry());
+    if (symbol && AreDaysApart(symbol->expiry, contract.expiry().date())) {
+      return Refusal(table, row,
+                     "the symbol expires on " + symbol->expiry + ", but the column differs");
+    }
   } else if (symbol) {
     contract.mutable_expiry()->set_date(symbol->expiry);
   } else if (terms_.has_expiry()) {

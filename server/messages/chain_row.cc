@@ -15,6 +15,9 @@ namespace {
 
 using RowMessage = v1::PriceChainRequest::Row;
 
+// Exchanges list nothing this far out, and a strike in thousandths is ten times farther.
+constexpr double kMostStrikeOverSpot = 100;
+
 // Vendors write 0 where there is no quote. A bid of 0 under an ask still bounds the price.
 absl::StatusOr<double> QuotedPrice(const RowMessage& message) {
   if (message.has_bid() && message.ask() > 0) {
@@ -51,6 +54,12 @@ absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, Ch
     row.price_to_invert = message.market_price();
   } else if (!market.has_volatility) {
     KTD_ASSIGN_OR_RETURN(row.price_to_invert, QuotedPrice(message));
+    const double strike = message.contract().strike();
+    if (strike > kMostStrikeOverSpot * row.problem.market.assets[0].spot) {
+      return InvalidField("contract.strike", strike, "must be at most ", kMostStrikeOverSpot,
+                          " times the spot beside quotes; if a table has it in thousandths, read "
+                          "that column as strike_thousandths");
+    }
   }
   return absl::OkStatus();
 }

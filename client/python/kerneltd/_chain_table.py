@@ -87,7 +87,7 @@ class ChainTable:
             self.terms.expiries
         )
         needs: dict[str, Any] = {
-            f"a column {name!r}": has_symbols or name in has
+            f"a column {name!r}": has_symbols or has & {name, f"{name}_thousandths"}
             for name in ("right", "strike", "expiry")
         }
         needs |= {

@@ -1,5 +1,7 @@
 """Reads the terms of a chain's options, from its columns or from their OCC symbols."""
 
+import contextlib
+import datetime
 import re
 from typing import Any, NamedTuple
 
@@ -52,6 +54,14 @@ def order_shown_by(symbols: list[Symbol | None], cells: Cells) -> str | None:
     return None
 
 
+def _are_days_apart(symbol_expiry: str, date: str) -> bool:
+    """A symbol may have the Saturday after the last day of trading, or after a holiday."""
+    with contextlib.suppress(ValueError):
+        first, second = map(datetime.date.fromisoformat, (symbol_expiry, date[:10]))
+        return abs(first - second).days > 3
+    return False
+
+
 def _right(cell: Any) -> str:
     try:
         return _RIGHTS[str(cell).strip().lower()]
@@ -75,6 +85,9 @@ class Terms:
     ) -> None:
         self.rights = cells.read("right", _right)
         self.strikes = list(cells.figures("strike", amount, notation.mark))
+        if "strike" not in cells.headings:
+            thousandths = cells.figures("strike_thousandths", amount, notation.mark)
+            self.strikes = [strike and strike / 1000 for strike in thousandths]
         # The fields of a Time message.
         self.expiries = read_times(cells, "expiry", notation)
         for row, symbol in enumerate(symbols):
@@ -91,7 +104,8 @@ class Terms:
         self.expiries[row] = self.expiries[row] or {"date": symbol.expiry}
         if self.strikes[row] is None:
             self.strikes[row] = symbol.strike
-        # Not the expiry: symbols used to have the Saturday after the last day of trading.
+        if _are_days_apart(symbol.expiry, self.expiries[row].get("date", "")):
+            cells.fail(row, f"the symbol expires on {symbol.expiry}, but the column differs")
         if (self.rights[row], self.strikes[row]) != (symbol.right, symbol.strike):
             terms = f"a {symbol.right} struck at {symbol.strike:g}"
             cells.fail(row, f"the symbol is that of {terms}, but the columns differ")

@@ -70,7 +70,9 @@ def _check_table_order(log: LogColumns, count: int, rows: Rows, next_rows: Rows)
             continue
         cells = labels(column, name, count)
         for own, later, row in zip(cells[rows], cells[next_rows], next_rows):
-            if not is_blank(own) and (str(own) == str(later) if name == "id" else _falls(own, later)):
+            if is_blank(own) or is_blank(later):
+                continue
+            if own == later if name == "id" else _falls(own, later):
                 raise InvalidArgument(
                     f"{name}: {later} in row {row} follows {own}, so the rows are not one path in "
                     "order. Sort them, or name their episodes with columns={'episode': NAME}. To "

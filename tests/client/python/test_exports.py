@@ -99,6 +99,11 @@ EXPORTS = {
         f"O:A270618C00100000,{CALL_QUOTE},101.5\nO:A270618P00100000,{PUT_QUOTE},101.5\n",
         without("spot"),
     ),
+    "strikes in thousandths": (
+        "date,exdate,cp_flag,strike_price,best_bid,best_offer\n"
+        f"20270114,20270618,C,100000,{CALL_QUOTE}\n20270114,20270618,P,100000,{PUT_QUOTE}\n",
+        without("valuation_date") | dict(columns=dict(strike_thousandths="strike_price")),
+    ),
     "names that only the user knows": (
         f"Kind,Level,Ends,Worth,strike,barrier\nC,100,2027-06-18,{CALL},1,9\n"
         f"P,100,2027-06-18,{PUT},1,9\n",
@@ -114,6 +119,18 @@ def test_an_export_loads_unedited(price, name):
     results = price(text, **arguments)
     assert list(results["error"]) == ["", ""] and list(results["decision"]) == ["hold", "hold"]
     assert list(results["implied_volatility"]) == pytest.approx([0.21, 0.26], abs=1e-7)
+
+
+def test_a_strike_in_another_unit_is_not_inverted(price):
+    text, _ = EXPORTS["strikes in thousandths"]
+    assert all("strike_thousandths" in error for error in price(text, **MARKET)["error"])
+
+
+def test_an_expiry_must_be_near_that_of_its_symbol(price):
+    text = "symbol,expiry\nA270619C00100000,2027-06-18\nA270619C00100000,2027-12-17\n"
+    results = price(text, **MARKET, volatility=0.21)
+    assert results["price"][0] == pytest.approx(CALL)
+    assert "the symbol expires on 2027-06-19" in results["error"][1]
 
 
 def test_says_how_the_columns_were_read(ktd, client):
