@@ -132,7 +132,7 @@ Ways Regions(Desk& desk, const v1::TrainRequest& option) {
   Ways ways = Query(desk, request, "regions", &Queries::GetExerciseRegions,
                     [stored = Publish(desk, option)](const auto&, auto& response) {
                       return AnswerExerciseRegions(stored.description, *stored.model, {},
-                                                   desk.cores, NoInterruption, response);
+                                                   kSerialExecutor, NoInterruption, response);
                     });
   ways.library = [&desk] { Must(desk.library.GetExerciseRegions(kModel)); };
   ways.ktd = desk.Ktd({"regions", kModel});
