@@ -14,8 +14,9 @@ absl::StatusOr<SchedulePosition> Locate(const Contract& contract, double time) {
         "at is %.10g years, but must be between the valuation date and the expiry, at %.10g years",
         time, contract.expiry()));
   }
-  const bool exercisable = *next <= time + kTimeTolerance;
-  return SchedulePosition{.time = exercisable ? *next : std::max(time, 0.0),
+  const bool is_listed = *next <= time + kTimeTolerance;
+  const bool exercisable = is_listed || contract.american_from.value_or(*next) <= time + kTimeTolerance;
+  return SchedulePosition{.time = is_listed ? *next : std::max(time, 0.0),
                           .next_exercise = static_cast<size_t>(next - times.begin()),
                           .exercisable = exercisable};
 }

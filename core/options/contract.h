@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -21,6 +22,9 @@ struct Contract {
   // Distinct, ascending and not negative. The last is the expiry.
   std::vector<double> exercise_times;
   Basket basket = Basket::kArithmetic;
+  // If set, the option is American: it may be exercised at any instant from here to the expiry,
+  // which is then its only exercise time.
+  std::optional<double> american_from;
 
   double expiry() const { return exercise_times.back(); }
   // The payoff's slope in what is struck, where the option is in the money.
@@ -32,7 +36,7 @@ struct Contract {
 struct SchedulePosition {
   // Moved onto the exercise time, if it is within kTimeTolerance of one.
   double time = 0;
-  // The first exercise time at or after `time`.
+  // The first of the exercise times at or after `time`.
   size_t next_exercise = 0;
   bool exercisable = false;
 };

@@ -1,0 +1,66 @@
+#ifndef CORE_KERNELS_GAP_EDGE_RULES_H_
+#define CORE_KERNELS_GAP_EDGE_RULES_H_
+
+#include <array>
+#include <vector>
+
+#include "core/kernels/gap/gap_sum.h"
+
+namespace kerneltd {
+
+inline constexpr int kMostEdgeNodes = 2 * kGapBlock;
+
+struct GaussNode {
+  double place;
+  double weight;
+};
+
+// Gauss-Legendre on (0, 1), ascending. `count` is even.
+std::vector<GaussNode> GaussRule(int count);
+
+// Time within a panel runs backward, as z^2 of its length. An edge of the exercise region is a
+// polynomial in z, through its values at Radau nodes. It has no starting value, so an expiry, a knot
+// of a curve and the birth of a region are one case.
+//
+// This is one node of a quadrature over the panel so far, for kGapBlock times at once.
+struct alignas(64) EdgeQuadratureNode {
+  // From the node to the time, and the node's weight, in lengths of the panel.
+  GapBlock::Column gaps;
+  GapBlock::Column weights;
+  // 1 / sqrt(gap).
+  GapBlock::Column sharpness;
+  // Each Radau node's Lagrange polynomial, here.
+  std::array<GapBlock::Column, kMostEdgeNodes> basis;
+};
+
+struct EdgeQuadrature {
+  // The z of each time.
+  GapBlock::Column times;
+  std::vector<EdgeQuadratureNode> nodes;
+};
+
+// The tables for panels with a number of Radau nodes.
+struct EdgeRules {
+  // For kGapBlock or kMostEdgeNodes. Built on first use, in under a millisecond.
+  static const EdgeRules& For(int node_count);
+
+  int node_count = 0;
+  // Ascending, up to 1.
+  std::array<double, kMostEdgeNodes> nodes = {};
+  // Up to the Radau nodes, a block of them at a time.
+  std::vector<EdgeQuadrature> collocation;
+  // Up to times between the Radau nodes, by another rule, to measure what the edge misses there.
+  EdgeQuadrature check;
+  // The Lagrange polynomials at those times, and the share of the panel that each stands for.
+  EdgeQuadratureNode at_checks;
+  // Up to the panel's end, a block of nodes at a time. They crowd there, for prices beside the edge.
+  std::vector<EdgeQuadratureNode> kernels;
+  // The Lagrange polynomials of kGapBlock Radau nodes, at these, a block of them at a time.
+  std::vector<EdgeQuadratureNode> from_coarse;
+  // The derivative in z of each Lagrange polynomial at the end.
+  std::array<double, kMostEdgeNodes> end_slopes = {};
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_KERNELS_GAP_EDGE_RULES_H_
