@@ -65,6 +65,10 @@ absl::Status CheckCentres(const PanelCentres&, KernelShape, size_t) {
   return Require(false, "panels, which only an option on one asset may have");
 }
 
+absl::Status CheckCentres(const GapCentres&, KernelShape, size_t) {
+  return Require(false, "gap kernels, which only an American option may have");
+}
+
 }  // namespace
 
 absl::Status CheckExpansion(const KernelExpansion& expansion) {
@@ -107,6 +111,7 @@ size_t CentreCount(const KernelExpansion& expansion) {
     for (const int count : lattice->counts) nodes *= count;
     return nodes;
   }
+  if (const auto* gaps = std::get_if<GapCentres>(&expansion.centres)) return gaps->centres.size();
   return expansion.weights.size();
 }
 
@@ -120,6 +125,8 @@ size_t ExpansionBytes(const KernelExpansion& expansion) {
     if (centres->neighbours > 0) bytes += kTreeBytesPerCentre * centres->bandwidths.size();
   } else if (const auto* panels = std::get_if<PanelCentres>(&expansion.centres)) {
     bytes += sizeof(Piece) * panels->pieces.size();
+  } else if (const auto* gaps = std::get_if<GapCentres>(&expansion.centres)) {
+    bytes += 2 * sizeof(double) * gaps->centres.size();
   }
   return bytes;
 }

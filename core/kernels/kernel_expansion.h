@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/kernels/gap/gap_centres.h"
 #include "core/kernels/kernel_shape.h"
 #include "core/kernels/panel_centres.h"
 
@@ -53,7 +54,7 @@ struct KernelExpansion {
   int output_count = 1;
   KernelShape shape = KernelShape::kGaussian;
   Metric metric;
-  std::variant<ScatteredCentres, LatticeCentres, PanelCentres> centres;
+  std::variant<ScatteredCentres, LatticeCentres, PanelCentres, GapCentres> centres;
   // Output after output.
   std::vector<double> weights;
   Trend trend;

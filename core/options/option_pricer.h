@@ -44,7 +44,7 @@ struct WantedGreeks {
   bool rho = false;
 };
 
-// One row of PriceColumns, for one asset.
+// One row of PriceColumns, for one asset, and the error to expect in its price.
 struct Quote {
   // Columns that write into this.
   PriceColumns Columns(WantedGreeks greeks) {
@@ -71,6 +71,7 @@ struct Quote {
   double theta = 0;
   double vega = 0;
   double rho = 0;
+  double error_estimate = 0;
 };
 
 // The CPU time that a query is expected to take, to within a small factor.
@@ -100,11 +101,15 @@ class OptionPricer {
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns) const = 0;
 
+  // The error to expect at this time, in money, if that may be more than training reported, as where
+  // a query solves again. Otherwise it may be zero. CANCELLED if it is Interrupted.
+  virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& /*when*/) const { return 0; }
+
   // For a batch of `rows`. Never waits.
   virtual PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks,
                            size_t rows) const = 0;
 
-  // One for each exercise time. Only for one asset. CANCELLED if it is Interrupted.
+  // One for each exercise time, or for some of an American option's. Only for one asset. CANCELLED if it is Interrupted.
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
 
   // The most memory that it may come to hold, besides the model's.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/options/engines/american/american_engine.h"
 #include "core/options/engines/bermudan/bermudan_engine.h"
 #include "core/options/engines/engine_choice.h"
 #include "core/options/engines/sampled/sampled_option.h"
@@ -32,6 +33,8 @@ OptionEngine EngineOf(EngineKind kind) {
   switch (kind) {
     case EngineKind::kBermudan:
       return {PlanBermudan, TrainBermudan, OpenWithBumps<OpenBermudan>};
+    case EngineKind::kAmerican:
+      return {PlanAmerican, TrainAmerican, OpenWithBumps<OpenAmerican>};
     default:
       return {PlanSampledTraining, TrainBySampling, SampledPricer::Create};
   }
@@ -51,6 +54,9 @@ absl::StatusOr<Solution> Train(const OptionProblem& problem, const SolverOptions
 
 absl::StatusOr<std::unique_ptr<const OptionPricer>> OpenPricer(const OptionProblem& problem,
                                                                const KernelModel& model) {
+  if ((model.engine == EngineKind::kAmerican) != problem.contract.american_from.has_value()) {
+    return absl::InvalidArgumentError("the model is not of this option");
+  }
   return EngineOf(model.engine).open(problem, model);
 }
 

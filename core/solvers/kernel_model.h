@@ -25,6 +25,8 @@ enum class EngineKind {
   kSampled,
   // Expected TD on one asset, from one exercise date to the next.
   kBermudan,
+  // The same in the limit of continuous time.
+  kAmerican,
 };
 
 // What a solver learns. With its problem it answers every query.
@@ -42,6 +44,8 @@ struct KernelModel {
   // For a sampled option: whether only its prices and deltas on dates are fixed for good, so that
   // the rest may come from bands of time or any later method. Other models keep every answer.
   bool banded = false;
+  // For an option whose queries may solve again: the error to aim for, in strikes.
+  double tolerance = 0;
 };
 
 }  // namespace kerneltd

@@ -50,6 +50,32 @@ void WriteCentres(const PanelCentres& centres, Message& message) {
   panels.set_interpolating(centres.interpolating);
 }
 
+void WriteCentres(const GapCentres& centres, Message& message) {
+  Message::Gaps& gaps = *message.mutable_gaps();
+  gaps.set_time(centres.time);
+  Write(centres.centres, gaps.mutable_centres());
+  Write(centres.variances, gaps.mutable_variances());
+  gaps.set_line_constant(centres.line.constant);
+  gaps.set_line_slope(centres.line.slope);
+  Write(centres.edges, gaps.mutable_edges());
+  gaps.set_smoothness(centres.smoothness);
+  gaps.set_edge_layer(centres.edge_layer);
+  gaps.set_edge_error(centres.edge_error);
+  gaps.set_strip_error(centres.strip_error);
+}
+
+GapCentres ReadGaps(const Message::Gaps& gaps) {
+  return {.time = gaps.time(),
+          .centres = Read(gaps.centres()),
+          .variances = Read(gaps.variances()),
+          .line = {gaps.line_constant(), gaps.line_slope()},
+          .edges = Read(gaps.edges()),
+          .smoothness = gaps.smoothness(),
+          .edge_layer = gaps.edge_layer(),
+          .edge_error = gaps.edge_error(),
+          .strip_error = gaps.strip_error()};
+}
+
 absl::StatusOr<PanelCentres> ReadPanels(const Message::Panels& panels) {
   const int count = panels.lows_size();
   if (panels.panel_counts_size() != count || panels.constants_size() != count ||
@@ -122,6 +148,8 @@ absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
         LatticeCentres{Read(lattice.counts()), lattice.bandwidth(), lattice.normalised()};
   } else if (message.has_panels()) {
     KTD_ASSIGN_OR_RETURN(expansion.centres, ReadPanels(message.panels()));
+  } else if (message.has_gaps()) {
+    expansion.centres = ReadGaps(message.gaps());
   } else {
     return absl::InvalidArgumentError("an expansion has no known layout of centres");
   }

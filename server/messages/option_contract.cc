@@ -1,6 +1,8 @@
 #include "server/messages/option_contract.h"
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "core/support/status_macros.h"
@@ -38,7 +40,7 @@ absl::StatusOr<std::vector<double>> ListedTimes(const v1::Contract& message,
 absl::StatusOr<std::vector<double>> EquallySpacedTimes(uint32_t count, double expiry) {
   if (count == 0) {
     return MissingField("contract.exercise_count",
-                        "give it (1 is a European option) or exercise_times");
+                        "give it (1 is a European option), exercise_times or american");
   }
   if (count > kMaxExerciseTimes) {
     return InvalidField("contract.exercise_count", count, "the limit is ", kMaxExerciseTimes);
@@ -59,6 +61,11 @@ absl::StatusOr<std::vector<double>> ParseSchedule(const v1::Contract& message,
                         "must be from the valuation date to ", kMaxExpiryYears, " years after it");
   }
   const bool is_listed = !message.exercise_times().empty();
+  if (message.american()) {
+    if (!is_listed && message.exercise_count() == 0) return std::vector{expiry};
+    return InvalidField("contract.american", "true", is_listed ? "exercise_times" : "exercise_count",
+                        " is given too; give only one");
+  }
   if (is_listed && message.exercise_count() > 0) {
     return InvalidField("contract.exercise_count", message.exercise_count(),
                         "exercise_times is given too; give only one");
@@ -74,6 +81,21 @@ absl::StatusOr<std::vector<double>> ParseSchedule(const v1::Contract& message,
   });
   times.push_back(expiry);
   return times;
+}
+
+absl::StatusOr<std::optional<double>> ParseAmericanFrom(const v1::Contract& message,
+                                                        const OptionCalendar& calendar, double expiry) {
+  if (!message.has_exercise_from()) return message.american() ? std::optional(0.0) : std::nullopt;
+  const OptionField field = {"contract.exercise_from"};
+  KTD_ASSIGN_OR_RETURN(const double from, calendar.Years(message.exercise_from(), field));
+  const std::string years = absl::StrCat(from, " years away");
+  if (!message.american()) {
+    return InvalidField(field.Path(), years, "it is only for american; list the dates in exercise_times");
+  }
+  if (from > expiry + kTimeTolerance) {
+    return InvalidField(field.Path(), years, "must not be after the expiry, ", expiry, " years away");
+  }
+  return std::clamp(from, 0.0, expiry);
 }
 
 absl::StatusOr<Basket> ParseBasket(v1::Basket basket, int assets) {
@@ -111,6 +133,7 @@ absl::StatusOr<Contract> ParseContract(const v1::Contract& message, const Option
                        .strike = message.strike()};
   KTD_RETURN_IF_ERROR(CheckAmount(contract.strike, {"contract.strike"}));
   KTD_ASSIGN_OR_RETURN(contract.exercise_times, ParseSchedule(message, calendar));
+  KTD_ASSIGN_OR_RETURN(contract.american_from, ParseAmericanFrom(message, calendar, contract.expiry()));
   KTD_ASSIGN_OR_RETURN(contract.basket, ParseBasket(message.basket(), assets));
   return contract;
 }

@@ -83,14 +83,24 @@ absl::StatusOr<ForwardCurve> ParseCurve(Quote quote, const CurveMessage& message
   return curve;
 }
 
-// `flat` is the field `name` of `parent`, and `curve` the field `name`_curve.
-absl::StatusOr<ForwardCurve> ParseFlatOrCurve(Quote quote, bool has_flat, double flat,
+// The two fields that may give a curve.
+struct CurveFields {
+  Quote quote;
+  const char* flat;
+  const char* curve;
+};
+
+constexpr CurveFields kRate = {Quote::kZeroRate, "rate", "rate_curve"};
+constexpr CurveFields kYield = {Quote::kZeroRate, "dividend_yield", "dividend_yield_curve"};
+constexpr CurveFields kVolatility = {Quote::kVolatility, "volatility", "volatility_curve"};
+
+absl::StatusOr<ForwardCurve> ParseFlatOrCurve(const CurveFields& fields, bool has_flat, double flat,
                                               const CurveMessage& curve,
                                               const OptionCalendar& calendar,
                                               const OptionField& parent) {
-  const bool is_rate = quote == Quote::kZeroRate;
-  const OptionField flat_field = parent.Child(is_rate ? "rate" : "volatility");
-  const OptionField curve_field = parent.Child(is_rate ? "rate_curve" : "volatility_curve");
+  const Quote quote = fields.quote;
+  const OptionField flat_field = parent.Child(fields.flat);
+  const OptionField curve_field = parent.Child(fields.curve);
   if (!has_flat) {
     if (!curve.empty()) return ParseCurve(quote, curve, calendar, curve_field);
     return MissingField(flat_field.Path(),
@@ -103,42 +113,56 @@ absl::StatusOr<ForwardCurve> ParseFlatOrCurve(Quote quote, bool has_flat, double
   return ForwardCurve(quote, {{1, flat}});
 }
 
-absl::StatusOr<std::vector<Dividend>> ParseDividends(const v1::Asset& message,
-                                                     const OptionCalendar& calendar,
-                                                     const OptionField& asset) {
-  if (message.dividends_size() > kMaxDividends) {
-    return TooLong(asset.Child("dividends"), message.dividends_size(), kMaxDividends);
-  }
-  std::vector<Dividend> listed;
-  for (int index = 0; index < message.dividends_size(); ++index) {
-    const OptionField field = asset.Child("dividends", index);
-    const v1::Dividend& dividend = message.dividends(index);
-    KTD_ASSIGN_OR_RETURN(const double time,
-                         calendar.Years(dividend.ex_time(), field.Child("ex_time")));
-    if (dividend.amount() == 0) continue;
-    KTD_RETURN_IF_ERROR(CheckAmount(dividend.amount(), field.Child("amount")));
-    if (time > 0) listed.push_back({time, dividend.amount()});
-  }
-  std::ranges::stable_sort(listed, {}, &Dividend::time);
+// Sorts them by time, and makes one of those at the same time with `join`.
+void Merge(std::vector<Dividend>& dividends, double (*join)(double, double)) {
+  std::ranges::stable_sort(dividends, {}, &Dividend::time);
   std::vector<Dividend> merged;
-  for (const Dividend& dividend : listed) {
+  for (const Dividend& dividend : dividends) {
     if (!merged.empty() && dividend.time - merged.back().time <= kTimeTolerance) {
-      merged.back().amount += dividend.amount;
+      merged.back().amount = join(merged.back().amount, dividend.amount);
     } else {
       merged.push_back(dividend);
     }
   }
-  return merged;
+  dividends = std::move(merged);
+}
+
+absl::Status ParseDividends(const v1::Asset& message, const OptionCalendar& calendar,
+                            const OptionField& parent, Asset& asset) {
+  if (message.dividends_size() > kMaxDividends) {
+    return TooLong(parent.Child("dividends"), message.dividends_size(), kMaxDividends);
+  }
+  double kept = 1;
+  for (int index = 0; index < message.dividends_size(); ++index) {
+    const OptionField field = parent.Child("dividends", index);
+    const v1::Dividend& dividend = message.dividends(index);
+    KTD_ASSIGN_OR_RETURN(const double time, calendar.Years(dividend.ex_time(), field.Child("ex_time")));
+    if (dividend.amount() != 0) {
+      KTD_RETURN_IF_ERROR(CheckAmount(dividend.amount(), field.Child("amount")));
+      if (time > 0) asset.dividends.push_back({time, dividend.amount()});
+    }
+    if (time > 0) kept *= 1 - dividend.fraction();
+    if (!(dividend.fraction() >= 0 && dividend.fraction() < 1 && kept >= kLeastAmount)) {
+      return InvalidField(field.Child("fraction").Path(), dividend.fraction(),
+                          "must be a decimal from 0 to below 1 (0.02 is 2%), and all of them must leave ",
+                          kLeastAmount, " of the spot");
+    }
+    if (time > 0 && dividend.fraction() > 0) asset.proportional_dividends.push_back({time, dividend.fraction()});
+  }
+  Merge(asset.dividends, [](double first, double second) { return first + second; });
+  Merge(asset.proportional_dividends, [](double first, double second) { return 1 - (1 - first) * (1 - second); });
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
                                  const OptionCalendar& calendar, VolatilityIs volatility,
                                  const OptionField& field) {
   Asset asset = {.spot = message.spot(),
-                 .dividend_yield = ForwardCurve::FlatRate(message.dividend_yield()),
                  .weight = message.has_weight() ? message.weight() : 1.0 / assets};
   KTD_RETURN_IF_ERROR(CheckAmount(asset.spot, field.Child("spot")));
-  KTD_RETURN_IF_ERROR(CheckRate(message.dividend_yield(), field.Child("dividend_yield")));
+  const bool has_flat_yield = message.dividend_yield() != 0 || message.dividend_yield_curve().empty();
+  KTD_ASSIGN_OR_RETURN(asset.dividend_yield,
+                       ParseFlatOrCurve(kYield, has_flat_yield, message.dividend_yield(), message.dividend_yield_curve(), calendar, field));
   KTD_RETURN_IF_ERROR(CheckAmount(asset.weight, field.Child("weight")));
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
@@ -147,10 +171,10 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
       volatility == VolatilityIs::kRequired) {
     KTD_ASSIGN_OR_RETURN(
         asset.variance,
-        ParseFlatOrCurve(Quote::kVolatility, message.has_volatility(), message.volatility(),
+        ParseFlatOrCurve(kVolatility, message.has_volatility(), message.volatility(),
                          message.volatility_curve(), calendar, field));
   }
-  KTD_ASSIGN_OR_RETURN(asset.dividends, ParseDividends(message, calendar, field));
+  KTD_RETURN_IF_ERROR(ParseDividends(message, calendar, field, asset));
   return asset;
 }
 
@@ -237,7 +261,7 @@ absl::StatusOr<Market> ParseMarket(const v1::Market& message, const OptionCalend
   KTD_RETURN_IF_ERROR(CheckNames(message, field));
   Market market;
   KTD_ASSIGN_OR_RETURN(market.rate,
-                       ParseFlatOrCurve(Quote::kZeroRate, message.has_rate(), message.rate(),
+                       ParseFlatOrCurve(kRate, message.has_rate(), message.rate(),
                                         message.rate_curve(), calendar, field));
   for (int index = 0; index < assets; ++index) {
     KTD_ASSIGN_OR_RETURN(market.assets.emplace_back(),

@@ -15,6 +15,7 @@ struct EngineName {
 constexpr EngineName kEngines[] = {
     {EngineKind::kSampled, storage::ModelLayout::ENGINE_SAMPLED},
     {EngineKind::kBermudan, storage::ModelLayout::ENGINE_BERMUDAN},
+    {EngineKind::kAmerican, storage::ModelLayout::ENGINE_AMERICAN},
 };
 
 }  // namespace
@@ -39,6 +40,7 @@ storage::ModelLayout ToLayout(const KernelModel& kernels) {
   }
   layout.set_negated(kernels.negated);
   layout.set_banded(kernels.banded);
+  layout.set_tolerance(kernels.tolerance);
   return layout;
 }
 
@@ -74,6 +76,7 @@ absl::StatusOr<KernelModel> FromLayout(const storage::ModelLayout& layout) {
   }
   kernels.negated = layout.negated();
   kernels.banded = layout.banded();
+  kernels.tolerance = layout.tolerance();
   return kernels;
 }
 

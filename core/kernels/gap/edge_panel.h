@@ -29,6 +29,8 @@ struct EdgeCurve {
 // and the edges are right if W is zero on them.
 struct EdgePanel {
   bool is_held_at_zero() const { return edges[0].side < 0; }
+  // Where an edge is at the panel's end.
+  double Last(int edge) const { return edges[edge].log_prices[rules->node_count - 1]; }
 
   const EdgeRules* rules;
   Diffusion diffusion;
@@ -38,7 +40,7 @@ struct EdgePanel {
   std::array<EdgeCurve, kMostEdges> edges;
 };
 
-// What is known of an edge before its panel is solved. All but the last two are log prices.
+// What is known of an edge before its panel is solved. Its places are log prices.
 struct EdgeSearch {
   // Where it is when the panel begins. Minus infinity if it is born at zero.
   double start = 0;

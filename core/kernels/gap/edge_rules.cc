@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/kernels/gauss_rule.h"
+
 namespace kerneltd {
 namespace {
-
-double Tune(const char* name, double value) { const char* text = getenv(name); return text ? atof(text) : value; }
 
 // The zeros of P_n - P_(n-1). One lies between each two of Gauss's, and the last is the end.
 void FindRadauNodes(EdgeRules& rules) {
@@ -26,7 +26,7 @@ void FindRadauNodes(EdgeRules& rules) {
   rules.nodes[count - 1] = 1;
 }
 
-// `own` is left out of the product, as is `skipped`, whose factor becomes its derivative.
+// The Lagrange polynomial of the node `own`, with the factor of any node `skipped` differentiated.
 double Lagrange(const EdgeRules& rules, int own, double z, int skipped = -1) {
   double product = 1;
   for (int node = 0; node < rules.node_count; ++node) {
@@ -44,19 +44,16 @@ void SetLane(const EdgeRules& rules, int lane, double z, double gap, double weig
   for (int own = 0; own < rules.node_count; ++own) node.basis[own][lane] = Lagrange(rules, own, z);
 }
 
-// With z = time * sin(angle), both the edge and the root of the gap are smooth in the angle. A
-// `grading` above 1 crowds the nodes at short gaps.
-EdgeQuadrature QuadratureUpTo(const EdgeRules& rules, const GapBlock::Column& times, int count,
-                              double grading) {
+// With z = time * cos(angle), both the edge and the root of the gap are smooth in the angle.
+EdgeQuadrature QuadratureUpTo(const EdgeRules& rules, const GapBlock::Column& times, int count) {
   EdgeQuadrature quadrature = {times};
   for (const auto [place, weight] : GaussRule(count)) {
-    const double angle = std::numbers::pi / 2 * std::pow(place, grading);
-    const double stretch = std::sin(2 * angle) * grading * angle / place;
+    const double angle = std::numbers::pi / 2 * place;
     EdgeQuadratureNode& node = quadrature.nodes.emplace_back();
     for (int lane = 0; lane < kGapBlock; ++lane) {
       const double root_gap = times[lane] * std::sin(angle);
       SetLane(rules, lane, times[lane] * std::cos(angle), root_gap * root_gap,
-              times[lane] * times[lane] * stretch * weight, node);
+              times[lane] * times[lane] * std::sin(2 * angle) * std::numbers::pi / 2 * weight, node);
     }
   }
   return quadrature;
@@ -72,19 +69,18 @@ void AddCheck(EdgeRules& rules) {
     const double z = times[lane] = (place(next - 1) + place(next)) / 2;
     SetLane(rules, lane, z, 1 - z * z, stride * z * (place(next) - place(next - 1)), rules.at_checks);
   }
-  rules.check = QuadratureUpTo(rules, times, rules.node_count * 3 / 4, Tune("CG", 1));
+  rules.check = QuadratureUpTo(rules, times, rules.node_count * 3 / 4);
 }
 
 // At z = 1 - s^4, for Gauss nodes s.
 void AddKernels(EdgeRules& rules) {
-  const int count = 2 * rules.node_count + Tune("M", 0);
+  const int count = 2 * rules.node_count;
   rules.kernels.resize(count / kGapBlock);
   int index = 0;
-  const double power = Tune("MG", 4);
   for (const auto [place, weight] : GaussRule(count)) {
-    const double rest = std::pow(place, power);
+    const double rest = std::pow(place, 4);
     SetLane(rules, index % kGapBlock, 1 - rest, rest * (2 - rest),
-            2 * power * (1 - rest) * rest / place * weight, rules.kernels[index / kGapBlock]);
+            8 * (1 - rest) * rest / place * weight, rules.kernels[index / kGapBlock]);
     ++index;
   }
 }
@@ -101,10 +97,12 @@ EdgeRules MakeRules(int node_count) {
   for (int first = 0; first < node_count; first += kGapBlock) {
     GapBlock::Column times;
     std::copy_n(&rules.nodes[first], kGapBlock, times.begin());
-    rules.collocation.push_back(QuadratureUpTo(rules, times, node_count + Tune("Q", 0), Tune("QG", 1)));
+    rules.collocation.push_back(QuadratureUpTo(rules, times, node_count));
   }
   AddCheck(rules);
   AddKernels(rules);
+  // Further out, gamma is within about 1e-3 of itself.
+  rules.layer = node_count == kGapBlock ? 0.05 : 0.015;
   for (int own = 0; own < node_count; ++own) {
     for (int other = 0; other < node_count; ++other) {
       if (other != own) rules.end_slopes[own] += Lagrange(rules, own, 1, other);
@@ -114,18 +112,6 @@ EdgeRules MakeRules(int node_count) {
 }
 
 }  // namespace
-
-std::vector<GaussNode> GaussRule(int count) {
-  std::vector<GaussNode> rule;
-  for (const double zero : boost::math::legendre_p_zeros<double>(count)) {
-    const double slope = boost::math::legendre_p_prime(count, zero);
-    const double weight = 1 / ((1 - zero * zero) * slope * slope);
-    rule.push_back({(1 - zero) / 2, weight});
-    rule.push_back({(1 + zero) / 2, weight});
-  }
-  std::ranges::sort(rule, {}, &GaussNode::place);
-  return rule;
-}
 
 const EdgeRules& EdgeRules::For(int node_count) {
   static const EdgeRules kCoarse = MakeRules(kGapBlock);

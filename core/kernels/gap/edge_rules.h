@@ -10,14 +10,6 @@ namespace kerneltd {
 
 inline constexpr int kMostEdgeNodes = 2 * kGapBlock;
 
-struct GaussNode {
-  double place;
-  double weight;
-};
-
-// Gauss-Legendre on (0, 1), ascending. `count` is even.
-std::vector<GaussNode> GaussRule(int count);
-
 // Time within a panel runs backward, as z^2 of its length. An edge of the exercise region is a
 // polynomial in z, through its values at Radau nodes. It has no starting value, so an expiry, a knot
 // of a curve and the birth of a region are one case.
@@ -55,6 +47,8 @@ struct EdgeRules {
   EdgeQuadratureNode at_checks;
   // Up to the panel's end, a block of nodes at a time. They crowd there, for prices beside the edge.
   std::vector<EdgeQuadratureNode> kernels;
+  // Closer to the edge than this many of the panel's deviations, those kernels give a poor gamma.
+  double layer = 0;
   // The Lagrange polynomials of kGapBlock Radau nodes, at these, a block of them at a time.
   std::vector<EdgeQuadratureNode> from_coarse;
   // The derivative in z of each Lagrange polynomial at the end.

@@ -28,7 +28,6 @@ HWY_INLINE Vector Each(double value) { return hn::Set(kGapTag, value); }
 HWY_INLINE Vector Read(const double* values) { return hn::LoadU(kGapTag, values); }
 HWY_INLINE void Write(Vector vector, double* values) { hn::StoreU(vector, kGapTag, values); }
 HWY_INLINE double Total(Vector vector) { return hn::GetLane(hn::SumOfLanes(kGapTag, vector)); }
-HWY_INLINE double Largest(Vector vector) { return hn::GetLane(hn::MaxOfLanes(kGapTag, vector)); }
 HWY_INLINE Vector Exp(Vector x) { return FastExp(kGapTag, x); }
 HWY_INLINE Vector Log(Vector x) { return hn::Log(kGapTag, x); }
 HWY_INLINE Vector Gaussian(Vector z) { return Exp(z * z * Each(-0.5)); }

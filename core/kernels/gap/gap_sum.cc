@@ -102,15 +102,15 @@ HWY_EXPORT(SumPutValue);
 HWY_EXPORT(SumHeldTimeValues);
 HWY_EXPORT(SumConvexities);
 
-void GapSum::AddVanilla(double weight, double strike, double log_strike) {
+void GapSum::Add(const GapKernel& kernel) {
   if (blocks.empty() || blocks.back().count == kGapBlock) blocks.emplace_back();
   GapBlock& block = blocks.back();
   const int k = block.count++;
-  block.cash[k] = -weight * strike;
-  block.asset[k] = weight;
-  block.asset_at_centre[k] = weight * strike;
-  block.centres[k] = log_strike;
-  block.variances[k] = 0;
+  block.cash[k] = kernel.cash;
+  block.asset[k] = kernel.asset;
+  block.asset_at_centre[k] = kernel.asset_at_centre;
+  block.centres[k] = kernel.centre;
+  block.variances[k] = kernel.variance;
 }
 
 void GapSum::Age(const Diffusion& diffusion, double years) {

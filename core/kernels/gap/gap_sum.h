@@ -25,16 +25,24 @@ struct Diffusion {
   double variance = 0;
 };
 
-// Gaussian-cdf kernels. Each is the value of a gap option, which pays a line in the price if that
+// A Gaussian-cdf kernel. It is the value of a gap option, which pays a line in the price if that
 // ends above a strike:
 //
 //   cash * Phi(d) + asset * u * Phi(d + sqrt(variance)),   d = (y - centre) / sqrt(variance).
+struct GapKernel {
+  double cash = 0;
+  double asset = 0;
+  // asset * exp(centre - variance / 2), by which both terms share one Gaussian.
+  double asset_at_centre = 0;
+  double centre = 0;
+  double variance = 0;
+};
+
 struct alignas(64) GapBlock {
   using Column = std::array<double, kGapBlock>;
 
   Column cash = {};
   Column asset = {};
-  // asset * exp(centre - variance / 2), by which both terms share one Gaussian.
   Column asset_at_centre = {};
   Column centres = {};
   Column variances = {};
@@ -45,8 +53,7 @@ struct alignas(64) GapBlock {
 // A put's time value: its value less 1 - u, as a line plus gap kernels. Far above the strike the
 // put is worthless, so the two always sum to u - 1 there.
 struct GapSum {
-  // Adds an option that pays weight * (u - strike) now, if that is positive.
-  void AddVanilla(double weight, double strike, double log_strike);
+  void Add(const GapKernel& kernel);
   // Takes the kernels back by `years`. The line is only discounted.
   void Age(const Diffusion& diffusion, double years);
 
@@ -58,7 +65,7 @@ struct GapSum {
 PriceLine HeldLine(PriceLine line, const Diffusion& diffusion, double years);
 
 // The put's own value, which is the time value plus 1 - u, with no cancellation far above the
-// strike. Every kernel must have some variance.
+// strike.
 Jet PutValueAt(const GapSum& sum, double log_price, double price);
 
 // The time value at each of `log_prices`, `years` earlier and with no exercise meanwhile. The spans
@@ -66,8 +73,8 @@ Jet PutValueAt(const GapSum& sum, double log_price, double price);
 void HeldTimeValues(const GapSum& sum, const Diffusion& diffusion, double years,
                     std::span<const double> log_prices, std::span<double> values);
 
-// Jet::convexity at each of some ascending or descending `log_prices`, of which there is a multiple
-// of kGapBlock. Every kernel must have some variance.
+// Jet::convexity at each of `log_prices`, of which there is a multiple of kGapBlock. It is quickest if
+// they are in order.
 void Convexities(const GapSum& sum, std::span<const double> log_prices,
                  std::span<double> convexities);
 

@@ -40,6 +40,8 @@ class SolvedOption {
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns,
                              std::span<const Neighbour> neighbours) const = 0;
+  // The error to expect in a price at this time, in money.
+  virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const = 0;
   // Of Price with no neighbours.
   virtual PricingCost Cost(const SchedulePosition& when) const = 0;
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;

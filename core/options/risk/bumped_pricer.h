@@ -20,6 +20,9 @@ class BumpedPricer final : public OptionPricer {
 
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
+  absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const override {
+    return option_->ErrorAt(when);
+  }
   PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, size_t rows) const override;
   absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override {
     return option_->ExerciseRegions();

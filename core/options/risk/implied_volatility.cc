@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "core/options/engines/bermudan/timeline.h"
 #include "core/options/engines/engine_choice.h"
 #include "core/options/risk/quote.h"
 #include "core/support/error_details.h"
@@ -19,6 +18,10 @@ namespace {
 constexpr double kVolatilityTolerance = 2e-9;
 // Bisection alone reaches the tolerance in fewer.
 constexpr int kMaxTrials = 60;
+// The first trials of an American option may err by this share of the strike, which is quicker, and go
+// on until the volatility is this close.
+constexpr double kRoughTolerance = 1e-5;
+constexpr double kRoughVolatilityTolerance = 1e-4;
 
 // What holding on is worth, in strikes, with no volatility and with unbounded volatility.
 struct ValueBounds {
@@ -28,23 +31,29 @@ struct ValueBounds {
   double forward = 0;
 };
 
+// Over the listed times. An American option's floor may lie between them.
 ValueBounds BoundsOf(const OptionProblem& problem) {
-  const std::vector<Event> events = TimelineOf(problem, {});
   const Contract& contract = problem.contract;
   const Asset& asset = problem.market.assets[0];
-  ValueBounds bounds;
-  // The spot less the dividends so far, all discounted at the rate of carry.
   const double spot = asset.spot / contract.strike;
+  ValueBounds bounds;
+  // The spot less the cash dividends so far, all discounted at the rate of carry.
   double stripped = spot;
-  for (const Event& event : std::span(events).subspan(1)) {
-    const double discount = std::exp(-problem.market.rate.Accrued(0, event.time));
-    const double retention = std::exp(-asset.Payout(0, event.time));
-    stripped = std::max(stripped - event.dividend * discount / retention, 0.0);
-    bounds.forward = stripped * retention / discount;
-    if (!event.may_exercise) continue;
+  auto dividend = asset.dividends.begin();
+  const auto add = [&](double time) {
+    for (; dividend != asset.dividends.end() && dividend->time <= time + kTimeTolerance; ++dividend) {
+      const LognormalStep until = problem.market.Step(0, 0, dividend->time);
+      stripped -= dividend->amount / contract.strike * std::exp(until.payout - until.interest);
+    }
+    const double discount = std::exp(-problem.market.rate.Accrued(0, time));
+    const double retention = std::exp(-asset.Payout(0, time));
+    bounds.forward = std::max(stripped, 0.0) * retention / discount;
     bounds.floor = std::max(bounds.floor, contract.sign() * (bounds.forward - 1) * discount);
-    bounds.ceiling =
-        std::max(bounds.ceiling, contract.right == Right::kPut ? discount : spot * retention);
+    bounds.ceiling = std::max(bounds.ceiling, contract.right == Right::kPut ? discount : spot * retention);
+  };
+  if (contract.american_from) add(*contract.american_from);
+  for (const double time : contract.exercise_times) {
+    if (time > 0) add(time);
   }
   return bounds;
 }
@@ -143,6 +152,70 @@ absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price
   return bracket.low;
 }
 
+// Inverse interpolation in the proxy's terms, within a bracket.
+class Search {
+ public:
+  Search(OptionProblem& problem, double price, const ValueBounds& bounds)
+      : problem_(problem),
+        price_(price),
+        proxy_(bounds, problem.contract.expiry()),
+        wanted_(proxy_.VolatilityOf(price / problem.contract.strike)),
+        volatility_(std::min(wanted_, kMaxVolatility)) {}
+
+  // Goes on until the volatility is within `precision`, or the price well within the pricer's error.
+  // The trials of an earlier run, at a looser tolerance, still give the slope.
+  absl::Status Run(std::optional<double> tolerance, double precision) {
+    const double close_enough = tolerance.value_or(DefaultTolerance(problem_)) / 100;
+    Interval bracket = {0, kInfinity};
+    for (int count = 0; count < kMaxTrials; ++count) {
+      KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem_, volatility_, tolerance));
+      if (value == price_) break;
+      if (volatility_ == kMaxVolatility && value < price_) {
+        return BrokenBound(problem_, price_, "below", value, "the value at a volatility of 500%");
+      }
+      (value < price_ ? bracket.low : bracket.high) = volatility_;
+      const double excess = proxy_.VolatilityOf(value / problem_.contract.strike) - wanted_;
+      // They put the root here, so this is their bias.
+      for (size_t earlier = 0; count == 0 && earlier < trials_.size(); ++earlier) {
+        trials_[earlier].excess += excess;
+      }
+      trials_.push_back({volatility_, excess});
+      const double tried = volatility_;
+      const double share_left = Step(bracket, precision);
+      if (share_left * std::abs(value - price_) > close_enough) continue;
+      // A bisection would only lead away.
+      if (share_left == 1) volatility_ = tried;
+      break;
+    }
+    return absl::OkStatus();
+  }
+
+  double volatility() const { return volatility_; }
+
+ private:
+  // Moves to the next trial, and returns about the share of the last one's error that is left, or zero
+  // if that is within `precision`.
+  double Step(Interval bracket, double precision) {
+    double next = Interpolate(trials_, wanted_);
+    const bool is_interpolated = bracket.Contains(next) && next < 4 * volatility_;
+    if (!is_interpolated) next = std::min(std::midpoint(bracket.low, bracket.high), 2 * volatility_);
+    const double move = std::abs(next - volatility_);
+    volatility_ = std::min(next, kMaxVolatility);
+    // The moves shrink faster than geometrically, so this overstates what is left.
+    const double share = is_interpolated && move < last_move_ ? move / last_move_ : 1;
+    last_move_ = is_interpolated ? move : 0;
+    return share * move < precision ? 0 : share;
+  }
+
+  OptionProblem& problem_;
+  const double price_;
+  const EuropeanProxy proxy_;
+  const double wanted_;
+  double volatility_;
+  double last_move_ = 0;
+  std::vector<Trial> trials_;
+};
+
 }  // namespace
 
 absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
@@ -150,7 +223,11 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
 
-  const ValueBounds bounds = BoundsOf(problem);
+  ValueBounds bounds = BoundsOf(problem);
+  if (contract.american_from) {
+    KTD_ASSIGN_OR_RETURN(const double still, HoldingValue(problem, 0, tolerance));
+    bounds.floor = std::max(bounds.floor, still / strike);
+  }
   const double margin = DefaultTolerance(problem);
   const double intrinsic = contract.Payoff(problem.market.assets[0].spot);
   if (contract.expiry() == 0) {
@@ -160,7 +237,7 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
                                               price, intrinsic)),
         "expires_now");
   }
-  if (contract.exercise_times.front() == 0 && price <= intrinsic + margin) {
+  if (Locate(contract, 0)->exercisable && price <= intrinsic + margin) {
     return BrokenBound(problem, price, "above", intrinsic, "the intrinsic value");
   }
   if (price < bounds.floor * strike - margin && contract.right == Right::kPut &&
@@ -176,32 +253,12 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
                        "the most at any volatility");
   }
 
-  const EuropeanProxy proxy(bounds, contract.expiry());
-  const double wanted = proxy.VolatilityOf(price / strike);
-  Interval bracket = {0, kInfinity};
-  std::vector<Trial> trials;
-  double volatility = std::min(wanted, kMaxVolatility);
-  double last_move = 0;
-  while (trials.size() < kMaxTrials) {
-    KTD_ASSIGN_OR_RETURN(const double value, HoldingValue(problem, volatility, tolerance));
-    if (value == price) break;
-    if (volatility == kMaxVolatility && value < price) {
-      return BrokenBound(problem, price, "below", value, "the value at a volatility of 500%");
-    }
-    (value < price ? bracket.low : bracket.high) = volatility;
-    trials.push_back({volatility, proxy.VolatilityOf(value / strike) - wanted});
-
-    double next = Interpolate(trials, wanted);
-    const bool is_interpolated = bracket.Contains(next) && next < 4 * volatility;
-    if (!is_interpolated) next = std::min(std::midpoint(bracket.low, bracket.high), 2 * volatility);
-    const double move = std::abs(next - volatility);
-    volatility = std::min(next, kMaxVolatility);
-    // The moves shrink faster than geometrically, so this overstates the error that is left.
-    const double error = is_interpolated && move < last_move ? move * move / last_move : move;
-    if (error < kVolatilityTolerance) break;
-    last_move = is_interpolated ? move : 0;
+  Search search(problem, price, bounds);
+  if (contract.american_from && tolerance.value_or(0) < kRoughTolerance * strike) {
+    KTD_RETURN_IF_ERROR(search.Run(kRoughTolerance * strike, kRoughVolatilityTolerance));
   }
-  return volatility;
+  KTD_RETURN_IF_ERROR(search.Run(tolerance, kVolatilityTolerance));
+  return search.volatility();
 }
 
 }  // namespace kerneltd

@@ -13,6 +13,7 @@ absl::StatusOr<Quote> QuoteOnce(const OptionProblem& problem, WantedGreeks greek
   KTD_ASSIGN_OR_RETURN(auto option,
                        SolveOneAsset(problem, {Coverage::TodaysPrice(problem), tolerance}));
   Quote quote;
+  KTD_ASSIGN_OR_RETURN(quote.error_estimate, option->ErrorAt({}));
   KTD_RETURN_IF_ERROR(BumpedPricer(problem, std::move(option))
                           .Price(*Locate(problem.contract, 0), {&problem.market.assets[0].spot, 1},
                                  quote.Columns(greeks)));

@@ -90,19 +90,12 @@ Vanilla BeforeDrop(Right right, Drop drop, Vanilla after) {
 
 GapSum SumOf(std::span<const Vanilla> options) {
   GapSum sum;
-  // With room for a panel's kernels.
-  sum.blocks.reserve(options.size() / kGapBlock + 1 + 2 * kMostEdgeNodes / kGapBlock);
+  sum.blocks.reserve(options.size() / kGapBlock + 1);
   PriceLine line = {-1, 1};
   for (const auto [weight, strike, variance] : options) {
-    if (std::abs(weight) * std::min(strike, 1.0) < 1e-16 && std::abs(weight * strike) < 1e-16) continue;
-    if (sum.blocks.empty() || sum.blocks.back().count == kGapBlock) sum.blocks.emplace_back();
-    GapBlock& block = sum.blocks.back();
-    const int k = block.count++;
-    block.cash[k] = -weight * strike;
-    block.asset[k] = weight;
-    block.asset_at_centre[k] = weight * strike;
-    block.centres[k] = strike;
-    block.variances[k] = variance;
+    if (weight == 0) continue;
+    // The centres become logarithms below, a block at a time.
+    sum.Add({-weight * strike, weight, weight * strike, strike, variance});
     line = line + PriceLine{weight * strike, -weight};
   }
   for (GapBlock& block : sum.blocks) {

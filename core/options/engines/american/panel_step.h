@@ -7,9 +7,6 @@
 
 namespace kerneltd {
 
-// A call's error is in proportion to the spot. It is measured for spots up to this many strikes.
-inline constexpr double kHighestMeasuredSpot = 4;
-
 struct PanelGoal {
   Right right = Right::kPut;
   Diffusion diffusion;
@@ -39,21 +36,19 @@ class PanelStep {
 
  private:
   void Guess(const TimeValue& value, int edge);
-  void Solve(const TimeValue& value, double tolerance);
-  void Measure(const TimeValue& value);
+  // Sets the end and the error from the edges as they are.
+  void Finish(const TimeValue& value);
   void AddWork(const TimeValue& value, int rounds);
-  double ErrorAt(const TimeValue& value, int edge) const;
-  double ErrorAtEnd(int edge) const;
-  void Cross(const TimeValue& value);
-  double Last(int edge) const { return panel_.edges[edge].log_prices[panel_.rules->node_count - 1]; }
 
   const PanelGoal goal_;
   EdgePanel panel_;
+  // Of the log price, over the panel.
+  const double deviation_;
+  // Few paths stop within a short panel that is far from where they start, so its error counts less.
+  const double exposure_;
   // Newton's method may leave nothing of use where an edge jumps.
   std::array<EdgeCurve, kMostEdges> guesses_;
   TimeValue end_;
-  // About the most that the chance can be for a path to stop in this panel.
-  double exposure_ = 1;
   double error_ = 0;
   double work_ = 0;
 };

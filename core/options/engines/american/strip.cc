@@ -7,9 +7,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/kernels/column_math.h"
-#include "core/kernels/gap/edge_rules.h"
+#include "core/kernels/gauss_rule.h"
 
-extern int g_trace;
 namespace kerneltd {
 namespace {
 
@@ -21,6 +20,9 @@ constexpr int kMostPieceNodes = kMostPieceBlocks * kGapBlock;
 constexpr Interval kLogPrices = {-20, kMaxLogPrice};
 // A piece that still misses after so many halvings adds what it misses to the error.
 constexpr int kMostHalvings = 6;
+// In evaluations of a block of kernels: what a node costs later on, and the most for one strip.
+constexpr double kWorkPerNode = 8;
+constexpr double kMostWork = 1e6;
 
 const std::vector<GaussNode>& PieceRule(int blocks) {
   static const auto kRules = [] {
@@ -96,6 +98,11 @@ class StripWriter {
   // Adds the options within `span`, and the knot at its top. The knot at its bottom is the caller's.
   void AddCurve(Interval span) {
     const double nodes = density_ * span.width();
+    work_ += nodes * (static_cast<double>(sum_.blocks.size()) + kWorkPerNode);
+    if (!(work_ < kMostWork)) {
+      strip_.error = kInfinity;
+      return;
+    }
     const int pieces = static_cast<int>(nodes / (kMostPieceNodes - kSpareNodes)) + 1;
     Point top = PointAt(span.high);
     for (int piece = pieces - 1; piece >= 0; --piece) {
@@ -158,7 +165,7 @@ class StripWriter {
       AddPiece(middle, top, 0.7 * nodes, halvings + 1);
       return AddPiece(bottom, middle, 0.7 * nodes, halvings + 1);
     }
-    strip_.error = std::max(strip_.error, miss);if(g_trace&&miss>tolerance_)printf("  miss %g %g %g blocks %d\n",miss,bottom.log_price,top.log_price,blocks);
+    strip_.error = std::max(strip_.error, miss);
     AddKnot(top.price, top.jet.value);
     for (size_t node = 0; node < rule.size(); ++node) {
       Add({weights[node], strikes[node], added_variance_});
@@ -173,6 +180,7 @@ class StripWriter {
   // Nodes in a unit of log price.
   double density_;
   Strip strip_;
+  double work_ = 0;
   bool has_bend_ = false;
   // The strip so far, below its lowest strike.
   PriceLine written_;

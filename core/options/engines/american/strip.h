@@ -22,6 +22,7 @@ struct Strip {
   std::vector<Vanilla> options;
   // The log price below which the value first runs straight.
   double bend = 0;
+  // Infinite if it would take too many options.
   double error = 0;
 };
 

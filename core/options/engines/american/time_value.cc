@@ -20,4 +20,12 @@ void TimeValue::SetExerciseRegion(std::span<const Interval> region) {
   }
 }
 
+void TimeValue::Hold(const Diffusion& diffusion, double years) {
+  const PriceLine line = HeldLine(sum.line, diffusion, years);
+  sum.Age(diffusion, years);
+  sum.line = line;
+  smoothness += diffusion.variance * years;
+  bend -= diffusion.drift() * years;
+}
+
 }  // namespace kerneltd

@@ -7,6 +7,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "core/kernels/expansion_check.h"
+#include "core/options/engines/bermudan/bermudan_engine.h"
 #include "core/options/engines/bermudan/bermudan_sweep.h"
 #include "core/options/engines/bermudan/expected_backup.h"
 #include "core/options/engines/bermudan/price_rows.h"
@@ -72,6 +73,10 @@ absl::Status BermudanOption::WriteRows(const SchedulePosition& when, std::span<c
   PriceRows(problem_, when, event, SumOf(between ? *between : ContinuationAfter(index)), spots,
             columns, bounded, table);
   return absl::OkStatus();
+}
+
+absl::StatusOr<double> BermudanOption::ErrorAt(const SchedulePosition& /*when*/) const {
+  return BermudanError(problem_);
 }
 
 PricingCost BermudanOption::Cost(const SchedulePosition& when) const {

@@ -29,6 +29,7 @@ class BermudanOption final : public SolvedOption {
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns,
                      std::span<const Neighbour> neighbours) const override;
+  absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const override;
   PricingCost Cost(const SchedulePosition& when) const override;
   absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override;
   absl::StatusOr<std::unique_ptr<const SolvedOption>> SolveNearby(
