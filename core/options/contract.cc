@@ -15,7 +15,8 @@ absl::StatusOr<SchedulePosition> Locate(const Contract& contract, double time) {
         time, contract.expiry()));
   }
   const bool is_listed = *next <= time + kTimeTolerance;
-  const bool exercisable = is_listed || contract.american_from.value_or(*next) <= time + kTimeTolerance;
+  const bool exercisable =
+      is_listed || contract.american_from.value_or(*next) <= time + kTimeTolerance;
   return SchedulePosition{.time = is_listed ? *next : std::max(time, 0.0),
                           .next_exercise = static_cast<size_t>(next - times.begin()),
                           .exercisable = exercisable};

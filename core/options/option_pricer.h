@@ -101,15 +101,16 @@ class OptionPricer {
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns) const = 0;
 
-  // The error to expect at this time, in money, if that may be more than training reported, as where
-  // a query solves again. Otherwise it may be zero. CANCELLED if it is Interrupted.
+  // The error to expect at this time, in money, if that may be more than training reported, as
+  // where a query solves again. Otherwise it may be zero. CANCELLED if it is Interrupted.
   virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& /*when*/) const { return 0; }
 
   // For a batch of `rows`. Never waits.
   virtual PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks,
                            size_t rows) const = 0;
 
-  // One for each exercise time, or for some of an American option's. Only for one asset. CANCELLED if it is Interrupted.
+  // One for each exercise time, or for some of an American option's. Only for one asset. CANCELLED
+  // if it is Interrupted.
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
 
   // The most memory that it may come to hold, besides the model's.

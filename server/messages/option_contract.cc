@@ -63,7 +63,8 @@ absl::StatusOr<std::vector<double>> ParseSchedule(const v1::Contract& message,
   const bool is_listed = !message.exercise_times().empty();
   if (message.american()) {
     if (!is_listed && message.exercise_count() == 0) return std::vector{expiry};
-    return InvalidField("contract.american", "true", is_listed ? "exercise_times" : "exercise_count",
+    return InvalidField("contract.american", "true",
+                        is_listed ? "exercise_times" : "exercise_count",
                         " is given too; give only one");
   }
   if (is_listed && message.exercise_count() > 0) {
@@ -84,16 +85,19 @@ absl::StatusOr<std::vector<double>> ParseSchedule(const v1::Contract& message,
 }
 
 absl::StatusOr<std::optional<double>> ParseAmericanFrom(const v1::Contract& message,
-                                                        const OptionCalendar& calendar, double expiry) {
+                                                        const OptionCalendar& calendar,
+                                                        double expiry) {
   if (!message.has_exercise_from()) return message.american() ? std::optional(0.0) : std::nullopt;
   const OptionField field = {"contract.exercise_from"};
   KTD_ASSIGN_OR_RETURN(const double from, calendar.Years(message.exercise_from(), field));
   const std::string years = absl::StrCat(from, " years away");
   if (!message.american()) {
-    return InvalidField(field.Path(), years, "it is only for american; list the dates in exercise_times");
+    return InvalidField(field.Path(), years,
+                        "it is only for american; list the dates in exercise_times");
   }
   if (from > expiry + kTimeTolerance) {
-    return InvalidField(field.Path(), years, "must not be after the expiry, ", expiry, " years away");
+    return InvalidField(field.Path(), years, "must not be after the expiry, ", expiry,
+                        " years away");
   }
   return std::clamp(from, 0.0, expiry);
 }
@@ -133,7 +137,8 @@ absl::StatusOr<Contract> ParseContract(const v1::Contract& message, const Option
                        .strike = message.strike()};
   KTD_RETURN_IF_ERROR(CheckAmount(contract.strike, {"contract.strike"}));
   KTD_ASSIGN_OR_RETURN(contract.exercise_times, ParseSchedule(message, calendar));
-  KTD_ASSIGN_OR_RETURN(contract.american_from, ParseAmericanFrom(message, calendar, contract.expiry()));
+  KTD_ASSIGN_OR_RETURN(contract.american_from,
+                       ParseAmericanFrom(message, calendar, contract.expiry()));
   KTD_ASSIGN_OR_RETURN(contract.basket, ParseBasket(message.basket(), assets));
   return contract;
 }

@@ -136,21 +136,25 @@ absl::Status ParseDividends(const v1::Asset& message, const OptionCalendar& cale
   for (int index = 0; index < message.dividends_size(); ++index) {
     const OptionField field = parent.Child("dividends", index);
     const v1::Dividend& dividend = message.dividends(index);
-    KTD_ASSIGN_OR_RETURN(const double time, calendar.Years(dividend.ex_time(), field.Child("ex_time")));
+    KTD_ASSIGN_OR_RETURN(const double time,
+                         calendar.Years(dividend.ex_time(), field.Child("ex_time")));
     if (dividend.amount() != 0) {
       KTD_RETURN_IF_ERROR(CheckAmount(dividend.amount(), field.Child("amount")));
       if (time > 0) asset.dividends.push_back({time, dividend.amount()});
     }
     if (time > 0) kept *= 1 - dividend.fraction();
     if (!(dividend.fraction() >= 0 && dividend.fraction() < 1 && kept >= kLeastAmount)) {
-      return InvalidField(field.Child("fraction").Path(), dividend.fraction(),
-                          "must be a decimal from 0 to below 1 (0.02 is 2%), and all of them must leave ",
-                          kLeastAmount, " of the spot");
+      return InvalidField(
+          field.Child("fraction").Path(), dividend.fraction(),
+          "must be a decimal from 0 to below 1 (0.02 is 2%), and all of them must leave ",
+          kLeastAmount, " of the spot");
     }
-    if (time > 0 && dividend.fraction() > 0) asset.proportional_dividends.push_back({time, dividend.fraction()});
+    if (time > 0 && dividend.fraction() > 0)
+      asset.proportional_dividends.push_back({time, dividend.fraction()});
   }
   Merge(asset.dividends, [](double first, double second) { return first + second; });
-  Merge(asset.proportional_dividends, [](double first, double second) { return 1 - (1 - first) * (1 - second); });
+  Merge(asset.proportional_dividends,
+        [](double first, double second) { return 1 - (1 - first) * (1 - second); });
   return absl::OkStatus();
 }
 
@@ -160,9 +164,11 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
   Asset asset = {.spot = message.spot(),
                  .weight = message.has_weight() ? message.weight() : 1.0 / assets};
   KTD_RETURN_IF_ERROR(CheckAmount(asset.spot, field.Child("spot")));
-  const bool has_flat_yield = message.dividend_yield() != 0 || message.dividend_yield_curve().empty();
+  const bool has_flat_yield =
+      message.dividend_yield() != 0 || message.dividend_yield_curve().empty();
   KTD_ASSIGN_OR_RETURN(asset.dividend_yield,
-                       ParseFlatOrCurve(kYield, has_flat_yield, message.dividend_yield(), message.dividend_yield_curve(), calendar, field));
+                       ParseFlatOrCurve(kYield, has_flat_yield, message.dividend_yield(),
+                                        message.dividend_yield_curve(), calendar, field));
   KTD_RETURN_IF_ERROR(CheckAmount(asset.weight, field.Child("weight")));
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
@@ -260,9 +266,8 @@ absl::StatusOr<Market> ParseMarket(const v1::Market& message, const OptionCalend
   if (assets > kMaxAssets) return TooLong(field.Child("assets"), assets, kMaxAssets);
   KTD_RETURN_IF_ERROR(CheckNames(message, field));
   Market market;
-  KTD_ASSIGN_OR_RETURN(market.rate,
-                       ParseFlatOrCurve(kRate, message.has_rate(), message.rate(),
-                                        message.rate_curve(), calendar, field));
+  KTD_ASSIGN_OR_RETURN(market.rate, ParseFlatOrCurve(kRate, message.has_rate(), message.rate(),
+                                                     message.rate_curve(), calendar, field));
   for (int index = 0; index < assets; ++index) {
     KTD_ASSIGN_OR_RETURN(market.assets.emplace_back(),
                          ParseAsset(message.assets(index), assets, calendar, volatility,

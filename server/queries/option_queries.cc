@@ -127,11 +127,16 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   response.set_years(when.time);
   response.set_exercisable(when.exercisable);
   response.set_next_exercise_index(static_cast<uint32_t>(when.next_exercise));
-  response.set_error_estimate(description.summary().error_estimate());
+  const InterruptionLatch interrupted(interruption);
+  const absl::StatusOr<double> error = [&] {
+    const InterruptionScope scope(interrupted);
+    return model.pricer()->ErrorAt(when);
+  }();
+  if (!error.ok()) return interrupted.cause().ok() ? error.status() : interrupted.cause();
+  response.set_error_estimate(std::max(*error, description.summary().error_estimate()));
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
   const size_t slice_rows =
       SliceRows(model.pricer()->Cost(when, greeks.wanted(), columns.price.size()));
-  const InterruptionLatch interrupted(interruption);
   const absl::Status status = ForEachSlice(
       columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {
         const PriceColumns part = {slice.Of(columns.price),     slice.Of(columns.continuation),

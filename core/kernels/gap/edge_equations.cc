@@ -69,7 +69,8 @@ class TimeValueAt {
     back_ = Lookback(panel.diffusion, years * z * z);
     const auto discount = [&](double rate, std::array<Vector, kNodes>& weights) {
       for (size_t k = 0; k < nodes_.size(); ++k) {
-        weights[k] = years * Read(&nodes_[k].weights[lane]) * Exp(Read(&nodes_[k].gaps[lane]) * Each(-rate * panel.years));
+        weights[k] = years * Read(&nodes_[k].weights[lane]) *
+                     Exp(Read(&nodes_[k].gaps[lane]) * Each(-rate * panel.years));
       }
     };
     discount(panel.diffusion.rate, cash_weights_);
@@ -87,7 +88,8 @@ class TimeValueAt {
     total.slope += asset;
     for (int edge = 0; edge < panel_->edge_count; ++edge) {
       double* columns = jacobian == nullptr ? nullptr : jacobian + edge * kNodes * stride;
-      const auto [value, slope] = CarryAbove(panel_->edges[edge], log_price, price, columns, stride);
+      const auto [value, slope] =
+          CarryAbove(panel_->edges[edge], log_price, price, columns, stride);
       total.value -= Each(panel_->edges[edge].side) * value;
       total.slope -= Each(panel_->edges[edge].side) * slope;
     }
@@ -118,7 +120,8 @@ class TimeValueAt {
       for (size_t k = 0; k < count; ++k) edges[k] = Exp(edges[k]);
     }
     for (size_t k = 0; yield != 0 && k < count; ++k) {
-      const Vector spread = Read(&nodes_[k].gaps[lane_]) * Read(&nodes_[k].sharpness[lane_]) * Each(deviation);
+      const Vector spread =
+          Read(&nodes_[k].gaps[lane_]) * Read(&nodes_[k].sharpness[lane_]) * Each(deviation);
       asset += CdfTimes(scores[k] + spread, asset_weights_[k] * price, gaussians[k] * edges[k]);
       jumps[k] -= Each(yield) * gaussians[k] * edges[k];
     }
@@ -135,16 +138,19 @@ class TimeValueAt {
   }
 
   HWY_INLINE void WriteColumns(const EdgePolynomial<kNodes>& polynomial, double side,
-                               const std::array<Vector, kNodes>& jumps, double* columns, int stride) const {
+                               const std::array<Vector, kNodes>& jumps, double* columns,
+                               int stride) const {
     // As many sums as stay in registers.
     for (int first = 0; first < kNodes; first += kGapBlock) {
       std::array<Vector, kGapBlock> sums;
       sums.fill(hn::Zero(kGapTag));
       for (size_t k = 0; k < nodes_.size(); ++k) {
-        for (int own = 0; own < kGapBlock; ++own) sums[own] += jumps[k] * Read(&nodes_[k].basis[first + own][lane_]);
+        for (int own = 0; own < kGapBlock; ++own)
+          sums[own] += jumps[k] * Read(&nodes_[k].basis[first + own][lane_]);
       }
       for (int own = 0; own < kGapBlock; ++own) {
-        Write(sums[own] * Each(side * polynomial.Scale(first + own)), columns + (first + own) * stride);
+        Write(sums[own] * Each(side * polynomial.Scale(first + own)),
+              columns + (first + own) * stride);
       }
     }
   }
@@ -179,7 +185,8 @@ HWY_INLINE void Eliminate(double* matrix, int size) {
 
 // One round of Newton's method. Returns about how much of W its step leaves.
 template <int kNodes>
-double NewtonRound(const GapSum& sum, std::span<const TimeValueAt<kNodes>> at_nodes, double tolerance, EdgePanel& panel) {
+double NewtonRound(const GapSum& sum, std::span<const TimeValueAt<kNodes>> at_nodes,
+                   double tolerance, EdgePanel& panel) {
   const int size = panel.edge_count * kNodes;
   const double deviation = std::sqrt(panel.diffusion.variance * panel.years);
   alignas(64) std::array<double, (kMostUnknowns + 1) * kMostUnknowns> matrix;
@@ -215,7 +222,7 @@ double NewtonRound(const GapSum& sum, std::span<const TimeValueAt<kNodes>> at_no
     const double last = log_prices[kNodes - 1];
     Vector step = Read(steps + row);
     Vector most = Each(0.7 * deviation) * z + Each(0.2) * hn::Abs(log_price - Each(last)) +
-                        Each(0.25 * std::abs(log_prices[kNodes / 2] - last));
+                  Each(0.25 * std::abs(log_prices[kNodes / 2] - last));
     if (panel.edges[row / kNodes].is_in_price) {
       step = hn::Neg(Log(hn::Max(Each(1) - step, Each(0.01))));
       most += hn::IfThenElseZero(log_price < Each(std::max(log_prices[0], last) - 2), Each(2));
@@ -231,7 +238,8 @@ template <int kNodes>
 int Newton(const GapSum& sum, double tolerance, EdgePanel& panel) {
   std::array<TimeValueAt<kNodes>, kNodes / kGapLanes> at_nodes;
   for (int node = 0; node < kNodes; node += kGapLanes) {
-    at_nodes[node / kGapLanes].Prepare(panel, panel.rules->collocation[node / kGapBlock], node % kGapBlock);
+    at_nodes[node / kGapLanes].Prepare(panel, panel.rules->collocation[node / kGapBlock],
+                                       node % kGapBlock);
   }
   int rounds = 0;
   double left = kInfinity;
@@ -251,8 +259,7 @@ EdgeResiduals Measure(const GapSum& sum, const EdgePanel& panel, int edge) {
     Write(log_price, &residuals.log_prices[lane]);
     TimeValueAt<kNodes> at_checks;
     at_checks.Prepare(panel, panel.rules->check, lane);
-    Write(at_checks.Evaluate(sum, log_price, nullptr, 0).value,
-          &residuals.time_values[lane]);
+    Write(at_checks.Evaluate(sum, log_price, nullptr, 0).value, &residuals.time_values[lane]);
   }
   return residuals;
 }
@@ -281,25 +288,27 @@ void AddKernels(const EdgePanel& panel, const EdgeCurve& curve, GapSum& sum) {
 
 int SolveByNewton(const GapSum& sum, double tolerance, EdgePanel& panel) {
   return panel.rules->node_count == kGapBlock ? Newton<kGapBlock>(sum, tolerance, panel)
-                                             : Newton<kMostEdgeNodes>(sum, tolerance, panel);
+                                              : Newton<kMostEdgeNodes>(sum, tolerance, panel);
 }
 
 EdgeResiduals MeasureBetweenNodes(const GapSum& sum, const EdgePanel& panel, int edge) {
   return panel.rules->node_count == kGapBlock ? Measure<kGapBlock>(sum, panel, edge)
-                                             : Measure<kMostEdgeNodes>(sum, panel, edge);
+                                              : Measure<kMostEdgeNodes>(sum, panel, edge);
 }
 
 void InterpolateEdges(EdgePanel& fine) {
   for (EdgeCurve& curve : std::span(fine.edges).first(fine.edge_count)) {
     const EdgePolynomial<kGapBlock> polynomial(curve);
     for (int node = 0; node < kMostEdgeNodes; node += kGapLanes) {
-      Write(polynomial.LogPrice(fine.rules->from_coarse[node / kGapBlock], node % kGapBlock), &curve.log_prices[node]);
+      Write(polynomial.LogPrice(fine.rules->from_coarse[node / kGapBlock], node % kGapBlock),
+            &curve.log_prices[node]);
     }
   }
 }
 
 void AddEdgeKernels(const EdgePanel& panel, GapSum& sum) {
-  const auto add = panel.rules->node_count == kGapBlock ? AddKernels<kGapBlock> : AddKernels<kMostEdgeNodes>;
+  const auto add =
+      panel.rules->node_count == kGapBlock ? AddKernels<kGapBlock> : AddKernels<kMostEdgeNodes>;
   for (int edge = 0; edge < panel.edge_count; ++edge) add(panel, panel.edges[edge], sum);
 }
 
@@ -323,7 +332,8 @@ EdgeResiduals MeasureEdge(const GapSum& sum, const EdgePanel& panel, int edge) {
 }
 
 EdgePanel Refined(const EdgePanel& coarse) {
-  EdgePanel fine = {&EdgeRules::For(kMostEdgeNodes), coarse.diffusion, coarse.years, coarse.edge_count, coarse.edges};
+  EdgePanel fine = {&EdgeRules::For(kMostEdgeNodes), coarse.diffusion, coarse.years,
+                    coarse.edge_count, coarse.edges};
   HWY_DYNAMIC_DISPATCH(InterpolateEdges)(fine);
   return fine;
 }

@@ -30,8 +30,8 @@ HWY_INLINE Vector ShareExercised(Vector advance) {
 
 HWY_INLINE Vector Positive(Vector x) { return hn::Max(x, hn::Zero(kGapTag)); }
 
-// W on a straight edge, as its positive parts and its negative ones. The logarithm of their ratio is
-// nearly linear in a Gaussian tail, where W itself is not.
+// W on a straight edge, as its positive parts and its negative ones. The logarithm of their ratio
+// is nearly linear in a Gaussian tail, where W itself is not.
 class StraightEdge {
  public:
   HWY_INLINE StraightEdge(const GapSum& sum, const EdgeSearch& search, const EdgePanel& panel,
@@ -94,7 +94,8 @@ class StraightEdge {
       narrowing = half_width / (half_width + Each(0.3) * deviation_);
     }
     cash += narrowing * ShareExercised(advance) * (one - back_.discount);
-    asset -= narrowing * ShareExercised(advance + side_ * deviation_) * (one - back_.retention) * price;
+    asset -=
+        narrowing * ShareExercised(advance + side_ * deviation_) * (one - back_.retention) * price;
 
     const Vector gains = Positive(kernels) + Positive(cash) + Positive(asset) + Each(kTiny);
     const Vector losses = Positive(hn::Neg(kernels)) + Positive(hn::Neg(cash)) +

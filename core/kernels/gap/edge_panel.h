@@ -18,7 +18,8 @@ struct EdgeCurve {
   std::array<double, kMostEdgeNodes> log_prices;
   // 1 if the put is held above the edge, and -1 if below.
   double side = 1;
-  // Whether the polynomial is the price itself, as suits an edge that reaches zero, and not its log.
+  // Whether the polynomial is the price itself, as suits an edge that reaches zero, and not its
+  // log.
   bool is_in_price = false;
 };
 

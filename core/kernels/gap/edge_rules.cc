@@ -16,7 +16,8 @@ void FindRadauNodes(EdgeRules& rules) {
   const int count = rules.node_count;
   const std::vector<GaussNode> gauss = GaussRule(count);
   const auto radau = [&](double z) {
-    return boost::math::legendre_p(count, 2 * z - 1) - boost::math::legendre_p(count - 1, 2 * z - 1);
+    return boost::math::legendre_p(count, 2 * z - 1) -
+           boost::math::legendre_p(count - 1, 2 * z - 1);
   };
   for (int node = 0; node + 1 < count; ++node) {
     rules.nodes[node] = boost::math::tools::bisect(radau, gauss[node].place, gauss[node + 1].place,
@@ -31,7 +32,8 @@ double Lagrange(const EdgeRules& rules, int own, double z, int skipped = -1) {
   double product = 1;
   for (int node = 0; node < rules.node_count; ++node) {
     if (node == own) continue;
-    product *= (node == skipped ? 1 : z - rules.nodes[node]) / (rules.nodes[own] - rules.nodes[node]);
+    product *=
+        (node == skipped ? 1 : z - rules.nodes[node]) / (rules.nodes[own] - rules.nodes[node]);
   }
   return product;
 }
@@ -53,7 +55,8 @@ EdgeQuadrature QuadratureUpTo(const EdgeRules& rules, const GapBlock::Column& ti
     for (int lane = 0; lane < kGapBlock; ++lane) {
       const double root_gap = times[lane] * std::sin(angle);
       SetLane(rules, lane, times[lane] * std::cos(angle), root_gap * root_gap,
-              times[lane] * times[lane] * std::sin(2 * angle) * std::numbers::pi / 2 * weight, node);
+              times[lane] * times[lane] * std::sin(2 * angle) * std::numbers::pi / 2 * weight,
+              node);
     }
   }
   return quadrature;
@@ -67,7 +70,8 @@ void AddCheck(EdgeRules& rules) {
   for (int lane = 0; lane < kGapBlock; ++lane) {
     const int next = (lane / 2 + 1) * stride - 2 + lane % 2;
     const double z = times[lane] = (place(next - 1) + place(next)) / 2;
-    SetLane(rules, lane, z, 1 - z * z, stride * z * (place(next) - place(next - 1)), rules.at_checks);
+    SetLane(rules, lane, z, 1 - z * z, stride * z * (place(next) - place(next - 1)),
+            rules.at_checks);
   }
   rules.check = QuadratureUpTo(rules, times, rules.node_count * 3 / 4);
 }

@@ -11,8 +11,8 @@ namespace kerneltd {
 inline constexpr int kMostEdgeNodes = 2 * kGapBlock;
 
 // Time within a panel runs backward, as z^2 of its length. An edge of the exercise region is a
-// polynomial in z, through its values at Radau nodes. It has no starting value, so an expiry, a knot
-// of a curve and the birth of a region are one case.
+// polynomial in z, through its values at Radau nodes. It has no starting value, so an expiry, a
+// knot of a curve and the birth of a region are one case.
 //
 // This is one node of a quadrature over the panel so far, for kGapBlock times at once.
 struct alignas(64) EdgeQuadratureNode {
@@ -45,7 +45,8 @@ struct EdgeRules {
   EdgeQuadrature check;
   // The Lagrange polynomials at those times, and the share of the panel that each stands for.
   EdgeQuadratureNode at_checks;
-  // Up to the panel's end, a block of nodes at a time. They crowd there, for prices beside the edge.
+  // Up to the panel's end, a block of nodes at a time. They crowd there, for prices beside the
+  // edge.
   std::vector<EdgeQuadratureNode> kernels;
   // Closer to the edge than this many of the panel's deviations, those kernels give a poor gamma.
   double layer = 0;

@@ -62,8 +62,8 @@ struct Lookback {
   Vector retention;
 };
 
-// The kernels of `sum`, without its line, at a point and a time in each lane. Here and elsewhere the
-// work comes in several short loops, which keep a core busier than one long one.
+// The kernels of `sum`, without its line, at a point and a time in each lane. Here and elsewhere
+// the work comes in several short loops, which keep a core busier than one long one.
 HWY_INLINE ValueAndSlope KernelsAt(const GapSum& sum, const Lookback& back, Vector log_price,
                                    Vector price) {
   const Vector mean = log_price + back.drift;

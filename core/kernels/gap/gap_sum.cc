@@ -52,7 +52,7 @@ Jet SumPutValue(const GapSum& sum, double log_price, double price) {
 }
 
 void SumHeldTimeValues(const GapSum& sum, const Diffusion& diffusion, double years,
-                    std::span<const double> log_prices, std::span<double> values) {
+                       std::span<const double> log_prices, std::span<double> values) {
   const Lookback back(diffusion, Each(years));
   const PriceLine line = HeldLine(sum.line, diffusion, years);
   for (size_t first = 0; first < values.size(); first += kGapLanes) {
@@ -65,7 +65,7 @@ void SumHeldTimeValues(const GapSum& sum, const Diffusion& diffusion, double yea
 }
 
 void SumConvexities(const GapSum& sum, std::span<const double> log_prices,
-                 std::span<double> convexities) {
+                    std::span<double> convexities) {
   std::ranges::fill(convexities, 0);
   for (const GapBlock& block : sum.blocks) {
     // A kernel's convexity is (even + odd * z) times its Gaussian.
@@ -89,7 +89,6 @@ void SumConvexities(const GapSum& sum, std::span<const double> log_prices,
     }
   }
 }
-
 
 }  // namespace kerneltd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

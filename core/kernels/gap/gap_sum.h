@@ -73,8 +73,8 @@ Jet PutValueAt(const GapSum& sum, double log_price, double price);
 void HeldTimeValues(const GapSum& sum, const Diffusion& diffusion, double years,
                     std::span<const double> log_prices, std::span<double> values);
 
-// Jet::convexity at each of `log_prices`, of which there is a multiple of kGapBlock. It is quickest if
-// they are in order.
+// Jet::convexity at each of `log_prices`, of which there is a multiple of kGapBlock. It is quickest
+// if they are in order.
 void Convexities(const GapSum& sum, std::span<const double> log_prices,
                  std::span<double> convexities);
 

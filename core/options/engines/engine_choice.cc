@@ -14,11 +14,13 @@ EngineKind ChooseEngine(const OptionProblem& problem, const SolverOptions& optio
 
 absl::StatusOr<std::unique_ptr<const SolvedOption>> SolveOneAsset(const OptionProblem& problem,
                                                                   const SolveGoal& goal) {
-  return problem.contract.american_from ? SolveAmerican(problem, goal) : SolveBermudan(problem, goal);
+  return problem.contract.american_from ? SolveAmerican(problem, goal)
+                                        : SolveBermudan(problem, goal);
 }
 
 double DefaultTolerance(const OptionProblem& problem) {
-  return problem.contract.american_from ? kDefaultAmericanTolerance * problem.contract.strike : BermudanError(problem);
+  return problem.contract.american_from ? kDefaultAmericanTolerance * problem.contract.strike
+                                        : BermudanError(problem);
 }
 
 }  // namespace kerneltd

@@ -32,7 +32,9 @@ class RowWriter {
         per_strike_(1 / contract_.strike) {}
 
   // The spot in strikes. A value is a line beyond these bounds, whose squares are finite.
-  static double Moneyness(double spot, double strike) { return std::clamp(spot / strike, 1e-100, 1e100); }
+  static double Moneyness(double spot, double strike) {
+    return std::clamp(spot / strike, 1e-100, 1e100);
+  }
   double Moneyness(double spot) const { return Moneyness(spot * per_strike_, 1); }
 
   void Write(size_t row, double spot, const HeldRow& held) const {
@@ -54,10 +56,12 @@ class RowWriter {
     if (!columns_.delta.empty()) columns_.delta[row] = exercise ? sign : delta + 0.0;
     if (!columns_.gamma.empty()) {
       const double per_moneyness = 1 / Moneyness(spot);
-      columns_.gamma[row] = exercise ? 0 : held.convexity * per_moneyness * per_moneyness * per_strike_;
+      columns_.gamma[row] =
+          exercise ? 0 : held.convexity * per_moneyness * per_moneyness * per_strike_;
     }
     if (!columns_.theta.empty()) {
-      columns_.theta[row] = exercise ? 0 : rates_.Theta(holding, spot * delta, contract_.strike * held.convexity);
+      columns_.theta[row] =
+          exercise ? 0 : rates_.Theta(holding, spot * delta, contract_.strike * held.convexity);
     }
   }
 

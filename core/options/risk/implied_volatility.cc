@@ -18,8 +18,8 @@ namespace {
 constexpr double kVolatilityTolerance = 2e-9;
 // Bisection alone reaches the tolerance in fewer.
 constexpr int kMaxTrials = 60;
-// The first trials of an American option may err by this share of the strike, which is quicker, and go
-// on until the volatility is this close.
+// The first trials of an American option may err by this share of the strike, which is quicker, and
+// go on until the volatility is this close.
 constexpr double kRoughTolerance = 1e-5;
 constexpr double kRoughVolatilityTolerance = 1e-4;
 
@@ -41,7 +41,8 @@ ValueBounds BoundsOf(const OptionProblem& problem) {
   double stripped = spot;
   auto dividend = asset.dividends.begin();
   const auto add = [&](double time) {
-    for (; dividend != asset.dividends.end() && dividend->time <= time + kTimeTolerance; ++dividend) {
+    for (; dividend != asset.dividends.end() && dividend->time <= time + kTimeTolerance;
+         ++dividend) {
       const LognormalStep until = problem.market.Step(0, 0, dividend->time);
       stripped -= dividend->amount / contract.strike * std::exp(until.payout - until.interest);
     }
@@ -49,7 +50,8 @@ ValueBounds BoundsOf(const OptionProblem& problem) {
     const double retention = std::exp(-asset.Payout(0, time));
     bounds.forward = std::max(stripped, 0.0) * retention / discount;
     bounds.floor = std::max(bounds.floor, contract.sign() * (bounds.forward - 1) * discount);
-    bounds.ceiling = std::max(bounds.ceiling, contract.right == Right::kPut ? discount : spot * retention);
+    bounds.ceiling =
+        std::max(bounds.ceiling, contract.right == Right::kPut ? discount : spot * retention);
   };
   if (contract.american_from) add(*contract.american_from);
   for (const double time : contract.exercise_times) {
@@ -162,8 +164,8 @@ class Search {
         wanted_(proxy_.VolatilityOf(price / problem.contract.strike)),
         volatility_(std::min(wanted_, kMaxVolatility)) {}
 
-  // Goes on until the volatility is within `precision`, or the price well within the pricer's error.
-  // The trials of an earlier run, at a looser tolerance, still give the slope.
+  // Goes on until the volatility is within `precision`, or the price well within the pricer's
+  // error. The trials of an earlier run, at a looser tolerance, still give the slope.
   absl::Status Run(std::optional<double> tolerance, double precision) {
     const double close_enough = tolerance.value_or(DefaultTolerance(problem_)) / 100;
     Interval bracket = {0, kInfinity};
@@ -193,12 +195,13 @@ class Search {
   double volatility() const { return volatility_; }
 
  private:
-  // Moves to the next trial, and returns about the share of the last one's error that is left, or zero
-  // if that is within `precision`.
+  // Moves to the next trial, and returns about the share of the last one's error that is left, or
+  // zero if that is within `precision`.
   double Step(Interval bracket, double precision) {
     double next = Interpolate(trials_, wanted_);
     const bool is_interpolated = bracket.Contains(next) && next < 4 * volatility_;
-    if (!is_interpolated) next = std::min(std::midpoint(bracket.low, bracket.high), 2 * volatility_);
+    if (!is_interpolated)
+      next = std::min(std::midpoint(bracket.low, bracket.high), 2 * volatility_);
     const double move = std::abs(next - volatility_);
     volatility_ = std::min(next, kMaxVolatility);
     // The moves shrink faster than geometrically, so this overstates what is left.

@@ -2,7 +2,7 @@ find_package(Boost CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(QuantLib REQUIRED IMPORTED_TARGET quantlib)
 
-add_library(ktd_test_options STATIC dense_reference.cc flat_option.cc)
+add_library(ktd_test_options STATIC american_options.cc dense_reference.cc flat_option.cc)
 target_link_libraries(ktd_test_options PUBLIC kerneltd_core GTest::gmock PRIVATE Boost::headers)
 
 add_library(ktd_test_quantlib STATIC quantlib_peer.cc)

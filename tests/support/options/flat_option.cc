@@ -26,6 +26,13 @@ OptionProblem FlatOption::Problem() const {
                                  .dividends = dividends}}}};
 }
 
+OptionProblem FlatOption::American(double from) const {
+  OptionProblem problem = Problem();
+  problem.contract.exercise_times = {times.back()};
+  problem.contract.american_from = from;
+  return problem;
+}
+
 FlatOption RandomOption(std::mt19937_64& random, Variety variety) {
   const auto uniform = [&](double low, double high) {
     return std::uniform_real_distribution(low, high)(random);
@@ -60,9 +67,9 @@ FlatOption RandomOption(std::mt19937_64& random, Variety variety) {
   return option;
 }
 
-TrainedOption::TrainedOption(OptionProblem problem)
+TrainedOption::TrainedOption(OptionProblem problem, const SolverOptions& options)
     : problem_(std::move(problem)),
-      solution_(Must(Train(problem_, {}))),
+      solution_(Must(Train(problem_, options))),
       pricer_(Must(OpenPricer(problem_, solution_.model))) {}
 
 std::vector<Quote> TrainedOption::At(const std::vector<double>& spots, double time) const {

@@ -26,6 +26,8 @@ struct FlatOption {
   std::vector<Dividend> dividends;
 
   OptionProblem Problem() const;
+  // The same, exercisable at any instant from `from` to the last of the times.
+  OptionProblem American(double from = 0) const;
 };
 
 // What RandomOption may draw, besides a put with a positive rate.
@@ -42,7 +44,7 @@ FlatOption RandomOption(std::mt19937_64& random, Variety variety = {});
 // An option trained by the default method. Its methods throw on an error.
 class TrainedOption {
  public:
-  explicit TrainedOption(OptionProblem problem);
+  explicit TrainedOption(OptionProblem problem, const SolverOptions& options = {});
   explicit TrainedOption(const FlatOption& option) : TrainedOption(option.Problem()) {}
 
   // With every Greek.

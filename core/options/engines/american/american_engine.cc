@@ -33,19 +33,23 @@ absl::Status NeedsDates(absl::string_view reason) {
 
 }  // namespace
 
-absl::StatusOr<TrainingCost> PlanAmerican(const OptionProblem& problem, const SolverOptions& options) {
+absl::StatusOr<TrainingCost> PlanAmerican(const OptionProblem& problem,
+                                          const SolverOptions& options) {
   if (problem.market.assets.size() > 1) return NeedsDates("a basket");
   if (options.method.value_or(Method::kExpectedTd) != Method::kExpectedTd) {
     return NeedsDates("any solver.method but METHOD_EXPECTED_TD");
   }
   if (const absl::Status status = CheckExpectedTdOptions(problem, options); !status.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(status.message(), " with exercise_count in place of american"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(status.message(), " with exercise_count in place of american"));
   }
-  KTD_RETURN_IF_ERROR(CheckTolerance("solver.tolerance", options.tolerance, LeastTolerance(problem)));
+  KTD_RETURN_IF_ERROR(
+      CheckTolerance("solver.tolerance", options.tolerance, LeastTolerance(problem)));
   constexpr uint64_t kBytesPerCheckpoint = 32 << 10;
   const Asset& asset = problem.market.assets[0];
-  return TrainingCost{(2 + asset.dividends.size() + asset.proportional_dividends.size()) * kBytesPerCheckpoint,
-                      AmericanSweepSeconds(problem, 0, problem.contract.expiry())};
+  return TrainingCost{
+      (2 + asset.dividends.size() + asset.proportional_dividends.size()) * kBytesPerCheckpoint,
+      AmericanSweepSeconds(problem, 0, problem.contract.expiry())};
 }
 
 absl::StatusOr<Solution> TrainAmerican(const OptionProblem& problem, const SolverOptions& options,
@@ -69,7 +73,8 @@ absl::StatusOr<Solution> TrainAmerican(const OptionProblem& problem, const Solve
 
 absl::StatusOr<std::unique_ptr<const SolvedOption>> OpenAmerican(const OptionProblem& problem,
                                                                  const KernelModel& model) {
-  if (problem.market.assets.size() != 1 || !model.regions.empty() || !kTolerances.Contains(model.tolerance)) {
+  if (problem.market.assets.size() != 1 || !model.regions.empty() ||
+      !kTolerances.Contains(model.tolerance)) {
     return absl::InvalidArgumentError("the model is not of this option");
   }
   KTD_ASSIGN_OR_RETURN(std::vector<Checkpoint> checkpoints,
@@ -79,7 +84,8 @@ absl::StatusOr<std::unique_ptr<const SolvedOption>> OpenAmerican(const OptionPro
 
 absl::StatusOr<std::unique_ptr<const SolvedOption>> SolveAmerican(const OptionProblem& problem,
                                                                   const SolveGoal& goal) {
-  KTD_RETURN_IF_ERROR(CheckTolerance("tolerance times the strike", goal.tolerance, LeastTolerance(problem)));
+  KTD_RETURN_IF_ERROR(
+      CheckTolerance("tolerance times the strike", goal.tolerance, LeastTolerance(problem)));
   return AmericanOption::Solve(problem, goal.coverage, ToleranceInStrikes(problem, goal.tolerance));
 }
 

@@ -15,7 +15,8 @@ inline constexpr double kDefaultAmericanTolerance = 1e-7;
 
 // The engine for exercise at any instant, on one asset. These keep the contracts of PlanTraining,
 // Train, OpenPricer and SolveOneAsset.
-absl::StatusOr<TrainingCost> PlanAmerican(const OptionProblem& problem, const SolverOptions& options);
+absl::StatusOr<TrainingCost> PlanAmerican(const OptionProblem& problem,
+                                          const SolverOptions& options);
 absl::StatusOr<Solution> TrainAmerican(const OptionProblem& problem, const SolverOptions& options,
                                        const TrainingContext& context = {});
 absl::StatusOr<std::unique_ptr<const SolvedOption>> OpenAmerican(const OptionProblem& problem,

@@ -29,7 +29,8 @@ absl::StatusOr<std::unique_ptr<const AmericanOption>> AmericanOption::Solve(
   if (option->IsExpiry(0)) return option;
   const bool records = coverage.later_times && checkpoints.empty();
   option->checkpoints_ = std::move(checkpoints);
-  KTD_ASSIGN_OR_RETURN(option->today_, option->SolveAt(0, records ? &option->checkpoints_ : nullptr));
+  KTD_ASSIGN_OR_RETURN(option->today_,
+                       option->SolveAt(0, records ? &option->checkpoints_ : nullptr));
   return option;
 }
 
@@ -39,27 +40,32 @@ const Checkpoint* AmericanOption::CheckpointFrom(double time) const {
   return earlier == checkpoints_.begin() ? nullptr : &*std::prev(earlier);
 }
 
-absl::StatusOr<AmericanOption::Value> AmericanOption::SolveAt(double time,
-                                                              std::vector<Checkpoint>* passed) const {
+absl::StatusOr<AmericanOption::Value> AmericanOption::SolveAt(
+    double time, std::vector<Checkpoint>* passed) const {
   const double path_error = SurePathError(problem_, time);
   if (path_error <= tolerance_) return SolveBy(ValueAtTime::Method::kSurePath, time);
 
   const Checkpoint* from = CheckpointFrom(time);
   TimeValue value = from == nullptr ? TimeValue::AtExpiry() : from->value;
-  const Stretches stretches = StretchesBetween(problem_, time, from == nullptr ? problem_.contract.expiry() : from->time);
-  const double error = AmericanSweep(problem_, coverage_, tolerance_).StepBack(stretches, value, passed);
+  const Stretches stretches =
+      StretchesBetween(problem_, time, from == nullptr ? problem_.contract.expiry() : from->time);
+  const double error =
+      AmericanSweep(problem_, coverage_, tolerance_).StepBack(stretches, value, passed);
   if (!(error <= tolerance_)) {
     if (Interrupted()) return Cancelled();
     const double bermudans_error = BermudansError(problem_, time);
     if (!(error <= std::min(path_error, bermudans_error))) {
-      return SolveBy(path_error < bermudans_error ? ValueAtTime::Method::kSurePath : ValueAtTime::Method::kBermudans, time);
+      return SolveBy(path_error < bermudans_error ? ValueAtTime::Method::kSurePath
+                                                  : ValueAtTime::Method::kBermudans,
+                     time);
     }
   }
   if (passed != nullptr) passed->push_back({time, value});
   return KernelValue(problem_, time, std::move(value), error);
 }
 
-absl::StatusOr<AmericanOption::Value> AmericanOption::SolveBy(ValueAtTime::Method method, double time) const {
+absl::StatusOr<AmericanOption::Value> AmericanOption::SolveBy(ValueAtTime::Method method,
+                                                              double time) const {
   if (method == ValueAtTime::Method::kSurePath) return SurePathValue(problem_, time);
   return BermudansValue(problem_, coverage_, time);
 }
@@ -89,7 +95,8 @@ absl::Status AmericanOption::Price(const SchedulePosition& when, std::span<const
     return absl::OkStatus();
   }
   KTD_ASSIGN_OR_RETURN(const Value value, ValueAt(when.time));
-  const bool is_convex = contract.right == Right::kCall || problem_.market.assets[0].dividends.empty();
+  const bool is_convex =
+      contract.right == Right::kCall || problem_.market.assets[0].dividends.empty();
   for (size_t row = 0; row < spots.size(); ++row) {
     const double moneyness = writer.Moneyness(spots[row]);
     const auto [jet, is_exercised] = value->At(moneyness);
@@ -113,7 +120,8 @@ absl::Status AmericanOption::WriteChanges(const ValueAtTime& own, double time,
   // Errors cancel only between like methods.
   Value ours;
   if (theirs->method() != own.method()) {
-    const auto method = own.method() == ValueAtTime::Method::kKernels ? theirs->method() : own.method();
+    const auto method =
+        own.method() == ValueAtTime::Method::kKernels ? theirs->method() : own.method();
     KTD_ASSIGN_OR_RETURN(ours, SolveBy(method, time));
     KTD_ASSIGN_OR_RETURN(theirs, other.SolveBy(method, time));
   }
@@ -141,7 +149,8 @@ PricingCost AmericanOption::Cost(const SchedulePosition& when) const {
     return {.row_seconds = kSecondsPerKernel * static_cast<double>(known->size())};
   }
   const Checkpoint* from = CheckpointFrom(when.time);
-  const double sweep = AmericanSweepSeconds(problem_, when.time, from == nullptr ? problem_.contract.expiry() : from->time);
+  const double sweep = AmericanSweepSeconds(
+      problem_, when.time, from == nullptr ? problem_.contract.expiry() : from->time);
   return {today_->method() == ValueAtTime::Method::kBermudans ? kBermudansSeconds : sweep,
           kSecondsPerKernel * static_cast<double>(today_->size())};
 }
@@ -169,7 +178,8 @@ absl::StatusOr<std::vector<RegionAtTime>> AmericanOption::ExerciseRegions() cons
     };
     if (!drop.is_none()) add(time - kInstant, ScanForRegion(contract.right, beats_the_drop));
     add(time, value ? value->ExerciseRegion()
-                    : std::vector{contract.right == Right::kPut ? Interval{0, 1} : Interval{1, kInfinity}});
+                    : std::vector{contract.right == Right::kPut ? Interval{0, 1}
+                                                                : Interval{1, kInfinity}});
     return absl::OkStatus();
   };
   KTD_RETURN_IF_ERROR(add_at(opening, {}));
@@ -186,8 +196,8 @@ absl::StatusOr<std::vector<RegionAtTime>> AmericanOption::ExerciseRegions() cons
   return regions;
 }
 
-// The sweep's error is smooth in the market, but for rare jumps where it lays its panels differently.
-// This shift keeps those, and the error of a one-sided difference, near 1e-5.
+// The sweep's error is smooth in the market, but for rare jumps where it lays its panels
+// differently. This shift keeps those, and the error of a one-sided difference, near 1e-5.
 double AmericanOption::nearby_shift() const { return 1e-6; }
 
 size_t AmericanOption::SolveBytes() const {

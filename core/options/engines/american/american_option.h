@@ -13,8 +13,8 @@
 
 namespace kerneltd {
 
-// Prices an American option. It keeps the time value today and after each dividend, and for any other
-// time sweeps back again from the next of those.
+// Prices an American option. It keeps the time value today and after each dividend, and for any
+// other time sweeps back again from the next of those.
 class AmericanOption final : public SolvedOption {
  public:
   // `tolerance` is in strikes. `checkpoints` are those of an earlier solve, or empty.
@@ -37,7 +37,9 @@ class AmericanOption final : public SolvedOption {
     return Solve(nearby, coverage_, tolerance_);
   }
   double nearby_shift() const override;
-  double SolveSeconds() const override { return AmericanSweepSeconds(problem_, 0, problem_.contract.expiry()); }
+  double SolveSeconds() const override {
+    return AmericanSweepSeconds(problem_, 0, problem_.contract.expiry());
+  }
   size_t SolveBytes() const override;
 
   // Latest first. Empty unless later times are covered.

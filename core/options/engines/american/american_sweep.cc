@@ -24,8 +24,8 @@ constexpr double kNegligibleShare = 0.02;
 // Below this a strip measures rounding.
 constexpr double kLeastStripTolerance = 2e-11;
 
-// A few milliseconds, and more for each dividend. Past that the allowed error grows, and at kMostWork
-// times as much the sweep gives up.
+// A few milliseconds, and more for each dividend. Past that the allowed error grows, and at
+// kMostWork times as much the sweep gives up.
 constexpr double kUsualWork = 2.5e5;
 constexpr double kUsualWorkPerDividend = 1e4;
 constexpr double kMostWork = 3;
@@ -39,8 +39,10 @@ constexpr double kGrowth = 64;
 // The log prices below the strike at which exercise earns a positive carry. It may be empty.
 Interval Exercisable(Right right, const Stretch& stretch) {
   const auto [rate, yield, variance] = DiffusionOf(right, stretch.rates);
-  if (stretch.is_exercisable && rate > 0) return {-kInfinity, yield > rate ? std::log(rate / yield) : 0};
-  if (stretch.is_exercisable && yield < rate) return {rate == 0 ? -kInfinity : std::log(rate / yield), 0};
+  if (stretch.is_exercisable && rate > 0)
+    return {-kInfinity, yield > rate ? std::log(rate / yield) : 0};
+  if (stretch.is_exercisable && yield < rate)
+    return {rate == 0 ? -kInfinity : std::log(rate / yield), 0};
   return {0, 0};
 }
 
@@ -68,14 +70,16 @@ bool HasNegativeYield(const Asset& asset, double expiry) {
 
 }  // namespace
 
-AmericanSweep::AmericanSweep(const OptionProblem& problem, const Coverage& coverage, double tolerance)
+AmericanSweep::AmericanSweep(const OptionProblem& problem, const Coverage& coverage,
+                             double tolerance)
     : right_(problem.contract.right),
       may_ruin_(right_ == Right::kPut && coverage.IsRuinWithinReach(problem)),
       tolerance_(tolerance) {
   const Asset& asset = problem.market.assets[0];
   if (HasNegativeYield(asset, problem.contract.expiry())) band_edge_limit_ = may_ruin_ ? 2 : 1;
   const double dividends = DividendsBetween(asset, 0, problem.contract.expiry());
-  strip_tolerance_ = std::max(kStripShare * tolerance / std::sqrt(std::max(dividends, 1.0)), kLeastStripTolerance);
+  strip_tolerance_ =
+      std::max(kStripShare * tolerance / std::sqrt(std::max(dividends, 1.0)), kLeastStripTolerance);
   usual_work_ = kUsualWork + kUsualWorkPerDividend * dividends;
 }
 
@@ -94,7 +98,8 @@ double AmericanSweep::StepBack(std::span<const Stretch> stretches, TimeValue& va
     if (checkpoints != nullptr && !stretch.drop.is_none() && index + 1 < stretches.size()) {
       checkpoints->push_back({stretch.end, value});
     }
-    if (!Enter(stretches.first(index + 1), ahead[index], value) || !Cross(stretch, ahead[index], value)) {
+    if (!Enter(stretches.first(index + 1), ahead[index], value) ||
+        !Cross(stretch, ahead[index], value)) {
       return kInfinity;
     }
     // An error grows with the discount factor.
@@ -108,13 +113,15 @@ double AmericanSweep::StepBack(std::span<const Stretch> stretches, TimeValue& va
 }
 
 // Pays the stretch's dividend, and cuts the region down to where the stretch allows it.
-bool AmericanSweep::Enter(std::span<const Stretch> stretches, double variance_ahead, TimeValue& value) {
+bool AmericanSweep::Enter(std::span<const Stretch> stretches, double variance_ahead,
+                          TimeValue& value) {
   const Stretch& stretch = stretches.back();
   const auto write_strip = [&](Drop drop) {
     const auto blocks = static_cast<double>(value.sum.blocks.size());
-    StepBackOverDividend({right_, drop, stretch.is_exercisable, may_ruin_,
-                          variance_ahead + stretch.rates.variance * stretch.years(), strip_tolerance_},
-                         value);
+    StepBackOverDividend(
+        {right_, drop, stretch.is_exercisable, may_ruin_,
+         variance_ahead + stretch.rates.variance * stretch.years(), strip_tolerance_},
+        value);
     work_ += blocks * static_cast<double>(value.sum.blocks.size());
   };
   if (!stretch.drop.is_none()) {
@@ -146,7 +153,8 @@ bool AmericanSweep::Cross(const Stretch& stretch, double variance_ahead, TimeVal
     const double allowed = AllowedEdgeError();
     const bool may_search = value.edges.size() < band_edge_limit_ && exercisable.width() > 0;
     work_ += static_cast<double>(value.sum.blocks.size()) * (may_search ? kWorkOfBirth : 1) + 1;
-    const RegionChanges changes = {diffusion, exercisable, band_edge_limit_, kNegligibleShare * allowed / kEdgeShare};
+    const RegionChanges changes = {diffusion, exercisable, band_edge_limit_,
+                                   kNegligibleShare * allowed / kEdgeShare};
     // A remnant would cost a panel of its own.
     double years = changes.Update(left < 1.2 * longest ? left : longest, value);
     if (years > left - kTimeTolerance) years = left;
@@ -187,7 +195,8 @@ double AmericanSweepSeconds(const OptionProblem& problem, double from, double to
                        CountBetween(asset.variance.points(), from, to) +
                        CountBetween(asset.dividend_yield.points(), from, to);
   // A flat curve has one point too.
-  return kSecondsPerKnot * std::max(knots - 2, 1.0) + kSecondsPerDividend * DividendsBetween(asset, from, to);
+  return kSecondsPerKnot * std::max(knots - 2, 1.0) +
+         kSecondsPerDividend * DividendsBetween(asset, from, to);
 }
 
 }  // namespace kerneltd

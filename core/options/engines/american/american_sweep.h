@@ -11,8 +11,8 @@
 
 namespace kerneltd {
 
-// Expected TD in the limit of continuous time. It takes an American option's time value back from its
-// expiry, in panels of time as long as the tolerance allows.
+// Expected TD in the limit of continuous time. It takes an American option's time value back from
+// its expiry, in panels of time as long as the tolerance allows.
 class AmericanSweep {
  public:
   // `tolerance` is in strikes.
@@ -20,8 +20,8 @@ class AmericanSweep {
 
   // Takes `value` from the end of some neighbouring stretches, after any dividend there, to their
   // start, and adds the value after each dividend to `checkpoints` unless that is null. Returns the
-  // error to expect, in strikes. As its work mounts it settles for more than the tolerance. If it gives
-  // up, or is Interrupted, the error is infinite and `value` means nothing.
+  // error to expect, in strikes. As its work mounts it settles for more than the tolerance. If it
+  // gives up, or is Interrupted, the error is infinite and `value` means nothing.
   double StepBack(std::span<const Stretch> stretches, TimeValue& value,
                   std::vector<Checkpoint>* checkpoints);
 

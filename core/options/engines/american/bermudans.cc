@@ -21,7 +21,8 @@ double WindowYears(const OptionProblem& problem, double time) {
 }
 
 // Equal steps from each dividend to the next, `fineness` times as many as the coarser option's.
-std::vector<double> DatesOf(const OptionProblem& problem, const Stretches& stretches, int fineness) {
+std::vector<double> DatesOf(const OptionProblem& problem, const Stretches& stretches,
+                            int fineness) {
   const double window = WindowYears(problem, stretches.front().start);
   std::vector<double> dates;
   double start = kInfinity;
@@ -30,7 +31,9 @@ std::vector<double> DatesOf(const OptionProblem& problem, const Stretches& stret
     start = std::min(start, stretch.start);
     if (stretch.drop.is_none() && &stretch != &stretches.back()) continue;
     const double years = stretch.end - start;
-    const int steps = years < 100 * kInstant ? 1 : fineness * static_cast<int>(std::ceil(kDates * years / window));
+    const int steps = years < 100 * kInstant
+                          ? 1
+                          : fineness * static_cast<int>(std::ceil(kDates * years / window));
     for (int step = 0; step < steps; ++step) dates.push_back(start + years * step / steps);
     if (!stretch.drop.is_none() && problem.contract.right == Right::kCall && years > 2 * kInstant) {
       dates.push_back(stretch.end - kInstant);
@@ -44,7 +47,8 @@ std::vector<double> DatesOf(const OptionProblem& problem, const Stretches& stret
 absl::StatusOr<KernelExpansion> ContinuationAt(OptionProblem problem, const Coverage& coverage,
                                                double time, int fineness) {
   Contract& contract = problem.contract;
-  contract.exercise_times = DatesOf(problem, StretchesBetween(problem, time, contract.expiry()), fineness);
+  contract.exercise_times =
+      DatesOf(problem, StretchesBetween(problem, time, contract.expiry()), fineness);
   contract.american_from.reset();
   std::vector<Event> events = TimelineOf(problem, coverage);
   std::erase_if(events, [&](const Event& event) { return event.time <= time + kTimeTolerance; });
@@ -70,7 +74,8 @@ class Bermudans final : public ValueAtTime {
     const double intrinsic = sign_ * (spot - 1);
     const bool is_exercised = is_exercisable_ && intrinsic > 0 && intrinsic >= fine.value;
     if (coarse.value >= fine.value) return {fine, is_exercised};
-    return {{2 * fine.value - coarse.value, 2 * fine.slope - coarse.slope, fine.convexity}, is_exercised};
+    return {{2 * fine.value - coarse.value, 2 * fine.slope - coarse.slope, fine.convexity},
+            is_exercised};
   }
 
   std::vector<Interval> ExerciseRegion() const override {
@@ -85,8 +90,8 @@ class Bermudans final : public ValueAtTime {
     const PanelSum sum = SumOf(continuation);
     const Jet remainder = sum.At(std::log(spot));
     const PriceLine trend = sum.trend();
-    return {remainder.value + trend.constant + trend.slope * spot, remainder.slope + trend.slope * spot,
-            remainder.convexity};
+    return {remainder.value + trend.constant + trend.slope * spot,
+            remainder.slope + trend.slope * spot, remainder.convexity};
   }
 
   const Right right_;
@@ -107,14 +112,15 @@ absl::StatusOr<std::unique_ptr<const ValueAtTime>> BermudansValue(const OptionPr
   return std::make_unique<Bermudans>(problem, time, std::move(coarse), std::move(fine));
 }
 
-// Waiting for the finer option's next date forgoes at most the carry over one step. Beside the edge,
-// extrapolation cannot be relied on to win that back.
+// Waiting for the finer option's next date forgoes at most the carry over one step. Beside the
+// edge, extrapolation cannot be relied on to win that back.
 double BermudansError(const OptionProblem& problem, double time) {
   const double expiry = problem.contract.expiry();
   const double spot = problem.contract.right == Right::kCall ? kHighestMeasuredSpot : 1;
   double carry = 0;
   for (const Stretch& stretch : StretchesBetween(problem, time, expiry)) {
-    carry = std::max(carry, std::abs(stretch.rates.interest) + spot * std::abs(stretch.rates.payout));
+    carry =
+        std::max(carry, std::abs(stretch.rates.interest) + spot * std::abs(stretch.rates.payout));
   }
   constexpr double kSweepError = 1e-8;
   return (carry * WindowYears(problem, time) / (2 * kDates) + kSweepError) *

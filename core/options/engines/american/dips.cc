@@ -43,7 +43,8 @@ std::optional<Dip> FindDip(const GapSum& sum, const Diffusion& diffusion, double
   Interval bracket = {points[lowest - 1], points[lowest + 1]};
   for (int zoom = 0; zoom < kZooms; ++zoom) {
     const double step = bracket.width() / (kGapBlock + 1);
-    for (int point = 0; point < kGapBlock; ++point) points[point] = bracket.low + step * (point + 1);
+    for (int point = 0; point < kGapBlock; ++point)
+      points[point] = bracket.low + step * (point + 1);
     HeldTimeValues(sum, diffusion, years, std::span(points).first(kGapBlock),
                    std::span(values).first(kGapBlock));
     lowest = static_cast<int>(std::min_element(&values[0], &values[kGapBlock]) - &values[0]);

@@ -33,11 +33,17 @@ double EndOfGain(const Gain& gain, double inside, double step) {
     const double outside = inside + step;
     const double outside_gain = gain(outside);
     if (outside_gain <= 0) {
-      const auto is_close = [](double first, double second) { return std::abs(first - second) < 1e-10; };
+      const auto is_close = [](double first, double second) {
+        return std::abs(first - second) < 1e-10;
+      };
       std::uintmax_t most_steps = 100;
       using boost::math::tools::toms748_solve;
-      return step > 0 ? toms748_solve(gain, inside, outside, inside_gain, outside_gain, is_close, most_steps).first
-                      : toms748_solve(gain, outside, inside, outside_gain, inside_gain, is_close, most_steps).second;
+      return step > 0 ? toms748_solve(gain, inside, outside, inside_gain, outside_gain, is_close,
+                                      most_steps)
+                            .first
+                      : toms748_solve(gain, outside, inside, outside_gain, inside_gain, is_close,
+                                      most_steps)
+                            .second;
     }
     inside = outside;
     inside_gain = outside_gain;
@@ -50,15 +56,16 @@ double EndOfGain(const Gain& gain, double inside, double step) {
 Region CallsExercise(const TimeValue& value, PriceLine payoff) {
   const auto gain = [&](double log_price) {
     const double price = std::exp(log_price);
-    const double excess = payoff.constant + payoff.slope * price - PutValueAt(value.sum, log_price, price).value;
+    const double excess =
+        payoff.constant + payoff.slope * price - PutValueAt(value.sum, log_price, price).value;
     return std::abs(excess) < kRounding ? 0 : excess;
   };
   const double step = std::max(std::sqrt(value.smoothness), 1e-3);
   // The time value less what exercise gains over the plain payoff.
   const PriceLine line = value.sum.line - (payoff - PriceLine{1, -1});
   const double at_zero = WithoutRounding(line.constant);
-  const bool reaches_zero =
-      value.is_exercised_at_zero || at_zero < 0 || (at_zero == 0 && WithoutRounding(line.slope) < 0);
+  const bool reaches_zero = value.is_exercised_at_zero || at_zero < 0 ||
+                            (at_zero == 0 && WithoutRounding(line.slope) < 0);
   double inside = 0;
   if (!value.edges.empty()) {
     inside = value.edges.back().log_price;
@@ -111,10 +118,12 @@ GapSum SumOf(std::span<const Vanilla> options) {
 
 void StepBackOverDividend(const DividendStep& step, TimeValue& value) {
   const auto [cash, kept] = step.drop;
-  const bool may_exercise = step.right == Right::kCall && step.is_exercisable && !step.drop.is_none();
+  const bool may_exercise =
+      step.right == Right::kCall && step.is_exercisable && !step.drop.is_none();
   const PriceLine payoff = may_exercise ? PriceLine{1 / kept, cash / kept - 1} : PriceLine{1, -1};
   Region region = may_exercise ? CallsExercise(value, payoff) : value.ExerciseRegion();
-  Strip strip = StripOf(value.sum, region, payoff, {value.smoothness, step.variance_ahead, step.tolerance, value.edge_error});
+  Strip strip = StripOf(value.sum, region, payoff,
+                        {value.smoothness, step.variance_ahead, step.tolerance, value.edge_error});
 
   double total_weight = 0;
   for (Vanilla& option : strip.options) {

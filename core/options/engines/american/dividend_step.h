@@ -19,8 +19,8 @@ struct DividendStep {
   double tolerance = 0;
 };
 
-// Takes `value` back across a dividend. It becomes a strip of vanilla options, whose strikes the drop
-// only moves. With no drop, that makes the sum right within the exercise region too.
+// Takes `value` back across a dividend. It becomes a strip of vanilla options, whose strikes the
+// drop only moves. With no drop, that makes the sum right within the exercise region too.
 void StepBackOverDividend(const DividendStep& step, TimeValue& value);
 
 }  // namespace kerneltd

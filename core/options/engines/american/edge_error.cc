@@ -10,8 +10,8 @@ namespace {
 
 // tests/core/american holds the estimate against much finer solves.
 
-// The most that the chance can be of first meeting an edge within a short time, over that time's share
-// of the wait for it.
+// The most that the chance can be of first meeting an edge within a short time, over that time's
+// share of the wait for it.
 constexpr double kMeetingDensity = 0.4;
 // A sound polynomial misses in turn above and below, which cancels but for about this share.
 constexpr double kUncancelled = 0.1;
@@ -35,8 +35,9 @@ double ErrorAlong(const EdgeQuadratureNode& checks, const GapBlock::Column& resi
   return error;
 }
 
-// The kernels follow yet another rule, and should still give zero on the edge. The time value is also
-// zero deep within the region, but an edge that has strayed there leaves it negative further out.
+// The kernels follow yet another rule, and should still give zero on the edge. The time value is
+// also zero deep within the region, but an edge that has strayed there leaves it negative further
+// out.
 double ErrorAtEnd(const GapSum& sum, const EdgePanel& panel, int edge, double deviation) {
   const double side = panel.edges[edge].side;
   const auto time_value = [&](double distance) {
@@ -47,7 +48,8 @@ double ErrorAtEnd(const GapSum& sum, const EdgePanel& panel, int edge, double de
   // Half the way to the next edge, or to the strike.
   const int facing = edge + static_cast<int>(side);
   double room = facing < 0 ? 10 : -panel.Last(edge) / 2;
-  if (facing >= 0 && facing < panel.edge_count) room = side * (panel.Last(facing) - panel.Last(edge)) / 2;
+  if (facing >= 0 && facing < panel.edge_count)
+    room = side * (panel.Last(facing) - panel.Last(edge)) / 2;
   const double near = std::clamp(room, 0.0, 0.3 * deviation);
   double lowest = std::min(time_value(near), 0.0);
   if (room > 20 * near) lowest = std::min(lowest, time_value(room));
@@ -66,9 +68,11 @@ double EdgeError(const GapSum& before, const GapSum& after, const EdgePanel& pan
   GapBlock::Column approach;
   for (int check = 0; check < kGapBlock; ++check) {
     const double drifted = last + diffusion.drift() * panel.years * checks.gaps[check];
-    approach[check] = panel.edges[edge].side * (log_prices[check] - drifted) * checks.sharpness[check] / deviation;
+    approach[check] = panel.edges[edge].side * (log_prices[check] - drifted) *
+                      checks.sharpness[check] / deviation;
   }
-  double error = ErrorAlong(checks, residuals, approach) + ErrorAtEnd(after, panel, edge, deviation);
+  double error =
+      ErrorAlong(checks, residuals, approach) + ErrorAtEnd(after, panel, edge, deviation);
 
   // An edge that sweeps over the paths faster than they spread leaves a ripple between its kernels,
   // which are up to `spacing` of the panel apart.
@@ -77,11 +81,13 @@ double EdgeError(const GapSum& before, const GapSum& after, const EdgePanel& pan
   if (const double sweep = *std::ranges::max_element(approach); sweep > 1) {
     const double spacing = 0.15 * kMostEdgeNodes / panel.rules->node_count;
     const double stride = sweep * deviation * spacing;
-    const double height = (carry + std::abs(diffusion.yield) * price * stride / 6) * panel.years * spacing;
+    const double height =
+        (carry + std::abs(diffusion.yield) * price * stride / 6) * panel.years * spacing;
     error += height * std::exp(-10 * (deviation * deviation + variance_ahead) / (stride * stride));
   }
   // Edges that have crossed, or left the prices at which exercise can pay, are wrong in any case.
-  const double astray = std::max({edge > 0 ? panel.Last(edge - 1) - last : 0, last - exercisable.high, exercisable.low - last});
+  const double astray = std::max({edge > 0 ? panel.Last(edge - 1) - last : 0,
+                                  last - exercisable.high, exercisable.low - last});
   return error + carry * panel.years * std::clamp(astray / deviation, 0.0, 1.0);
 }
 

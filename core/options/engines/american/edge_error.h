@@ -7,8 +7,8 @@
 namespace kerneltd {
 
 // Estimates the worst error that one edge of a solved panel leaves in the time value at the panel's
-// end. Outside the region the sum solves the pricing equation exactly, so it errs by the mean of what
-// it is where a path first meets an edge, and should be zero.
+// end. Outside the region the sum solves the pricing equation exactly, so it errs by the mean of
+// what it is where a path first meets an edge, and should be zero.
 //
 // `before` and `after` are the sum on either side of the panel. The last two are PanelGoal's.
 double EdgeError(const GapSum& before, const GapSum& after, const EdgePanel& panel, int edge,

@@ -47,7 +47,8 @@ class Kernels final : public ValueAtTime {
   size_t size() const override { return value_.sum.blocks.size() * kGapBlock; }
 
  private:
-  // On the edge the time value and its slopes are zero, so the pricing equation gives the convexity.
+  // On the edge the time value and its slopes are zero, so the pricing equation gives the
+  // convexity.
   double ConvexityBeside(const Edge& edge, double offset) const {
     const double on_edge = 2 * diffusion_.Carry(std::exp(edge.log_price)) / diffusion_.variance;
     const double outer = edge.log_price + std::copysign(value_.edge_layer, offset);

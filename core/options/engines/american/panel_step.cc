@@ -12,16 +12,16 @@ namespace {
 
 // Below this log price an edge is as good as at zero.
 constexpr double kLowestEdge = -30;
-// As shares of the tolerance: a time value that may be noise, what Newton's method may leave, and what
-// it may leave of a start for more nodes.
+// As shares of the tolerance: a time value that may be noise, what Newton's method may leave, and
+// what it may leave of a start for more nodes.
 constexpr double kSlackShare = 0.03;
 constexpr double kNewtonShare = 0.15;
 constexpr double kStartShare = 10;
 // Few nodes err by about this share of the carry over the panel, and by more if an edge is born.
 constexpr double kCoarseError = 1.5e-5;
 constexpr double kCoarseErrorAtBirth = 6e-4;
-// An edge that travels farther than this toward the held side, in the log price or in deviations, is
-// following a straight part of the time value. It is then smoother in the price.
+// An edge that travels farther than this toward the held side, in the log price or in deviations,
+// is following a straight part of the time value. It is then smoother in the price.
 constexpr double kLongTravel = 2;
 constexpr double kLongTravelDeviations = 8;
 // Two edges closer than this many deviations over the panel act on each other.
@@ -32,7 +32,8 @@ constexpr int kRoundsInGuess = 4;
 
 PanelStep::PanelStep(const TimeValue& value, const PanelGoal& goal)
     : goal_(goal),
-      panel_{&EdgeRules::For(kGapBlock), goal.diffusion, goal.years, static_cast<int>(value.edges.size())},
+      panel_{&EdgeRules::For(kGapBlock), goal.diffusion, goal.years,
+             static_cast<int>(value.edges.size())},
       deviation_(std::sqrt(goal.diffusion.variance * goal.years)),
       exposure_(deviation_ / std::sqrt(deviation_ * deviation_ + goal.variance_ahead)) {
   for (int edge = 0; edge < panel_.edge_count; ++edge) Guess(value, edge);
@@ -42,8 +43,10 @@ PanelStep::PanelStep(const TimeValue& value, const PanelGoal& goal)
   const double tolerance = goal.tolerance / exposure_;
   const double carry = std::max(std::abs(goal.diffusion.rate), std::abs(goal.diffusion.yield));
   const bool goes_on = panel_.edge_count == 1 && std::isfinite(value.edges[0].log_price);
-  const bool few_may_do = (goes_on ? kCoarseError : kCoarseErrorAtBirth) * carry * goal.years < tolerance;
-  AddWork(value, SolveEdges(value.sum, (few_may_do ? kNewtonShare : kStartShare) * tolerance, panel_));
+  const bool few_may_do =
+      (goes_on ? kCoarseError : kCoarseErrorAtBirth) * carry * goal.years < tolerance;
+  AddWork(value,
+          SolveEdges(value.sum, (few_may_do ? kNewtonShare : kStartShare) * tolerance, panel_));
   if (few_may_do) {
     Finish(value);
     if (error_ <= goal.tolerance) return;
@@ -55,7 +58,8 @@ PanelStep::PanelStep(const TimeValue& value, const PanelGoal& goal)
 
 void PanelStep::AddWork(const TimeValue& value, int rounds) {
   const int unknowns = panel_.edge_count * panel_.rules->node_count;
-  work_ += rounds * (static_cast<double>(value.sum.blocks.size()) + unknowns / double{kGapBlock}) * unknowns;
+  work_ += rounds * (static_cast<double>(value.sum.blocks.size()) + unknowns / double{kGapBlock}) *
+           unknowns;
 }
 
 void PanelStep::Guess(const TimeValue& value, int edge) {
@@ -67,7 +71,8 @@ void PanelStep::Guess(const TimeValue& value, int edge) {
   const int partner = edge - static_cast<int>(curve.side);
   const bool bounds_band = partner >= 0;
   // A narrow band goes on as it went.
-  if (bounds_band && earlier_years > 0 && std::abs(start - start_of(partner)) < kNarrow * deviation_) {
+  if (bounds_band && earlier_years > 0 &&
+      std::abs(start - start_of(partner)) < kNarrow * deviation_) {
     for (int node = 0; node < panel_.rules->node_count; ++node) {
       const double z = panel_.rules->nodes[node];
       curve.log_prices[node] =
@@ -113,9 +118,12 @@ void PanelStep::Finish(const TimeValue& value) {
       const double rise = curve.log_prices[node] - last;
       slope += rules.end_slopes[node] * (curve.is_in_price ? std::expm1(rise) : rise);
     }
-    end_.edges[edge] = {std::clamp(last, goal_.exercisable.low, goal_.exercisable.high), goal_.years, slope};
-    const double spot = goal_.right == Right::kPut ? 1 : std::min(std::exp(-last), kHighestMeasuredSpot);
-    error_ += exposure_ * spot * EdgeError(value.sum, end_.sum, panel_, edge, goal_.exercisable, goal_.variance_ahead);
+    end_.edges[edge] = {std::clamp(last, goal_.exercisable.low, goal_.exercisable.high),
+                        goal_.years, slope};
+    const double spot =
+        goal_.right == Right::kPut ? 1 : std::min(std::exp(-last), kHighestMeasuredSpot);
+    error_ += exposure_ * spot *
+              EdgeError(value.sum, end_.sum, panel_, edge, goal_.exercisable, goal_.variance_ahead);
   }
   if (std::isnan(error_)) error_ = kInfinity;
   end_.edge_error = std::max(value.edge_error, error_);
@@ -143,8 +151,10 @@ double PanelStep::SmoothShare() const {
     }
   }
   const double most = *std::ranges::max_element(roughness);
-  const auto first = std::ranges::find_if(roughness, [&](double rough) { return rough > most / 2; });
-  const bool is_near_miss = error_ < kNearMiss * goal_.tolerance && most < kSmoothDeviations * deviation_;
+  const auto first =
+      std::ranges::find_if(roughness, [&](double rough) { return rough > most / 2; });
+  const bool is_near_miss =
+      error_ < kNearMiss * goal_.tolerance && most < kSmoothDeviations * deviation_;
   if (first == roughness.end() || is_near_miss) return kShareAfterNearMiss;
   const double z = nodes[first - roughness.begin()];
   return std::clamp(z * z, kShares.low, kShares.high);

@@ -44,7 +44,8 @@ class PanelStep {
   EdgePanel panel_;
   // Of the log price, over the panel.
   const double deviation_;
-  // Few paths stop within a short panel that is far from where they start, so its error counts less.
+  // Few paths stop within a short panel that is far from where they start, so its error counts
+  // less.
   const double exposure_;
   // Newton's method may leave nothing of use where an edge jumps.
   std::array<EdgeCurve, kMostEdges> guesses_;

@@ -84,7 +84,8 @@ double YearsToBend(const Diffusion& diffusion, double years, const TimeValue& va
   constexpr double kSoon = 2e-3;
   if (value.edges.size() != 1 || value.sum.line.slope < kRounding) return kInfinity;
   const auto place = [&](double time) {
-    return value.bend - diffusion.drift() * time - kSpread * std::sqrt(value.smoothness + diffusion.variance * time);
+    return value.bend - diffusion.drift() * time -
+           kSpread * std::sqrt(value.smoothness + diffusion.variance * time);
   };
   const double nearly_there = place(0) - 0.3 * std::sqrt(value.smoothness) - 0.02;
   if (value.edges[0].log_price > nearly_there) return kInfinity;
@@ -100,7 +101,8 @@ double YearsToBend(const Diffusion& diffusion, double years, const TimeValue& va
   // Any time would be right, and this one is only quickest.
   std::uintmax_t most_steps = 20;
   return boost::math::tools::toms748_solve(held, kSoon * years, years, early, late,
-                                           boost::math::tools::eps_tolerance<double>(16), most_steps)
+                                           boost::math::tools::eps_tolerance<double>(16),
+                                           most_steps)
       .second;
 }
 

@@ -9,8 +9,8 @@ namespace kerneltd {
 
 // Begins and ends the parts of an exercise region, over a stretch of flat rates.
 struct RegionChanges {
-  // Makes the changes that are due now. Returns how long, up to `years`, the edges then stay the same
-  // in number, and smooth.
+  // Makes the changes that are due now. Returns how long, up to `years`, the edges then stay the
+  // same in number, and smooth.
   double Update(double years, TimeValue& value) const;
 
   Diffusion diffusion;

@@ -18,8 +18,9 @@ std::vector<Interval> ScanForRegion(Right right, absl::FunctionRef<bool(double)>
   for (double depth = kDepths.low; depth < kDepths.high;) {
     const double next = depth * kGrowth + kFirstStep;
     if ((side(next) > 0) != (ends.size() % 2 == 1)) {
-      ends.push_back(
-          boost::math::tools::bisect(side, depth, next, boost::math::tools::eps_tolerance<double>(40)).second);
+      ends.push_back(boost::math::tools::bisect(side, depth, next,
+                                                boost::math::tools::eps_tolerance<double>(40))
+                         .second);
     }
     depth = next;
   }

@@ -17,7 +17,8 @@ double SurelyExercised(const TimeValue& value, const Diffusion& mean, double yea
   const double deviation = std::sqrt(mean.variance * years);
   if (HeldLine(value.sum.line, mean, years).constant >= 0) return -kInfinity;
   std::array<double, kGapBlock> points, time_values;
-  for (int point = 0; point < kGapBlock; ++point) points[point] = value.bend - mean.drift() * years - deviation * (point - 2);
+  for (int point = 0; point < kGapBlock; ++point)
+    points[point] = value.bend - mean.drift() * years - deviation * (point - 2);
   HeldTimeValues(value.sum, mean, years, points, time_values);
   const auto first = std::ranges::find_if(time_values, [](double held) { return held < 0; });
   if (first == time_values.end()) return -kInfinity;
@@ -56,9 +57,11 @@ void ForgetRuinOutOfReach(std::span<const Stretch> stretches, double tolerance, 
     if (!stretch->is_exercisable || interest <= 0) continue;
     const Diffusion mean = {total.interest / years, total.payout / years, total.variance / years};
     double exercised = SurelyExercised(value, mean, years);
-    if (payout > interest) exercised = std::min(exercised, std::log(interest / payout) - 2 * std::sqrt(total.variance));
+    if (payout > interest)
+      exercised = std::min(exercised, std::log(interest / payout) - 2 * std::sqrt(total.variance));
     if (exercised == -kInfinity) continue;
-    return Straighten(exercised + std::min(total.drift(), 0.0), std::sqrt(total.variance), tolerance, value);
+    return Straighten(exercised + std::min(total.drift(), 0.0), std::sqrt(total.variance),
+                      tolerance, value);
   }
 }
 

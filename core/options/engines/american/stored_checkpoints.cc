@@ -17,13 +17,16 @@ bool AreFinite(std::span<const double> values) {
 
 bool IsSound(const GapCentres& gaps, std::span<const double> weights) {
   const size_t count = gaps.centres.size();
-  const std::vector<double> sizes = {gaps.smoothness, gaps.edge_layer, gaps.edge_error, gaps.strip_error};
+  const std::vector<double> sizes = {gaps.smoothness, gaps.edge_layer, gaps.edge_error,
+                                     gaps.strip_error};
   const auto are_not_negative = [](std::span<const double> values) {
-    return AreFinite(values) && std::ranges::all_of(values, [](double value) { return value >= 0; });
+    return AreFinite(values) &&
+           std::ranges::all_of(values, [](double value) { return value >= 0; });
   };
-  return count <= kMostKernels && gaps.variances.size() == count && weights.size() == kWeightsPerKernel * count &&
-         AreFinite(weights) && AreFinite(gaps.centres) && are_not_negative(gaps.variances) &&
-         are_not_negative(sizes) && std::isfinite(gaps.line.constant) && std::isfinite(gaps.line.slope) &&
+  return count <= kMostKernels && gaps.variances.size() == count &&
+         weights.size() == kWeightsPerKernel * count && AreFinite(weights) &&
+         AreFinite(gaps.centres) && are_not_negative(gaps.variances) && are_not_negative(sizes) &&
+         std::isfinite(gaps.line.constant) && std::isfinite(gaps.line.slope) &&
          gaps.edges.size() <= kMostEdges && AreFinite(gaps.edges);
 }
 
@@ -52,7 +55,8 @@ KernelExpansion ToExpansion(const Checkpoint& checkpoint) {
                      .edge_layer = value.edge_layer,
                      .edge_error = value.edge_error,
                      .strip_error = value.strip_error};
-  for (const Edge& edge : value.edges) gaps.edges.push_back(std::max(edge.log_price, -kMaxLogPrice));
+  for (const Edge& edge : value.edges)
+    gaps.edges.push_back(std::max(edge.log_price, -kMaxLogPrice));
   std::vector<double> weights;
   for (const GapBlock& block : value.sum.blocks) {
     for (int k = 0; k < block.count; ++k) {
@@ -70,7 +74,8 @@ absl::StatusOr<std::vector<Checkpoint>> CheckpointsOf(std::span<const KernelExpa
   double later = expiry;
   for (const KernelExpansion& expansion : expansions) {
     const auto* gaps = std::get_if<GapCentres>(&expansion.centres);
-    if (gaps == nullptr || !IsSound(*gaps, expansion.weights) || !(gaps->time >= 0 && gaps->time < later)) {
+    if (gaps == nullptr || !IsSound(*gaps, expansion.weights) ||
+        !(gaps->time >= 0 && gaps->time < later)) {
       return absl::InvalidArgumentError("an expansion is not an American option's time value");
     }
     later = gaps->time;

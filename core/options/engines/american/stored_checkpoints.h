@@ -13,8 +13,8 @@ namespace kerneltd {
 // An expansion with GapCentres.
 KernelExpansion ToExpansion(const Checkpoint& checkpoint);
 
-// The expansions may come from a file: INVALID_ARGUMENT unless they are sound checkpoints before the
-// expiry, latest first.
+// The expansions may come from a file: INVALID_ARGUMENT unless they are sound checkpoints before
+// the expiry, latest first.
 absl::StatusOr<std::vector<Checkpoint>> CheckpointsOf(std::span<const KernelExpansion> expansions,
                                                       double expiry);
 

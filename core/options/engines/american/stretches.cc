@@ -28,7 +28,8 @@ bool Continues(const Stretch& earlier, const Stretch& later) {
   return earlier.drop.is_none() && earlier.is_exercisable == later.is_exercisable &&
          std::abs(earlier.rates.interest - later.rates.interest) < kRounding &&
          std::abs(earlier.rates.payout - later.rates.payout) < kRounding &&
-         std::abs(earlier.rates.variance - later.rates.variance) <= kRounding * later.rates.variance;
+         std::abs(earlier.rates.variance - later.rates.variance) <=
+             kRounding * later.rates.variance;
 }
 
 }  // namespace
@@ -43,10 +44,10 @@ Stretches StretchesBetween(const OptionProblem& problem, double from, double to)
                        .is_exercisable = opening <= from + kTimeTolerance};
     const Dividend* cash = FirstAfter<Dividend>(asset.dividends, from);
     const Dividend* share = FirstAfter<Dividend>(asset.proportional_dividends, from);
-    stretch.end = std::min({to, stretch.is_exercisable ? to : opening,
-                            NextKnot(problem.market.rate, from), NextKnot(asset.variance, from),
-                            NextKnot(asset.dividend_yield, from), cash ? cash->time : to,
-                            share ? share->time : to});
+    stretch.end =
+        std::min({to, stretch.is_exercisable ? to : opening, NextKnot(problem.market.rate, from),
+                  NextKnot(asset.variance, from), NextKnot(asset.dividend_yield, from),
+                  cash ? cash->time : to, share ? share->time : to});
     const auto is_due = [&](const Dividend* dividend) {
       return dividend != nullptr && dividend->time <= stretch.end + kTimeTolerance;
     };

@@ -73,7 +73,8 @@ Spans CurvedSpans(const GapSum& sum, double tolerance) {
 // strip exact at the next.
 class StripWriter {
  public:
-  StripWriter(const GapSum& sum, const StripGoal& goal) : sum_(sum), tolerance_(goal.tolerance), noise_(goal.noise) {
+  StripWriter(const GapSum& sum, const StripGoal& goal)
+      : sum_(sum), tolerance_(goal.tolerance), noise_(goal.noise) {
     // So much variance moves the value by about the tolerance.
     const double ahead = std::max(goal.variance_ahead, 5 * tolerance_ * std::sqrt(goal.smoothness));
     deviation_ahead_ = std::sqrt(ahead);
@@ -95,7 +96,8 @@ class StripWriter {
     knot_ = price;
   }
 
-  // Adds the options within `span`, and the knot at its top. The knot at its bottom is the caller's.
+  // Adds the options within `span`, and the knot at its top. The knot at its bottom is the
+  // caller's.
   void AddCurve(Interval span) {
     const double nodes = density_ * span.width();
     work_ += nodes * (static_cast<double>(sum_.blocks.size()) + kWorkPerNode);
@@ -144,7 +146,8 @@ class StripWriter {
   void AddPiece(const Point& bottom, const Point& top, double nodes, int halvings) {
     const double length = top.log_price - bottom.log_price;
     if (!(bottom.price < top.price)) return AddKnot(top.price, top.jet.value);
-    const int blocks = std::min(static_cast<int>((nodes + kSpareNodes) / kGapBlock) + 1, kMostPieceBlocks);
+    const int blocks =
+        std::min(static_cast<int>((nodes + kSpareNodes) / kGapBlock) + 1, kMostPieceBlocks);
     const std::vector<GaussNode>& rule = PieceRule(blocks);
     std::array<double, kMostPieceNodes> strikes, weights;
     for (size_t node = 0; node < rule.size(); ++node) {

@@ -36,9 +36,9 @@ struct StripGoal {
   double noise = 0;
 };
 
-// Writes a put's value as a strip of vanilla puts, weighted by its gamma (Carr and Madan). The value
-// is the line `payoff` within `region`, which is in ascending log prices, and elsewhere that of
-// `sum`. If the region has no top, the strip is of the value less `payoff`.
+// Writes a put's value as a strip of vanilla puts, weighted by its gamma (Carr and Madan). The
+// value is the line `payoff` within `region`, which is in ascending log prices, and elsewhere that
+// of `sum`. If the region has no top, the strip is of the value less `payoff`.
 Strip StripOf(const GapSum& sum, std::span<const Interval> region, PriceLine payoff,
               const StripGoal& goal);
 

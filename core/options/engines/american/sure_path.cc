@@ -28,7 +28,8 @@ class SurePath final : public ValueAtTime {
     Jet best;
     const auto offer = [&](Point point, double convexity_per_value = 0) {
       const double value = point.discount * sign_ * (point.spot - 1);
-      if (value > best.value) best = {value, point.discount * sign_ * point.slope, value * convexity_per_value};
+      if (value > best.value)
+        best = {value, point.discount * sign_ * point.slope, value * convexity_per_value};
     };
     Point point = {spot, spot, 1};
     for (const Stretch& stretch : stretches_) {
@@ -46,7 +47,8 @@ class SurePath final : public ValueAtTime {
         }
       }
       const double left = end.spot * stretch.drop.kept - stretch.drop.cash;
-      point = left > 0 ? Point{left, end.slope * stretch.drop.kept, end.discount} : Point{0, 0, end.discount};
+      point = left > 0 ? Point{left, end.slope * stretch.drop.kept, end.discount}
+                       : Point{0, 0, end.discount};
     }
     offer(point);
     const double intrinsic = sign_ * (spot - 1);

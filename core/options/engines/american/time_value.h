@@ -14,7 +14,8 @@
 namespace kerneltd {
 
 // The engine knows only puts with a strike of 1, on a price u. For a put, u is spot / strike. For a
-// call it is strike / spot, the value is counted in spots, and the rate and the yield change places.
+// call it is strike / spot, the value is counted in spots, and the rate and the yield change
+// places.
 
 inline Diffusion DiffusionOf(Right right, const LognormalStep& rates) {
   return right == Right::kPut ? Diffusion{rates.interest, rates.payout, rates.variance}

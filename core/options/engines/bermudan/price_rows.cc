@@ -12,8 +12,7 @@ namespace {
 // Sets `logs` to each row's log moneyness, and makes or refills `table` for them.
 void Tabulate(const PanelSum& continuation, std::span<const double> spots, const RowWriter& writer,
               std::span<double> logs, std::optional<PanelTable>& table) {
-  std::ranges::transform(spots, logs.begin(),
-                         [&](double spot) { return writer.Moneyness(spot); });
+  std::ranges::transform(spots, logs.begin(), [&](double spot) { return writer.Moneyness(spot); });
   LogEach(logs, logs);
   if (table) return table->Refill(continuation);
   Interval span = {kInfinity, -kInfinity};
