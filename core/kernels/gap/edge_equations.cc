@@ -183,29 +183,45 @@ HWY_INLINE void Eliminate(double* matrix, int size) {
   }
 }
 
+// How far the nodes from `node` on may move in a round. The equations are nearly linear over a
+// deviation, over a part of the edge's own travel, and in the price where that nears zero.
+template <int kNodes>
+HWY_INLINE Vector TrustRadius(const EdgePanel& panel, const EdgeCurve& curve, int node) {
+  const double deviation = std::sqrt(panel.diffusion.variance * panel.years);
+  const Vector log_price = Read(&curve.log_prices[node]);
+  const double last = curve.log_prices[kNodes - 1];
+  const double near_zero = curve.is_in_price ? std::max(curve.log_prices[0], last) - 2 : -kInfinity;
+  return Each(0.7 * deviation) * Read(&panel.rules->nodes[node]) +
+         Each(0.2) * hn::Abs(log_price - Each(last)) +
+         Each(0.25 * std::abs(curve.log_prices[kNodes / 2] - last)) +
+         hn::IfThenElseZero(log_price < Each(near_zero), Each(2));
+}
+
 // One round of Newton's method. Returns about how much of W its step leaves.
 template <int kNodes>
 double NewtonRound(const GapSum& sum, std::span<const TimeValueAt<kNodes>> at_nodes,
                    double tolerance, EdgePanel& panel) {
   const int size = panel.edge_count * kNodes;
-  const double deviation = std::sqrt(panel.diffusion.variance * panel.years);
   alignas(64) std::array<double, (kMostUnknowns + 1) * kMostUnknowns> matrix;
-  alignas(64) std::array<double, kMostUnknowns> residuals, diagonal;
+  alignas(64) std::array<double, kMostUnknowns> residuals, diagonal, radii;
   double* const steps = &matrix[size * size];
   for (int row = 0; row < size; row += kGapLanes) {
     const EdgeCurve& curve = panel.edges[row / kNodes];
     const int node = row % kNodes;
     const auto [value, slope] =
         at_nodes[node / kGapLanes].Evaluate(sum, Read(&curve.log_prices[node]), &matrix[row], size);
+    const Vector radius = TrustRadius<kNodes>(panel, curve, node);
     Write(value, &residuals[row]);
     Write(value, steps + row);
+    Write(radius, &radii[row]);
     // W is level on the true edge. A slope of the wrong sign would lead into the region, where W is
     // zero too. The damping holds a node whose W is below the noise.
     const Vector side = Each(curve.side);
-    const Vector damping = Each(tolerance / deviation) / Read(&panel.rules->nodes[node]);
+    const Vector damping = Each(0.5 * tolerance) / radius;
     Write(side * (hn::Max(side * slope, hn::Zero(kGapTag)) + damping), &diagonal[row]);
   }
   for (int row = 0; row < size; ++row) matrix[row * size + row] += diagonal[row];
+  // With a constant size the loops unroll.
   if (size == kNodes) {
     Eliminate(matrix.data(), kNodes);
   } else {
@@ -214,22 +230,14 @@ double NewtonRound(const GapSum& sum, std::span<const TimeValueAt<kNodes>> at_no
 
   Vector left = hn::Zero(kGapTag);
   for (int row = 0; row < size; row += kGapLanes) {
-    auto& log_prices = panel.edges[row / kNodes].log_prices;
+    EdgeCurve& curve = panel.edges[row / kNodes];
     const int node = row % kNodes;
-    const Vector z = Read(&panel.rules->nodes[node]);
-    const Vector log_price = Read(&log_prices[node]);
-    // The equations are nearly linear over a deviation, or over a part of the edge's own travel.
-    const double last = log_prices[kNodes - 1];
+    const Vector radius = Read(&radii[row]);
     Vector step = Read(steps + row);
-    Vector most = Each(0.7 * deviation) * z + Each(0.2) * hn::Abs(log_price - Each(last)) +
-                  Each(0.25 * std::abs(log_prices[kNodes / 2] - last));
-    if (panel.edges[row / kNodes].is_in_price) {
-      step = hn::Neg(Log(hn::Max(Each(1) - step, Each(0.01))));
-      most += hn::IfThenElseZero(log_price < Each(std::max(log_prices[0], last) - 2), Each(2));
-    }
-    step = Clamp(step, hn::Neg(most), most);
-    Write(log_price - step, &log_prices[node]);
-    left += hn::Abs(Read(&residuals[row]) * step) / most * z;
+    if (curve.is_in_price) step = hn::Neg(Log(hn::Max(Each(1) - step, Each(0.01))));
+    step = Clamp(step, hn::Neg(radius), radius);
+    Write(Read(&curve.log_prices[node]) - step, &curve.log_prices[node]);
+    left += hn::Abs(Read(&residuals[row]) * step) / radius * Read(&panel.rules->nodes[node]);
   }
   return Total(left);
 }
@@ -267,7 +275,7 @@ EdgeResiduals Measure(const GapSum& sum, const EdgePanel& panel, int edge) {
 template <int kNodes>
 void AddKernels(const EdgePanel& panel, const EdgeCurve& curve, GapSum& sum) {
   const EdgePolynomial<kNodes> polynomial(curve);
-  for (const EdgeQuadratureNode& node : panel.rules->kernels) {
+  for (const EdgeQuadratureNode& node : panel.kernel_rule().blocks) {
     GapBlock& block = sum.blocks.emplace_back();
     block.count = kGapBlock;
     for (int k = 0; k < kGapBlock; k += kGapLanes) {
@@ -332,8 +340,8 @@ EdgeResiduals MeasureEdge(const GapSum& sum, const EdgePanel& panel, int edge) {
 }
 
 EdgePanel Refined(const EdgePanel& coarse) {
-  EdgePanel fine = {&EdgeRules::For(kMostEdgeNodes), coarse.diffusion, coarse.years,
-                    coarse.edge_count, coarse.edges};
+  EdgePanel fine = coarse;
+  fine.rules = &EdgeRules::For(kMostEdgeNodes);
   HWY_DYNAMIC_DISPATCH(InterpolateEdges)(fine);
   return fine;
 }

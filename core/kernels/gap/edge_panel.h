@@ -32,10 +32,14 @@ struct EdgePanel {
   bool is_held_at_zero() const { return edges[0].side < 0; }
   // Where an edge is at the panel's end.
   double Last(int edge) const { return edges[edge].log_prices[rules->node_count - 1]; }
+  const KernelRule& kernel_rule() const {
+    return has_many_kernels ? rules->many_kernels : rules->few_kernels;
+  }
 
   const EdgeRules* rules;
   Diffusion diffusion;
   double years = 0;
+  bool has_many_kernels = false;
   // In ascending order.
   int edge_count = 0;
   std::array<EdgeCurve, kMostEdges> edges;

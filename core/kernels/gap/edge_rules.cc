@@ -77,16 +77,18 @@ void AddCheck(EdgeRules& rules) {
 }
 
 // At z = 1 - s^4, for Gauss nodes s.
-void AddKernels(EdgeRules& rules) {
-  const int count = 2 * rules.node_count;
-  rules.kernels.resize(count / kGapBlock);
+KernelRule KernelsOf(const EdgeRules& rules, int count, double layer) {
+  KernelRule rule = {std::vector<EdgeQuadratureNode>(count / kGapBlock), 0, layer};
   int index = 0;
   for (const auto [place, weight] : GaussRule(count)) {
     const double rest = std::pow(place, 4);
-    SetLane(rules, index % kGapBlock, 1 - rest, rest * (2 - rest),
-            8 * (1 - rest) * rest / place * weight, rules.kernels[index / kGapBlock]);
+    const double years = 8 * (1 - rest) * rest / place * weight;
+    SetLane(rules, index % kGapBlock, 1 - rest, rest * (2 - rest), years,
+            rule.blocks[index / kGapBlock]);
+    rule.spacing = std::max(rule.spacing, years);
     ++index;
   }
+  return rule;
 }
 
 EdgeRules MakeRules(int node_count) {
@@ -104,9 +106,10 @@ EdgeRules MakeRules(int node_count) {
     rules.collocation.push_back(QuadratureUpTo(rules, times, node_count));
   }
   AddCheck(rules);
-  AddKernels(rules);
-  // Further out, gamma is within about 1e-3 of itself.
-  rules.layer = node_count == kGapBlock ? 0.05 : 0.015;
+  // Beyond these layers, gamma is within 1e-2, 1e-3 and 4e-4 of itself.
+  rules.few_kernels =
+      node_count == kGapBlock ? KernelsOf(rules, 16, 0.1) : KernelsOf(rules, 32, 0.04);
+  rules.many_kernels = KernelsOf(rules, 48, 0.01);
   for (int own = 0; own < node_count; ++own) {
     for (int other = 0; other < node_count; ++other) {
       if (other != own) rules.end_slopes[own] += Lagrange(rules, own, 1, other);

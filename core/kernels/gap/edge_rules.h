@@ -31,6 +31,16 @@ struct EdgeQuadrature {
   std::vector<EdgeQuadratureNode> nodes;
 };
 
+// The quadrature over a whole panel that gives its kernels.
+struct KernelRule {
+  // A block at a time. They crowd at the panel's end, for prices beside the edge.
+  std::vector<EdgeQuadratureNode> blocks;
+  // The longest time between two, as a share of the panel.
+  double spacing = 0;
+  // Closer to the edge than this many of the panel's deviations, they give a poor gamma.
+  double layer = 0;
+};
+
 // The tables for panels with a number of Radau nodes.
 struct EdgeRules {
   // For kGapBlock or kMostEdgeNodes. Built on first use, in under a millisecond.
@@ -45,11 +55,9 @@ struct EdgeRules {
   EdgeQuadrature check;
   // The Lagrange polynomials at those times, and the share of the panel that each stands for.
   EdgeQuadratureNode at_checks;
-  // Up to the panel's end, a block of nodes at a time. They crowd there, for prices beside the
-  // edge.
-  std::vector<EdgeQuadratureNode> kernels;
-  // Closer to the edge than this many of the panel's deviations, those kernels give a poor gamma.
-  double layer = 0;
+  // For a panel whose kernels will spread before they are read, and for one whose gamma is wanted.
+  KernelRule few_kernels;
+  KernelRule many_kernels;
   // The Lagrange polynomials of kGapBlock Radau nodes, at these, a block of them at a time.
   std::vector<EdgeQuadratureNode> from_coarse;
   // The derivative in z of each Lagrange polynomial at the end.

@@ -28,6 +28,7 @@ HWY_INLINE Vector Each(double value) { return hn::Set(kGapTag, value); }
 HWY_INLINE Vector Read(const double* values) { return hn::LoadU(kGapTag, values); }
 HWY_INLINE void Write(Vector vector, double* values) { hn::StoreU(vector, kGapTag, values); }
 HWY_INLINE double Total(Vector vector) { return hn::GetLane(hn::SumOfLanes(kGapTag, vector)); }
+HWY_INLINE double Largest(Vector vector) { return hn::GetLane(hn::MaxOfLanes(kGapTag, vector)); }
 HWY_INLINE Vector Exp(Vector x) { return FastExp(kGapTag, x); }
 HWY_INLINE Vector Log(Vector x) { return hn::Log(kGapTag, x); }
 HWY_INLINE Vector Gaussian(Vector z) { return Exp(z * z * Each(-0.5)); }
@@ -70,6 +71,8 @@ HWY_INLINE ValueAndSlope KernelsAt(const GapSum& sum, const Lookback& back, Vect
   const Vector forward = price * back.retention / back.discount;
   Vector cash = hn::Zero(kGapTag), asset = cash, jumps = cash, deviation = cash, sharpness = cash;
   double variance = -1;
+  const double highest_mean = Largest(mean);
+  const double most_variance = Largest(back.variance);
   for (const GapBlock& block : sum.blocks) {
     // The kernels that are not constant in every lane.
     struct {
@@ -78,6 +81,9 @@ HWY_INLINE ValueAndSlope KernelsAt(const GapSum& sum, const Lookback& back, Vect
     } live[kGapBlock];
     int live_count = 0;
     for (int k = 0; k < block.count; ++k) {
+      const double widest = block.variances[k] + most_variance;
+      const double distance = block.centres[k] - highest_mean - widest;
+      if (distance > 0 && distance * distance > kReach * kReach * widest) continue;
       if (block.variances[k] != variance) {
         variance = block.variances[k];
         deviation = hn::Sqrt(back.variance + Each(variance + kTiny));

@@ -18,7 +18,7 @@ namespace {
 constexpr double kSafety = 2.5;
 // Shares of the tolerance: for the edges, for all the strips together, and for a part of the region
 // that is begun late or ended early.
-constexpr double kEdgeShare = 0.8 / kSafety;
+constexpr double kEdgeShare = 0.78 / kSafety;
 constexpr double kStripShare = 0.15 / kSafety;
 constexpr double kNegligibleShare = 0.02;
 // Below this a strip measures rounding.
@@ -35,6 +35,9 @@ constexpr double kWorkOfBirth = 250;
 constexpr double kLeastVariance = 1e-12;
 // After a panel had to be shortened, each is up to this many times as long as the one before.
 constexpr double kGrowth = 64;
+// The first few failures are usually at one awkward time. After more, the length grows back slowly.
+constexpr int kFreeFailures = 4;
+constexpr double kSlowGrowth = 1.5;
 
 // The log prices below the strike at which exercise earns a positive carry. It may be empty.
 Interval Exercisable(Right right, const Stretch& stretch) {
@@ -109,7 +112,7 @@ double AmericanSweep::StepBack(std::span<const Stretch> stretches, TimeValue& va
       value.strip_error *= growth;
     }
   }
-  return kSafety * (value.edge_error + value.strip_error);
+  return kSafety * std::hypot(value.edge_error, value.strip_error);
 }
 
 // Pays the stretch's dividend, and cuts the region down to where the stretch allows it.
@@ -148,6 +151,8 @@ bool AmericanSweep::Cross(const Stretch& stretch, double variance_ahead, TimeVal
   const Diffusion diffusion = DiffusionOf(right_, stretch.rates);
   const Interval exercisable = Exercisable(right_, stretch);
   double longest = kInfinity;
+  double growth = kGrowth;
+  int failures = 0;
   for (double left = stretch.years(); left > 0;) {
     if (!MayGoOn()) return false;
     const double allowed = AllowedEdgeError();
@@ -167,10 +172,12 @@ bool AmericanSweep::Cross(const Stretch& stretch, double variance_ahead, TimeVal
       work_ += step.work();
       if (step.error() > allowed) {
         longest = years * step.SmoothShare();
+        if (++failures > kFreeFailures) growth = kSlowGrowth;
         continue;
       }
       value = std::move(step).End();
-      longest = std::max(longest, kGrowth * years);
+      longest = std::max(longest, growth * years);
+      growth = std::min(growth * growth, kGrowth);
     }
     left -= years;
   }

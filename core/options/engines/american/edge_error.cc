@@ -74,12 +74,11 @@ double EdgeError(const GapSum& before, const GapSum& after, const EdgePanel& pan
   double error =
       ErrorAlong(checks, residuals, approach) + ErrorAtEnd(after, panel, edge, deviation);
 
-  // An edge that sweeps over the paths faster than they spread leaves a ripple between its kernels,
-  // which are up to `spacing` of the panel apart.
+  // An edge that sweeps over the paths faster than they spread leaves a ripple between its kernels.
   const double price = std::exp(last);
   const double carry = std::abs(diffusion.Carry(price));
   if (const double sweep = *std::ranges::max_element(approach); sweep > 1) {
-    const double spacing = 0.15 * kMostEdgeNodes / panel.rules->node_count;
+    const double spacing = panel.kernel_rule().spacing;
     const double stride = sweep * deviation * spacing;
     const double height =
         (carry + std::abs(diffusion.yield) * price * stride / 6) * panel.years * spacing;

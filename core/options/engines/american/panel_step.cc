@@ -26,6 +26,8 @@ constexpr double kLongTravel = 2;
 constexpr double kLongTravelDeviations = 8;
 // Two edges closer than this many deviations over the panel act on each other.
 constexpr double kNarrow = 4;
+// Whoever allows a larger error would rather save the time that a close gamma takes.
+constexpr double kToleranceForGamma = 3e-7;
 constexpr int kRoundsInGuess = 4;
 
 }  // namespace
@@ -33,6 +35,7 @@ constexpr int kRoundsInGuess = 4;
 PanelStep::PanelStep(const TimeValue& value, const PanelGoal& goal)
     : goal_(goal),
       panel_{&EdgeRules::For(kGapBlock), goal.diffusion, goal.years,
+             goal.variance_ahead == 0 && goal.tolerance < kToleranceForGamma,
              static_cast<int>(value.edges.size())},
       deviation_(std::sqrt(goal.diffusion.variance * goal.years)),
       exposure_(deviation_ / std::sqrt(deviation_ * deviation_ + goal.variance_ahead)) {
@@ -103,12 +106,13 @@ void PanelStep::Guess(const TimeValue& value, int edge) {
 
 void PanelStep::Finish(const TimeValue& value) {
   const EdgeRules& rules = *panel_.rules;
-  end_.sum.blocks.reserve(value.sum.blocks.size() + panel_.edge_count * rules.kernels.size());
+  end_.sum.blocks.reserve(value.sum.blocks.size() +
+                          panel_.edge_count * panel_.kernel_rule().blocks.size());
   end_ = value;
   CrossPanel(panel_, end_.sum);
   end_.smoothness += deviation_ * deviation_;
   end_.bend -= goal_.diffusion.drift() * goal_.years;
-  end_.edge_layer = rules.layer * deviation_;
+  end_.edge_layer = panel_.kernel_rule().layer * deviation_;
   error_ = 0;
   for (int edge = 0; edge < panel_.edge_count; ++edge) {
     const EdgeCurve& curve = panel_.edges[edge];
@@ -132,12 +136,12 @@ void PanelStep::Finish(const TimeValue& value) {
 
 double PanelStep::SmoothShare() const {
   constexpr Interval kShares = {1e-3, 0.8};
-  // A smooth edge that misses by less than this factor is only short of nodes near its start.
-  constexpr double kNearMiss = 30;
+  // Where no node stands out by this many deviations, the error falls about as the length does.
   constexpr double kSmoothDeviations = 0.05;
-  constexpr double kShareAfterNearMiss = 0.25;
+  constexpr Interval kSmoothShares = {0.25, 0.6};
 
-  // How far each node is from the chord between its neighbours. Early ones matter less.
+  // How far each node is from the chord between its neighbours, in z or in time. Early ones matter
+  // less.
   const auto& nodes = EdgeRules::For(kGapBlock).nodes;
   GapBlock::Column roughness = {};
   for (int edge = 0; edge < panel_.edge_count; ++edge) {
@@ -145,17 +149,21 @@ double PanelStep::SmoothShare() const {
     std::copy_n(guesses_[edge].log_prices.begin(), kGapBlock, values.begin());
     if (guesses_[edge].is_in_price) ExpEach(values, values);
     for (int node = 1; node + 1 < kGapBlock; ++node) {
-      const double across = (nodes[node] - nodes[node - 1]) / (nodes[node + 1] - nodes[node - 1]);
-      const double chord = std::lerp(values[node - 1], values[node + 1], across);
-      roughness[node] += nodes[node] * std::abs(values[node] - chord);
+      const auto off_chord = [&](auto time) {
+        const double across = (time(node) - time(node - 1)) / (time(node + 1) - time(node - 1));
+        return std::abs(values[node] - std::lerp(values[node - 1], values[node + 1], across));
+      };
+      roughness[node] +=
+          nodes[node] * std::min(off_chord([&](int at) { return nodes[at]; }),
+                                 off_chord([&](int at) { return nodes[at] * nodes[at]; }));
     }
   }
   const double most = *std::ranges::max_element(roughness);
   const auto first =
       std::ranges::find_if(roughness, [&](double rough) { return rough > most / 2; });
-  const bool is_near_miss =
-      error_ < kNearMiss * goal_.tolerance && most < kSmoothDeviations * deviation_;
-  if (first == roughness.end() || is_near_miss) return kShareAfterNearMiss;
+  if (!(most > kSmoothDeviations * deviation_)) {
+    return std::clamp(0.7 * goal_.tolerance / error_, kSmoothShares.low, kSmoothShares.high);
+  }
   const double z = nodes[first - roughness.begin()];
   return std::clamp(z * z, kShares.low, kShares.high);
 }

@@ -1,8 +1,8 @@
 #include "core/options/engines/american/ruin.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/support/normal.h"
 
@@ -12,22 +12,23 @@ namespace {
 // An American edge lies within this many deviations below the Bermudan one of the same period.
 constexpr double kEdgeMargin = 1;
 
-// A log price up to which the put is surely exercised, `years` earlier.
-double SurelyExercised(const TimeValue& value, const Diffusion& mean, double years) {
+// A log price just below the edge, `years` earlier. Minus infinity if that is not near the bend.
+double BelowEdge(const TimeValue& value, const Diffusion& mean, double years) {
   const double deviation = std::sqrt(mean.variance * years);
-  if (HeldLine(value.sum.line, mean, years).constant >= 0) return -kInfinity;
-  std::array<double, kGapBlock> points, time_values;
-  for (int point = 0; point < kGapBlock; ++point)
+  GapBlock::Column points, time_values;
+  for (int point = 0; point < kGapBlock; ++point) {
     points[point] = value.bend - mean.drift() * years - deviation * (point - 2);
+  }
   HeldTimeValues(value.sum, mean, years, points, time_values);
   const auto first = std::ranges::find_if(time_values, [](double held) { return held < 0; });
   if (first == time_values.end()) return -kInfinity;
-  return points[first - time_values.begin()] - kEdgeMargin * deviation;
+  // The carry is zero at the second.
+  const double highest = mean.yield > mean.rate ? std::log(mean.rate / mean.yield) - deviation : 0;
+  return std::min(points[first - time_values.begin()], highest) - kEdgeMargin * deviation;
 }
 
-// Each option far below `log_price` becomes its line, lowest strike first.
-void Straighten(double log_price, double deviation, double tolerance, TimeValue& value) {
-  GapSum& sum = value.sum;
+// Each option far below `log_price` becomes its line, lowest strike first. Returns the error there.
+double Straighten(double log_price, double deviation, double tolerance, GapSum& sum) {
   double left_out = 0;
   while (!sum.blocks.empty()) {
     GapBlock& block = sum.blocks.back();
@@ -40,7 +41,16 @@ void Straighten(double log_price, double deviation, double tolerance, TimeValue&
     block.cash[k] = block.asset[k] = block.asset_at_centre[k] = 0;
     if (--block.count == 0) sum.blocks.pop_back();
   }
-  value.strip_error = std::hypot(value.strip_error, left_out);
+  return left_out;
+}
+
+// With a negative yield, a band may be exercised while lower prices are held.
+bool IsAllExercisedBelow(double log_price, const GapSum& sum, const Diffusion& mean, double years) {
+  if (HeldLine(sum.line, mean, years).constant >= 0) return false;
+  GapBlock::Column points, time_values;
+  for (int point = 0; point < kGapBlock; ++point) points[point] = log_price - 0.1 * point * point;
+  HeldTimeValues(sum, mean, years, points, time_values);
+  return std::ranges::max(time_values) < 0;
 }
 
 }  // namespace
@@ -56,12 +66,15 @@ void ForgetRuinOutOfReach(std::span<const Stretch> stretches, double tolerance, 
              total.variance + variance * stretch->years()};
     if (!stretch->is_exercisable || interest <= 0) continue;
     const Diffusion mean = {total.interest / years, total.payout / years, total.variance / years};
-    double exercised = SurelyExercised(value, mean, years);
-    if (payout > interest)
-      exercised = std::min(exercised, std::log(interest / payout) - 2 * std::sqrt(total.variance));
+    const double exercised = mean.rate > 0 ? BelowEdge(value, mean, years) : -kInfinity;
     if (exercised == -kInfinity) continue;
-    return Straighten(exercised + std::min(total.drift(), 0.0), std::sqrt(total.variance),
-                      tolerance, value);
+    GapSum straight = value.sum;
+    const double error = Straighten(exercised + std::min(total.drift(), 0.0),
+                                    std::sqrt(total.variance), tolerance, straight);
+    if (!IsAllExercisedBelow(exercised, straight, mean, years)) continue;
+    value.sum = std::move(straight);
+    value.strip_error = std::hypot(value.strip_error, error);
+    return;
   }
 }
 
