@@ -3,12 +3,14 @@
 #include <cmath>
 #include <ql/exercise.hpp>
 #include <ql/instruments/dividendvanillaoption.hpp>
+#include <ql/instruments/vanillaoption.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmblackscholesmesher.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmmeshercomposite.hpp>
 #include <ql/methods/finitedifferences/solvers/fdmblackscholessolver.hpp>
 #include <ql/methods/finitedifferences/stepconditions/fdmstepconditioncomposite.hpp>
 #include <ql/methods/finitedifferences/utilities/fdminnervaluecalculator.hpp>
 #include <ql/pricingengines/vanilla/fdblackscholesvanillaengine.hpp>
+#include <ql/pricingengines/vanilla/qdfpamericanengine.hpp>
 #include <ql/processes/blackscholesprocess.hpp>
 #include <ql/quotes/simplequote.hpp>
 #include <ql/termstructures/volatility/equityfx/blackconstantvol.hpp>
@@ -57,14 +59,37 @@ struct Trade {
   std::vector<double> dividend_amounts;
 };
 
+double FiniteDifferencePrice(const Trade& trade, const shared_ptr<ql::Exercise>& exercise,
+                             FiniteDifferenceGrid grid) {
+  ql::DividendVanillaOption instrument(trade.payoff, exercise, trade.dividend_dates,
+                                       trade.dividend_amounts);
+  instrument.setPricingEngine(ql::ext::make_shared<ql::FdBlackScholesVanillaEngine>(
+      trade.process, grid.time_steps, grid.spot_steps, 0, ql::FdmSchemeDesc::ModifiedCraigSneyd()));
+  return instrument.NPV();
+}
+
+shared_ptr<ql::Exercise> AmericanExercise(const Trade& trade) {
+  return ql::ext::make_shared<ql::AmericanExercise>(trade.today, trade.exercise->lastDate());
+}
+
 }  // namespace
 
 double QuantLibPrice(const FlatOption& option, FiniteDifferenceGrid grid, int days_a_year) {
   const Trade trade(option, days_a_year);
-  ql::DividendVanillaOption instrument(trade.payoff, trade.exercise, trade.dividend_dates,
-                                       trade.dividend_amounts);
-  instrument.setPricingEngine(ql::ext::make_shared<ql::FdBlackScholesVanillaEngine>(
-      trade.process, grid.time_steps, grid.spot_steps, 0, ql::FdmSchemeDesc::ModifiedCraigSneyd()));
+  return FiniteDifferencePrice(trade, trade.exercise, grid);
+}
+
+double QuantLibAmericanPrice(const FlatOption& option, FiniteDifferenceGrid grid) {
+  const Trade trade(option, 365);
+  return FiniteDifferencePrice(trade, AmericanExercise(trade), grid);
+}
+
+double QuantLibFixedPointPrice(const FlatOption& option, bool is_accurate) {
+  using Engine = ql::QdFpAmericanEngine;
+  const Trade trade(option, 365);
+  ql::VanillaOption instrument(trade.payoff, AmericanExercise(trade));
+  instrument.setPricingEngine(ql::ext::make_shared<Engine>(
+      trade.process, is_accurate ? Engine::accurateScheme() : Engine::fastScheme()));
   return instrument.NPV();
 }
 

@@ -24,6 +24,11 @@ struct PeerQuote {
 
 double QuantLibPrice(const FlatOption& option, FiniteDifferenceGrid grid, int days_a_year = 365);
 
+double QuantLibAmericanPrice(const FlatOption& option, FiniteDifferenceGrid grid);
+
+// The American price by QuantLib's fixed point, in its fast or its accurate scheme. No dividends.
+double QuantLibFixedPointPrice(const FlatOption& option, bool is_accurate);
+
 // Solves once and keeps the solver, to answer for any spot. For options with no cash dividends.
 std::function<PeerQuote(double)> KeptQuantLibSolver(const FlatOption& option,
                                                     FiniteDifferenceGrid grid, int days_a_year);
