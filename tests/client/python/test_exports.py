@@ -90,7 +90,7 @@ EXPORTS = {
         without("spot", "valuation_date"),
     ),
     "a textbook's letters": (
-        f"type,S,K,TTM,r,q,price\nC,101.5,100,{YEARS},0.04,0,{CALL}\n"
+        f"type,S,K,maturity,r,q,price\nC,101.5,100,{YEARS},0.04,0,{CALL}\n"
         f"P,101.5,100,{YEARS},0.04,0,{PUT}\n",
         MARKET | dict(spot=1, rate=0.5, dividend_yield=0.5),
     ),
