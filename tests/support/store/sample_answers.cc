@@ -112,7 +112,10 @@ std::vector<PromisedAnswer> PromisesOfBandedModel(const StoredModel& stored) {
 std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored) {
   if (stored.model->kernels().banded) return PromisesOfBandedModel(stored);
   std::vector<PromisedAnswer> answers;
-  for (const double value : Must(SampleAnswers(stored))) answers.push_back({value});
+  // An American option is solved again for most times.
+  const bool is_american = stored.description.option().contract().american();
+  const double leeway = is_american ? 2 * stored.description.summary().error_estimate() : 0;
+  for (const double value : Must(SampleAnswers(stored))) answers.push_back({value, leeway});
   return answers;
 }
 

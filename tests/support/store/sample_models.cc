@@ -27,6 +27,20 @@ constexpr char kCallWithDividend[] = R"(
       }
     })";
 
+constexpr char kAmerican[] = R"(
+    option {
+      contract { right: RIGHT_PUT strike: 100 expiry { years: 1 } american: true exercise_from { years: 0.1 } }
+      market {
+        rate: 0.05
+        assets {
+          spot: 100 volatility: 0.25
+          dividend_yield_curve { time { years: 0.5 } value: 0.01 }
+          dividend_yield_curve { time { years: 1 } value: 0.015 }
+          dividends { ex_time { years: 0.4 } amount: 1 fraction: 0.005 }
+        }
+      }
+    })";
+
 constexpr char kBasket[] = R"(
     option {
       contract {
@@ -131,6 +145,7 @@ v1::TrainRequest Recorded(const std::string& name, const std::string& solver, in
 std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
   return {Request("put", kPut),
           Request("call-with-dividend", kCallWithDividend),
+          Request("american", kAmerican),
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("basket", kBasket, "samples: 2000"),
           Request("best-of", kBestOf, "samples: 2000"),

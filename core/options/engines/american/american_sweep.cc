@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/container/fixed_array.h"
+#include "core/options/engines/american/compaction.h"
 #include "core/options/engines/american/dividend_step.h"
 #include "core/options/engines/american/panel_step.h"
 #include "core/options/engines/american/region_changes.h"
@@ -21,13 +22,15 @@ constexpr double kSafety = 2.5;
 constexpr double kEdgeShare = 0.78 / kSafety;
 constexpr double kStripShare = 0.15 / kSafety;
 constexpr double kNegligibleShare = 0.02;
+// A knot may take a strip, to cut the region down or to compact the kernels.
+constexpr double kKnotsPerStrip = 2;
 // Below this a strip measures rounding.
 constexpr double kLeastStripTolerance = 2e-11;
 
-// A few milliseconds, and more for each dividend. Past that the allowed error grows, and at
+// A few milliseconds, and more for each dividend and knot. Past that the allowed error grows, and at
 // kMostWork times as much the sweep gives up.
 constexpr double kUsualWork = 2.5e5;
-constexpr double kUsualWorkPerDividend = 1e4;
+constexpr double kUsualWorkPerEvent = 1e4;
 constexpr double kMostWork = 3;
 // To search for a band's birth, for each block of kernels.
 constexpr double kWorkOfBirth = 250;
@@ -62,6 +65,13 @@ double DividendsBetween(const Asset& asset, double from, double to) {
          CountBetween<Dividend>(asset.proportional_dividends, from, to);
 }
 
+double KnotsBetween(const Market& market, double from, double to) {
+  const auto knots = [&](const ForwardCurve& curve) {
+    return CountBetween(curve.points().first(curve.points().size() - 1), from, to);
+  };
+  return knots(market.rate) + knots(market.assets[0].variance) + knots(market.assets[0].dividend_yield);
+}
+
 bool HasNegativeYield(const Asset& asset, double expiry) {
   double start = 0;
   for (const CurvePoint& point : asset.dividend_yield.points()) {
@@ -81,9 +91,13 @@ AmericanSweep::AmericanSweep(const OptionProblem& problem, const Coverage& cover
   const Asset& asset = problem.market.assets[0];
   if (HasNegativeYield(asset, problem.contract.expiry())) band_edge_limit_ = may_ruin_ ? 2 : 1;
   const double dividends = DividendsBetween(asset, 0, problem.contract.expiry());
-  strip_tolerance_ =
-      std::max(kStripShare * tolerance / std::sqrt(std::max(dividends, 1.0)), kLeastStripTolerance);
-  usual_work_ = kUsualWork + kUsualWorkPerDividend * dividends;
+  const double knots = KnotsBetween(problem.market, 0, problem.contract.expiry());
+  // The errors of many strips add up like independent ones.
+  const auto each_of = [&](double strips) {
+    return std::max(kStripShare * tolerance / std::sqrt(std::max(strips, 1.0)), kLeastStripTolerance);
+  };
+  strip_tolerance_ = each_of(dividends + knots / kKnotsPerStrip);
+  usual_work_ = kUsualWork + kUsualWorkPerEvent * (dividends + knots);
 }
 
 double AmericanSweep::StepBack(std::span<const Stretch> stretches, TimeValue& value,
@@ -130,6 +144,8 @@ bool AmericanSweep::Enter(std::span<const Stretch> stretches, double variance_ah
   if (!stretch.drop.is_none()) {
     write_strip(stretch.drop);
     if (may_ruin_) ForgetRuinOutOfReach(stretches, strip_tolerance_, value);
+  } else {
+    Compact(strip_tolerance_, value);
   }
 
   const Interval exercisable = Exercisable(right_, stretch);
@@ -195,15 +211,10 @@ double AmericanSweep::AllowedEdgeError() const {
 }
 
 double AmericanSweepSeconds(const OptionProblem& problem, double from, double to) {
-  constexpr double kSecondsPerKnot = 2e-5;
-  constexpr double kSecondsPerDividend = 6e-5;
-  const Asset& asset = problem.market.assets[0];
-  const double knots = CountBetween(problem.market.rate.points(), from, to) +
-                       CountBetween(asset.variance.points(), from, to) +
-                       CountBetween(asset.dividend_yield.points(), from, to);
-  // A flat curve has one point too.
-  return kSecondsPerKnot * std::max(knots - 2, 1.0) +
-         kSecondsPerDividend * DividendsBetween(asset, from, to);
+  constexpr double kSecondsPerPanel = 2e-5;
+  constexpr double kSecondsPerEvent = 6e-5;
+  return kSecondsPerPanel + kSecondsPerEvent * (KnotsBetween(problem.market, from, to) +
+                                                DividendsBetween(problem.market.assets[0], from, to));
 }
 
 }  // namespace kerneltd

@@ -7,7 +7,6 @@
 #include <optional>
 #include <vector>
 
-#include "core/kernels/column_math.h"
 #include "core/options/engines/american/dips.h"
 #include "core/options/engines/american/strip.h"
 
@@ -95,25 +94,6 @@ Vanilla BeforeDrop(Right right, Drop drop, Vanilla after) {
   return {after.weight * growth, drop.kept * after.strike / growth, after.variance};
 }
 
-GapSum SumOf(std::span<const Vanilla> options) {
-  GapSum sum;
-  sum.blocks.reserve(options.size() / kGapBlock + 1);
-  PriceLine line = {-1, 1};
-  for (const auto [weight, strike, variance] : options) {
-    if (weight == 0) continue;
-    // The centres become logarithms below, a block at a time.
-    sum.Add({-weight * strike, weight, weight * strike, strike, variance});
-    line = line + PriceLine{weight * strike, -weight};
-  }
-  for (GapBlock& block : sum.blocks) {
-    const std::span<double> centres = std::span(block.centres).first(block.count);
-    LogEach(centres, centres);
-    for (int k = 0; k < block.count; ++k) centres[k] += block.variances[k] / 2;
-  }
-  sum.line = {WithoutRounding(line.constant), WithoutRounding(line.slope)};
-  return sum;
-}
-
 }  // namespace
 
 void StepBackOverDividend(const DividendStep& step, TimeValue& value) {
@@ -142,7 +122,8 @@ void StepBackOverDividend(const DividendStep& step, TimeValue& value) {
   // A put is never exercised just before the spot falls.
   if (!may_exercise && !step.drop.is_none()) region.clear();
   for (Interval& span : region) span = {before(span.low), before(span.high)};
-  value.sum = SumOf(strip.options);
+  value.sum = SumOfVanillas(strip.options);
+  value.sum.line = {WithoutRounding(value.sum.line.constant), WithoutRounding(value.sum.line.slope)};
   value.SetExerciseRegion(region);
   value.smoothness = 0;
   value.bend = before(strip.bend);

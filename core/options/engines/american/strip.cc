@@ -192,6 +192,23 @@ class StripWriter {
 
 }  // namespace
 
+GapSum SumOfVanillas(std::span<const Vanilla> options) {
+  GapSum sum = {.line = {-1, 1}};
+  sum.blocks.reserve(options.size() / kGapBlock + 1);
+  for (const auto [weight, strike, variance] : options) {
+    if (weight == 0) continue;
+    // The centres become logarithms below, a block at a time.
+    sum.Add({-weight * strike, weight, weight * strike, strike, variance});
+    sum.line = sum.line + PriceLine{weight * strike, -weight};
+  }
+  for (GapBlock& block : sum.blocks) {
+    const std::span<double> centres = std::span(block.centres).first(block.count);
+    LogEach(centres, centres);
+    for (int k = 0; k < block.count; ++k) centres[k] += block.variances[k] / 2;
+  }
+  return sum;
+}
+
 Strip StripOf(const GapSum& sum, std::span<const Interval> region, PriceLine payoff,
               const StripGoal& goal) {
   const Spans curved = CurvedSpans(sum, goal.tolerance);

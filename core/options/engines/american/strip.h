@@ -42,6 +42,9 @@ struct StripGoal {
 Strip StripOf(const GapSum& sum, std::span<const Interval> region, PriceLine payoff,
               const StripGoal& goal);
 
+// The time value of a put that is worth these options.
+GapSum SumOfVanillas(std::span<const Vanilla> options);
+
 }  // namespace kerneltd
 
 #endif  // CORE_OPTIONS_ENGINES_AMERICAN_STRIP_H_
