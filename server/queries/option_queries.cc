@@ -203,9 +203,10 @@ QueryCost CostOf(const v1::Model&, const Model& model, const v1::ExerciseRegions
   const auto& [contract, market, spot_range] = std::get<OptionProblem>(model.problem());
   const Asset& asset = market.assets[0];
   // As ExerciseRegionsResponse says.
-  const size_t times = contract.american_from
-                           ? 101 + 2 * (asset.dividends.size() + asset.proportional_dividends.size())
-                           : contract.exercise_times.size();
+  const size_t times =
+      contract.american_from
+          ? 101 + 2 * (asset.dividends.size() + asset.proportional_dividends.size())
+          : contract.exercise_times.size();
   return {kSecondsPerTime * static_cast<double>(times), kBytesPerTime * times};
 }
 

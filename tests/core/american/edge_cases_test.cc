@@ -73,13 +73,16 @@ TEST(AmericanEdgeCases, FarSpotsHaveSoundAnswers) {
   }
 }
 
-// Each forward differs a little from the last, so the price is that of the flat market to second order.
+// Each forward differs a little from the last, so the price is that of the flat market to second
+// order.
 TEST(AmericanEdgeCases, ADailyCurveMeetsTheTolerance) {
   for (const Right right : {Right::kPut, Right::kCall}) {
-    OptionProblem problem = FlatOption{.right = right, .dividend_yield = 0.04, .times = {1}}.American();
+    OptionProblem problem =
+        FlatOption{.right = right, .dividend_yield = 0.04, .times = {1}}.American();
     const double flat = Must(QuoteOnce(problem, {})).price;
     std::vector<CurvePoint> points;
-    for (int day = 1; day <= 364; ++day) points.push_back({day / 364.0, 0.05 + 1e-7 * (day % 2) / day});
+    for (int day = 1; day <= 364; ++day)
+      points.push_back({day / 364.0, 0.05 + 1e-7 * (day % 2) / day});
     problem.market.rate = {ForwardCurve::Quote::kZeroRate, points};
     const Quote daily = Must(QuoteOnce(problem, {}));
     EXPECT_DOUBLE_EQ(daily.error_estimate, 1e-5);

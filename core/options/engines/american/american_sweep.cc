@@ -27,8 +27,8 @@ constexpr double kKnotsPerStrip = 2;
 // Below this a strip measures rounding.
 constexpr double kLeastStripTolerance = 2e-11;
 
-// A few milliseconds, and more for each dividend and knot. Past that the allowed error grows, and at
-// kMostWork times as much the sweep gives up.
+// A few milliseconds, and more for each dividend and knot. Past that the allowed error grows, and
+// at kMostWork times as much the sweep gives up.
 constexpr double kUsualWork = 2.5e5;
 constexpr double kUsualWorkPerEvent = 1e4;
 constexpr double kMostWork = 3;
@@ -69,7 +69,8 @@ double KnotsBetween(const Market& market, double from, double to) {
   const auto knots = [&](const ForwardCurve& curve) {
     return CountBetween(curve.points().first(curve.points().size() - 1), from, to);
   };
-  return knots(market.rate) + knots(market.assets[0].variance) + knots(market.assets[0].dividend_yield);
+  return knots(market.rate) + knots(market.assets[0].variance) +
+         knots(market.assets[0].dividend_yield);
 }
 
 bool HasNegativeYield(const Asset& asset, double expiry) {
@@ -94,7 +95,8 @@ AmericanSweep::AmericanSweep(const OptionProblem& problem, const Coverage& cover
   const double knots = KnotsBetween(problem.market, 0, problem.contract.expiry());
   // The errors of many strips add up like independent ones.
   const auto each_of = [&](double strips) {
-    return std::max(kStripShare * tolerance / std::sqrt(std::max(strips, 1.0)), kLeastStripTolerance);
+    return std::max(kStripShare * tolerance / std::sqrt(std::max(strips, 1.0)),
+                    kLeastStripTolerance);
   };
   strip_tolerance_ = each_of(dividends + knots / kKnotsPerStrip);
   usual_work_ = kUsualWork + kUsualWorkPerEvent * (dividends + knots);
@@ -213,8 +215,9 @@ double AmericanSweep::AllowedEdgeError() const {
 double AmericanSweepSeconds(const OptionProblem& problem, double from, double to) {
   constexpr double kSecondsPerPanel = 2e-5;
   constexpr double kSecondsPerEvent = 6e-5;
-  return kSecondsPerPanel + kSecondsPerEvent * (KnotsBetween(problem.market, from, to) +
-                                                DividendsBetween(problem.market.assets[0], from, to));
+  return kSecondsPerPanel +
+         kSecondsPerEvent * (KnotsBetween(problem.market, from, to) +
+                             DividendsBetween(problem.market.assets[0], from, to));
 }
 
 }  // namespace kerneltd

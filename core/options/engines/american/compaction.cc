@@ -56,7 +56,8 @@ void Compact(double tolerance, TimeValue& value) {
   }
   value.sum.blocks.clear();
   for (auto& [size, group] : groups) {
-    if (group.size() >= kLargeGroup && LeastVariance(group.front()) > 0) Shorten(group, tolerance, value);
+    if (group.size() >= kLargeGroup && LeastVariance(group.front()) > 0)
+      Shorten(group, tolerance, value);
     value.sum.blocks.insert(value.sum.blocks.end(), group.begin(), group.end());
   }
 }

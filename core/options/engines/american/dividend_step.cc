@@ -123,7 +123,8 @@ void StepBackOverDividend(const DividendStep& step, TimeValue& value) {
   if (!may_exercise && !step.drop.is_none()) region.clear();
   for (Interval& span : region) span = {before(span.low), before(span.high)};
   value.sum = SumOfVanillas(strip.options);
-  value.sum.line = {WithoutRounding(value.sum.line.constant), WithoutRounding(value.sum.line.slope)};
+  value.sum.line = {WithoutRounding(value.sum.line.constant),
+                    WithoutRounding(value.sum.line.slope)};
   value.SetExerciseRegion(region);
   value.smoothness = 0;
   value.bend = before(strip.bend);

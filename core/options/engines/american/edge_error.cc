@@ -43,7 +43,8 @@ double ErrorAtEnd(const GapSum& sum, const EdgePanel& panel, int edge, double de
   const auto time_value = [&](double distance) {
     const double log_price = panel.Last(edge) + side * distance;
     const double price = std::exp(log_price);
-    return PutValueAt(sum, log_price, price).value - (1 - price);
+    const Jet put = PutValueAt(sum, log_price, price);
+    return Jet{put.value - (1 - price), side * (put.slope + price)};
   };
   // Half the way to the next edge, or to the strike.
   const int facing = edge + static_cast<int>(side);
@@ -51,9 +52,33 @@ double ErrorAtEnd(const GapSum& sum, const EdgePanel& panel, int edge, double de
   if (facing >= 0 && facing < panel.edge_count)
     room = side * (panel.Last(facing) - panel.Last(edge)) / 2;
   const double near = std::clamp(room, 0.0, 0.3 * deviation);
-  double lowest = std::min(time_value(near), 0.0);
-  if (room > 20 * near) lowest = std::min(lowest, time_value(room));
-  return kErrorBesideEdge * std::abs(time_value(0)) - lowest;
+  const Jet on_edge = time_value(0);
+  const Jet beside = time_value(near);
+  double error = kErrorBesideEdge * std::abs(on_edge.value) - std::min(beside.value, 0.0);
+  if (room > 20 * near) error -= std::min(time_value(room).value, 0.0);
+  // A fast edge bends the time value only within a thin layer, which the checks along it may miss.
+  // There a wrong speed shows as a slope on the edge.
+  const double bend =
+      2 * std::abs(panel.diffusion.Carry(std::exp(panel.Last(edge)))) / panel.diffusion.variance;
+  if (const double layer = std::abs(beside.slope) / bend; layer < near) {
+    error += std::abs(on_edge.slope) * layer * (1 - layer / near) * (1 - layer / near);
+  }
+  return error;
+}
+
+// An edge that travels far may leap over prices at which holding on is still better, and nothing on
+// the edge would show it.
+double ErrorBehind(const GapSum& before, const EdgePanel& panel, int edge, double deviation) {
+  const double first = panel.edges[edge].log_prices[0];
+  const double travel = panel.Last(edge) - first;
+  if (!(panel.edges[edge].side * travel > 8 * deviation)) return 0;
+  GapBlock::Column points, held;
+  for (int point = 0; point < kGapBlock; ++point) {
+    const double back = (point + 0.5) / kGapBlock;
+    points[point] = panel.Last(edge) - travel * back * back;
+  }
+  HeldTimeValues(before, panel.diffusion, panel.years, points, held);
+  return std::max(std::ranges::max(held), 0.0);
 }
 
 }  // namespace
@@ -71,8 +96,9 @@ double EdgeError(const GapSum& before, const GapSum& after, const EdgePanel& pan
     approach[check] = panel.edges[edge].side * (log_prices[check] - drifted) *
                       checks.sharpness[check] / deviation;
   }
-  double error =
-      ErrorAlong(checks, residuals, approach) + ErrorAtEnd(after, panel, edge, deviation);
+  double error = ErrorAlong(checks, residuals, approach) +
+                 ErrorAtEnd(after, panel, edge, deviation) +
+                 ErrorBehind(before, panel, edge, deviation);
 
   // An edge that sweeps over the paths faster than they spread leaves a ripple between its kernels.
   const double price = std::exp(last);

@@ -91,10 +91,13 @@ void PanelStep::Guess(const TimeValue& value, int edge) {
     bounds.high = std::max((start + start_of(edge + 1)) / 2, start_of(edge + 1) - 1);
   }
   if (curve.side < 0 && edge > 0) bounds.low = std::min(panel_.Last(edge - 1) + deviation_, start);
-  const double bend = std::min(value.bend - std::sqrt(value.smoothness), bounds.high);
+  // An edge born at zero goes to where the line falls to zero, or else to the bend.
+  double newborn = std::min(value.bend - std::sqrt(value.smoothness), bounds.high);
+  const double line_root = goal_.diffusion.rate * goal_.years / value.sum.line.slope;
+  if (!std::isfinite(start) && line_root > 0) newborn = std::min(newborn, std::log(line_root));
   GuessEdge(value.sum,
             {.start = start,
-             .hint = std::isfinite(start) ? start : bend,
+             .hint = std::isfinite(start) ? start : newborn,
              .bounds = bounds,
              .bounds_band = bounds_band,
              .smoothness = value.smoothness,

@@ -1,6 +1,7 @@
 #include "core/options/engines/american/ruin.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -46,9 +47,8 @@ double Straighten(double log_price, double deviation, double tolerance, GapSum& 
 
 // With a negative yield, a band may be exercised while lower prices are held.
 bool IsAllExercisedBelow(double log_price, const GapSum& sum, const Diffusion& mean, double years) {
-  if (HeldLine(sum.line, mean, years).constant >= 0) return false;
-  GapBlock::Column points, time_values;
-  for (int point = 0; point < kGapBlock; ++point) points[point] = log_price - 0.1 * point * point;
+  std::array<double, 4 * kGapBlock> points, time_values;
+  for (size_t point = 0; point < points.size(); ++point) points[point] = log_price - 0.3 * point;
   HeldTimeValues(sum, mean, years, points, time_values);
   return std::ranges::max(time_values) < 0;
 }
@@ -71,7 +71,10 @@ void ForgetRuinOutOfReach(std::span<const Stretch> stretches, double tolerance, 
     GapSum straight = value.sum;
     const double error = Straighten(exercised + std::min(total.drift(), 0.0),
                                     std::sqrt(total.variance), tolerance, straight);
-    if (!IsAllExercisedBelow(exercised, straight, mean, years)) continue;
+    if (HeldLine(straight.line, mean, years).constant >= 0 ||
+        !IsAllExercisedBelow(exercised, value.sum, mean, years)) {
+      continue;
+    }
     value.sum = std::move(straight);
     value.strip_error = std::hypot(value.strip_error, error);
     return;
