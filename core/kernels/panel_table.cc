@@ -34,9 +34,8 @@ bool HalvesAgree(const Jet& interpolated, const Jet& exact, double x, double hal
 
 }  // namespace
 
-PanelTable::PanelTable(const PanelSum& sum, Interval span, size_t points) : low_(span.low) {
+PanelTable::PanelTable(Sum sum, double bandwidth, Interval span, size_t points) : low_(span.low) {
   if (points < kFewestPoints) return;
-  const double bandwidth = sum.centres().bandwidth;
   const double spacing =
       std::clamp(kWidestSpacingBandwidths * bandwidth, kNarrowestCell, kWidestSpacing);
   const double affordable = span.width() * kPointsPerCell / static_cast<double>(points);
@@ -56,7 +55,7 @@ PanelTable::PanelTable(const PanelSum& sum, Interval span, size_t points) : low_
   }
 }
 
-void PanelTable::Refill(const PanelSum& sum) {
+void PanelTable::Refill(Sum sum) {
   Sample low = {-kInfinity};
   for (size_t first = 0, end = 0; first < cells_.size(); first = end) {
     const Quintic& old = cells_[first];
@@ -72,12 +71,12 @@ void PanelTable::Refill(const PanelSum& sum) {
   }
 }
 
-PanelTable::Sample PanelTable::SampleAt(const PanelSum& sum, size_t cell) const {
+PanelTable::Sample PanelTable::SampleAt(Sum sum, size_t cell) const {
   const double x = low_ + static_cast<double>(cell) / density_;
-  return {x, sum.At(x)};
+  return {x, sum(x)};
 }
 
-void PanelTable::Tabulate(const PanelSum& sum, size_t first, size_t count, const Sample& low,
+void PanelTable::Tabulate(Sum sum, size_t first, size_t count, const Sample& low,
                           const Sample& high) {
   const size_t half = count / 2;
   if (half == 0) return;

@@ -5,26 +5,30 @@
 #include <cstddef>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/kernels/panel_sum.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
 
-// A PanelSum's remainder, tabulated for one batch of points: quintics, each as wide as an error of
-// 1e-10 allows. Where that would take too many, it defers to the sum.
+// A sum of kernels in the log price, tabulated for one batch of points: quintics, each as wide as
+// an error of 1e-10 allows. Where that would take too many, it defers to the sum.
 class PanelTable {
  public:
-  // For about `points` calls within `span`. It tabulates nothing if they are too few to gain by it.
-  PanelTable(const PanelSum& sum, Interval span, size_t points);
+  using Sum = absl::FunctionRef<Jet(double)>;
+
+  // For about `points` calls within `span`, of a sum with few features narrower than `bandwidth`.
+  // It tabulates nothing if they are too few to gain by it.
+  PanelTable(Sum sum, double bandwidth, Interval span, size_t points);
 
   // Tabulates a slightly different sum with the same cuts, so that the errors cancel in the
   // difference of the two.
-  void Refill(const PanelSum& sum);
+  void Refill(Sum sum);
 
   // `sum` is the one last tabulated.
-  Jet At(const PanelSum& sum, double x) const {
+  Jet At(Sum sum, double x) const {
     const auto index = static_cast<size_t>(static_cast<int>((x - low_) * density_));
-    if (index >= cells_.size() || cells_[index].density == 0) return sum.At(x);
+    if (index >= cells_.size() || cells_[index].density == 0) return sum(x);
     return cells_[index].At(x);
   }
 
@@ -58,10 +62,9 @@ class PanelTable {
     std::array<double, 6> coefficients;
   };
 
-  Sample SampleAt(const PanelSum& sum, size_t cell) const;
+  Sample SampleAt(Sum sum, size_t cell) const;
   // Fills `count` cells from `first`, which lie between two samples. `count` is a power of two.
-  void Tabulate(const PanelSum& sum, size_t first, size_t count, const Sample& low,
-                const Sample& high);
+  void Tabulate(Sum sum, size_t first, size_t count, const Sample& low, const Sample& high);
 
   double low_;
   // Cells in a unit of log price.

@@ -61,9 +61,9 @@ struct Tables {
   std::array<Node, kPriceNodes / kNodes> price;
 };
 
-Vector Cdf(Vector z) { return CdfTimes(z, Each(1), Gaussian(z)); }
+HWY_INLINE Vector Cdf(Vector z) { return CdfTimes(z, Each(1), Gaussian(z)); }
 
-Vector DepthAt(const Tables::Node& node, int lane, const Column& squared_depths) {
+HWY_INLINE Vector DepthAt(const Tables::Node& node, int lane, const Column& squared_depths) {
   Vector sum = Each(0);
   for (int own = 0; own < kNodes; ++own)
     sum += Read(&node.basis[own][lane]) * Each(squared_depths[own]);

@@ -82,6 +82,20 @@ TEST_P(AmericanErrorEstimate, HoldsOnRandomContracts) {
   EXPECT_LE(missed, GetParam() <= AmericanFamily::kCurves ? count / 100 : count / 10);
 }
 
+// Puts on a spot that their dividends nearly use up, where a negative yield leaves prices held
+// between two parts of the region.
+TEST(AmericanErrorEstimateCases, HoldsWhereTheRegionHasAGap) {
+  const auto price = [](AmericanFamily family, int seed, double spot) {
+    const OptionProblem problem = RandomAmerican(family, seed);
+    const double bermudans =
+        100 * Must(BermudansValue(problem, {}, 0))->At(spot / 100).holding.value;
+    EXPECT_NEAR(Prices(*Must(AmericanOption::Solve(problem, {}, 1e-7)), {}, {spot})[0], bermudans,
+                1e-3);
+  };
+  price(AmericanFamily::kNegative, 275, 5.351);
+  price(AmericanFamily::kNearlyCertain, 1449, 1.9431);
+}
+
 INSTANTIATE_TEST_SUITE_P(Families, AmericanErrorEstimate, testing::ValuesIn(kAmericanFamilies));
 
 }  // namespace

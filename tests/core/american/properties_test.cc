@@ -116,6 +116,23 @@ TEST(AmericanProperties, TheGreeksAreThePricesSlopes) {
   });
 }
 
+TEST(AmericanProperties, ARowIsTheSameAloneAndInABatch) {
+  std::vector<double> spots;
+  for (int row = 0; row < 1500; ++row) spots.push_back(40 + row / 10.0);
+  ForRandomContracts(
+      {kPlain, kDividends, kNegative, kNearlyCertain}, 8, [&](const OptionProblem& problem) {
+        const TrainedOption trained(problem);
+        const std::vector<Quote> batch = trained.At(spots);
+        for (size_t row = 0; row < spots.size(); row += 7) {
+          const Quote alone = trained.At(spots[row]);
+          ASSERT_NEAR(batch[row].price, alone.price, 5e-8) << spots[row];
+          ASSERT_NEAR(batch[row].gamma, alone.gamma, 1e-7 + 4e-4 * std::abs(alone.gamma))
+              << spots[row];
+          ASSERT_EQ(batch[row].exercise, alone.exercise);
+        }
+      });
+}
+
 TEST(AmericanProperties, GammaHasItsLimitOnTheEdge) {
   const TrainedOption put(FlatOption{.times = {1}}.American());
   const double edge = Must(put.pricer().ExerciseRegions()).front().spots.at(0).high;

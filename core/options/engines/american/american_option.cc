@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "core/options/engines/held_row.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
@@ -97,12 +98,16 @@ absl::Status AmericanOption::Price(const SchedulePosition& when, std::span<const
   KTD_ASSIGN_OR_RETURN(const Value value, ValueAt(when.time));
   const bool is_convex =
       contract.right == Right::kCall || problem_.market.assets[0].dividends.empty();
+  absl::FixedArray<double, 1> in_strikes(spots.size());
+  std::ranges::transform(spots, in_strikes.begin(),
+                         [&](double spot) { return writer.Moneyness(spot); });
+  absl::FixedArray<ValueAtTime::Reading, 1> readings(spots.size());
+  value->AtEach(in_strikes, readings);
   for (size_t row = 0; row < spots.size(); ++row) {
-    const double moneyness = writer.Moneyness(spots[row]);
-    const auto [jet, is_exercised] = value->At(moneyness);
+    const auto [jet, is_exercised] = readings[row];
     writer.Write(row, spots[row],
                  {.value = is_exercised ? contract.Payoff(spots[row]) : contract.strike * jet.value,
-                  .delta = jet.slope / moneyness,
+                  .delta = jet.slope / in_strikes[row],
                   .convexity = is_convex ? std::max(jet.convexity, 0.0) : jet.convexity,
                   .beats_exercise = !is_exercised});
   }

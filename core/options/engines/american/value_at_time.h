@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -29,6 +30,10 @@ class ValueAtTime {
   virtual ~ValueAtTime() = default;
 
   virtual Reading At(double spot) const = 0;
+  // The same, to within 1e-10, and often much quicker.
+  virtual void AtEach(std::span<const double> spots, std::span<Reading> readings) const {
+    for (size_t row = 0; row < spots.size(); ++row) readings[row] = At(spots[row]);
+  }
   // Disjoint and ascending.
   virtual std::vector<Interval> ExerciseRegion() const = 0;
   virtual Method method() const = 0;

@@ -14,10 +14,11 @@ void Tabulate(const PanelSum& continuation, std::span<const double> spots, const
               std::span<double> logs, std::optional<PanelTable>& table) {
   std::ranges::transform(spots, logs.begin(), [&](double spot) { return writer.Moneyness(spot); });
   LogEach(logs, logs);
-  if (table) return table->Refill(continuation);
+  const auto sum = [&](double x) { return continuation.At(x); };
+  if (table) return table->Refill(sum);
   Interval span = {kInfinity, -kInfinity};
   for (const double x : logs) span = Hull(span, {x, x});
-  table.emplace(continuation, span, spots.size());
+  table.emplace(sum, continuation.centres().bandwidth, span, spots.size());
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ void PriceRows(const OptionProblem& problem, const SchedulePosition& when, const
   const double least_convexity = event.is_convex ? 0 : -kInfinity;
   for (size_t row = 0; row < spots.size(); ++row) {
     const double spot = spots[row];
-    const Jet jet = table->At(continuation, logs[row]);
+    const Jet jet = table->At([&](double x) { return continuation.At(x); }, logs[row]);
     const double level = strike * (jet.value + trend.constant);
     if (!bounded.empty()) bounded[row] = level + trend.slope * std::min(spot, strike);
     if (columns.price.empty()) continue;
