@@ -42,7 +42,7 @@ class RowWriter {
     const double intrinsic = contract_.Payoff(spot);
     const bool may_pay = is_exercisable_ && intrinsic > 0;
     // Far from the strike, rounding could break these bounds, which the true values keep.
-    double holding = std::max(held.value, 0.0);
+    double holding = std::max(held.value, 0.0) + 0.0;
     if (may_pay && held.beats_exercise && holding <= intrinsic) {
       holding = std::nextafter(intrinsic, kInfinity);
     }

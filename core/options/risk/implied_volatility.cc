@@ -136,7 +136,13 @@ absl::StatusOr<double> HoldingValue(OptionProblem& problem, double volatility,
 // it. So a price below `floor`, the value at zero volatility, can still have one volatility.
 absl::StatusOr<double> VolatilityBelowFloor(OptionProblem& problem, double price, double floor,
                                             std::optional<double> tolerance) {
-  KTD_ASSIGN_OR_RETURN(const double at_most, HoldingValue(problem, kMaxVolatility, tolerance));
+  // Dividends only add to a put, and without them it is far quicker to price.
+  OptionProblem plain = problem;
+  plain.market.assets[0].dividends.clear();
+  KTD_ASSIGN_OR_RETURN(double at_most, HoldingValue(plain, kMaxVolatility, tolerance));
+  if (at_most < price) {
+    KTD_ASSIGN_OR_RETURN(at_most, HoldingValue(problem, kMaxVolatility, tolerance));
+  }
   if (at_most >= price) {
     return WithReason(
         absl::OutOfRangeError(absl::StrFormat(

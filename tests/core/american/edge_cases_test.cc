@@ -73,6 +73,30 @@ TEST(AmericanEdgeCases, FarSpotsHaveSoundAnswers) {
   }
 }
 
+TEST(AmericanEdgeCases, EveryCornerOfTheLimitsHasASoundPrice) {
+  for (const Right right : {Right::kPut, Right::kCall}) {
+    for (const double volatility : {0.0, 1e-8, 0.3, 4.99}) {
+      for (const double expiry : {2e-9, 1e-5, 30.0, 100.0}) {
+        for (const auto& [rate, yield] :
+             {std::pair(0.0, 0.0), {0.99, 0.0}, {0.05, 0.99}, {-0.05, -0.1}}) {
+          for (const double dividend : {0.0, 1e-6, 1.0, 500.0}) {
+            FlatOption option = {right, 100, 100, rate, yield, volatility, {expiry}};
+            if (dividend > 0) option.dividends = {{0.6 * expiry, dividend}};
+            SCOPED_TRACE(testing::Message() << (right == Right::kPut) << " " << volatility << " "
+                                            << expiry << " " << rate << " " << dividend);
+            const Quote american = Must(QuoteOnce(option.American(), {}));
+            const Quote european = Must(QuoteOnce(option.Problem(), {}));
+            const double margin = american.error_estimate + european.error_estimate;
+            EXPECT_GE(american.price, european.price * (1 - 1e-9) - margin);
+            EXPECT_LE(american.price,
+                      100 * std::exp(std::max({0.0, -rate, -yield}) * expiry) + margin);
+          }
+        }
+      }
+    }
+  }
+}
+
 // Each forward differs a little from the last, so the price is that of the flat market to second
 // order.
 TEST(AmericanEdgeCases, ADailyCurveMeetsTheTolerance) {

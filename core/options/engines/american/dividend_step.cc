@@ -27,7 +27,7 @@ double WithoutRounding(double coefficient) {
 template <typename Gain>
 double EndOfGain(const Gain& gain, double inside, double step) {
   double inside_gain = gain(inside);
-  if (inside_gain <= 0) return inside;
+  if (!(inside_gain > 0)) return inside;
   for (; std::abs(inside) < kMaxLogPrice; step *= 2) {
     const double outside = inside + step;
     const double outside_gain = gain(outside);
@@ -44,6 +44,7 @@ double EndOfGain(const Gain& gain, double inside, double step) {
                                       most_steps)
                             .second;
     }
+    if (std::isnan(outside_gain)) break;
     inside = outside;
     inside_gain = outside_gain;
   }
@@ -69,7 +70,10 @@ Region CallsExercise(const TimeValue& value, PriceLine payoff) {
   if (!value.edges.empty()) {
     inside = value.edges.back().log_price;
   } else if (reaches_zero) {
-    for (double back = step; gain(inside) <= 0 && inside > -kMaxLogPrice; back *= 2) inside -= back;
+    for (double back = step; gain(inside) <= 0; back *= 2) {
+      if (inside == kLowestCurvedLogPrice) return {};
+      inside = std::max(inside - back, kLowestCurvedLogPrice);
+    }
   } else if (payoff.slope < 0) {
     const GapSum net = {line, value.sum.blocks};
     const double worthless = std::log(-payoff.constant / payoff.slope);

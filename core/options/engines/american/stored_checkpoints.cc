@@ -10,9 +10,11 @@ namespace {
 constexpr size_t kWeightsPerKernel = 3;
 // Several times what a sweep can make within its work.
 constexpr size_t kMostKernels = 1 << 18;
+// Sums and products of smaller numbers stay finite.
+constexpr double kLargest = 1e150;
 
-bool AreFinite(std::span<const double> values) {
-  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+bool AreBounded(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return std::abs(value) < kLargest; });
 }
 
 bool IsSound(const GapCentres& gaps, std::span<const double> weights) {
@@ -20,14 +22,14 @@ bool IsSound(const GapCentres& gaps, std::span<const double> weights) {
   const std::vector<double> sizes = {gaps.smoothness, gaps.edge_layer, gaps.edge_error,
                                      gaps.strip_error};
   const auto are_not_negative = [](std::span<const double> values) {
-    return AreFinite(values) &&
+    return AreBounded(values) &&
            std::ranges::all_of(values, [](double value) { return value >= 0; });
   };
   return count <= kMostKernels && gaps.variances.size() == count &&
-         weights.size() == kWeightsPerKernel * count && AreFinite(weights) &&
-         AreFinite(gaps.centres) && are_not_negative(gaps.variances) && are_not_negative(sizes) &&
+         weights.size() == kWeightsPerKernel * count && AreBounded(weights) &&
+         AreBounded(gaps.centres) && are_not_negative(gaps.variances) && are_not_negative(sizes) &&
          std::isfinite(gaps.line.constant) && std::isfinite(gaps.line.slope) &&
-         gaps.edges.size() <= kMostEdges && AreFinite(gaps.edges);
+         gaps.edges.size() <= kMostEdges && AreBounded(gaps.edges);
 }
 
 TimeValue TimeValueOf(const GapCentres& gaps, std::span<const double> weights) {

@@ -48,6 +48,7 @@ Stretches StretchesBetween(const OptionProblem& problem, double from, double to)
         std::min({to, stretch.is_exercisable ? to : opening, NextKnot(problem.market.rate, from),
                   NextKnot(asset.variance, from), NextKnot(asset.dividend_yield, from),
                   cash ? cash->time : to, share ? share->time : to});
+    if (stretch.end >= to - kTimeTolerance) stretch.end = to;
     const auto is_due = [&](const Dividend* dividend) {
       return dividend != nullptr && dividend->time <= stretch.end + kTimeTolerance;
     };

@@ -16,8 +16,6 @@ using Spans = absl::InlinedVector<Interval, 4>;
 
 constexpr int kMostPieceBlocks = 8;
 constexpr int kMostPieceNodes = kMostPieceBlocks * kGapBlock;
-// Below the first log price the value is as good as a line. The second keeps prices finite.
-constexpr Interval kLogPrices = {-20, kMaxLogPrice};
 // A piece that still misses after so many halvings adds what it misses to the error.
 constexpr int kMostHalvings = 6;
 // In evaluations of a block of kernels: what a node costs later on, and the most for one strip.
@@ -58,7 +56,7 @@ Spans CurvedSpans(const GapSum& sum, double tolerance) {
   std::ranges::sort(spans, {}, &Interval::low);
   Spans merged;
   for (Interval span : spans) {
-    span = {std::max(span.low, kLogPrices.low), std::min(span.high, kLogPrices.high)};
+    span.low = std::max(span.low, kLowestCurvedLogPrice);
     if (span.width() < 0) continue;
     if (!merged.empty() && span.low <= merged.back().high) {
       merged.back() = Hull(merged.back(), span);
@@ -101,7 +99,7 @@ class StripWriter {
   void AddCurve(Interval span) {
     const double nodes = density_ * span.width();
     work_ += nodes * (static_cast<double>(sum_.blocks.size()) + kWorkPerNode);
-    if (!(work_ < kMostWork)) {
+    if (!(work_ < kMostWork && span.high < kMaxLogPrice)) {
       strip_.error = kInfinity;
       return;
     }

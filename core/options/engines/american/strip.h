@@ -9,6 +9,9 @@
 
 namespace kerneltd {
 
+// Below this the value is as good as a line.
+inline constexpr double kLowestCurvedLogPrice = -20;
+
 // weight * max(strike - u, 0).
 struct Vanilla {
   double weight = 0;
@@ -22,7 +25,7 @@ struct Strip {
   std::vector<Vanilla> options;
   // The log price below which the value first runs straight.
   double bend = 0;
-  // Infinite if it would take too many options.
+  // Infinite if it would take too many options, or strikes beyond kMaxLogPrice.
   double error = 0;
 };
 
