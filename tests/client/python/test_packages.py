@@ -60,7 +60,7 @@ def test_deb(tmp_path):
 def test_python_package(route, server, tmp_path):
     # A repository of the working files, so that changes count before they are committed.
     source = tmp_path / "source"
-    for folder in ("client/python", "proto"):
+    for folder in ("client", "proto"):
         leftovers = shutil.ignore_patterns("build", "*.egg-info")
         shutil.copytree(ROOT / folder, source / folder, ignore=leftovers)
     shutil.copy(ROOT / "CMakeLists.txt", source)
