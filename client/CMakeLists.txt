@@ -3,7 +3,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-add_library(kerneltd_client STATIC batches.cc client.cc connection.cc)
+add_library(kerneltd_client STATIC batches.cc chain_totals.cc client.cc connection.cc)
 target_include_directories(kerneltd_client PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(kerneltd_client PUBLIC cxx_std_20)
 target_link_libraries(kerneltd_client

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/chain_totals.h"
 #include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 
@@ -15,6 +16,7 @@ namespace {
 constexpr size_t kNumbersPerCall = 1 << 18;
 constexpr size_t kChainTimesPerCall = 500'000;
 constexpr int kChainRowsPerCall = 100'000;
+constexpr int kScenarioPricesPerCall = 1'000'000;
 
 // `send` asks about some whole rows of `numbers`.
 template <typename Response, typename Send>
@@ -72,22 +74,31 @@ absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
   // Times make up the bulk of a request, and counting them is much cheaper than sizing it.
   size_t all_times = 0;
   for (const auto& row : request.rows()) all_times += row.contract().exercise_times_size();
-  if (request.rows_size() <= kChainRowsPerCall && all_times <= kChainTimesPerCall) {
+  const int most_rows = std::clamp(kScenarioPricesPerCall / std::max(request.scenarios_size(), 1),
+                                   1, kChainRowsPerCall);
+  if (request.rows_size() <= most_rows && all_times <= kChainTimesPerCall) {
     return client.PriceChain(request);
   }
-  v1::PriceChainRequest batch = request;
-  batch.clear_rows();
+  v1::PriceChainRequest common = request;
+  common.clear_rows();
+  common.clear_markets();
   v1::PriceChainResponse joined;
-  for (auto row = request.rows().begin(); row != request.rows().end(); batch.clear_rows()) {
-    for (size_t times = 0; row != request.rows().end() && times < kChainTimesPerCall &&
-                           batch.rows_size() < kChainRowsPerCall;
+  ChainTotals totals;
+  for (auto row = request.rows().begin(); row != request.rows().end();) {
+    v1::PriceChainRequest batch = common;
+    for (size_t times = 0;
+         row != request.rows().end() && times < kChainTimesPerCall && batch.rows_size() < most_rows;
          ++row) {
       times += row->contract().exercise_times_size();
       *batch.add_rows() = *row;
+      const auto market = request.markets().find(row->market());
+      if (market != request.markets().end()) batch.mutable_markets()->insert(*market);
     }
     KTD_ASSIGN_OR_RETURN(const v1::PriceChainResponse part, client.PriceChain(batch));
-    joined.MergeFrom(part);
+    joined.mutable_rows()->MergeFrom(part.rows());
+    for (const v1::Total& total : part.totals()) totals.Add(total);
   }
+  totals.WriteTo(joined);
   return joined;
 }
 

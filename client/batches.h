@@ -22,6 +22,7 @@ absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
                                                        std::span<const double> states,
                                                        size_t variables);
 
+// The totals are those of all the rows.
 absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
                                                            const v1::PriceChainRequest& request);
 

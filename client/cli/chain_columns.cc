@@ -1,9 +1,11 @@
 #include "client/cli/chain_columns.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <variant>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/time_cell.h"
@@ -31,6 +33,10 @@ constexpr std::array kRoles = {
     ColumnRole{"exercise_count", &ChainColumns::exercise_count, Holds::kText},
     ColumnRole{"exercise_dates", &ChainColumns::exercise_dates, Holds::kDates},
     ColumnRole{"volatility", &ChainColumns::volatility, Holds::kNumbers},
+    ColumnRole{"volatility_shift", &ChainColumns::volatility_shift, Holds::kNumbers},
+    ColumnRole{"quantity", &ChainColumns::quantity, Holds::kNumbers},
+    ColumnRole{"multiplier", &ChainColumns::multiplier, Holds::kNumbers},
+    ColumnRole{"direction", &ChainColumns::direction, Holds::kText},
     ColumnRole{"market_price", &ChainColumns::market_price, Holds::kNumbers},
     ColumnRole{"bid", &ChainColumns::bid, Holds::kNumbers},
     ColumnRole{"ask", &ChainColumns::ask, Holds::kNumbers},
@@ -83,12 +89,17 @@ absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
   need(columns.expiry || has_symbols, "--expiry", "");
   need(columns.exercise || columns.exercise_count || columns.exercise_dates, "--exercise",
        " (european, or a count of dates)");
-  need(columns.spot || (columns.spot_bid && columns.spot_ask), "--spot", "");
-  need(columns.rate || arguments.Has("--rate_curve"), "--rate", "");
-  need(columns.valuation_date || has_years || table.rows() == 0, "--valuation_date", "");
-  need(columns.volatility || columns.market_price || (columns.bid && columns.ask) ||
-           columns.last_price || arguments.Has("--volatility_curve"),
-       "--volatility", " (or --column=market_price=NAME, to imply it)");
+  // What a markets file leaves out fails row by row.
+  if (!arguments.Has("--markets")) {
+    need(columns.spot || (columns.spot_bid && columns.spot_ask), "--spot", "");
+    need(columns.rate || arguments.Has("--rate_curve"), "--rate", "");
+    need(columns.valuation_date || has_years || table.rows() == 0, "--valuation_date", "");
+    need(columns.volatility || columns.market_price || (columns.bid && columns.ask) ||
+             columns.last_price || arguments.Has("--volatility_curve"),
+         "--volatility", " (or --column=market_price=NAME, to imply it)");
+  } else if (!columns.market && !columns.symbol) {
+    lacks.emplace_back("--column=market=NAME");
+  }
   if (!columns.strike && !has_symbols) lacks.emplace_back("--column=strike=NAME");
   if (lacks.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -107,6 +118,7 @@ absl::StatusOr<ChainColumns> ChainColumns::Find(const CsvTable& table, const Arg
   if (!columns.valuation_date && !arguments.Has("--valuation_date")) {
     KTD_ASSIGN_OR_RETURN(columns.valuation_date, table.FindColumn("trade_date"));
   }
+  if (!columns.quantity) columns.multiplier = columns.direction = std::nullopt;
   if (columns.spot) columns.spot_bid = columns.spot_ask = std::nullopt;
   if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
     columns.last_price = std::nullopt;
@@ -129,6 +141,16 @@ absl::StatusOr<ChainColumns> ChainColumns::Find(const CsvTable& table, const Arg
   }
   KTD_RETURN_IF_ERROR(CheckComplete(table, columns, arguments));
   return columns;
+}
+
+std::string_view ChainColumns::UnderlyingOf(const CsvTable& table, size_t row,
+                                            const std::optional<OptionSymbol>& terms) const {
+  const std::string_view name = market ? table.cell(row, *market) : "";
+  if (terms && (name.empty() || ParseOptionSymbol(name))) return terms->root;
+  if (market || !IsFilled(table, row, symbol)) return name;
+  // The name of a contract has its strike in it, and a ticker seldom has a digit.
+  const std::string_view ticker = table.cell(row, *symbol);
+  return std::ranges::any_of(ticker, absl::ascii_isdigit) ? "" : ticker;
 }
 
 std::optional<OptionSymbol> ChainColumns::SymbolOf(const CsvTable& table, size_t row) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -23,9 +24,14 @@ struct ChainColumns {
   // Vendors keep the OCC symbol under either heading.
   std::optional<OptionSymbol> SymbolOf(const CsvTable& table, size_t row) const;
 
+  // Empty if the row names none. `terms` is its SymbolOf.
+  std::string_view UnderlyingOf(const CsvTable& table, size_t row,
+                                const std::optional<OptionSymbol>& terms) const;
+
   Index right, strike, strike_thousandths, expiry, symbol;
   Index exercise, exercise_count, exercise_dates;
-  Index volatility, market_price, bid, ask, last_price;
+  Index quantity, multiplier, direction;
+  Index volatility, volatility_shift, market_price, bid, ask, last_price;
   Index market, spot, spot_bid, spot_ask, rate, dividend_yield, valuation_date;
 
   // Those of the above that the table has, and those of them that hold numbers.

@@ -1,7 +1,8 @@
 #include "client/cli/chain_file.h"
 
-#include <simdjson.h>
-
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <tuple>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/civil_time.h"
 #include "client/cli/csv_input.h"
+#include "client/cli/markets_file.h"
 #include "client/cli/option_flags.h"
 #include "client/cli/time_cell.h"
 #include "client/csv/calls_and_puts.h"
@@ -25,6 +27,13 @@ absl::StatusOr<v1::Right> ParseRight(std::string_view text) {
   if (name == "put" || name == "puts" || name == "p" || name == "pe") return v1::RIGHT_PUT;
   if (name == "call" || name == "calls" || name == "c" || name == "ce") return v1::RIGHT_CALL;
   return BadValue(text, "is not put, call, P, C, PE or CE");
+}
+
+absl::StatusOr<bool> ParseIsShort(std::string_view text) {
+  const std::string name = PlainName(text);
+  if (name == "sell" || name == "short" || name == "s") return true;
+  if (name == "buy" || name == "long" || name == "b" || name == "l") return false;
+  return BadValue(text, "is not buy, sell, long or short");
 }
 
 v1::Right RightOf(bool is_call) { return is_call ? v1::RIGHT_CALL : v1::RIGHT_PUT; }
@@ -52,20 +61,18 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
       tables.Read(path, {.section = "chain",
                          .required = {{"strike", "strike_thousandths", "symbol", "market"}},
                          .reshape = StackCallsAndPuts}));
-  v1::Market market;
-  market.add_assets();
-  KTD_RETURN_IF_ERROR(ApplyMarketFlags(arguments, tables, market));
+  KTD_ASSIGN_OR_RETURN(KnownMarkets markets, ReadMarkets(arguments, tables));
   KTD_RETURN_IF_ERROR(tables.CheckChoicesUsed());
   absl::StatusOr<ChainColumns> columns = ChainColumns::Find(table, arguments);
   KTD_RETURN_IF_ERROR(InFile(path, columns.status()));
 
   ChainFile file(std::move(table), *std::move(columns));
-  file.market_ = std::move(market);
+  file.markets_ = std::move(markets);
   if (const auto right = arguments.Choice<v1::Right>("--right")) file.terms_.set_right(*right);
   if (const auto expiry = arguments.Time("--expiry"))
     SetTime(*expiry, *file.terms_.mutable_expiry());
   KTD_RETURN_IF_ERROR(ApplyExerciseFlag(arguments, file.schedule_));
-  if (arguments.Has("--spot"))
+  if (arguments.Has("--spot") && !arguments.Has("--markets"))
     KTD_RETURN_IF_ERROR(InFile(path, file.CheckSpotIsForOneUnderlying()));
   return file;
 }
@@ -78,7 +85,7 @@ absl::Status ChainFile::CheckSpotIsForOneUnderlying() const {
     const Symbol symbol = columns_.SymbolOf(table, row);
     // Such a row, a footnote for one, fails by itself.
     if (!symbol && !IsFilled(table, row, columns_.strike)) continue;
-    const std::string_view name = UnderlyingOf(row, symbol);
+    const std::string_view name = columns_.UnderlyingOf(table, row, symbol);
     if (first.empty()) first = name;
     // One underlying may have several roots, such as SPX and SPXW.
     const bool is_variant = symbol && (name.starts_with(first) || first.starts_with(name));
@@ -86,7 +93,7 @@ absl::Status ChainFile::CheckSpotIsForOneUnderlying() const {
     return AtRow(
         table, row,
         BadValue(name, absl::StrCat("is a second underlying, and --spot is already that of ",
-                                    std::string(first), "; give each its spot")));
+                                    std::string(first), "; pass --markets=FILE")));
   }
   return absl::OkStatus();
 }
@@ -99,6 +106,10 @@ absl::Status ChainFile::ReadRow(size_t row, RequestMarkets& markets, RowMessage&
   KTD_RETURN_IF_ERROR(ReadSchedule(row, contract));
   KTD_RETURN_IF_ERROR(ReadTerms(row, symbol, contract));
   KTD_RETURN_IF_ERROR(ReadQuote(row, message));
+  if (columns_.quantity) {
+    KTD_ASSIGN_OR_RETURN(const double quantity, Quantity(row));
+    message.set_quantity(quantity);
+  }
   KTD_ASSIGN_OR_RETURN(const RowMarket market, ReadMarket(row, symbol, contract.expiry()));
   absl::StatusOr<std::string> name = markets.Add(market, table.line(row));
   if (name.ok()) message.set_market(*std::move(name));
@@ -176,17 +187,19 @@ absl::Status ChainFile::ReadSchedule(size_t row, v1::Contract& contract) const {
 
 absl::Status ChainFile::ReadQuote(size_t row, RowMessage& message) const {
   const CsvTable& table = source_.table;
-  const bool has_volatility = IsFilled(table, row, columns_.volatility);
-  const bool has_price = IsFilled(table, row, columns_.market_price);
-  if (has_volatility && has_price) {
-    return Refusal(table, row, "fill volatility or market_price, not both");
+  const auto quotes = std::ranges::count_if(
+      std::array{columns_.volatility, columns_.volatility_shift, columns_.market_price},
+      [&](ChainColumns::Index column) { return IsFilled(table, row, column); });
+  if (quotes > 1) {
+    return Refusal(table, row, "fill only one of volatility, volatility_shift and market_price");
   }
   for (const auto& [column, parse, set] :
        {std::tuple(columns_.volatility, &ParseNumber, &RowMessage::set_volatility),
+        std::tuple(columns_.volatility_shift, &ParseNumber, &RowMessage::set_volatility_shift),
         std::tuple(columns_.market_price, &ParseAmount, &RowMessage::set_market_price),
         std::tuple(columns_.bid, &ParseAmount, &RowMessage::set_bid),
         std::tuple(columns_.ask, &ParseAmount, &RowMessage::set_ask),
-        std::tuple(has_volatility || has_price ? std::nullopt : columns_.last_price, &ParseAmount,
+        std::tuple(quotes > 0 ? std::nullopt : columns_.last_price, &ParseAmount,
                    &RowMessage::set_last_price)}) {
     KTD_ASSIGN_OR_RETURN(const std::optional<double> number, Figure(row, column, parse));
     if (number) (message.*set)(*number);
@@ -197,10 +210,8 @@ absl::Status ChainFile::ReadQuote(size_t row, RowMessage& message) const {
 absl::StatusOr<RowMarket> ChainFile::ReadMarket(size_t row, const Symbol& symbol,
                                                 const v1::Time& expiry) const {
   const CsvTable& table = source_.table;
-  RowMarket market = {.underlying = std::string(UnderlyingOf(row, symbol))};
-  if (!simdjson::validate_utf8(market.underlying)) {
-    return AtRow(table, row, BadValue(market.underlying, "is not UTF-8; save the file as UTF-8"));
-  }
+  RowMarket market = {.underlying = std::string(columns_.UnderlyingOf(table, row, symbol))};
+  KTD_RETURN_IF_ERROR(AtRow(table, row, CheckUtf8(market.underlying)));
   KTD_ASSIGN_OR_RETURN(market.spot, Figure(row, columns_.spot, ParseAmount));
   KTD_ASSIGN_OR_RETURN(const auto bid, Figure(row, columns_.spot_bid, ParseAmount));
   KTD_ASSIGN_OR_RETURN(const auto ask, Figure(row, columns_.spot_ask, ParseAmount));
@@ -219,9 +230,24 @@ absl::StatusOr<RowMarket> ChainFile::ReadMarket(size_t row, const Symbol& symbol
   return market;
 }
 
-std::string_view ChainFile::UnderlyingOf(size_t row, const Symbol& symbol) const {
-  const std::string_view name = columns_.market ? source_.table.cell(row, *columns_.market) : "";
-  return symbol && (name.empty() || ParseOptionSymbol(name)) ? symbol->root : name;
+std::string ChainFile::TotalName(size_t row) const {
+  const CsvTable& table = source_.table;
+  const std::string_view name = columns_.UnderlyingOf(table, row, columns_.SymbolOf(table, row));
+  return markets_.NameOf(CheckUtf8(name).ok() ? name : "");
+}
+
+absl::StatusOr<double> ChainFile::Quantity(size_t row) const {
+  const CsvTable& table = source_.table;
+  KTD_ASSIGN_OR_RETURN(const auto contracts, Figure(row, columns_.quantity, ParseAmount));
+  KTD_ASSIGN_OR_RETURN(const auto multiplier, Figure(row, columns_.multiplier, ParseAmount));
+  const double quantity = contracts.value_or(1) * multiplier.value_or(1);
+  if (!IsFilled(table, row, columns_.direction)) return quantity;
+  KTD_ASSIGN_OR_RETURN(const bool is_short,
+                       ReadCell(table, row, *columns_.direction, ParseIsShort));
+  if (is_short) return -std::abs(quantity);
+  if (quantity < 0)
+    return Refusal(table, row, "the position is long, but its quantity is negative");
+  return quantity;
 }
 
 absl::StatusOr<std::optional<double>> ChainFile::Figure(size_t row, ChainColumns::Index column,

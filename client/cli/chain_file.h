@@ -26,8 +26,11 @@ class ChainFile {
   // One option to a row.
   const CsvSource& source() const { return source_; }
   const ChainColumns& columns() const { return columns_; }
-  // What the flags say of the market.
-  const v1::Market& market() const { return market_; }
+  const KnownMarkets& markets() const { return markets_; }
+  // The name of the total that a row belongs to, even if it cannot be read.
+  std::string TotalName(size_t row) const;
+  // With the row's multiplier and direction. 1 if it has none.
+  absl::StatusOr<double> Quantity(size_t row) const;
 
   // Fills an empty `message`, and adds its market. An error names the line and the column.
   absl::Status ReadRow(size_t row, RequestMarkets& markets,
@@ -46,13 +49,12 @@ class ChainFile {
   absl::StatusOr<RowMarket> ReadMarket(size_t row, const Symbol& symbol,
                                        const v1::Time& expiry) const;
   absl::Status CheckSpotIsForOneUnderlying() const;
-  std::string_view UnderlyingOf(size_t row, const Symbol& symbol) const;
   absl::StatusOr<std::optional<double>> Figure(size_t row, ChainColumns::Index column,
                                                NumberParser parse) const;
 
   CsvSource source_;
   ChainColumns columns_;
-  v1::Market market_;
+  KnownMarkets markets_;
   // From the flags: the right and the expiry, and apart from them the schedule.
   v1::Contract terms_;
   v1::Contract schedule_;

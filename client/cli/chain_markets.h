@@ -4,11 +4,26 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "kerneltd/v1/queries.pb.h"
 
 namespace kerneltd::cli {
+
+// The markets that fill the blanks of a chain's rows. Each has one asset.
+struct KnownMarkets {
+  // The defaults, unless a markets file was given and `underlying` is not empty. Null if that file
+  // lacks it.
+  const v1::Market* Find(std::string_view underlying) const;
+  // The name that the totals have for it, which is never empty.
+  std::string NameOf(std::string_view underlying) const;
+
+  // From the flags.
+  v1::Market defaults;
+  // From a markets file, by PlainName.
+  std::map<std::string, v1::Market> by_name;
+};
 
 // What one row of a file says of its market.
 struct RowMarket {
@@ -21,22 +36,19 @@ struct RowMarket {
   std::optional<std::string> valuation_date;
 };
 
-// Returns `market`, which has one asset, with what `row` gives in place of its own.
-v1::Market Overlaid(v1::Market market, const RowMarket& row);
-
 // Gives a request one market for each that its rows have.
 class RequestMarkets {
  public:
-  // `defaults` has one asset, and fills what a row leaves blank. Both arguments must outlive this.
-  RequestMarkets(const v1::Market& defaults, v1::PriceChainRequest& request)
-      : defaults_(defaults), request_(request) {}
+  // Both arguments must outlive this.
+  RequestMarkets(const KnownMarkets& known, v1::PriceChainRequest& request)
+      : known_(known), request_(request) {}
 
-  // Returns the name for the row on `line` of the file. An error if nothing gives it a spot or a
-  // rate.
+  // Returns the name for the row on `line` of the file. An error if its underlying is not known, or
+  // nothing gives it a spot or a rate.
   absl::StatusOr<std::string> Add(const RowMarket& row, size_t line);
 
  private:
-  const v1::Market& defaults_;
+  const KnownMarkets& known_;
   v1::PriceChainRequest& request_;
   std::map<RowMarket, std::string> names_;
 };

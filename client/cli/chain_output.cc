@@ -1,5 +1,6 @@
 #include "client/cli/chain_output.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "client/cli/scenario_grid.h"
 
 namespace kerneltd::cli {
 namespace {
@@ -37,6 +39,15 @@ std::string GreekField(int greek) {
   return greek == v1::GREEK_THETA ? "theta_per_year" : ShortName(static_cast<v1::Greek>(greek));
 }
 
+Column ValueColumn(const ChainFile& file, const v1::PriceChainResponse& response) {
+  Column::Numbers values;
+  for (const Result& result : response.rows()) {
+    values.push_back(
+        result.has_error() ? NAN : result.price() * file.Quantity(values.size()).value_or(NAN));
+  }
+  return {"value", std::move(values)};
+}
+
 }  // namespace
 
 std::vector<Column> ResultColumns(const ChainFile& file, const v1::PriceChainRequest& request,
@@ -55,21 +66,82 @@ std::vector<Column> ResultColumns(const ChainFile& file, const v1::PriceChainReq
 
   Column::Texts errors;
   Column::Texts reasons;
-  Column::Choices decisions = {{"hold", "exercise"}};
+  Column::Choices decisions = {{"hold", "exercise", "expired"}};
   for (const Result& result : results) {
     errors.push_back(result.error().message());
     reasons.push_back(result.error().reason());
-    decisions.indexes.push_back(result.has_error() ? -1 : static_cast<int>(result.exercise()));
+    const int decision = result.expired() ? 2 : static_cast<int>(result.exercise());
+    decisions.indexes.push_back(result.has_error() ? -1 : decision);
   }
   columns.push_back({"error", std::move(errors)});
   columns.push_back({"reason", std::move(reasons)});
   columns.push_back({"decision", std::move(decisions)});
   if (file.columns().bid) columns.push_back(FieldColumn(results, "bid_implied_volatility"));
   if (file.columns().ask) columns.push_back(FieldColumn(results, "ask_implied_volatility"));
+  if (file.columns().quantity) columns.push_back(ValueColumn(file, response));
+  for (int index = 0; index < request.scenarios_size(); ++index) {
+    Column::Numbers prices;
+    for (const Result& result : results) {
+      prices.push_back(index < result.scenario_prices_size() ? result.scenario_prices(index) : NAN);
+    }
+    columns.push_back({"price " + ScenarioName(request.scenarios(index)), std::move(prices)});
+  }
   return columns;
 }
 
-absl::Status ReportFailedRows(const v1::PriceChainResponse& response) {
+std::vector<Column> TotalColumns(const v1::PriceChainRequest& request,
+                                 const v1::PriceChainResponse& response) {
+  google::protobuf::RepeatedPtrField<v1::Total> totals = response.totals();
+  *totals.Add() = response.book();
+  totals.rbegin()->set_underlying("(book)");
+
+  // For the Greeks, which only the first of a total's lines has.
+  google::protobuf::RepeatedPtrField<v1::Total> lines;
+  Column::Texts names;
+  Column::Texts times;
+  std::vector<double> sums;
+  std::vector<double> shifts;
+  for (const v1::Total& total : totals) {
+    for (int index = -1; index < request.scenarios_size(); ++index) {
+      const bool is_base = index < 0;
+      const v1::Scenario& scenario =
+          is_base ? v1::Scenario::default_instance() : request.scenarios(index);
+      // An underlying none of whose rows could be read has no values.
+      const bool has_value = !is_base && index < total.scenario_values_size();
+      const double value = has_value ? total.scenario_values(index) : total.value();
+      *lines.Add() = is_base ? total : v1::Total();
+      names.push_back(total.underlying());
+      times.push_back(TimeText(scenario));
+      sums.insert(sums.end(), {static_cast<double>(total.rows()),
+                               static_cast<double>(total.missing_rows()), value});
+      if (is_base) {
+        shifts.insert(shifts.end(), 4, NAN);
+      } else {
+        shifts.insert(shifts.end(), {value - total.value(), scenario.spot_shift(),
+                                     scenario.volatility_shift(), scenario.rate_shift()});
+      }
+    }
+  }
+
+  std::vector<Column> columns = {{"underlying", std::move(names)}};
+  AppendColumns({"rows", "missing_rows", "value"}, sums, columns);
+  if (!request.scenarios().empty()) {
+    AppendColumns({"change", "spot_shift", "volatility_shift", "rate_shift"}, shifts, columns);
+    columns.push_back({"at", std::move(times)});
+  }
+  for (const int greek : request.greeks()) {
+    columns.push_back(FieldColumn(lines, GreekField(greek)));
+    if (greek == v1::GREEK_DELTA || greek == v1::GREEK_GAMMA) {
+      columns.push_back(FieldColumn(lines, "cash_" + GreekField(greek)));
+    }
+  }
+  return columns;
+}
+
+absl::Status ReportRows(const v1::PriceChainResponse& response) {
+  if (const auto expired = std::ranges::count_if(response.rows(), &Result::expired); expired > 0) {
+    PrintError(absl::StrCat(expired, " row(s) expired before the valuation date, and are worth 0"));
+  }
   size_t failed = 0;
   std::map<std::string, size_t> reasons;
   for (const Result& result : response.rows()) {

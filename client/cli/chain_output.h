@@ -14,8 +14,14 @@ namespace kerneltd::cli {
 std::vector<Column> ResultColumns(const ChainFile& file, const v1::PriceChainRequest& request,
                                   const v1::PriceChainResponse& response);
 
-// Shows the first few errors on standard error, and returns SomeRowsFailed if there are any.
-absl::Status ReportFailedRows(const v1::PriceChainResponse& response);
+// For each underlying and then the book: a row with its value and Greeks, and one for each
+// scenario.
+std::vector<Column> TotalColumns(const v1::PriceChainRequest& request,
+                                 const v1::PriceChainResponse& response);
+
+// Tells standard error of expired rows and the first few errors. SomeRowsFailed if there are
+// errors.
+absl::Status ReportRows(const v1::PriceChainResponse& response);
 
 }  // namespace kerneltd::cli
 

@@ -1,5 +1,7 @@
 #include "client/cli/csv_input.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -78,6 +80,11 @@ absl::StatusOr<std::optional<double>> ReadFigure(const CsvTable& table, size_t r
   };
   KTD_ASSIGN_OR_RETURN(const double number, ReadCell(table, row, *column, parse_in_unit));
   return number;
+}
+
+absl::Status CheckUtf8(std::string_view text) {
+  if (simdjson::validate_utf8(text)) return absl::OkStatus();
+  return BadValue(text, "is not UTF-8; save the file as UTF-8");
 }
 
 absl::Status CheckNoTotalRow(const CsvTable& table) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -33,6 +34,9 @@ absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
 absl::StatusOr<std::optional<double>> ReadFigure(const CsvTable& table, size_t row,
                                                  std::optional<size_t> column, NumberParser parse,
                                                  DecimalMark mark);
+
+// Protocol Buffers refuses any other string, with a message that names no line.
+absl::Status CheckUtf8(std::string_view text);
 
 // Refuses a last row that is labelled as a total or an average, which would pass for one more row.
 absl::Status CheckNoTotalRow(const CsvTable& table);

@@ -41,16 +41,6 @@ absl::StatusOr<RowsByStep> GroupByStep(const CsvSource& source, uint32_t usual, 
   return groups;
 }
 
-// Copies the entries of `part`, a reply's column for `rows`, to their places among `count` rows.
-template <typename Field>
-void Place(const Field& part, const std::vector<size_t>& rows, size_t count, Field& whole) {
-  const size_t width = part.size() / rows.size();
-  whole.Resize(static_cast<int>(count * width), 0);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    std::copy_n(part.begin() + i * width, width, whole.begin() + rows[i] * width);
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<v1::EvaluateResponse> EvaluateRows(const Client& client, const v1::Model& model,

@@ -1,31 +1,26 @@
 #include "client/cli/job_display.h"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <iostream>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/output.h"
+#include "client/cli/progress_line.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
 namespace {
 
-constexpr char kClearLine[] = "\r\033[K";
-constexpr int kBarWidth = 30;
-
-void DrawProgress(const v1::Job& job) {
+void DrawProgress(const v1::Job& job, const ProgressLine& line) {
   const v1::Progress& progress = job.progress();
-  const double done = std::clamp(progress.fraction_done(), 0.0, 1.0);
-  std::string line = absl::StrFormat("%s[%-*s] %3.0f%%  %s  %.1f s", kClearLine, kBarWidth,
-                                     std::string(static_cast<size_t>(done * kBarWidth), '#'),
-                                     100 * done, ShortName(job.state()), progress.seconds());
+  std::string note = absl::StrFormat("%s  %.1f s", ShortName(job.state()), progress.seconds());
   if (progress.has_error_estimate()) {
-    absl::StrAppendFormat(&line, "  error %.2g", progress.error_estimate());
+    absl::StrAppendFormat(&note, "  error %.2g", progress.error_estimate());
   }
-  std::cerr << line;
+  line.Show(progress.fraction_done(), note);
+}
+
+absl::StatusOr<v1::Job> WaitWithProgress(const Client& client, const std::string& id) {
+  const ProgressLine line;
+  return client.Wait(id, [&](const v1::Job& job) { DrawProgress(job, line); });
 }
 
 }  // namespace
@@ -45,11 +40,8 @@ absl::Status PrintJob(const Arguments& arguments, const v1::Job& job) {
 }
 
 absl::Status FollowJob(const Client& client, const Arguments& arguments, const std::string& id) {
-  const bool terminal = isatty(STDERR_FILENO) != 0;
-  const absl::StatusOr<v1::Job> job = client.Wait(id, terminal ? DrawProgress : nullptr);
-  if (terminal) std::cerr << kClearLine;
-  KTD_RETURN_IF_ERROR(job.status());
-  return PrintJob(arguments, *job);
+  KTD_ASSIGN_OR_RETURN(const v1::Job job, WaitWithProgress(client, id));
+  return PrintJob(arguments, job);
 }
 
 }  // namespace kerneltd::cli

@@ -32,7 +32,8 @@ absl::Status CheckOneMarket(const CsvTable& table) {
   for (size_t row = 1; column && row < table.rows(); ++row) {
     const std::string_view name = table.cell(row, *column);
     if (name == table.cell(0, *column)) continue;
-    return AtCell(table, row, *column, BadValue(name, "is a second underlying; give each a file"));
+    return AtCell(table, row, *column,
+                  BadValue(name, "is a second underlying; give each a file of its own"));
   }
   return absl::OkStatus();
 }

@@ -7,23 +7,13 @@
 
 #include "client/batches.h"
 #include "client/cli/option_flags.h"
+#include "client/cli/query_rows.h"
 #include "core/support/error_details.h"
 
 namespace kerneltd::cli {
 namespace {
 
 using Response = v1::PriceResponse;
-
-// Copies the entries of `part`, which is about `rows`, to their places in a column for all rows.
-template <typename T>
-void Scatter(const google::protobuf::RepeatedField<T>& part, const std::vector<size_t>& rows,
-             size_t all_rows, google::protobuf::RepeatedField<T>& whole) {
-  const size_t width = part.size() / rows.size();
-  whole.Resize(static_cast<int>(all_rows * width), T());
-  for (size_t index = 0; index < rows.size(); ++index) {
-    std::copy_n(part.data() + index * width, width, whole.mutable_data() + rows[index] * width);
-  }
-}
 
 }  // namespace
 
@@ -53,12 +43,12 @@ absl::StatusOr<Response> PriceAtTimes(const Client& client, const v1::PriceReque
     }
     whole.set_version(part->version());
     whole.set_error_estimate(part->error_estimate());
-    Scatter(part->exercise(), rows, times.size(), *whole.mutable_exercise());
+    Place(part->exercise(), rows, times.size(), *whole.mutable_exercise());
     for (const auto column :
          {&Response::mutable_price, &Response::mutable_continuation, &Response::mutable_intrinsic,
           &Response::mutable_delta, &Response::mutable_gamma, &Response::mutable_theta_per_year,
           &Response::mutable_vega, &Response::mutable_rho}) {
-      Scatter(*((*part).*column)(), rows, times.size(), *(whole.*column)());
+      Place(*((*part).*column)(), rows, times.size(), *(whole.*column)());
     }
   }
   return whole;

@@ -1,6 +1,8 @@
 #ifndef CLIENT_CLI_QUERY_ROWS_H_
 #define CLIENT_CLI_QUERY_ROWS_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +29,16 @@ std::vector<Flag> ModelFlags();
 // `flag`. Empty if neither was given.
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
                                         const TableKind& kind, NumberParser parse);
+
+// Copies the entries of `part`, a reply's column for `rows`, to their places among `count` rows.
+template <typename Field>
+void Place(const Field& part, const std::vector<size_t>& rows, size_t count, Field& whole) {
+  const size_t width = part.size() / rows.size();
+  whole.Resize(static_cast<int>(count * width), {});
+  for (size_t i = 0; i < rows.size(); ++i) {
+    std::copy_n(part.begin() + i * width, width, whole.begin() + rows[i] * width);
+  }
+}
 
 // Returns a refusal of the server's with the file's line before it, if it names one of `rows`.
 absl::Status WithLine(const QueryRows& rows, const absl::Status& refusal);

@@ -1,7 +1,5 @@
 #include "client/cli/transitions.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
@@ -23,12 +21,6 @@ namespace {
 
 // The server's limit. Past it, the actions are most likely a continuous control.
 constexpr int kMostActions = 1024;
-
-// Protocol Buffers refuses any other string, with a message that names no line.
-absl::Status CheckUtf8(std::string_view text) {
-  if (simdjson::validate_utf8(text)) return absl::OkStatus();
-  return BadValue(text, "is not UTF-8; save the file as UTF-8");
-}
 
 // The same for "Buy" and "buy.", and for 1 and 1.0.
 std::string ActionKey(std::string_view name, DecimalMark mark) {

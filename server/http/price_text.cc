@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "proto/error_status.h"
 #include "proto/text/blocks.h"
 #include "proto/text/decimal.h"
 #include "server/messages/invalid_field.h"
@@ -22,6 +23,19 @@ const std::array<PriceField, 9> kFields = {{
     {"theta", v1::GREEK_THETA, &Response::theta_per_year},
     {"vega", v1::GREEK_VEGA, &Response::vega},
     {"rho", v1::GREEK_RHO, &Response::rho},
+}};
+
+using Row = v1::PriceChainResponse::Row;
+
+const std::array<RowField, 8> kRowFields = {{
+    {"price", v1::GREEK_UNSPECIFIED, &Row::price},
+    {kImpliedVolatility, v1::GREEK_UNSPECIFIED, &Row::implied_volatility},
+    {"exercise", v1::GREEK_UNSPECIFIED, nullptr},
+    {"delta", v1::GREEK_DELTA, &Row::delta},
+    {"gamma", v1::GREEK_GAMMA, &Row::gamma},
+    {"theta", v1::GREEK_THETA, &Row::theta_per_year},
+    {"vega", v1::GREEK_VEGA, &Row::vega},
+    {"rho", v1::GREEK_RHO, &Row::rho},
 }};
 
 // A field's numbers, `width` to a row, in the request or the response.
@@ -73,6 +87,17 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
     return InvalidField("asset", number, "it must be from 1 to ", column.width, " here");
   }
   return std::string(DecimalSpeller().SpellForPeople(column.At(number - 1)));
+}
+
+std::span<const RowField> RowFields() { return kRowFields; }
+
+absl::StatusOr<std::string> WriteNumber(const RowField& field, const Row& row) {
+  if (row.has_error()) return FromMessage(row.error());
+  if (row.expired() && field.name == kImpliedVolatility) {
+    return absl::OutOfRangeError("the option has expired, so no volatility gives market_price");
+  }
+  if (field.value == nullptr) return row.exercise() ? "1" : "0";
+  return std::string(DecimalSpeller().SpellForPeople((row.*field.value)()));
 }
 
 std::string WriteLadder(const v1::PriceRequest& request, const Response& response,

@@ -30,6 +30,21 @@ std::span<const PriceField> PriceFields();
 absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<uint32_t> asset,
                                         const v1::PriceResponse& response);
 
+// One kind of number in a row of a PriceChainResponse.
+struct RowField {
+  absl::string_view name;
+  v1::Greek greek;
+  // Null for the exercise decision.
+  double (v1::PriceChainResponse::Row::*value)() const;
+};
+
+inline constexpr absl::string_view kImpliedVolatility = "implied_volatility";
+std::span<const RowField> RowFields();
+
+// The field's number, or the row's error.
+absl::StatusOr<std::string> WriteNumber(const RowField& field,
+                                        const v1::PriceChainResponse::Row& row);
+
 // A header, then the spots and every field that the response has, a row to a line.
 std::string WriteLadder(const v1::PriceRequest& request, const v1::PriceResponse& response,
                         const Executor& executor);

@@ -13,6 +13,7 @@
 #include "server/http/price_text.h"
 #include "server/http/responses.h"
 #include "server/http/url_ladder.h"
+#include "server/http/url_option.h"
 #include "server/http/url_queries.h"
 #include "server/messages/invalid_field.h"
 
@@ -58,6 +59,21 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
     return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
   };
   return Ask<v1::PriceResponse>(exchange, std::move(request), render);
+}
+
+absl::Status ServeOption(const RowField& field, Exchange& exchange) {
+  v1::PriceChainRequest request;
+  KTD_RETURN_IF_ERROR(ReadOption(exchange.parameters, request));
+  if (field.name == kImpliedVolatility && !request.rows(0).has_market_price()) {
+    return MissingField("market_price", "give the price to invert");
+  }
+  if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);
+  const auto render = [&field](const auto&, const auto& response,
+                               const Executor&) -> absl::StatusOr<HttpResponse> {
+    KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, response.rows(0)));
+    return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
+  };
+  return Ask<v1::PriceChainResponse>(exchange, std::move(request), render);
 }
 
 // Asks for the prices in a URL. A stepped ladder's spots depend on the model, which is found first.
@@ -130,6 +146,10 @@ class Routes final : public HttpHandler {
         metrics_(metrics) {
     for (const PriceField& field : PriceFields()) {
       Add(field.name, [&field](Exchange& exchange) { return ServeNumber(field, exchange); });
+    }
+    for (const RowField& field : RowFields()) {
+      Add(absl::StrCat("option/", field.name),
+          [&field](Exchange& exchange) { return ServeOption(field, exchange); });
     }
     Add("ladder", ServeLadder);
     Add("json/price", ServeJson<v1::PriceRequest, v1::PriceResponse>);

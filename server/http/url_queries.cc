@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/support/status_macros.h"
-#include "proto/text/tenor.h"
+#include "server/http/url_option.h"
 #include "server/messages/invalid_field.h"
 
 namespace kerneltd {
@@ -25,19 +25,6 @@ absl::Status ReadModel(UrlParameters& parameters, auto& request) {
   return absl::OkStatus();
 }
 
-// Years, a tenor, or else a date for the handler to judge.
-v1::Time TimeOf(const std::string& text) {
-  v1::Time time;
-  if (double years = 0; absl::SimpleAtod(text, &years)) {
-    time.set_years(years);
-  } else if (const std::optional<double> tenor = ParseTenor(text)) {
-    time.set_years(*tenor);
-  } else {
-    time.set_date(text);
-  }
-  return time;
-}
-
 absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   const std::optional<std::string> at = parameters.Text("at");
   KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
@@ -49,7 +36,7 @@ absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   return absl::OkStatus();
 }
 
-absl::Status ReadGreeks(UrlParameters& parameters, v1::PriceRequest& request) {
+absl::Status ReadGreeks(UrlParameters& parameters, auto& request) {
   std::optional<std::string> names = parameters.Text("greeks");
   if (!names) return absl::OkStatus();
   if (absl::EqualsIgnoreCase(*names, "all")) names = kAllGreeks;
@@ -97,8 +84,9 @@ absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request) 
   return absl::OkStatus();
 }
 
-absl::Status ReadQuery(UrlParameters&, v1::PriceChainRequest&) {
-  return absl::InvalidArgumentError("send a chain with POST, as a PriceChainRequest in JSON");
+absl::Status ReadQuery(UrlParameters& parameters, v1::PriceChainRequest& request) {
+  KTD_RETURN_IF_ERROR(ReadOption(parameters, request));
+  return ReadGreeks(parameters, request);
 }
 
 }  // namespace kerneltd

@@ -17,7 +17,7 @@ absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request);
-// Always an error: a chain does not fit in a URL.
+// What ReadOption takes, and `greeks`.
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceChainRequest& request);
 
 }  // namespace kerneltd

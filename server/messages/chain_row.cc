@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/options/risk/scenarios.h"
 #include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
@@ -33,6 +34,16 @@ absl::StatusOr<double> QuotedPrice(const RowMessage& message) {
                     "no_quote");
 }
 
+// An expired trade needs no schedule or quote, but must still be an option.
+absl::Status CheckPayoff(const v1::Contract& contract, const OptionCalendar& calendar) {
+  v1::Contract payoff;
+  payoff.set_right(contract.right());
+  payoff.set_strike(contract.strike());
+  payoff.mutable_expiry()->set_years(0);
+  payoff.set_exercise_count(1);
+  return ParseContract(payoff, calendar, 1).status();
+}
+
 absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, ChainRow& row) {
   for (const auto& [name, price] :
        {std::pair("bid", message.bid()), std::pair("ask", message.ask()),
@@ -47,6 +58,13 @@ absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, Ch
   if (message.has_volatility()) {
     KTD_RETURN_IF_ERROR(CheckVolatility(message.volatility(), {"volatility"}));
     row.problem.market.assets[0].variance = ForwardCurve::FlatVolatility(message.volatility());
+  } else if (message.has_volatility_shift()) {
+    if (!market.has_volatility) {
+      return InvalidField("volatility_shift", message.volatility_shift(),
+                          "the market has no volatility to shift");
+    }
+    ForwardCurve& variance = row.problem.market.assets[0].variance;
+    KTD_ASSIGN_OR_RETURN(variance, ShiftedVolatility(variance, message.volatility_shift()));
   } else if (message.has_market_price()) {
     if (!std::isfinite(message.market_price())) {
       return InvalidField("market_price", message.market_price(), "must be finite");
@@ -68,7 +86,17 @@ absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, Ch
 
 absl::StatusOr<ChainRow> ParseChainRow(const RowMessage& message, const ChainMarket& market) {
   ChainRow row = {.problem = {.market = market.market}};
-  KTD_ASSIGN_OR_RETURN(row.problem.contract, ParseContract(message.contract(), market.calendar, 1));
+  if (!(std::abs(message.quantity()) <= kLargestAmount)) {
+    return InvalidField("quantity", message.quantity(), "must be at most ", kLargestAmount,
+                        " in size");
+  }
+  const v1::Contract& contract = message.contract();
+  row.has_expired = market.calendar.Years(contract.expiry(), {"contract.expiry"}).value_or(0) < 0;
+  if (row.has_expired) {
+    KTD_RETURN_IF_ERROR(CheckPayoff(contract, market.calendar));
+    return row;
+  }
+  KTD_ASSIGN_OR_RETURN(row.problem.contract, ParseContract(contract, market.calendar, 1));
   KTD_RETURN_IF_ERROR(ParseQuote(message, market, row));
   return row;
 }

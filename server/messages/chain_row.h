@@ -12,6 +12,8 @@ namespace kerneltd {
 
 // A valid row of a chain.
 struct ChainRow {
+  // If so, the rest means nothing.
+  bool has_expired = false;
   // With the row's own volatility, if it has one.
   OptionProblem problem;
   // If set, the volatility is the one that this price implies.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "core/options/risk/implied_volatility.h"
 #include "core/options/risk/quote.h"
@@ -10,7 +13,10 @@
 #include "proto/error_status.h"
 #include "server/messages/chain_markets.h"
 #include "server/messages/chain_row.h"
+#include "server/messages/chain_scenarios.h"
+#include "server/messages/chain_totals.h"
 #include "server/messages/interruption_latch.h"
+#include "server/messages/invalid_field.h"
 #include "server/messages/option_field.h"
 #include "server/messages/option_greeks.h"
 
@@ -19,49 +25,91 @@ namespace {
 
 constexpr int kMaxChainRows = 100'000;
 // Few enough to share a short chain among the cores, and enough to make a task's cost negligible.
-constexpr int kRowsPerTask = 16;
+constexpr int kSolvesPerTask = 16;
 
-using RowRequest = v1::PriceChainRequest::Row;
 using RowResponse = v1::PriceChainResponse::Row;
 
-// Nothing if no single volatility gives the price, as is usual for a bid deep in the money.
-std::optional<double> VolatilityAt(std::optional<double> price, const OptionProblem& problem) {
-  if (!price) return std::nullopt;
-  const absl::StatusOr<double> volatility = ImpliedVolatility(problem, *price);
-  return volatility.ok() ? std::optional(*volatility) : std::nullopt;
+// What the rows of a chain share.
+struct Chain {
+  ChainMarkets markets;
+  ChainScenarios scenarios;
+  GreekSet greeks;
+  // In strikes.
+  std::optional<double> tolerance;
+};
+
+absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
+  if (request.rows_size() > kMaxChainRows) {
+    return TooLong({"rows"}, request.rows_size(), kMaxChainRows);
+  }
+  KTD_ASSIGN_OR_RETURN(ChainMarkets markets, ChainMarkets::Parse(request));
+  KTD_ASSIGN_OR_RETURN(ChainScenarios scenarios, ChainScenarios::Parse(request));
+  KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
+  Chain chain = {std::move(markets), std::move(scenarios), greeks};
+  if (request.has_tolerance()) {
+    if (!(request.tolerance() > 0 && request.tolerance() < 1)) {
+      return InvalidField("tolerance", request.tolerance(),
+                          "must be a share of the strike, between 0 and 1");
+    }
+    chain.tolerance = request.tolerance();
+  }
+  return chain;
 }
 
-absl::Status PriceRow(const ChainMarkets& markets, const RowRequest& request, GreekSet greeks,
-                      RowResponse& response) {
-  KTD_ASSIGN_OR_RETURN(const ChainMarket* market, markets.Find(request.market()));
-  KTD_ASSIGN_OR_RETURN(ChainRow row, ParseChainRow(request, *market));
-  OptionProblem& problem = row.problem;
+// Gives the row's problem the volatility that its price implies, if it has one to invert.
+absl::Status ImplyVolatilities(ChainRow& row, std::optional<double> tolerance,
+                               RowResponse& response) {
   if (row.price_to_invert) {
-    KTD_ASSIGN_OR_RETURN(const double volatility, ImpliedVolatility(problem, *row.price_to_invert));
+    KTD_ASSIGN_OR_RETURN(const double volatility,
+                         ImpliedVolatility(row.problem, *row.price_to_invert, tolerance));
     response.set_implied_volatility(volatility);
-    problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
+    row.problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
   }
-  if (const auto volatility = VolatilityAt(row.bid, problem)) {
-    response.set_bid_implied_volatility(*volatility);
+  for (const auto& [price, set] : {std::pair(row.bid, &RowResponse::set_bid_implied_volatility),
+                                   std::pair(row.ask, &RowResponse::set_ask_implied_volatility)}) {
+    if (!price) continue;
+    // It is usual for a bid deep in the money to have none.
+    const absl::StatusOr<double> volatility = ImpliedVolatility(row.problem, *price, tolerance);
+    if (volatility.ok()) (response.*set)(*volatility);
   }
-  if (const auto volatility = VolatilityAt(row.ask, problem)) {
-    response.set_ask_implied_volatility(*volatility);
-  }
-  if (row.price_to_invert && greeks.empty()) {
-    // A price that implies a volatility is above any intrinsic value that could be taken now.
-    response.set_price(*row.price_to_invert);
-    response.set_exercise(false);
-    return absl::OkStatus();
-  }
-  KTD_ASSIGN_OR_RETURN(const Quote quote, QuoteOnce(problem, greeks.wanted()));
+  return absl::OkStatus();
+}
+
+void WriteQuote(const Quote& quote, WantedGreeks greeks, RowResponse& response) {
   response.set_price(quote.price);
   response.set_exercise(quote.exercise);
-  if (greeks.Has(v1::GREEK_DELTA)) response.set_delta(quote.delta);
-  if (greeks.Has(v1::GREEK_GAMMA)) response.set_gamma(quote.gamma);
-  if (greeks.Has(v1::GREEK_THETA)) response.set_theta_per_year(quote.theta);
-  if (greeks.Has(v1::GREEK_VEGA)) response.set_vega(quote.vega);
-  if (greeks.Has(v1::GREEK_RHO)) response.set_rho(quote.rho);
-  return absl::OkStatus();
+  if (greeks.delta) response.set_delta(quote.delta);
+  if (greeks.gamma) response.set_gamma(quote.gamma);
+  if (greeks.theta) response.set_theta_per_year(quote.theta);
+  if (greeks.vega) response.set_vega(quote.vega);
+  if (greeks.rho) response.set_rho(quote.rho);
+}
+
+absl::Status PriceRow(const Chain& chain, const v1::PriceChainRequest::Row& request,
+                      RowResponse& response) {
+  KTD_ASSIGN_OR_RETURN(const ChainMarket* market, chain.markets.Find(request.market()));
+  KTD_ASSIGN_OR_RETURN(ChainRow row, ParseChainRow(request, *market));
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> times, chain.scenarios.Times(market->calendar));
+  const ScenarioSet& scenarios = chain.scenarios.set();
+  response.mutable_scenario_prices()->Resize(static_cast<int>(scenarios.size()), 0);
+  if (row.has_expired) {
+    WriteQuote({}, chain.greeks.wanted(), response);
+    response.set_expired(true);
+    return absl::OkStatus();
+  }
+
+  std::optional<double> tolerance = chain.tolerance;
+  if (tolerance) *tolerance *= row.problem.contract.strike;
+  KTD_RETURN_IF_ERROR(ImplyVolatilities(row, tolerance, response));
+  // A price that implies a volatility is above any intrinsic value that could be taken now.
+  Quote quote = {.price = row.price_to_invert.value_or(0)};
+  if (!row.price_to_invert || !chain.greeks.empty()) {
+    KTD_ASSIGN_OR_RETURN(quote, QuoteOnce(row.problem, chain.greeks.wanted(), tolerance));
+  }
+  WriteQuote(quote, chain.greeks.wanted(), response);
+  if (scenarios.size() == 0) return absl::OkStatus();
+  return scenarios.Price(row.problem, times, tolerance,
+                         {response.mutable_scenario_prices()->mutable_data(), scenarios.size()});
 }
 
 }  // namespace
@@ -69,27 +117,29 @@ absl::Status PriceRow(const ChainMarkets& markets, const RowRequest& request, Gr
 absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
                               absl::FunctionRef<absl::Status()> interruption,
                               v1::PriceChainResponse& response) {
+  KTD_ASSIGN_OR_RETURN(const Chain chain, ParseChain(request));
   const int rows = request.rows_size();
-  if (rows > kMaxChainRows) return TooLong({"rows"}, rows, kMaxChainRows);
-  KTD_ASSIGN_OR_RETURN(const ChainMarkets markets, ChainMarkets::Parse(request));
-  KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
   response.mutable_rows()->Reserve(rows);
   for (int row = 0; row < rows; ++row) response.add_rows();
 
+  const int solves = 1 + static_cast<int>(chain.scenarios.set().solves());
+  const int task_rows = std::max(kSolvesPerTask / solves, 1);
   const InterruptionLatch interrupted(interruption);
-  executor.ForEach((rows + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
+  executor.ForEach((rows + task_rows - 1) / task_rows, [&](size_t task) {
     const InterruptionScope scope(interrupted);
-    const int begin = static_cast<int>(task) * kRowsPerTask;
-    for (int row = begin; row < std::min(begin + kRowsPerTask, rows); ++row) {
+    const int begin = static_cast<int>(task) * task_rows;
+    for (int row = begin; row < std::min(begin + task_rows, rows); ++row) {
       if (interrupted()) return;
       RowResponse& reply = *response.mutable_rows(row);
-      const absl::Status status = PriceRow(markets, request.rows(row), greeks, reply);
+      const absl::Status status = PriceRow(chain, request.rows(row), reply);
       if (status.ok()) continue;
       reply.Clear();
       *reply.mutable_error() = ToRowError(status);
     }
   });
-  return interrupted.cause();
+  KTD_RETURN_IF_ERROR(interrupted.cause());
+  AddTotals(request, chain.greeks.wanted(), response);
+  return absl::OkStatus();
 }
 
 }  // namespace kerneltd

@@ -1,7 +1,11 @@
 #include "server/queries/chain_cost.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 namespace kerneltd {
 namespace {
@@ -11,23 +15,41 @@ constexpr double kLeastSeconds = 2e-4;
 constexpr double kSecondsPerStepAndRoot = 1.5e-7;
 // An implied volatility takes about three sweeps, and so do the Greeks.
 constexpr double kFurtherSweeps = 2;
-// With an error's text.
+// A spot between two dates, which is the slower kind.
+constexpr double kSecondsPerScenarioPrice = 5e-7;
+// With an error's text. A total takes less.
 constexpr size_t kReplyBytesPerRow = 400;
+
+size_t ScenarioSweeps(const v1::PriceChainRequest& request) {
+  std::vector<std::pair<uint64_t, uint64_t>> shifts;
+  for (const v1::Scenario& scenario : request.scenarios()) {
+    // As bits, since a NaN has not been refused yet and cannot be sorted.
+    shifts.emplace_back(std::bit_cast<uint64_t>(scenario.volatility_shift()),
+                        std::bit_cast<uint64_t>(scenario.rate_shift()));
+  }
+  std::ranges::sort(shifts);
+  return shifts.size() - std::ranges::unique(shifts).size();
+}
 
 }  // namespace
 
 QueryCost CostOf(const v1::PriceChainRequest& request) {
-  double seconds = kLeastSeconds;
+  const size_t rows = request.rows_size();
+  const size_t scenarios = request.scenarios_size();
+  const auto least_sweeps = static_cast<double>(1 + ScenarioSweeps(request));
+  double seconds = kLeastSeconds + kSecondsPerScenarioPrice * static_cast<double>(rows * scenarios);
   for (const v1::PriceChainRequest::Row& row : request.rows()) {
     const v1::Contract& contract = row.contract();
     const auto steps =
         std::max<double>(contract.exercise_count(), contract.exercise_times_size() + 1);
     const int inversions =
         (row.has_market_price() || row.has_last_price()) + row.has_bid() + row.has_ask();
-    const double sweeps = 1 + kFurtherSweeps * (inversions + !request.greeks().empty());
+    const double sweeps = least_sweeps + kFurtherSweeps * (inversions + !request.greeks().empty());
     seconds += sweeps * kSecondsPerStepAndRoot * steps * std::sqrt(steps);
   }
-  return {seconds, kReplyBytesPerRow * request.rows_size()};
+  // One for each market at most, one for the rows that have none, and the book's.
+  const size_t totals = std::min<size_t>(request.markets_size() + 2, rows) + 1;
+  return {seconds, (kReplyBytesPerRow + sizeof(double) * scenarios) * (rows + totals)};
 }
 
 }  // namespace kerneltd

@@ -8,6 +8,7 @@
 
 from importlib.metadata import version as _version
 
+from ._chain_results import ChainPrices, Total
 from ._client import Client
 from ._connection import Tls
 from ._errors import Error, InvalidArgument, NotFound, OutOfRange, Unavailable
@@ -15,7 +16,8 @@ from ._job import Job
 from ._model import Model
 from ._problems import Problem, Solver, option
 from ._recorded import recorded
-from ._results import ChainPrices, Evaluation, ExerciseRegions, Prices
+from ._results import Evaluation, ExerciseRegions, Prices
+from ._scenarios import scenario_grid
 
 __version__ = _version("kerneltd")
 
@@ -34,7 +36,9 @@ __all__ = [
     "Problem",
     "Solver",
     "Tls",
+    "Total",
     "Unavailable",
     "option",
     "recorded",
+    "scenario_grid",
 ]

@@ -9,6 +9,17 @@ from ._errors import InvalidArgument
 from ._tables import cell_list, is_blank
 
 
+def _key_of(cell: Any) -> Any:
+    """Returns something hashable that only cells which read alike share."""
+    is_list = not isinstance(cell, str) and hasattr(cell, "__len__")
+    key = (type(cell), tuple(cell) if is_list else cell)
+    try:
+        hash(key)
+    except TypeError:
+        return id(cell)
+    return key
+
+
 class Cells:
     """The columns `names` of a table, in which a single value stands for a whole column."""
 
@@ -43,7 +54,7 @@ class Cells:
         for row, cell in enumerate(self._columns.get(name, ())):
             if cell is None:
                 continue
-            key = (type(cell), cell) if cell.__hash__ and type(cell) is not tuple else id(cell)
+            key = _key_of(cell)
             try:
                 values[row] = known[key] if key in known else known.setdefault(key, parse(cell))
             except InvalidArgument as error:

@@ -1,5 +1,6 @@
 """Reads what each row of a chain says of its market."""
 
+import re
 from typing import Any, NamedTuple
 
 from ._api import Message
@@ -20,6 +21,11 @@ class RowMarket(NamedTuple):
 
 def _underlyings(cells: Cells, symbols: list[Symbol | None]) -> list[str]:
     names = cells.read("market", lambda cell: str(cell).strip())
+    if "market" not in cells.headings:
+        # The name of a contract has its strike in it, and a ticker seldom has a digit.
+        names = cells.read(
+            "symbol", lambda cell: "" if re.search(r"\d", str(cell)) else str(cell).strip()
+        )
     # The cell may be the symbol itself.
     return [
         symbol.root
@@ -30,9 +36,9 @@ def _underlyings(cells: Cells, symbols: list[Symbol | None]) -> list[str]:
 
 
 def read_markets(
-    cells: Cells, symbols: list[Symbol | None], notation: Notation, in_days: list[bool]
+    cells: Cells, symbols: list[Symbol | None], notation: Notation, expiries: list[Any]
 ) -> list[RowMarket]:
-    """The hour of a plain expiry is not known, so the time to it is counted `in_days`."""
+    """`expiries` holds the fields of each row's Time message, or None."""
     spots = cells.figures("spot", amount, notation.mark)
     if "spot" not in cells.headings:
         quotes = zip(
@@ -43,7 +49,8 @@ def read_markets(
         "valuation_date", lambda cell: date_text(without_clock(cell), notation.date_order)
     )
     for row, cell in enumerate(cells.raw("valuation_date")):
-        if dates[row] and not in_days[row]:
+        # The hour of a plain expiry is not known, so the time to it is counted in days.
+        if dates[row] and ":" in (expiries[row] or {}).get("date", ""):
             try:
                 dates[row] = date_text(cell, notation.date_order)
             except InvalidArgument as error:
@@ -66,14 +73,13 @@ def check_spot_is_for_one(markets: list[RowMarket], symbols: list[Symbol | None]
         if name != first and not (symbol and (name.startswith(first) or first.startswith(name))):
             raise InvalidArgument(
                 f"{market.underlying!r} is a second underlying, and spot is already that of "
-                f"{first}; give each its spot"
+                f"{first}; pass markets="
             )
 
 
 def overlay(row: RowMarket, market: Message) -> None:
     """Puts what `row` gives in place of the values of a market that has one asset."""
     asset: Any = market.assets[0]
-    asset.name = row.underlying or asset.name
     market.valuation_date = row.valuation_date or market.valuation_date
     if row.spot is not None:
         asset.spot = row.spot

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -75,6 +76,25 @@ def _count(cell: Any) -> int:
     if not count.is_integer() or not 0 <= count < 2**32:
         raise InvalidArgument(f"{count:.15g} is not a possible count of dates")
     return int(count)
+
+
+def _is_short(cell: Any) -> bool:
+    name = str(cell).strip().lower()
+    if name not in ("sell", "short", "s", "buy", "long", "b", "l"):
+        raise InvalidArgument(f"{cell!r} is not buy, sell, long or short")
+    return name.startswith("s")
+
+
+def read_quantities(cells: Cells, mark: str | None) -> list[float]:
+    """Returns each row's quantity, with its multiplier and direction. A blank is 1."""
+    quantities = []
+    factors = (cells.figures(name, amount, mark) for name in ("quantity", "multiplier"))
+    for row, (is_short, *both) in enumerate(zip(cells.read("direction", _is_short), *factors)):
+        quantity = math.prod(factor for factor in both if factor is not None)
+        if is_short is False and quantity < 0:
+            cells.fail(row, "the position is long, but its quantity is negative")
+        quantities.append(-abs(quantity) if is_short else quantity)
+    return quantities
 
 
 class Terms:

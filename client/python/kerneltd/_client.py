@@ -6,14 +6,16 @@ from typing import Any
 
 from . import _chain
 from ._api import Message, enum_value, greek_values, new
+from ._chain_results import ChainPrices
 from ._chain_table import ChainTable, Reading
 from ._columns import Ignored, Renames
 from ._connection import Connection, FilePath, Tls
 from ._errors import InvalidArgument
 from ._job import Job
+from ._known_markets import KnownMarkets
 from ._model import Model
-from ._problems import Problem, Solver, market_fields, option, train_request
-from ._results import ChainPrices
+from ._problems import Problem, Solver, option, train_request
+from ._scenarios import scenario_fields
 from ._tables import Table
 from ._times import Date, Points
 
@@ -154,8 +156,12 @@ class Client:
         dividends: Points | None = None,
         rate_curve: Points | None = None,
         volatility_curve: Points | None = None,
+        markets: Table | None = None,
         exercise: str | int | None = None,
         greeks: str | Iterable[str] = (),
+        scenarios: Table | None = None,
+        tolerance: float | None = None,
+        progress: bool | None = None,
         columns: Renames = None,
         ignore: Ignored = (),
         date_order: str | None = None,
@@ -168,14 +174,22 @@ class Client:
         our names to any others, and `ignore` lists columns to pass over. The market, as in
         `option`, and `exercise` fill only what the rows leave blank. `date_order` ("dmy" or "mdy")
         and `decimal` ("point" or "comma") settle what the table's text leaves in doubt.
+
+        `markets` gives each underlying its own: a DataFrame with a row for each, or a dict of dicts
+        of the market's arguments. `scenarios` is a table such as `scenario_grid` returns, or a list
+        of dicts. `tolerance` is a share of each strike. Progress shows as in Job.wait.
         """
-        fields = market_fields(
-            spot, rate, volatility, dividend_yield, valuation_date, dividends, rate_curve,
-            volatility_curve,
+        defaults = dict(
+            spot=spot, rate=rate, volatility=volatility, dividend_yield=dividend_yield,
+            valuation_date=valuation_date, dividends=dividends, rate_curve=rate_curve,
+            volatility_curve=volatility_curve,
         )
-        market = new("Market", **fields)
-        table = ChainTable(chain, market, Reading(exercise, columns, ignore, date_order, decimal))
-        return _chain.price_chain(self._connection, table, market, greek_values(greeks))
+        reading = Reading(exercise, columns, ignore, date_order, decimal)
+        table = ChainTable(chain, KnownMarkets(defaults, markets), reading)
+        common = dict(
+            greeks=greek_values(greeks), scenarios=scenario_fields(scenarios), tolerance=tolerance
+        )
+        return _chain.price_chain(self._connection, table, common, progress)
 
     def _pages(self, method: str, request: Message) -> Iterator[Message]:
         request.page_size = _PAGE_SIZE

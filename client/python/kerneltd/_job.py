@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -11,10 +10,10 @@ from ._api import Message, new, to_dict
 from ._connection import RETRY_PAUSE_SECONDS, Connection
 from ._errors import CODE_NAMES, Error, error_for
 from ._model import Model
+from ._progress import ProgressLine
 
 # Long enough for a server to restart, or for another replica to take its jobs over.
 _LONGEST_OUTAGE_SECONDS = 60
-_BAR_WIDTH = 30
 
 
 class Job:
@@ -56,17 +55,9 @@ class Job:
         Outlasts a restart of the server. A timeout or an interrupt leaves the job running. The
         progress bar shows by default in a terminal or a notebook.
         """
-        if progress is None:
-            progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-        bar = ""
-        try:
+        with ProgressLine(progress) as line:
             for self._message in self._updates(math.inf if timeout is None else timeout):
-                if progress:
-                    bar = self._bar().ljust(len(bar))
-                    print("\r" + bar, end="", file=sys.stderr, flush=True)
-        finally:
-            if bar:
-                print(file=sys.stderr)
+                self._show(line)
         if self.state == "failed":
             raise error_for(CODE_NAMES[self._message.error.code], self._message.error.message)
         if self.state == "cancelled":
@@ -100,10 +91,8 @@ class Job:
                     raise
                 time.sleep(RETRY_PAUSE_SECONDS)
 
-    def _bar(self) -> str:
-        progress = self._message.progress
-        done = 1 if self.state == "succeeded" else progress.fraction_done
-        bar = f"{self.model} [{'#' * int(done * _BAR_WIDTH):{_BAR_WIDTH}}] {done:4.0%} {self.state}"
+    def _show(self, line: ProgressLine) -> None:
+        progress, note = self._message.progress, self.state
         if progress.HasField("error_estimate"):
-            bar += f", error {progress.error_estimate:.2g}"
-        return bar
+            note += f", error {progress.error_estimate:.2g}"
+        line.show(self.model, 1 if self.state == "succeeded" else progress.fraction_done, note)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._tables import Floats
 
 
-def _frame(columns: dict[str, Any], labels: Any) -> Any:
+def frame_of(columns: dict[str, Any], labels: Any) -> Any:
     import pandas
 
     flat = {
@@ -21,11 +21,11 @@ def _frame(columns: dict[str, Any], labels: Any) -> Any:
     return pandas.DataFrame(flat, index=labels)
 
 
-def _fields(result: Any, names: Sequence[str]) -> dict[str, Any]:
+def fields_of(result: Any, names: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(result, name) for name in names}
 
 
-_GREEKS = ("delta", "gamma", "theta_per_year", "vega", "rho")
+GREEKS = ("delta", "gamma", "theta_per_year", "vega", "rho")
 
 
 @dataclasses.dataclass(eq=False)
@@ -55,13 +55,13 @@ class Prices:
 
     def to_frame(self) -> Any:
         """Returns a DataFrame, with the index of the spots if they had one."""
-        columns = _fields(self, ("price", "continuation", "intrinsic", "exercise"))
-        for name, greek in _fields(self, _GREEKS).items():
+        columns = fields_of(self, ("price", "continuation", "intrinsic", "exercise"))
+        for name, greek in fields_of(self, GREEKS).items():
             if np.ndim(greek) > np.ndim(self.price):
                 columns |= {f"{name}_{i + 1}": greek[..., i] for i in range(greek.shape[-1])}
             else:
                 columns[name] = greek
-        return _frame(columns, self._labels)
+        return frame_of(columns, self._labels)
 
 
 def joined_prices(parts: Sequence[Prices], order: Any) -> Prices:
@@ -99,45 +99,7 @@ class Evaluation:
         if self.action_values is not None:
             for i, name in enumerate(self.action_names):
                 columns["value_" + name] = self.action_values[..., i]
-        return _frame(columns, self._labels)
-
-
-@dataclasses.dataclass(eq=False, kw_only=True)
-class ChainPrices:
-    """One entry for each option. A call precedes the put that stood beside it.
-
-    A row that failed has NaN for its numbers, "" for its decision, the cause in `error` and a short
-    code for it in `reason`. The other rows have "" for those two.
-    """
-
-    _labels: Any = dataclasses.field(repr=False)
-    _is_stacked: bool = dataclasses.field(repr=False)
-    # The heading of each column that was read, by our name for it.
-    columns: dict[str, Any]
-    right: list[str | None]
-    error: list[str]
-    reason: list[str]
-    # "hold" or "exercise".
-    decision: list[str]
-    price: Floats
-    exercise: NDArray[np.bool_]
-    implied_volatility: Floats
-    # None if the chain has no such column.
-    bid_implied_volatility: Floats | None = None
-    ask_implied_volatility: Floats | None = None
-    delta: Floats | None = None
-    gamma: Floats | None = None
-    theta_per_year: Floats | None = None
-    vega: Floats | None = None
-    rho: Floats | None = None
-
-    def to_frame(self) -> Any:
-        """Returns a DataFrame, with the index of the chain if it had one."""
-        names = ["right"] * self._is_stacked + ["price", "exercise", *_GREEKS, "implied_volatility"]
-        names += ["error", "reason", "decision", "bid_implied_volatility", "ask_implied_volatility"]
-        frame = _frame(_fields(self, names), self._labels)
-        failed = np.array([bool(error) for error in self.error], dtype=bool)
-        return frame.assign(exercise=frame["exercise"].astype("boolean").mask(failed))
+        return frame_of(columns, self._labels)
 
 
 @dataclasses.dataclass(eq=False)
@@ -152,4 +114,4 @@ class ExerciseRegions:
     high: Floats
 
     def to_frame(self) -> Any:
-        return _frame(_fields(self, ("years", "low", "high")), None)
+        return frame_of(fields_of(self, ("years", "low", "high")), None)

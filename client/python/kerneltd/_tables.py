@@ -1,5 +1,6 @@
 """Reads arrays, Series, DataFrames and dicts of columns without importing pandas."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -37,6 +38,7 @@ def plain_name(name: Any) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
 
 
+@functools.lru_cache(4096, typed=True)
 def heading_key(heading: Any) -> str:
     """The same for "Strike Price", "strikePrice" and "[STRIKE_PRICE]"."""
     return re.sub(r"[\s_./()\[\]$-]", "", str(heading).lower())

@@ -20,7 +20,7 @@ from ._tables import heading_key
 Date = str | datetime.date | np.datetime64
 # Years from the valuation date, a tenor such as "3M", or a date.
 Time = float | Date
-# Values by time: a dict, a Series, pairs, or a DataFrame with a column of each.
+# Values by time: a dict, a Series, pairs, a DataFrame with a column of each, or "TIME:VALUE ...".
 Points = Mapping[Any, float] | Iterable[tuple[Time, float]]
 
 # No contract runs this long, and a spreadsheet's count of days since 1900 is far above it.
@@ -174,7 +174,9 @@ def point_fields(
     if hasattr(points, "iloc") and points.ndim == 1 and points.name and points.index.name:
         points = points.to_frame()
     try:
-        if hasattr(points, "columns"):
+        if isinstance(points, str):
+            points = [item.rsplit(":", 1) for item in re.findall(r"[^\s,;|]+", points)]
+        elif hasattr(points, "columns"):
             points = _frame_pairs(name, points)
         pairs = list(points.items() if hasattr(points, "items") else points)
         times = [without_clock(time) if in_days else time for time, _ in pairs]

@@ -1,4 +1,4 @@
-"""Plots of stored models. Needs Matplotlib: install kerneltd[plots].
+"""Plots of stored models and of chains. Needs Matplotlib: install kerneltd[plots].
 
 Each function draws on `ax`, or on a new figure, and returns the axes.
 """
@@ -9,32 +9,30 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, pyplot
+from matplotlib import colormaps
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
+from ._axes import Axes, labelled_axes, plain
+from ._chain_plots import scenario_heat_map, smile
 from ._errors import InvalidArgument
 from ._model import Model
 from ._tables import Floats, as_rows
 from ._times import Time
 
-Axes = Any
+__all__ = [
+    "exercise_boundary",
+    "learning_curve",
+    "policy",
+    "scenario_heat_map",
+    "smile",
+    "value",
+    "value_surface",
+]
 
 _CURVE_POINTS = 400
 _SURFACE_POINTS = 160
-
-
-def _plain(text: str) -> str:
-    """Keeps Matplotlib from reading a user's name as mathematics."""
-    return text.replace("$", r"\$")
-
-
-def _axes(ax: Axes | None, model: Model, xlabel: str, ylabel: str) -> Axes:
-    if ax is None:
-        ax = pyplot.subplots(layout="constrained")[1]
-    ax.set(title=_plain(model.name), xlabel=_plain(xlabel), ylabel=_plain(ylabel))
-    return ax
 
 
 def _assets(model: Model) -> list[dict[str, float]]:
@@ -54,7 +52,7 @@ def value(
         spots = np.linspace(low, high, _CURVE_POINTS)
     spots = np.sort(as_rows(spots, ["spot"])[0].ravel())
     prices = model.price(spots, at=at)
-    ax = _axes(ax, model, "spot", f"value at {prices.years:.3g} years")
+    ax = labelled_axes(ax, model.name, "spot", f"value at {prices.years:.3g} years")
     ax.plot(spots, prices.price, label="value")
     ax.plot(spots, prices.intrinsic, "--", color="grey", label="payoff")
     if prices.exercise.any():
@@ -66,7 +64,7 @@ def value(
 def exercise_boundary(model: Model, *, ax: Axes | None = None) -> Axes:
     """Draws the spots at which a one-asset option should be exercised, over time."""
     regions = model.exercise_regions()
-    ax = _axes(ax, model, "years", "spot")
+    ax = labelled_axes(ax, model.name, "years", "spot")
     strike = model.description["option"]["contract"]["strike"]
     ax.axhline(strike, linestyle="--", color="grey", label="strike")
     years = np.tile(regions.years, 2)
@@ -122,7 +120,7 @@ def value_surface(
         values = model.evaluate(table, step=step).value
     else:
         values = model.price(table, at=at).price
-    ax = _axes(ax, model, *names)
+    ax = labelled_axes(ax, model.name, *names)
     mesh = ax.pcolormesh(*grids, values, shading="nearest", rasterized=True)
     ax.figure.colorbar(mesh, ax=ax, label="value")
     return ax
@@ -153,7 +151,7 @@ def policy(
         raise InvalidArgument(f"{model.name!r} has no actions")
     colours = colormaps["viridis" if len(labels) > 8 else "Set2"]
     shades = colours(np.linspace(0, 1, len(labels)) if len(labels) > 8 else range(len(labels)))
-    ax = _axes(ax, model, *names)
+    ax = labelled_axes(ax, model.name, *names)
     ax.pcolormesh(
         *grids,
         np.where(actions < 0, np.nan, actions),
@@ -163,7 +161,7 @@ def policy(
         shading="nearest",
         rasterized=True,
     )
-    ax.legend([Patch(color=shade) for shade in shades], [_plain(label) for label in labels])
+    ax.legend([Patch(color=shade) for shade in shades], [plain(label) for label in labels])
     return ax
 
 
@@ -178,7 +176,7 @@ def learning_curve(
     points = [next(same) for _, same in itertools.groupby(points, operator.itemgetter(1))]
     if not points:
         raise InvalidArgument(f"the training of {model.name!r} recorded no {of} against samples")
-    ax = _axes(ax, model, "samples", of.replace("_", " "))
+    ax = labelled_axes(ax, model.name, "samples", of.replace("_", " "))
     ax.loglog(*zip(*points), marker=".", label=label)
     if label:
         ax.legend()

@@ -59,7 +59,7 @@ EXPORTS = {
         MARKET,
     ),
     "puts on the left": (
-        f"Expiry,Puts,Last,Strike,Calls,Last\n2027-06-18,x,{PUT},100,y,{CALL}\n",
+        f"Expiry,Puts,Last,Strike,Calls,Last\n2027-06-18,A1,{PUT},100,A2,{CALL}\n",
         MARKET,
     ),
     "marked headings": (

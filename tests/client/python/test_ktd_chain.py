@@ -62,7 +62,7 @@ def test_a_bad_row_names_its_line_and_the_rest_are_priced(chain):
         "put,1,234,1,10,,,0.2": "8 cells",
         "put,110,1,10,,,500": "market_price",
         "=cmd(),110,1,10,,0.2,": "right",
-        "put,110,1,10,,0.2,10": "not both",
+        "put,110,1,10,,0.2,10": "only one",
         "put,95%,1,10,,0.2,": "strike: '95%' is a percentage",
     }
     header, good = CLEAN.splitlines()[:2]

@@ -56,3 +56,16 @@ def test_the_papers_figures_are_drawn(server, tmp_path):
     script = ROOT / "client/python/examples/paper_figures.py"
     run(sys.executable, script, tmp_path, "--address", server.address, "--trials=1")
     assert len(list(tmp_path.glob("*.png"))) == 8
+
+
+def test_smile_and_heat_map_of_a_chain(client):
+    chain = dict(right="put", strike=[110, 90, 100], expiry=1, bid=[12, 3, 6], ask=[13, 4, 7])
+    grid = kerneltd.scenario_grid(spot_shift=[-0.1, 0, 0.1], volatility_shift=[0, 0.1], at=[0, 0.5])
+    prices = client.price_chain(chain, spot=100, rate=0.04, exercise="european", scenarios=grid)
+    strikes, volatilities = plots.smile(prices).lines[0].get_data()
+    assert list(strikes) == [90, 100, 110] and volatilities[2] == prices.implied_volatility[0]
+    changes = plots.scenario_heat_map(prices, fixed=dict(at=0)).images[0].get_array()
+    assert changes[0, 1] == pytest.approx(0, abs=1e-5)
+    assert (np.diff(changes, axis=0) > 0).all() and (np.diff(changes, axis=1) < 0).all()
+    with pytest.raises(kerneltd.InvalidArgument, match="at varies too"):
+        plots.scenario_heat_map(prices)

@@ -1,0 +1,1 @@
+ktd_test(risk_test ktd_test_options)
