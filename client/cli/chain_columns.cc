@@ -30,6 +30,7 @@ constexpr std::array kRoles = {
     ColumnRole{"expiry", &ChainColumns::expiry, Holds::kYearsOrDates},
     ColumnRole{"symbol", &ChainColumns::symbol, Holds::kText},
     ColumnRole{"exercise", &ChainColumns::exercise, Holds::kText},
+    ColumnRole{"exercise_from", &ChainColumns::exercise_from, Holds::kYearsOrDates},
     ColumnRole{"exercise_count", &ChainColumns::exercise_count, Holds::kText},
     ColumnRole{"exercise_dates", &ChainColumns::exercise_dates, Holds::kDates},
     ColumnRole{"volatility", &ChainColumns::volatility, Holds::kNumbers},
@@ -87,8 +88,9 @@ absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
   };
   need(columns.right || has_symbols || table.parts() > 1, "--right", "");
   need(columns.expiry || has_symbols, "--expiry", "");
-  need(columns.exercise || columns.exercise_count || columns.exercise_dates, "--exercise",
-       " (european, or a count of dates)");
+  need(columns.exercise || columns.exercise_count || columns.exercise_dates ||
+           arguments.Has("--exercise_count") || arguments.Has("--exercise_dates"),
+       "--exercise", " (american, european or a count of dates)");
   // What a markets file leaves out fails row by row.
   if (!arguments.Has("--markets")) {
     need(columns.spot || (columns.spot_bid && columns.spot_ask), "--spot", "");

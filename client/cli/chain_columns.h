@@ -29,7 +29,7 @@ struct ChainColumns {
                                 const std::optional<OptionSymbol>& terms) const;
 
   Index right, strike, strike_thousandths, expiry, symbol;
-  Index exercise, exercise_count, exercise_dates;
+  Index exercise, exercise_from, exercise_count, exercise_dates;
   Index quantity, multiplier, direction;
   Index volatility, volatility_shift, market_price, bid, ask, last_price;
   Index market, spot, spot_bid, spot_ask, rate, dividend_yield, valuation_date;

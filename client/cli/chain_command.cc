@@ -12,6 +12,7 @@
 #include "client/cli/option_flags.h"
 #include "client/cli/output.h"
 #include "client/cli/scenario_grid.h"
+#include "client/cli/schedule_flags.h"
 #include "client/cli/table_reader.h"
 #include "core/support/status_macros.h"
 
@@ -64,12 +65,12 @@ Command ChainCommand() {
       .flags =
           std::vector<Flag>{
               {"FILE", kText, "The CSV; - is standard input"},
-              ExerciseFlag(),
+
               {"--right", kChoice, "For rows that have none", ChoicesOf(v1::Right_descriptor())},
               {"--expiry", kTime, "For rows that have none"},
               {"--markets", kText,
                "A CSV with market, and any of the next flags, for each underlying"}} +
-          MarketFlags() + ScenarioFlags() +
+          MarketFlags() + ScheduleFlags() + ScenarioFlags() +
           std::vector<Flag>{
               GreeksFlag(),
               {"--totals", kText, "A CSV to write them to; - prints them in place of the rows"},
@@ -77,14 +78,14 @@ Command ChainCommand() {
           TableFlags(),
       .examples =
           R"(A flag fills only what the file leaves blank. Columns, under these names or a vendor's:
-  right, strike and expiry, or an OCC symbol; exercise, exercise_count or exercise_dates;
+  right, strike and expiry, or an OCC symbol; exercise and exercise_from, or exercise_dates;
   volatility, volatility_shift, market_price, bid and ask, or last_price;
   market, spot, rate, dividend_yield, valuation_date; quantity, multiplier, direction.
 Calls and puts may stand side by side. Other columns are copied to the output.
 A bad row gets an error that names its line; the rest are priced, and the exit code is 6.
 
 Examples:
-  ktd chain export.csv --rate=4% --exercise=european > implied.csv
+  ktd chain export.csv --rate=4% --exercise=american > implied.csv
   ktd chain quotes.csv --spot=100 --rate=5% --valuation_date=today --column=strike=Level
   ktd chain book.csv --markets=markets.csv --greeks=all --totals=- \
       --spot_shifts=-10%,0,10% --volatility_shifts=-5%,0,5%)",

@@ -12,6 +12,7 @@
 #include "client/cli/csv_input.h"
 #include "client/cli/markets_file.h"
 #include "client/cli/option_flags.h"
+#include "client/cli/schedule_flags.h"
 #include "client/cli/time_cell.h"
 #include "client/csv/calls_and_puts.h"
 #include "client/csv/text.h"
@@ -71,17 +72,26 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
   if (const auto right = arguments.Choice<v1::Right>("--right")) file.terms_.set_right(*right);
   if (const auto expiry = arguments.Time("--expiry"))
     SetTime(*expiry, *file.terms_.mutable_expiry());
-  KTD_RETURN_IF_ERROR(ApplyExerciseFlag(arguments, file.schedule_));
-  if (arguments.Has("--spot") && !arguments.Has("--markets"))
-    KTD_RETURN_IF_ERROR(InFile(path, file.CheckSpotIsForOneUnderlying()));
+  KTD_RETURN_IF_ERROR(ApplyScheduleFlags(arguments, file.schedule_));
+  if (!file.schedule_.american() && !file.columns_.exercise) {
+    KTD_RETURN_IF_ERROR(arguments.RefuseAny({"--exercise_from"}, "needs --exercise=american"));
+  }
+  for (const std::string flag : {"--spot", "--dividends", "--proportional_dividends"}) {
+    if (arguments.Has(flag)) KTD_RETURN_IF_ERROR(InFile(path, file.CheckIsForOneUnderlying(flag)));
+  }
   return file;
 }
 
-absl::Status ChainFile::CheckSpotIsForOneUnderlying() const {
+absl::Status ChainFile::CheckIsForOneUnderlying(const std::string& flag) const {
+  if (markets_.by_name.size() > 1) {
+    return absl::InvalidArgumentError(flag + " is one underlying's; give it in the markets file");
+  }
   const CsvTable& table = source_.table;
   std::string_view first;
   for (size_t row = 0; row < table.rows(); ++row) {
-    if (IsFilled(table, row, columns_.spot) || IsFilled(table, row, columns_.spot_bid)) continue;
+    const bool has_spot =
+        IsFilled(table, row, columns_.spot) || IsFilled(table, row, columns_.spot_bid);
+    if (has_spot && flag == "--spot") continue;
     const Symbol symbol = columns_.SymbolOf(table, row);
     // Such a row, a footnote for one, fails by itself.
     if (!symbol && !IsFilled(table, row, columns_.strike)) continue;
@@ -92,7 +102,7 @@ absl::Status ChainFile::CheckSpotIsForOneUnderlying() const {
     if (name.empty() || is_variant || PlainName(name) == PlainName(first)) continue;
     return AtRow(
         table, row,
-        BadValue(name, absl::StrCat("is a second underlying, and --spot is already that of ",
+        BadValue(name, absl::StrCat("is a second underlying, and ", flag, " is already that of ",
                                     std::string(first), "; pass --markets=FILE")));
   }
   return absl::OkStatus();
@@ -112,7 +122,7 @@ absl::Status ChainFile::ReadRow(size_t row, RequestMarkets& markets, RowMessage&
   }
   KTD_ASSIGN_OR_RETURN(const RowMarket market, ReadMarket(row, symbol, contract.expiry()));
   absl::StatusOr<std::string> name = markets.Add(market, table.line(row));
-  if (name.ok()) message.set_market(*std::move(name));
+  if (name.ok()) message.set_market(*name);
   return AtRow(table, row, name.status());
 }
 
@@ -176,13 +186,24 @@ absl::Status ChainFile::ReadSchedule(size_t row, v1::Contract& contract) const {
     for (YearsOrDate& time : times) SetTime(std::move(time), *contract.add_exercise_times());
   }
   if (IsFilled(table, row, columns_.exercise)) {
-    return AtCell(table, row, *columns_.exercise,
-                  ApplyExercise(table.cell(row, *columns_.exercise), contract));
+    KTD_RETURN_IF_ERROR(AtCell(table, row, *columns_.exercise,
+                               ApplyExercise(table.cell(row, *columns_.exercise), contract)));
+  } else if (!has_count && !has_dates) {
+    if (!HasSchedule(schedule_)) {
+      return Refusal(table, row,
+                     "fill exercise, exercise_count or exercise_dates, or pass --exercise");
+    }
+    contract = schedule_;
+    contract.clear_exercise_from();
   }
-  if (has_count || has_dates) return absl::OkStatus();
-  contract.MergeFrom(schedule_);
-  if (HasSchedule(contract)) return absl::OkStatus();
-  return Refusal(table, row, "fill exercise, exercise_count or exercise_dates, or pass --exercise");
+  if (IsFilled(table, row, columns_.exercise_from)) {
+    KTD_ASSIGN_OR_RETURN(YearsOrDate from,
+                         ReadTime(table, row, *columns_.exercise_from, columns_.notation));
+    SetTime(std::move(from), *contract.mutable_exercise_from());
+  } else if (contract.american() && schedule_.has_exercise_from()) {
+    *contract.mutable_exercise_from() = schedule_.exercise_from();
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ChainFile::ReadQuote(size_t row, RowMessage& message) const {

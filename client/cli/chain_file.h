@@ -48,7 +48,7 @@ class ChainFile {
   absl::Status ReadQuote(size_t row, v1::PriceChainRequest::Row& message) const;
   absl::StatusOr<RowMarket> ReadMarket(size_t row, const Symbol& symbol,
                                        const v1::Time& expiry) const;
-  absl::Status CheckSpotIsForOneUnderlying() const;
+  absl::Status CheckIsForOneUnderlying(const std::string& flag) const;
   absl::StatusOr<std::optional<double>> Figure(size_t row, ChainColumns::Index column,
                                                NumberParser parse) const;
 

@@ -11,7 +11,10 @@ namespace {
 void Overlay(const RowMarket& row, v1::Market& market) {
   v1::Asset& asset = *market.mutable_assets(0);
   if (row.spot) asset.set_spot(*row.spot);
-  if (row.dividend_yield) asset.set_dividend_yield(*row.dividend_yield);
+  if (row.dividend_yield) {
+    asset.clear_dividend_yield_curve();
+    asset.set_dividend_yield(*row.dividend_yield);
+  }
   if (row.valuation_date) market.set_valuation_date(*row.valuation_date);
   if (row.rate) {
     market.clear_rate_curve();

@@ -76,6 +76,7 @@ std::vector<Column> ResultColumns(const ChainFile& file, const v1::PriceChainReq
   columns.push_back({"error", std::move(errors)});
   columns.push_back({"reason", std::move(reasons)});
   columns.push_back({"decision", std::move(decisions)});
+  columns.push_back(FieldColumn(results, "error_estimate"));
   if (file.columns().bid) columns.push_back(FieldColumn(results, "bid_implied_volatility"));
   if (file.columns().ask) columns.push_back(FieldColumn(results, "ask_implied_volatility"));
   if (file.columns().quantity) columns.push_back(ValueColumn(file, response));

@@ -1,7 +1,6 @@
 #include "client/cli/option_flags.h"
 
 #include <algorithm>
-#include <limits>
 #include <string>
 #include <utility>
 
@@ -9,7 +8,7 @@
 #include "client/cli/command.h"
 #include "client/cli/output.h"
 #include "client/cli/points_file.h"
-#include "client/csv/text.h"
+#include "client/cli/schedule_flags.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::cli {
@@ -29,12 +28,17 @@ void SetCurve(const std::vector<Point>& points,
   }
 }
 
-void SetDividends(v1::Asset& asset, const std::vector<Point>& points) {
-  asset.clear_dividends();
+// Replaces one kind of the asset's dividends, cash or proportional, and keeps the other.
+void SetDividends(const std::vector<Point>& points, void (v1::Dividend::*set)(double),
+                  v1::Asset& asset) {
+  for (v1::Dividend& dividend : std::exchange(*asset.mutable_dividends(), {})) {
+    (dividend.*set)(0);
+    if (dividend.amount() != 0 || dividend.fraction() != 0) *asset.add_dividends() = dividend;
+  }
   for (const Point& point : points) {
     v1::Dividend& dividend = *asset.add_dividends();
     SetTime(point.time, *dividend.mutable_ex_time());
-    dividend.set_amount(point.value);
+    (dividend.*set)(point.value);
   }
 }
 
@@ -74,10 +78,14 @@ absl::Status ApplyAssetFlags(const Arguments& arguments, TableReader& tables, v1
     for (size_t i = arguments.List<double>("--spot").size(); i > 0; --i) market.add_assets();
   }
   // A flag replaces either form in a request file. Two flags that clash both reach the server.
-  if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
-    for (v1::Asset& asset : *market.mutable_assets()) {
+  for (v1::Asset& asset : *market.mutable_assets()) {
+    if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
       asset.clear_volatility();
       asset.clear_volatility_curve();
+    }
+    if (arguments.Has("--dividend_yield") || arguments.Has("--dividend_yield_curve")) {
+      asset.clear_dividend_yield();
+      asset.clear_dividend_yield_curve();
     }
   }
   for (const auto& [flag, set] : {std::pair("--spot", &v1::Asset::set_spot),
@@ -88,13 +96,28 @@ absl::Status ApplyAssetFlags(const Arguments& arguments, TableReader& tables, v1
   const auto points_by_asset = [&](const std::string& flag) {
     return PointLists(flag, /*join=*/market.assets_size() == 1, arguments, tables, market);
   };
-  KTD_ASSIGN_OR_RETURN(const auto dividends, points_by_asset("--dividends"));
-  KTD_RETURN_IF_ERROR(SetEach("--dividends", dividends, market, SetDividends));
-  KTD_ASSIGN_OR_RETURN(const auto volatility_curves, points_by_asset("--volatility_curve"));
-  return SetEach("--volatility_curve", volatility_curves, market,
-                 [](v1::Asset& asset, const std::vector<Point>& points) {
-                   SetCurve(points, *asset.mutable_volatility_curve());
-                 });
+  using SetPoints = void (*)(v1::Asset&, const std::vector<Point>&);
+  const std::pair<const char*, SetPoints> lists[] = {
+      {"--dividends",
+       [](v1::Asset& asset, const auto& points) {
+         SetDividends(points, &v1::Dividend::set_amount, asset);
+       }},
+      {"--proportional_dividends",
+       [](v1::Asset& asset, const auto& points) {
+         SetDividends(points, &v1::Dividend::set_fraction, asset);
+       }},
+      {"--volatility_curve",
+       [](v1::Asset& asset, const auto& points) {
+         SetCurve(points, *asset.mutable_volatility_curve());
+       }},
+      {"--dividend_yield_curve", [](v1::Asset& asset, const auto& points) {
+         SetCurve(points, *asset.mutable_dividend_yield_curve());
+       }}};
+  for (const auto& [flag, set] : lists) {
+    KTD_ASSIGN_OR_RETURN(const auto points, points_by_asset(flag));
+    KTD_RETURN_IF_ERROR(SetEach(flag, points, market, set));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ApplyContractFlags(const Arguments& arguments, v1::Contract& contract) {
@@ -102,16 +125,7 @@ absl::Status ApplyContractFlags(const Arguments& arguments, v1::Contract& contra
   if (const auto basket = arguments.Choice<v1::Basket>("--basket")) contract.set_basket(*basket);
   if (const auto strike = arguments.Number("--strike")) contract.set_strike(*strike);
   if (const auto expiry = arguments.Time("--expiry")) SetTime(*expiry, *contract.mutable_expiry());
-  if (!arguments.Has("--exercise") && !arguments.Has("--exercise_count") &&
-      !arguments.Has("--exercise_dates")) {
-    return absl::OkStatus();
-  }
-  contract.set_exercise_count(arguments.Count("--exercise_count").value_or(0));
-  contract.clear_exercise_times();
-  for (const YearsOrDate& time : arguments.List<YearsOrDate>("--exercise_dates")) {
-    SetTime(time, *contract.add_exercise_times());
-  }
-  return ApplyExerciseFlag(arguments, contract);
+  return ApplyScheduleFlags(arguments, contract);
 }
 
 }  // namespace
@@ -124,8 +138,10 @@ std::vector<Flag> MarketFlags() {
       WithPercent({"--dividend_yield", kNumbers, "Annual and continuous, borrow cost included"}),
       {"--valuation_date", kTime, "2027-01-04, a timestamp, today or now; needed with dates"},
       {"--dividends", kPoints, "Cash amounts by ex time"},
+      WithPercent({"--proportional_dividends", kPoints, "Shares of the spot by ex time"}),
       WithPercent({"--rate_curve", kPoints, "Zero rates, in place of --rate"}),
       WithPercent({"--volatility_curve", kPoints, "Term volatilities, in place of --volatility"}),
+      WithPercent({"--dividend_yield_curve", kPoints, "Zero yields, in place of --dividend_yield"}),
   };
 }
 
@@ -151,11 +167,8 @@ std::vector<Flag> OptionFlags() {
              {"--right", kChoice, "To sell or to buy", ChoicesOf(v1::Right_descriptor())},
              {"--strike", kNumber, "The exercise price"},
              {"--expiry", kTime, "Years, a tenor such as 6M, or a date"},
-             ExerciseFlag(),
-             {"--exercise_count", kCount, "Equally spaced exercise times; 1 is European"},
-             {"--exercise_dates", kTimes, "Years or dates, in place of --exercise_count"},
          } +
-         MarketFlags() +
+         ScheduleFlags() + MarketFlags() +
          std::vector<Flag>{
              {"--basket", kChoice, "What is struck, with several assets",
               ChoicesOf(v1::Basket_descriptor())},
@@ -186,37 +199,6 @@ absl::Status ApplyOptionFlags(const Arguments& arguments, TableReader& tables,
       SetEach("--asset_names", arguments.List<std::string>("--asset_names"), market,
               [](v1::Asset& asset, const std::string& name) { asset.set_name(name); }));
   return SetEach("--weight", arguments.List<double>("--weight"), market, &v1::Asset::set_weight);
-}
-
-Flag ExerciseFlag() {
-  return {"--exercise", kText, "european, or a count of equally spaced times"};
-}
-
-absl::Status ApplyExerciseFlag(const Arguments& arguments, v1::Contract& contract) {
-  if (!arguments.Has("--exercise")) return absl::OkStatus();
-  return Located("--exercise", ApplyExercise(arguments.Text("--exercise"), contract));
-}
-
-absl::Status ApplyExercise(std::string_view style, v1::Contract& contract) {
-  const std::string name = PlainName(style);
-  if (name == "bermudan" || name == "b") {
-    if (HasSchedule(contract)) return absl::OkStatus();
-    return BadValue(style, "needs exercise_count or exercise_dates beside it");
-  }
-  const absl::StatusOr<uint64_t> count =
-      name == "european" || name == "e"
-          ? 1
-          : ParseCount(style, DecimalMark::kPoint, std::numeric_limits<uint32_t>::max());
-  if (!count.ok() || *count == 0) return BadValue(style, "is not european, or a count of dates");
-  if (HasSchedule(contract) && contract.exercise_count() != *count) {
-    return BadValue(style, "contradicts exercise_count or exercise_dates; give only one");
-  }
-  contract.set_exercise_count(*count);
-  return absl::OkStatus();
-}
-
-bool HasSchedule(const v1::Contract& contract) {
-  return contract.exercise_count() > 0 || !contract.exercise_times().empty();
 }
 
 Flag GreeksFlag() {

@@ -1,7 +1,6 @@
 #ifndef CLIENT_CLI_OPTION_FLAGS_H_
 #define CLIENT_CLI_OPTION_FLAGS_H_
 
-#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,12 +21,6 @@ absl::Status ApplyMarketFlags(const Arguments& arguments, TableReader& tables, v
 std::vector<Flag> OptionFlags();
 absl::Status ApplyOptionFlags(const Arguments& arguments, TableReader& tables,
                               v1::OptionProblem& option);
-
-Flag ExerciseFlag();
-absl::Status ApplyExerciseFlag(const Arguments& arguments, v1::Contract& contract);
-// Reads a style as that flag or a cell has it. An error if `contract` has another schedule.
-absl::Status ApplyExercise(std::string_view style, v1::Contract& contract);
-bool HasSchedule(const v1::Contract& contract);
 
 Flag GreeksFlag();
 // In the API's order, each once.

@@ -19,8 +19,9 @@ TableKind KindFor(const Flag& flag) {
   std::string_view name = flag.name;
   RemovePrefix(name, "--");
   if (!RemoveSuffix(name, "_curve")) {
-    return {
-        .section = "dividends", .required = {{"ex_date"}, {"amount"}}, .may_go_by_position = true};
+    return {.section = "dividends",
+            .required = {{"ex_date"}, {name == "dividends" ? "amount" : "fraction"}},
+            .may_go_by_position = true};
   }
   return {
       .section = "curves", .required = {{"time"}, {std::string(name)}}, .may_go_by_position = true};

@@ -23,6 +23,9 @@ namespace {
 
 using enum Flag::Type;
 
+// The server puts the instant before a dividend half as far before it.
+constexpr double kInstantYears = 2e-8;
+
 // "delta" for one asset, and "delta_1", "delta_2" and so on for several.
 std::vector<std::string> PerAsset(const std::string& name, int assets) {
   if (assets == 1) return {name};
@@ -136,8 +139,9 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
 }
 
 // The time `years` after `valuation_date`, as --at takes it: a plain date or a timestamp, like the
-// valuation date. Empty for a time that was given in years and falls within a day or a second.
-std::string DateAfter(const std::string& valuation_date, double years) {
+// valuation date. A time that falls within a day or a second is rounded down if `may_round`, and is
+// otherwise left empty.
+std::string DateAfter(const std::string& valuation_date, double years, bool may_round) {
   constexpr double kHoursPerYear = 365 * 24;
   const bool timed = IsTimestamp(valuation_date);
   const char* const format = timed ? absl::RFC3339_full : "%Y-%m-%d";
@@ -148,7 +152,7 @@ std::string DateAfter(const std::string& valuation_date, double years) {
   const absl::Duration latest =
       start - absl::UnixEpoch() + absl::Hours(kHoursPerYear * years) + tolerance;
   const absl::Duration whole = absl::Floor(latest, timed ? absl::Seconds(1) : absl::Hours(24));
-  if (latest - whole > 2 * tolerance) return "";
+  if (!may_round && latest - whole > 2 * tolerance) return "";
   return timed ? FormatTimestamp(absl::ToInt64Seconds(whole))
                : absl::FormatTime(format, absl::UnixEpoch() + whole, absl::UTCTimeZone());
 }
@@ -162,11 +166,18 @@ absl::Status Regions(const Client& client, const Arguments& arguments) {
   const std::string& valuation_date = model.option().market().valuation_date();
   std::vector<double> cells;
   Column::Texts dates;
+  Column::Texts notes;
+  const bool is_american = model.option().contract().american();
   for (int index = 0; index < response.regions_size(); ++index) {
     const v1::ExerciseRegionsResponse::Region& region = response.regions(index);
+    const double next =
+        index + 1 < response.regions_size() ? response.regions(index + 1).years() : INFINITY;
+    const bool is_just_before = is_american && next - region.years() < kInstantYears;
     const auto add_row = [&](double low, double high) {
       cells.insert(cells.end(), {static_cast<double>(index), region.years(), low, high});
-      if (!valuation_date.empty()) dates.push_back(DateAfter(valuation_date, region.years()));
+      dates.push_back(
+          DateAfter(valuation_date, is_just_before ? next : region.years(), is_american));
+      notes.emplace_back(is_just_before ? "the instant before a dividend" : "");
     };
     for (const v1::Interval& spots : region.spots()) add_row(spots.low(), spots.high());
     if (region.spots().empty()) add_row(NAN, NAN);
@@ -174,6 +185,11 @@ absl::Status Regions(const Client& client, const Arguments& arguments) {
   std::vector<Column> columns;
   AppendColumns({"exercise_index", "years", "from_spot", "to_spot"}, cells, columns);
   if (!valuation_date.empty()) columns.push_back({"date", std::move(dates)});
+  if (is_american) {
+    // Its times are a sample, which --exercise_index does not count.
+    columns.erase(columns.begin());
+    columns.push_back({"note", std::move(notes)});
+  }
   return PrintColumns(arguments, columns);
 }
 

@@ -56,17 +56,25 @@ absl::Status ReadMarket(UrlParameters& parameters, v1::Market& market) {
       ReadPoints(parameters, "volatility_curve", *asset.mutable_volatility_curve()));
   KTD_RETURN_IF_ERROR(
       ReadNumber(parameters, "dividend_yield", asset, &v1::Asset::set_dividend_yield));
-  Curve dividends;
-  KTD_RETURN_IF_ERROR(ReadPoints(parameters, "dividends", dividends));
-  for (const v1::CurvePoint& point : dividends) {
-    v1::Dividend& dividend = *asset.add_dividends();
-    *dividend.mutable_ex_time() = point.time();
-    dividend.set_amount(point.value());
+  KTD_RETURN_IF_ERROR(
+      ReadPoints(parameters, "dividend_yield_curve", *asset.mutable_dividend_yield_curve()));
+  for (const auto& [name, set] :
+       {std::pair("dividends", &v1::Dividend::set_amount),
+        std::pair("proportional_dividends", &v1::Dividend::set_fraction)}) {
+    Curve points;
+    KTD_RETURN_IF_ERROR(ReadPoints(parameters, name, points));
+    for (const v1::CurvePoint& point : points) {
+      v1::Dividend& dividend = *asset.add_dividends();
+      *dividend.mutable_ex_time() = point.time();
+      (dividend.*set)(point.value());
+    }
   }
   return absl::OkStatus();
 }
 
 absl::Status ReadSchedule(UrlParameters& parameters, v1::Contract& contract) {
+  if (const auto from = parameters.Text("exercise_from"))
+    *contract.mutable_exercise_from() = TimeOf(*from);
   const std::optional<std::string> style = parameters.Text("exercise");
   if (const std::optional<std::string> dates = parameters.Text("exercise_dates")) {
     for (const absl::string_view date : absl::StrSplit(*dates, ',')) {
@@ -74,10 +82,14 @@ absl::Status ReadSchedule(UrlParameters& parameters, v1::Contract& contract) {
     }
     if (!style) return absl::OkStatus();
   }
-  constexpr char kStyles[] = "european, or a count of dates";
+  constexpr char kStyles[] = "american, european or a count of dates";
   if (!style)
     return MissingField("exercise", absl::StrCat("give ", kStyles, "; or exercise_dates"));
   const std::string name = absl::AsciiStrToLower(*style);
+  if (name == "american") {
+    contract.set_american(true);
+    return absl::OkStatus();
+  }
   uint32_t count = 1;
   if (name != "european" && !(absl::SimpleAtoi(name, &count) && count > 0)) {
     return InvalidField("exercise", Quoted(*style), "it must be ", kStyles);

@@ -61,4 +61,13 @@ absl::StatusOr<const ChainMarket*> ChainMarkets::Find(const std::string& name) c
   return &*found->second;
 }
 
+const v1::Asset& AssetOf(const v1::PriceChainRequest& request,
+                         const v1::PriceChainRequest::Row& row) {
+  const auto named = request.markets().find(row.market());
+  if (!row.market().empty() && named == request.markets().end())
+    return v1::Asset::default_instance();
+  const v1::Market& market = row.market().empty() ? request.market() : named->second;
+  return market.assets().empty() ? v1::Asset::default_instance() : market.assets(0);
+}
+
 }  // namespace kerneltd

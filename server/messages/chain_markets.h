@@ -33,6 +33,10 @@ class ChainMarkets {
   std::unordered_map<std::string, absl::StatusOr<ChainMarket>> markets_;
 };
 
+// The asset of a row's market, valid or not. Empty if there is none.
+const v1::Asset& AssetOf(const v1::PriceChainRequest& request,
+                         const v1::PriceChainRequest::Row& row);
+
 }  // namespace kerneltd
 
 #endif  // SERVER_MESSAGES_CHAIN_MARKETS_H_

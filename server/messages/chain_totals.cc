@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/options/risk/totals.h"
+#include "server/messages/chain_markets.h"
 
 namespace kerneltd {
 namespace {
@@ -13,15 +14,6 @@ struct Tally {
   PositionTotal priced;
   uint32_t missing_rows = 0;
 };
-
-// Empty if the row's market is not there, or has no asset.
-const v1::Asset& AssetOf(const v1::PriceChainRequest& request, const std::string& market_name) {
-  const auto named = request.markets().find(market_name);
-  const v1::Market& market = market_name.empty()                ? request.market()
-                             : named != request.markets().end() ? named->second
-                                                                : v1::Market::default_instance();
-  return market.assets().empty() ? v1::Asset::default_instance() : market.assets(0);
-}
 
 void Write(const Tally& tally, WantedGreeks greeks, int scenarios, v1::Total& message) {
   const PositionTotal& total = tally.priced;
@@ -49,7 +41,7 @@ void AddTotals(const v1::PriceChainRequest& request, WantedGreeks greeks,
   for (int index = 0; index < request.rows_size(); ++index) {
     const v1::PriceChainRequest::Row& row = request.rows(index);
     const v1::PriceChainResponse::Row& result = response.rows(index);
-    const v1::Asset& asset = AssetOf(request, row.market());
+    const v1::Asset& asset = AssetOf(request, row);
     const Quote quote = {.price = result.price(),
                          .delta = result.delta(),
                          .gamma = result.gamma(),

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/options/engines/engine_choice.h"
 #include "core/options/risk/implied_volatility.h"
 #include "core/options/risk/quote.h"
 #include "core/support/interruption.h"
@@ -78,6 +79,7 @@ absl::Status ImplyVolatilities(ChainRow& row, std::optional<double> tolerance,
 void WriteQuote(const Quote& quote, WantedGreeks greeks, RowResponse& response) {
   response.set_price(quote.price);
   response.set_exercise(quote.exercise);
+  response.set_error_estimate(quote.error_estimate);
   if (greeks.delta) response.set_delta(quote.delta);
   if (greeks.gamma) response.set_gamma(quote.gamma);
   if (greeks.theta) response.set_theta_per_year(quote.theta);
@@ -101,15 +103,21 @@ absl::Status PriceRow(const Chain& chain, const v1::PriceChainRequest::Row& requ
   std::optional<double> tolerance = chain.tolerance;
   if (tolerance) *tolerance *= row.problem.contract.strike;
   KTD_RETURN_IF_ERROR(ImplyVolatilities(row, tolerance, response));
-  // A price that implies a volatility is above any intrinsic value that could be taken now.
-  Quote quote = {.price = row.price_to_invert.value_or(0)};
-  if (!row.price_to_invert || !chain.greeks.empty()) {
+  // On listed dates the error is known without solving. A price that implies a volatility is above
+  // any intrinsic value that could be taken now.
+  Quote quote = {.error_estimate = DefaultTolerance(row.problem)};
+  if (!row.price_to_invert || !chain.greeks.empty() || row.problem.contract.american_from) {
     KTD_ASSIGN_OR_RETURN(quote, QuoteOnce(row.problem, chain.greeks.wanted(), tolerance));
   }
+  quote.price = row.price_to_invert.value_or(quote.price);
+  if (scenarios.size() > 0) {
+    const std::span prices(response.mutable_scenario_prices()->mutable_data(), scenarios.size());
+    KTD_ASSIGN_OR_RETURN(const double error,
+                         scenarios.Price(row.problem, times, tolerance, prices));
+    quote.error_estimate = std::max(quote.error_estimate, error);
+  }
   WriteQuote(quote, chain.greeks.wanted(), response);
-  if (scenarios.size() == 0) return absl::OkStatus();
-  return scenarios.Price(row.problem, times, tolerance,
-                         {response.mutable_scenario_prices()->mutable_data(), scenarios.size()});
+  return absl::OkStatus();
 }
 
 }  // namespace

@@ -7,18 +7,34 @@
 #include <utility>
 #include <vector>
 
+#include "server/messages/chain_markets.h"
+
 namespace kerneltd {
 namespace {
 
 constexpr double kLeastSeconds = 2e-4;
 // A sweep's panels grow as its steps to the power 1.5.
 constexpr double kSecondsPerStepAndRoot = 1.5e-7;
+constexpr double kSecondsPerAmericanSweep = 12e-6;
+constexpr double kSecondsPerAmericanDividend = 60e-6;
 // An implied volatility takes about three sweeps, and so do the Greeks.
 constexpr double kFurtherSweeps = 2;
 // A spot between two dates, which is the slower kind.
 constexpr double kSecondsPerScenarioPrice = 5e-7;
 // With an error's text. A total takes less.
 constexpr size_t kReplyBytesPerRow = 400;
+
+double SweepSeconds(const v1::PriceChainRequest& request, const v1::PriceChainRequest::Row& row) {
+  const v1::Contract& contract = row.contract();
+  if (contract.american()) {
+    // On average, half of a market's dividends come before an expiry.
+    const double dividends = AssetOf(request, row).dividends_size() / 2.0;
+    return kSecondsPerAmericanSweep + kSecondsPerAmericanDividend * dividends;
+  }
+  const auto steps =
+      std::max<double>(contract.exercise_count(), contract.exercise_times_size() + 1);
+  return kSecondsPerStepAndRoot * steps * std::sqrt(steps);
+}
 
 size_t ScenarioSweeps(const v1::PriceChainRequest& request) {
   std::vector<std::pair<uint64_t, uint64_t>> shifts;
@@ -39,13 +55,10 @@ QueryCost CostOf(const v1::PriceChainRequest& request) {
   const auto least_sweeps = static_cast<double>(1 + ScenarioSweeps(request));
   double seconds = kLeastSeconds + kSecondsPerScenarioPrice * static_cast<double>(rows * scenarios);
   for (const v1::PriceChainRequest::Row& row : request.rows()) {
-    const v1::Contract& contract = row.contract();
-    const auto steps =
-        std::max<double>(contract.exercise_count(), contract.exercise_times_size() + 1);
     const int inversions =
         (row.has_market_price() || row.has_last_price()) + row.has_bid() + row.has_ask();
     const double sweeps = least_sweeps + kFurtherSweeps * (inversions + !request.greeks().empty());
-    seconds += sweeps * kSecondsPerStepAndRoot * steps * std::sqrt(steps);
+    seconds += sweeps * SweepSeconds(request, row);
   }
   // One for each market at most, one for the rows that have none, and the book's.
   const size_t totals = std::min<size_t>(request.markets_size() + 2, rows) + 1;

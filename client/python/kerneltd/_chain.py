@@ -148,7 +148,8 @@ def price_chain(
                 line.show("chain", done / count, f"{done} of {count} rows")
 
     headings, scenarios = table.cells.headings, common["scenarios"]
-    fields = ["price", "implied_volatility", *(GREEK_FIELDS[greek] for greek in common["greeks"])]
+    fields = ["price", "implied_volatility", "error_estimate"]
+    fields += [GREEK_FIELDS[greek] for greek in common["greeks"]]
     fields += [f"{side}_implied_volatility" for side in ("bid", "ask") if side in headings]
     results = [row for reply in replies for row in reply.rows]
     columns = _row_results(table, results, fields, len(scenarios))

@@ -61,18 +61,18 @@ def read_markets(
     return list(map(RowMarket, _underlyings(cells, symbols), spots, rates, yields, dates))
 
 
-def check_spot_is_for_one(markets: list[RowMarket], symbols: list[Symbol | None]) -> None:
-    """Refuses to let one spot fill the blanks of two underlyings."""
+def check_is_for_one(what: str, markets: list[RowMarket], symbols: list[Symbol | None]) -> None:
+    """Refuses to let the argument `what` fill the blanks of two underlyings."""
     first = ""
     for market, symbol in zip(markets, symbols):
         name = market.underlying.upper()
-        if market.spot is not None or not name:
+        if not name or (what == "spot" and market.spot is not None):
             continue
         first = first or name
         # One underlying may have several roots, such as SPX and SPXW.
         if name != first and not (symbol and (name.startswith(first) or first.startswith(name))):
             raise InvalidArgument(
-                f"{market.underlying!r} is a second underlying, and spot is already that of "
+                f"{market.underlying!r} is a second underlying, and {what} is already that of "
                 f"{first}; pass markets="
             )
 
@@ -86,6 +86,7 @@ def overlay(row: RowMarket, market: Message) -> None:
     elif not asset.spot:
         raise InvalidArgument("the spot is missing; fill it, or pass spot=")
     if row.dividend_yield is not None:
+        asset.ClearField("dividend_yield_curve")
         asset.dividend_yield = row.dividend_yield
     if row.rate is not None:
         market.ClearField("rate_curve")

@@ -56,6 +56,8 @@ class ChainPrices:
     price: Floats
     exercise: NDArray[np.bool_]
     implied_volatility: Floats
+    # The absolute error to expect in the prices, those of the scenarios included.
+    error_estimate: Floats
     # None if the chain has no bid, ask or quantity.
     bid_implied_volatility: Floats | None = None
     ask_implied_volatility: Floats | None = None
@@ -77,8 +79,9 @@ class ChainPrices:
     def to_frame(self) -> Any:
         """Returns a DataFrame, with the index of the chain if it had one."""
         names = ["right"] * self._is_stacked + ["price", "exercise", *GREEKS, "implied_volatility"]
-        names += ["error", "reason", "decision", "bid_implied_volatility", "ask_implied_volatility"]
-        frame = frame_of(fields_of(self, [*names, "value"]), self._labels)
+        names += ["error", "reason", "decision", "error_estimate"]
+        names += ["bid_implied_volatility", "ask_implied_volatility", "value"]
+        frame = frame_of(fields_of(self, names), self._labels)
         failed = np.array([bool(error) for error in self.error], dtype=bool)
         return frame.assign(exercise=frame["exercise"].astype("boolean").mask(failed))
 

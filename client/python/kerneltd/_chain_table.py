@@ -8,7 +8,7 @@ import numpy as np
 from ._api import Message, new
 from ._calls_and_puts import stack_calls_and_puts
 from ._cells import Cells
-from ._chain_markets import check_spot_is_for_one, read_markets
+from ._chain_markets import check_is_for_one, read_markets
 from ._chain_terms import Terms, order_shown_by, read_quantities, read_symbols
 from ._columns import Ignored, Renames, name_columns, table_items, usual_names
 from ._dates import choose_date_order
@@ -17,7 +17,7 @@ from ._known_markets import KnownMarkets
 from ._numbers import amount, decimal_mark, number
 from ._problems import exercise_fields
 from ._tables import Table, row_labels
-from ._times import Notation
+from ._times import Notation, Time
 
 # A row has one of these at most.
 _QUOTES = {"volatility": number, "volatility_shift": number, "market_price": amount}
@@ -31,6 +31,7 @@ class Reading:
     """The arguments of Client.price_chain that say how to read the table."""
 
     exercise: str | int | None
+    exercise_from: Time | None
     columns: Renames
     ignore: Ignored
     date_order: str | None
@@ -73,16 +74,19 @@ class ChainTable:
             self.labels = self.labels.repeat(2)
 
         symbols = read_symbols(cells)
-        dates = cells.all_of("expiry", "exercise_dates", "valuation_date")
+        dates = cells.all_of("expiry", "exercise_from", "exercise_dates", "valuation_date")
         notation = Notation(
             decimal_mark(reading.decimal, cells.all_of(*_NUMBERS, *_MARKET_NUMBERS)),
             choose_date_order(reading.date_order, dates) or order_shown_by(symbols, cells),
         )
-        self.terms = Terms(cells, symbols, notation, reading.exercise)
-        self._check_complete(reading.exercise, any(symbols))
+        self.terms = Terms(cells, symbols, notation, reading.exercise, reading.exercise_from)
+        self._check_complete(reading, any(symbols))
         self.markets = read_markets(cells, symbols, notation, self.terms.expiries)
-        if known.defaults.assets[0].spot and not known.by_name:
-            check_spot_is_for_one(self.markets, symbols)
+        for what in ("spot", "dividends"):
+            if getattr(known.defaults.assets[0], what):
+                if len(known.by_name) > 1:
+                    raise InvalidArgument(f"{what} is one underlying's; give it in markets")
+                check_is_for_one(what, self.markets, symbols)
         self._figures = {
             name: cells.figures(name, parse, notation.mark)
             for name, parse in (_QUOTES | _PRICES).items()
@@ -94,10 +98,12 @@ class ChainTable:
             self.quantities = np.array(self._figures["quantity"])
         self._row = new("ChainRow")
 
-    def _check_complete(self, exercise: Any, has_symbols: bool) -> None:
+    def _check_complete(self, reading: Reading, has_symbols: bool) -> None:
         has, market = self.cells.headings.keys(), self.known.defaults
-        if exercise is not None:
-            exercise_fields(exercise, None, [])
+        exercise = reading.exercise
+        is_american = "american" in exercise_fields(exercise, None, [])
+        if reading.exercise_from is not None and not is_american and "exercise" not in has:
+            raise InvalidArgument("exercise_from needs exercise='american'")
         terms = ("right", "strike", "expiry")
         needs: dict[str, Any] = {
             f"a column {n!r}": has_symbols or has & {n, f"{n}_thousandths"} for n in terms

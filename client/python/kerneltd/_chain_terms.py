@@ -12,7 +12,7 @@ from ._dates import readings
 from ._errors import InvalidArgument
 from ._numbers import amount
 from ._problems import exercise_fields
-from ._times import Notation, read_times, time_list_fields
+from ._times import Notation, read_times, time_fields, time_list_fields
 
 _RIGHTS = dict.fromkeys(("put", "puts", "p", "pe"), "put")
 _RIGHTS |= dict.fromkeys(("call", "calls", "c", "ce"), "call")
@@ -101,7 +101,12 @@ class Terms:
     """The right, strike, expiry and schedule of each row that has no fault."""
 
     def __init__(
-        self, cells: Cells, symbols: list[Symbol | None], notation: Notation, exercise: Any
+        self,
+        cells: Cells,
+        symbols: list[Symbol | None],
+        notation: Notation,
+        exercise: Any,
+        exercise_from: Any,
     ) -> None:
         self.rights = cells.read("right", _right)
         self.strikes = list(cells.figures("strike", amount, notation.mark))
@@ -116,7 +121,9 @@ class Terms:
         self._counts = cells.read("exercise_count", _count)
         self._dates = cells.read("exercise_dates", lambda cell: time_list_fields(cell, notation))
         self._styles = cells.read("exercise", str)
+        self._starts = read_times(cells, "exercise_from", notation)
         self._default_style = exercise
+        self._default_start = None if exercise_from is None else time_fields(exercise_from)
         self._written: dict[tuple[Any, ...], bytes] = {}
 
     def _complete(self, row: int, symbol: Symbol, cells: Cells) -> None:
@@ -136,9 +143,9 @@ class Terms:
         if right is None or expiry is None or self.strikes[row] is None:
             missing = "right" if right is None else "expiry" if expiry is None else "strike"
             raise InvalidArgument(f"the {missing} is missing")
-        count, style = self._counts[row], self._styles[row]
-        # A chain has many strikes for each schedule, and equal cells were read into one list.
-        key = (right, *expiry.values(), count, id(dates), style)
+        count, style, start = self._counts[row], self._styles[row], self._starts[row]
+        # A chain has many strikes for each schedule, and equal cells were read into one object.
+        key = (right, *expiry.values(), count, id(dates), style, id(start))
         if key not in self._written:
             if style is None and count is None and dates is None:
                 style = self._default_style
@@ -147,6 +154,8 @@ class Terms:
                         "fill exercise, exercise_count or exercise_dates, or pass exercise="
                     )
             contract = exercise_fields(style, count, dates or [])
+            if start or "american" in contract:
+                contract["exercise_from"] = start or self._default_start
             contract |= {"right": "RIGHT_" + right.upper(), "expiry": expiry}
             self._written[key] = new("ChainRow", contract=contract).SerializeToString()
         return self._written[key], len(dates or ())

@@ -17,7 +17,7 @@ from ._model import Model
 from ._problems import Problem, Solver, option, train_request
 from ._scenarios import scenario_fields
 from ._tables import Table
-from ._times import Date, Points
+from ._times import Date, Points, Time
 
 # Under the message limits that proxies have by default.
 _IMPORT_CHUNK_BYTES = 1 << 19
@@ -154,10 +154,13 @@ class Client:
         dividend_yield: float = 0.0,
         valuation_date: Date | None = None,
         dividends: Points | None = None,
+        proportional_dividends: Points | None = None,
         rate_curve: Points | None = None,
         volatility_curve: Points | None = None,
+        dividend_yield_curve: Points | None = None,
         markets: Table | None = None,
         exercise: str | int | None = None,
+        exercise_from: Time | None = None,
         greeks: str | Iterable[str] = (),
         scenarios: Table | None = None,
         tolerance: float | None = None,
@@ -172,8 +175,8 @@ class Client:
         `chain` is a DataFrame, or a dict of columns in which a single value stands for a whole
         column. It has the columns of `ktd chain`, under their names or a vendor's; `columns` maps
         our names to any others, and `ignore` lists columns to pass over. The market, as in
-        `option`, and `exercise` fill only what the rows leave blank. `date_order` ("dmy" or "mdy")
-        and `decimal` ("point" or "comma") settle what the table's text leaves in doubt.
+        `option`, `exercise` and `exercise_from` fill only what the rows leave blank. `date_order`
+        ("dmy" or "mdy") and `decimal` ("point" or "comma") settle what the text leaves in doubt.
 
         `markets` gives each underlying its own: a DataFrame with a row for each, or a dict of dicts
         of the market's arguments. `scenarios` is a table such as `scenario_grid` returns, or a list
@@ -181,10 +184,11 @@ class Client:
         """
         defaults = dict(
             spot=spot, rate=rate, volatility=volatility, dividend_yield=dividend_yield,
-            valuation_date=valuation_date, dividends=dividends, rate_curve=rate_curve,
-            volatility_curve=volatility_curve,
+            valuation_date=valuation_date, dividends=dividends,
+            proportional_dividends=proportional_dividends, rate_curve=rate_curve,
+            volatility_curve=volatility_curve, dividend_yield_curve=dividend_yield_curve,
         )
-        reading = Reading(exercise, columns, ignore, date_order, decimal)
+        reading = Reading(exercise, exercise_from, columns, ignore, date_order, decimal)
         table = ChainTable(chain, KnownMarkets(defaults, markets), reading)
         common = dict(
             greeks=greek_values(greeks), scenarios=scenario_fields(scenarios), tolerance=tolerance

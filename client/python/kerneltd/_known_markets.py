@@ -19,6 +19,8 @@ _NUMBERS = ("spot", "rate", "volatility", "dividend_yield")
 def _table_rows(frame: Table) -> list[tuple[Any, dict[str, Any]]]:
     """Returns each row's name, from its column or else the index, and its filled cells."""
     table = name_columns(table_items(frame), "markets")
+    if frame.index.name not in usual_names("markets"):
+        table.cells.pop(frame.index.name, None)
     # Nothing of this table reaches the results, so a column that is not read would be lost.
     if unknown := [name for name in table.cells if name not in usual_names("markets")]:
         raise InvalidArgument(f"column {unknown[0]!r} is not part of a market; drop or rename it")

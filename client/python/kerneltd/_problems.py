@@ -137,40 +137,42 @@ def _points_per_asset(name: str, points: Any, assets: int, labels: list[Any] | N
 
 
 def market_fields(
+    *,
     spot: ArrayLike | None,
     rate: float | None,
     volatility: ArrayLike | None,
-    dividend_yield: ArrayLike,
+    dividend_yield: ArrayLike | None,
     valuation_date: Date | None,
     dividends: Any,
+    proportional_dividends: Any,
     rate_curve: Points | None,
     volatility_curve: Any,
+    dividend_yield_curve: Any,
     labels: list[Any] | None = None,
 ) -> dict[str, Any]:
     count = 1 if spot is None else np.size(spot)
     if labels is not None and len(labels) != count:
         raise InvalidArgument(f"there are {count} spot(s) for the assets {labels}")
     date = None if valuation_date is None else date_text(valuation_date)
-    names = [""] * count if labels in (None, list(range(count))) else map(str, labels or ())
     in_days = date is not None and ":" not in date
-    assets = [
-        {
-            "name": name,
-            "spot": asset_spot,
-            "volatility": asset_volatility,
-            "dividend_yield": asset_yield,
-            "dividends": dividend_fields(cash, date, in_days),
-            "volatility_curve": point_fields("volatility_curve", curve, "time", "value", in_days),
-        }
-        for name, asset_spot, asset_volatility, asset_yield, cash, curve in zip(
-            names,
-            _per_asset("spot", spot, count, labels),
-            _per_asset("volatility", volatility, count, labels),
-            _per_asset("dividend_yield", dividend_yield, count, labels),
-            _points_per_asset("dividends", dividends, count, labels),
-            _points_per_asset("volatility_curve", volatility_curve, count, labels),
-        )
-    ]
+    names = [""] * count if labels in (None, list(range(count))) else map(str, labels or ())
+    assets: list[dict[str, Any]] = [{"name": name, "dividends": []} for name in names]
+    flat = dict(spot=spot, volatility=volatility, dividend_yield=dividend_yield)
+    for name, values in flat.items():
+        for asset, value in zip(assets, _per_asset(name, values, count, labels)):
+            asset[name] = value
+    lists = dict(
+        dividends=dividends,
+        proportional_dividends=proportional_dividends,
+        volatility_curve=volatility_curve,
+        dividend_yield_curve=dividend_yield_curve,
+    )
+    for name, given in lists.items():
+        for asset, points in zip(assets, _points_per_asset(name, given, count, labels)):
+            if name.endswith("_curve"):
+                asset[name] = point_fields(name, points, "time", "value", in_days)
+            else:
+                asset["dividends"] += dividend_fields(name, points, date, in_days)
     return {
         "valuation_date": date,
         "rate": rate,
@@ -180,20 +182,23 @@ def market_fields(
 
 
 def exercise_fields(style: Any, count: int | None, times: list[dict[str, Any]]) -> dict[str, Any]:
-    """Returns a Contract's schedule. `style` is None, "european", "bermudan" or a count."""
+    """Returns a Contract's schedule. `style` is None, the name of one, or a count."""
     name = str(style).strip().lower()
     if name in ("bermudan", "b") and count is None and not times:
         raise InvalidArgument(f"exercise: {style!r} needs exercise_count or exercise_dates")
     if style is None or name in ("bermudan", "b"):
         return {"exercise_count": count, "exercise_times": times}
-    digits = re.fullmatch(r"([1-9]\d{0,8})(\.0)?", "1" if name in ("european", "e") else name)
-    if digits is None:
-        raise InvalidArgument(f"exercise: {style!r} is not european, or a count of dates")
-    if times or count not in (None, int(digits[1])):
+    fields: dict[str, Any] = {"american": True}
+    if name not in ("american", "amer", "a"):
+        name = "1" if name in ("european", "euro", "e") else name
+        if not (digits := re.fullmatch(r"([1-9]\d{0,8})(\.0)?", name)):
+            raise InvalidArgument(f"exercise: {style!r} is not american, european or a count")
+        fields = {"exercise_count": int(digits[1])}
+    if times or count not in (None, fields.get("exercise_count")):
         raise InvalidArgument(
             f"exercise: {style!r} contradicts exercise_count or exercise_dates; give only one"
         )
-    return {"exercise_count": int(digits[1])}
+    return fields
 
 
 def option(
@@ -203,6 +208,7 @@ def option(
     expiry: Time,
     spot: ArrayLike,
     exercise: str | int | None = None,
+    exercise_from: Time | None = None,
     exercise_count: int | None = None,
     exercise_dates: Time | Iterable[Time] | None = None,
     rate: float | None = None,
@@ -210,30 +216,36 @@ def option(
     dividend_yield: ArrayLike = 0.0,
     valuation_date: Date | None = None,
     dividends: Points | Sequence[Points | None] | None = None,
+    proportional_dividends: Points | Sequence[Points | None] | None = None,
     rate_curve: Points | None = None,
     volatility_curve: Points | Sequence[Points] | None = None,
+    dividend_yield_curve: Points | Sequence[Points | None] | None = None,
     basket: str | None = None,
     asset_names: Sequence[str] | None = None,
     weight: ArrayLike | None = None,
     correlation: ArrayLike | None = None,
     spot_range: float | None = None,
 ) -> Problem:
-    """Describes a Bermudan "put" or "call". Rates and volatilities are annual decimals.
+    """Describes a "put" or "call". Rates and volatilities are annual decimals.
 
-    Give `exercise` ("european"), `exercise_count` or `exercise_dates`; `rate` or `rate_curve`; and
-    `volatility` or `volatility_curve`. Curves and dividends map times to values. Several spots make
-    a `basket`: "arithmetic", "geometric", "maximum" or "minimum". Its assets share a single value
-    or dict, or take one each from a list; `correlation` is one number or the matrix. They are named
-    by `asset_names`, or else by the labels of the first Series, and whatever has labels is matched
-    to those names.
+    Give `exercise` ("american", perhaps with `exercise_from`, or "european"), `exercise_count` or
+    `exercise_dates`; `rate` or `rate_curve`; and `volatility` or `volatility_curve`. Curves and
+    dividends map times to values, and a proportional dividend is a share of the spot.
+
+    Several spots make a `basket`: "arithmetic", "geometric", "maximum" or "minimum". Its assets
+    share a single value or dict, or take one each from a list; `correlation` is one number or the
+    matrix. They are named by `asset_names`, or else by the labels of the first Series, and whatever
+    has labels is matched to those names.
     """
     count = np.size(spot)
     labels = None
     if count > 1 or asset_names is not None:
         labels = _asset_labels(asset_names, spot, volatility, dividend_yield, weight, correlation)
     market = market_fields(
-        spot, rate, volatility, dividend_yield, valuation_date, dividends, rate_curve,
-        volatility_curve, labels,
+        spot=spot, rate=rate, volatility=volatility, dividend_yield=dividend_yield,
+        valuation_date=valuation_date, dividends=dividends,
+        proportional_dividends=proportional_dividends, rate_curve=rate_curve,
+        volatility_curve=volatility_curve, dividend_yield_curve=dividend_yield_curve, labels=labels,
     )
     for asset, share in zip(market["assets"], _per_asset("weight", weight, count, labels)):
         asset["weight"] = share
@@ -247,6 +259,7 @@ def option(
         "strike": strike,
         "expiry": time_fields(expiry),
         **exercise_fields(exercise, exercise_count, time_list_fields(exercise_dates)),
+        "exercise_from": None if exercise_from is None else time_fields(exercise_from),
         "basket": None if basket is None else enum_value("Basket", basket),
     }
     fields = {"contract": contract, "market": market, "spot_range": spot_range}

@@ -142,7 +142,7 @@ def read_times(cells: Cells, name: str, notation: Notation) -> list[Any]:
 
 
 def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
-    kind, ours = ("dividends", ["ex_date", "amount"])
+    kind, ours = ("dividends", ["ex_date", "amount" if name == "dividends" else "fraction"])
     if name.endswith("_curve"):
         kind, ours = ("curves", ["time", name.removesuffix("_curve")])
     table = name_columns(table_items(frame), kind)
@@ -157,7 +157,7 @@ def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
         ours = found
     cells = Cells(table, ours)
     mark = decimal_mark(None, cells.all_of(*ours))
-    values = cells.figures(ours[1], number if kind == "curves" else amount, mark)
+    values = cells.figures(ours[1], amount if name == "dividends" else number, mark)
     if error := next(filter(None, cells.errors), None):
         raise InvalidArgument(error)
     times = [_in_years(time, cells.headings[ours[0]], mark) for time in cells.raw(ours[0])]
@@ -193,12 +193,13 @@ def point_fields(
         raise InvalidArgument(f"{name}: give values by time, as a dict, Series or pairs") from None
 
 
-def dividend_fields(dividends: Any, date: str | None, in_days: bool) -> list[dict[str, Any]]:
+def dividend_fields(name: str, dividends: Any, date: str | None, in_days: bool) -> list[Any]:
     """Refuses a history from pandas, which would price the stock as if it paid none."""
-    fields = point_fields("dividends", dividends, "ex_time", "amount", in_days)
+    size = "amount" if name == "dividends" else "fraction"
+    fields = point_fields(name, dividends, "ex_time", size, in_days)
     ex_dates = [dividend["ex_time"].get("date") for dividend in fields]
     if date and ex_dates and hasattr(dividends, "iloc") and all(d and d < date for d in ex_dates):
         raise InvalidArgument(
-            f"dividends: every date is before the valuation date, {date}; list what is to come"
+            f"{name}: every date is before the valuation date, {date}; list what is to come"
         )
     return fields

@@ -65,17 +65,19 @@ def exercise_boundary(model: Model, *, ax: Axes | None = None) -> Axes:
     """Draws the spots at which a one-asset option should be exercised, over time."""
     regions = model.exercise_regions()
     ax = labelled_axes(ax, model.name, "years", "spot")
-    strike = model.description["option"]["contract"]["strike"]
-    ax.axhline(strike, linestyle="--", color="grey", label="strike")
+    contract = model.description["option"]["contract"]
+    ax.axhline(contract["strike"], linestyle="--", color="grey", label="strike")
     years = np.tile(regions.years, 2)
     ends = np.concatenate([regions.low, regions.high])
     inner = np.isfinite(ends) & (ends > 0)
-    ax.plot(years[inner], ends[inner], "o", markersize=4, color="C0", label="boundary")
+    # An American option's times are a dense sample, whose marks run together.
+    size, width = (2, 4) if contract.get("american") else (4, 1.5)
+    ax.plot(years[inner], ends[inner], "o", markersize=size, color="C0", label="boundary")
     # Regions run on to zero or infinity, so the boundary alone sets the view.
     ax.margins(y=0.3)
     view = ax.get_ylim()
     low, high = np.clip([regions.low, regions.high], *view)
-    ax.vlines(regions.years, low, high, color="C0", alpha=0.4, label="exercise")
+    ax.vlines(regions.years, low, high, color="C0", alpha=0.4, linewidth=width, label="exercise")
     ax.set(ylim=view, xlim=(0, None))
     ax.legend()
     return ax

@@ -47,22 +47,29 @@ ScenarioSet::ScenarioSet(std::span<const Scenario> scenarios) : size_(scenarios.
   }
 }
 
-absl::Status ScenarioSet::Price(const OptionProblem& problem, std::span<const double> times,
-                                std::optional<double> tolerance, std::span<double> prices) const {
+absl::StatusOr<double> ScenarioSet::Price(const OptionProblem& problem,
+                                          std::span<const double> times,
+                                          std::optional<double> tolerance,
+                                          std::span<double> prices) const {
   std::ranges::fill(prices, 0);
   OptionProblem shifted = problem;
+  double worst_error = 0;
   for (const auto& [shifts, ladders] : groups_) {
     KTD_ASSIGN_OR_RETURN(shifted.market.assets[0].variance,
                          ShiftedVolatility(problem.market.assets[0].variance, shifts.first));
     shifted.market.rate = problem.market.rate.Shifted(shifts.second);
-    KTD_RETURN_IF_ERROR(PriceLadders(ladders, shifted, times, tolerance, prices));
+    KTD_ASSIGN_OR_RETURN(const double error,
+                         PriceLadders(ladders, shifted, times, tolerance, prices));
+    worst_error = std::max(worst_error, error);
   }
-  return absl::OkStatus();
+  return worst_error;
 }
 
-absl::Status ScenarioSet::PriceLadders(const Ladders& ladders, const OptionProblem& problem,
-                                       std::span<const double> times,
-                                       std::optional<double> tolerance, std::span<double> prices) {
+absl::StatusOr<double> ScenarioSet::PriceLadders(const Ladders& ladders,
+                                                 const OptionProblem& problem,
+                                                 std::span<const double> times,
+                                                 std::optional<double> tolerance,
+                                                 std::span<double> prices) {
   const double spot = problem.market.assets[0].spot;
   Coverage coverage = Coverage::TodaysPrice(problem);
   size_t longest = 0;
@@ -77,6 +84,7 @@ absl::Status ScenarioSet::PriceLadders(const Ladders& ladders, const OptionProbl
   // The spots, and then the three columns that every pricer fills.
   std::vector<double> cells(4 * longest);
   const auto exercise = std::make_unique<bool[]>(longest);
+  double worst_error = 0;
   for (const auto& [time_index, ladder] : ladders) {
     if (Interrupted()) return absl::CancelledError("the scenarios were interrupted");
     const absl::StatusOr<SchedulePosition> when = Locate(problem.contract, times[time_index]);
@@ -88,12 +96,13 @@ absl::Status ScenarioSet::PriceLadders(const Ladders& ladders, const OptionProbl
     const PriceColumns columns = {.price = column(1),
                                   .continuation = column(2),
                                   .intrinsic = column(3),
-                                  .exercise = {exercise.get(), rows},
-                                  .batch_rows = rows};
+                                  .exercise = {exercise.get(), rows}};
     KTD_RETURN_IF_ERROR(option->Price(*when, spots, columns, {}));
     for (size_t row = 0; row < rows; ++row) prices[ladder.places[row]] = columns.price[row];
+    KTD_ASSIGN_OR_RETURN(const double error, option->ErrorAt(*when));
+    worst_error = std::max(worst_error, error);
   }
-  return absl::OkStatus();
+  return worst_error;
 }
 
 }  // namespace kerneltd

@@ -39,10 +39,10 @@ class ScenarioSet {
   size_t solves() const { return groups_.size(); }
 
   // Writes the option's price in each scenario, as of that scenario's time: zero after the expiry.
-  // `times` are not negative. `tolerance` and the errors are those of SolveOneAsset and
-  // ShiftedVolatility.
-  absl::Status Price(const OptionProblem& problem, std::span<const double> times,
-                     std::optional<double> tolerance, std::span<double> prices) const;
+  // Returns the largest error to expect. `times` are not negative. `tolerance` and the errors are
+  // those of SolveOneAsset and ShiftedVolatility.
+  absl::StatusOr<double> Price(const OptionProblem& problem, std::span<const double> times,
+                               std::optional<double> tolerance, std::span<double> prices) const;
 
  private:
   // The scenarios that one call of a pricer answers.
@@ -54,9 +54,10 @@ class ScenarioSet {
   // By the index of their time.
   using Ladders = std::map<size_t, Ladder>;
 
-  static absl::Status PriceLadders(const Ladders& ladders, const OptionProblem& problem,
-                                   std::span<const double> times, std::optional<double> tolerance,
-                                   std::span<double> prices);
+  static absl::StatusOr<double> PriceLadders(const Ladders& ladders, const OptionProblem& problem,
+                                             std::span<const double> times,
+                                             std::optional<double> tolerance,
+                                             std::span<double> prices);
 
   size_t size_;
   // By the shifts of the volatility and of the rate.

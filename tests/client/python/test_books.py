@@ -200,6 +200,12 @@ def test_a_url_prices_or_inverts_one_option():
         assert price == pytest.approx(black_scholes("put", 100, 95, 0.04, 0.2, 0.5))
         assert get("implied_volatility", f"exercise=1&market_price={price}") == pytest.approx(0.2)
         assert get("price", "exercise_dates=1M,3M&volatility_curve=1:0.2&dividends=0.1:1") > price
+        vesting = "exercise=american&exercise_from=3M&volatility=0.2"
+        assert (
+            price
+            < get("price", vesting)
+            < get("price", vesting + "&proportional_dividends=1M:0.01")
+        )
         assert -1 < get("delta", f"exercise=1&market_price={price}") < 0
         assert "market_price is missing" in get("implied_volatility", "exercise=1&volatility=0.2")
         assert "OUT_OF_RANGE" in get("implied_volatility", "exercise=1&market_price=200")

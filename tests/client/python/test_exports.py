@@ -198,6 +198,7 @@ def test_a_row_that_cannot_be_honoured_is_refused(price, columns, cells, cause):
         ("KO Barrier\n80\n90", MARKET, "'KO Barrier' would change the answer"),
         ("is_american\n1\n0", MARKET, "'is_american' would change the answer"),
         ("ticker\nA\nB", MARKET, "'B' is a second underlying"),
+        ("ticker,spot\nA,90\nB,110", MARKET | dict(dividends="0.2:1"), "dividends is already"),
         ("Strike\n1\n2", MARKET | dict(ignore=["note"]), "'note' is not among the columns"),
         ("note\na\nb", MARKET | dict(columns=dict(strke="note")), "'strke' is not a column of"),
         ("STRIKE\n1\n2", MARKET, "names two columns"),

@@ -27,7 +27,7 @@ def chain(ktd, tmp_path):
 def test_writes_the_input_and_then_the_results(chain):
     result = chain(CLEAN, "--greeks=vega,delta")
     assert result.returncode == 0
-    added = ",price,delta,vega,implied_volatility,error,reason,decision"
+    added = ",price,delta,vega,implied_volatility,error,reason,decision,error_estimate"
     assert result.stdout.splitlines()[0] == CLEAN.splitlines()[0] + added
     assert float(result.rows[0]["price"]) == pytest.approx(PUT_PRICE, abs=1e-6)
     assert float(result.rows[2]["implied_volatility"]) == pytest.approx(0.2, abs=1e-7)
