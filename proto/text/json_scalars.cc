@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -82,7 +83,8 @@ std::optional<double> ToDouble(JsonScalar scalar) {
 
 bool PutScalar(JsonScalar scalar, const FieldDescriptor& field, Message& message) {
   using R = Reflection;
-  const auto put = [&](auto value, auto set, auto add) {
+  // The type comes from `add`, since newer releases of Protobuf overload SetString.
+  const auto put = [&]<typename Setter>(auto value, std::type_identity_t<Setter> set, Setter add) {
     if (!value) return false;
     (message.GetReflection()->*(field.is_repeated() ? add : set))(&message, &field,
                                                                   *std::move(value));
