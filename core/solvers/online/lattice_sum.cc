@@ -17,6 +17,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/lattice_stencils.h"
 #include "core/solvers/online/growing_sum.h"
+#include "core/support/interruption.h"
 #include "core/support/normal.h"
 
 namespace kerneltd {
@@ -183,7 +184,7 @@ class LatticeSum final : public GrowingSum {
     // Narrower kernels would have covered fewer of the draws. Averages start afresh.
     const double visit_amplitude = design_.averages ? 0 : amplitude / std::pow(ratio, box_.size());
     const int margin = Margin(fidelity_);
-    for (size_t first = 0; first < old_nodes; first += kRefinementRows) {
+    for (size_t first = 0; first < old_nodes && !Interrupted(); first += kRefinementRows) {
       points_.Resize(box_.size(), std::min(kRefinementRows, old_nodes - first));
       for (size_t row = 0; row < points_.rows(); ++row) {
         size_t node = first + row;

@@ -50,9 +50,9 @@ bool ValuesShareALevel(const Process& process, const Observation& pilot) {
       if (reward > -kInfinity) sizes.push_back(std::abs(reward));
     }
   }
-  std::ranges::sort(sizes);
-  const double mean = Mean(sizes);
-  return mean <= kEvenRewardRatio * sizes[sizes.size() / 2];
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  return Mean(sizes) <= kEvenRewardRatio * *median;
 }
 
 bool HasChoices(const Observation& observation) {

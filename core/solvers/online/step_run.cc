@@ -15,9 +15,11 @@ namespace {
 // Enough to spread a formula's overhead, while the batch's kernels stay in cache. With a power of
 // two, the iterate would always be averaged at the same phase of Sobol's pattern, and be biased.
 constexpr uint64_t kBatchStates = 248;
-// Each row reads every action, so with hundreds of them this keeps a batch to about 10 ms.
-constexpr uint64_t kMostReadsPerBatch = 15'000'000;
 constexpr uint64_t kUpdatesPerReport = 8192;
+// Each row reads every action. With hundreds of them, fewer states are drawn at once, and the time
+// is looked at between their batches, about every 10 ms.
+constexpr uint64_t kMostReadsPerDraw = 15'000'000;
+constexpr uint64_t kReadsPerCheck = 250'000;
 
 // Not a power of two, which would put every column of their kernel matrix in the same cache sets.
 constexpr size_t kMostDictionaryCentres = 496;
@@ -113,13 +115,18 @@ StepRun::StepRun(const Process& process, const SolverOptions& options, int step,
                RandomStream(options.seed).Substream(step).Substream(kTransitions)) {}
 
 absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pacer) {
+  uint64_t reads = 0;
   const auto learn = [&](const TransitionBatch& batch, std::span<int> choices) {
     shape_.horizon ? learner_.Fit(batch, NextValues(batch)) : learner_.Bootstrap(batch, choices);
     pacer.Count(batch.rows());
+    reads += batch.rows() * shape_.action_count;
+    if (reads < kReadsPerCheck) return absl::OkStatus();
+    reads = 0;
+    return pacer.Check();
   };
   const uint64_t per_state = sampler_.rows_per_state();
   const uint64_t most_states =
-      std::clamp<uint64_t>(kMostReadsPerBatch / (per_state * shape_.action_count), 1, kBatchStates);
+      std::clamp<uint64_t>(kMostReadsPerDraw / (per_state * shape_.action_count), 1, kBatchStates);
   for (uint64_t next_report = 0; Done() < samples;) {
     // Early batches are small, because the bandwidth still falls fast.
     const uint64_t count =

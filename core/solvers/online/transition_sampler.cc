@@ -82,7 +82,7 @@ absl::Status TransitionSampler::DrawFromRegion(size_t state_count, Learn learn) 
   for (int action = 0; action < shape.action_count; ++action) {
     if (allowed[action].empty()) continue;
     KTD_RETURN_IF_ERROR(Step(step_, action, allowed[action]));
-    learn(batch_, choices_);
+    KTD_RETURN_IF_ERROR(learn(batch_, choices_));
   }
   return absl::OkStatus();
 }
@@ -96,7 +96,8 @@ absl::Status TransitionSampler::DrawFromPaths(size_t state_count, Learn learn) {
   const int first_step = std::max(step_ - kLeadSteps, 0);
   StartPaths(first_step, state_count);
   for (int step = first_step; step < step_ && !preferred_.empty(); ++step) {
-    KTD_RETURN_IF_ERROR(MovePaths(step, [](const TransitionBatch&, std::span<int>) {}));
+    const auto ignore = [](const TransitionBatch&, std::span<int>) { return absl::OkStatus(); };
+    KTD_RETURN_IF_ERROR(MovePaths(step, ignore));
   }
   // The paths that ended on the way leave room for states that no path has reached.
   StartPaths(step_, state_count);
@@ -155,7 +156,7 @@ absl::Status TransitionSampler::MovePaths(int step, Learn learn) {
     const std::vector<size_t>& rows = chosen[action];
     if (rows.empty()) continue;
     KTD_RETURN_IF_ERROR(Step(step, action, rows));
-    learn(batch_, choices_);
+    KTD_RETURN_IF_ERROR(learn(batch_, choices_));
     for (size_t i = 0; i < batch_.rows(); i += batch_.draws) {
       const bool terminal = IsTerminal(batch_.next, i);
       arrivals_ += terminal ? 1 : 0;

@@ -25,8 +25,9 @@ namespace kerneltd {
 class TransitionSampler {
  public:
   // Learns from a batch. It may set each row's `choices` to the best action in its next state,
-  // which paths then mostly take.
-  using Learn = absl::FunctionRef<void(const TransitionBatch& batch, std::span<int> choices)>;
+  // which paths then mostly take. An error ends the draw, and the use of the sampler.
+  using Learn =
+      absl::FunctionRef<absl::Status(const TransitionBatch& batch, std::span<int> choices)>;
 
   // Features are clamped to `box`, and next features to `next_box` unless it is empty. `process`
   // must outlive this. If `paired`, each step is also taken with the opposite noise.

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <set>
+#include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "core/kernels/expansion_check.h"
 #include "tests/support/recorded/solver_checks.h"
 
@@ -154,6 +156,31 @@ TEST(OnlineTdTest, ObeysTheTimeLimitAndCancellation) {
     EXPECT_THAT(TrainModel(Named(name), endless, AfterFirstModel(Directive::kCancel)),
                 FailsWith(kCancelled, ""));
   }
+}
+
+// Each sample reads every action, so a few thousand of them take a tenth of a second.
+TEST(OnlineTdTest, LooksAtTheTimeOftenAmongAThousandActions) {
+  std::string text = R"pb(
+    state { name: "x" next: "0.8 * x + 0.1 * action + 0.3 * z" min: -3 max: 3 }
+    noise {
+      name: "z"
+      normal {}
+    }
+    reward: "-x * x - action * action"
+    discount: 1
+    horizon: 1
+  )pb";
+  for (int index = 0; index < 1024; ++index) {
+    absl::StrAppend(&text, "actions { name: 'a", index, "' value: ", index / 512.0 - 1, " }");
+  }
+  uint64_t samples = 0;
+  const TrainingContext context{[&](const Progress& progress) {
+    EXPECT_LE(progress.samples, samples + 512);
+    samples = progress.samples;
+    return samples < 2000 ? Directive::kContinue : Directive::kCancel;
+  }};
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(text)), Online(1'000'000), context),
+              FailsWith(kCancelled, ""));
 }
 
 TEST(OnlineTdTest, FailsWhenStepsAreTooLong) {
