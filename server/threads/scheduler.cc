@@ -44,7 +44,9 @@ struct Scheduler::Entry {
 
 Scheduler::Scheduler(int cores)
     : cores_(cores),
-      pool_(ThreadPool::Options{.threads = cores, .spare_threads = 2 * kMaxPaused}),
+      // A task may be paused with the threads that it has borrowed, which are fewer than the cores.
+      pool_(ThreadPool::Options{.threads = cores,
+                                .spare_threads = cores + static_cast<int>(2 * kMaxPaused)}),
       timekeeper_(&Scheduler::KeepTime, this) {}
 
 Scheduler::~Scheduler() { Stop(); }

@@ -113,5 +113,25 @@ TEST_F(WideSchedulerTest, ATaskAloneGetsEveryCore) {
   })));
 }
 
+class ManyCoresSchedulerTest : public SchedulerTest {
+ protected:
+  static constexpr int kCores = 48;
+  ManyCoresSchedulerTest() : SchedulerTest(kCores) {}
+};
+
+TEST_F(ManyCoresSchedulerTest, ThreadsLentToAPausedTaskAreNotMissedByAShortOne) {
+  const auto all_inside = std::make_shared<std::latch>(kCores);
+  Submit(2000, [all_inside](const Executor& executor, Interruption interruption) {
+    executor.ForEach(kCores, [&](size_t) {
+      all_inside->count_down();
+      Endless(executor, interruption).IgnoreError();
+    });
+    return absl::OkStatus();
+  });
+  all_inside->wait();
+  for (int task = 0; task < 100; ++task) Submit(1000 - task, Endless);
+  EXPECT_TRUE(Ends(Submit(0.001, Nothing)));
+}
+
 }  // namespace
 }  // namespace kerneltd
