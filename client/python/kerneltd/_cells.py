@@ -51,10 +51,12 @@ class Cells:
         values: list[Any] = [None] * self.count
         # A chain has few dates and rights, and reading them is most of the work.
         known: dict[Any, Any] = {}
+        previous = key = None
         for row, cell in enumerate(self._columns.get(name, ())):
             if cell is None:
                 continue
-            key = _key_of(cell)
+            if cell is not previous:
+                previous, key = cell, _key_of(cell)
             try:
                 values[row] = known[key] if key in known else known.setdefault(key, parse(cell))
             except InvalidArgument as error:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
@@ -70,19 +71,30 @@ def _chosen_names(
     return chosen
 
 
+@functools.cache
+def _spellings(kind: str) -> dict[str, list[tuple[int, str]]]:
+    """Returns our names that each heading_key may stand for, with its rank: the lowest is best."""
+    units = ["", *_section("units").split()]
+    spellings: dict[str, list[tuple[int, str]]] = {}
+    ranks = itertools.count()
+    for name, usual in usual_names(kind).items():
+        headings = [] if name == "refused" else usual if name in usual else [name, *usual]
+        for key, unit in itertools.product(map(heading_key, headings), units):
+            spellings.setdefault(key + unit, []).append((next(ranks), name))
+    return spellings
+
+
 def column_names(headings: Sequence[Any], kind: str, chosen: Mapping[int, str]) -> list[str]:
     """Returns a name for each heading, or "" if it is passed over. `chosen` goes by position."""
     given = dict(chosen)
     keys = [heading_key(heading) for heading in headings]
-    units = ["", *_section("units").split()]
-    for name, usual in usual_names(kind).items():
-        if name == "refused" or name in given.values():
-            continue
-        free = {key for i, key in enumerate(keys) if i not in given}
-        spellings = usual if name in usual else [name, *usual]
-        wanted = (key + unit for key in map(heading_key, spellings) for unit in units)
-        best = next((key for key in wanted if key in free), None)
-        given = {i: name for i, key in enumerate(keys) if key == best} | given
+    spellings = _spellings(kind)
+    claims = sorted((*claim, i) for i, key in enumerate(keys) for claim in spellings.get(key, ()))
+    # The key of the heading that won each name. Twins both get it, and are then refused.
+    winners: dict[str, str | None] = dict.fromkeys(chosen.values())
+    for _, name, column in claims:
+        if column not in given and winners.setdefault(name, keys[column]) == keys[column]:
+            given[column] = name
     taken = {heading_key(name) for name in given.values()}
     return [given.get(i, "" if key in taken else str(headings[i])) for i, key in enumerate(keys)]
 

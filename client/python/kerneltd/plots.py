@@ -75,7 +75,7 @@ def exercise_boundary(model: Model, *, ax: Axes | None = None) -> Axes:
     ax.plot(years[inner], ends[inner], "o", markersize=size, color="C0", label="boundary")
     # Regions run on to zero or infinity, so the boundary alone sets the view.
     ax.margins(y=0.3)
-    view = ax.get_ylim()
+    view = np.maximum(ax.get_ylim(), 0)
     low, high = np.clip([regions.low, regions.high], *view)
     ax.vlines(regions.years, low, high, color="C0", alpha=0.4, linewidth=width, label="exercise")
     ax.set(ylim=view, xlim=(0, None))
