@@ -86,9 +86,9 @@ size_t ReplyBytesPerRow(GreekSet greeks, size_t assets) {
   return sizeof(bool) + sizeof(double) * (per_row + per_asset * assets);
 }
 
-// About two milliseconds of work.
+constexpr double kSliceSeconds = 2e-3;
+
 size_t SliceRows(const PricingCost& cost) {
-  constexpr double kSliceSeconds = 2e-3;
   return static_cast<size_t>(std::max(kSliceSeconds / cost.row_seconds, 1.0));
 }
 
@@ -135,21 +135,30 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   if (!error.ok()) return interrupted.cause().ok() ? error.status() : interrupted.cause();
   response.set_error_estimate(std::max(*error, description.summary().error_estimate()));
   const PriceColumns columns = AllotColumns(greeks, spots.size() / assets, spots.size(), response);
-  const size_t slice_rows =
-      SliceRows(model.pricer()->Cost(when, greeks.wanted(), columns.price.size()));
-  const absl::Status status = ForEachSlice(
-      columns.price.size(), slice_rows, executor, interruption, [&](const BatchSlice& slice) {
-        const PriceColumns part = {slice.Of(columns.price),     slice.Of(columns.continuation),
-                                   slice.Of(columns.intrinsic), slice.Of(columns.exercise),
-                                   slice.Of(columns.delta),     slice.Of(columns.gamma),
-                                   slice.Of(columns.theta),     slice.Of(columns.vega),
-                                   slice.Of(columns.rho),       slice.first_row,
-                                   columns.price.size()};
-        // Stops long work within a slice, such as the sweeps behind vega and rho.
-        const InterruptionScope scope(interrupted);
-        KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
-        return CheckFinite(part);
-      });
+  const size_t rows = columns.price.size();
+  const auto answer = [&](const BatchSlice& slice) {
+    const PriceColumns part = {slice.Of(columns.price),
+                               slice.Of(columns.continuation),
+                               slice.Of(columns.intrinsic),
+                               slice.Of(columns.exercise),
+                               slice.Of(columns.delta),
+                               slice.Of(columns.gamma),
+                               slice.Of(columns.theta),
+                               slice.Of(columns.vega),
+                               slice.Of(columns.rho),
+                               slice.first_row,
+                               slice.batch_rows};
+    // Stops long work within a slice, such as the sweeps behind vega and rho.
+    const InterruptionScope scope(interrupted);
+    KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
+    return CheckFinite(part);
+  };
+  const PricingCost cost = model.pricer()->Cost(when, greeks.wanted(), rows);
+  const size_t slice_rows = SliceRows(cost);
+  // One row goes ahead of a long setup, such as a band's fit, so that not every thread repeats it.
+  const bool leads = rows > slice_rows && cost.setup_seconds > kSliceSeconds;
+  absl::Status status = leads ? answer({0, 1, rows}) : absl::OkStatus();
+  if (status.ok()) status = ForEachSlice(rows, slice_rows, executor, interruption, answer);
   return interrupted.cause().ok() ? status : interrupted.cause();
 }
 

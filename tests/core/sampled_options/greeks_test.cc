@@ -225,7 +225,7 @@ TEST(BasketGreeksTest, AModelOfTheBasicFeaturesIsPricedWithThose) {
   EXPECT_NEAR(online.At(SpotsOf(problem)).price, *online.summary().price, 1e-3);
 }
 
-TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
+TEST(BasketGreeksTest, ABandsFitStopsWhenInterruptedAndLeavesNothingBehind) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
   const OptionProcess process(put.problem());
   const StepEvaluators model(put.model().continuation, Precision::kDouble);
@@ -233,22 +233,39 @@ TEST(BasketGreeksTest, AnInterruptedQueryLeavesAWholeBand) {
   Columns log_spots(2, 1);
   std::ranges::fill(log_spots.all(), std::log(97));
   Holding answer;
-  {
-    const auto always = [] { return true; };
-    const InterruptionScope scope(always);
-    // A quadrature would be cancelled, so this also shows that the band has a fit.
-    Must(holding.Compute(0, 0.01, log_spots, {}, kManyRows, answer));
-  }
+  const auto compute = [&](int polls) {
+    const auto after_polls = [&] { return --polls < 0; };
+    const InterruptionScope scope(after_polls);
+    return holding.Compute(0, 0.01, log_spots, {}, kManyRows, answer);
+  };
+  for (const int polls : {0, 10, 100}) EXPECT_TRUE(absl::IsCancelled(compute(polls))) << polls;
+  Must(compute(1'000'000));
+  // A quadrature would be cancelled, so this shows that the band is kept and has a fit.
+  Must(compute(0));
   EXPECT_NEAR(answer.values[0][0], put.AmongMany({97, 97}, 0.01).price, 1e-9);
 }
 
-// Fitting a band is never interrupted, so a query that is must have been integrated.
 TEST(BasketGreeksTest, AFewRowsDoNotWaitForABand) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
+  put.At({97, 97}, 0.43);
+  // Reading a band that has been fitted is never interrupted.
   const auto always = [] { return true; };
   const InterruptionScope scope(always);
-  EXPECT_NO_THROW(put.AmongMany({97, 97}, 0.43));
-  EXPECT_ANY_THROW(put.At({97, 97}, 0.43));
+  EXPECT_ANY_THROW(put.AmongMany({97, 97}, 0.43));
+}
+
+// The scheduler pauses a query within its poll.
+TEST(BasketGreeksTest, AQueryPausedInABandsFitHoldsUpNoOther) {
+  const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
+  const auto price = [&] { return put.AmongMany({97, 97}, 0.43).price; };
+  double meanwhile = 0;
+  const auto pause = [&] {
+    if (meanwhile == 0) std::thread([&] { meanwhile = price(); }).join();
+    return false;
+  };
+  const InterruptionScope scope(pause);
+  const double paused = price();
+  EXPECT_EQ(paused, meanwhile);
 }
 
 // On a date the quadrature is taken for gamma alone, and nothing else can be interrupted.

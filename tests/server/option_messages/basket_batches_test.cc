@@ -8,12 +8,16 @@
 namespace kerneltd {
 namespace {
 
-// The server cuts a batch into slices, of which the last may have only a few rows.
-TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
-  const auto description = ParseText<v1::Model>(
+v1::Model GeometricPut() {
+  return ParseText<v1::Model>(
       "option { contract { right: RIGHT_PUT strike: 100 expiry { years: 1 } exercise_count: 2"
       " basket: BASKET_GEOMETRIC } market { rate: 0.05 correlation: 0.3"
       " assets { spot: 100 volatility: 0.2 } assets { spot: 100 volatility: 0.3 } } }");
+}
+
+// The server cuts a batch into slices, of which the last may have only a few rows.
+TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
+  const v1::Model description = GeometricPut();
   const OptionProblem problem = Must(ParseOptionProblem(description.option()));
   const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
   auto request = ParseText<v1::PriceRequest>("at { years: 0.2 }");
@@ -27,6 +31,32 @@ TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
   EXPECT_THAT(many, testing::Each(testing::DoubleNear(many[0], 1e-9)));
   EXPECT_NEAR(prices(1)[0], many[0], 1e-3);
   EXPECT_GT(CostOf(description, *model, request).seconds, 1e-4);
+}
+
+TEST(Price, ABandIsFittedBeforeTheSlicesAreSharedOut) {
+  struct Sharing final : Executor {
+    void ForEach(size_t count, absl::FunctionRef<void(size_t)> task) const override {
+      slices = count;
+      Executor::ForEach(count, task);
+    }
+    mutable size_t slices = 0;
+  };
+  const v1::Model description = GeometricPut();
+  const OptionProblem problem = Must(ParseOptionProblem(description.option()));
+  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  auto request = ParseText<v1::PriceRequest>("at { years: 0.2 }");
+  request.mutable_spots()->Resize(2 * 20'000, 97);
+  const Sharing executor;
+  size_t shared_polls = 0;
+  const auto poll = [&] {
+    if (executor.slices > 0) ++shared_polls;
+    return absl::OkStatus();
+  };
+  v1::PriceResponse response;
+  Must(AnswerPrice(description, *model, request, executor, poll, response));
+  EXPECT_GT(executor.slices, 1);
+  // A fit would poll many more times.
+  EXPECT_EQ(shared_polls, executor.slices);
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "core/kernels/column_products.h"
 #include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/option_pricer.h"
-#include "core/support/interruption.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
@@ -96,12 +95,10 @@ absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandFor(
   if (few && times.start > 0) return std::make_shared<const Band>(std::move(band));
   Slot& slot = few ? unfitted_today_
                    : slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
-  // Held while fitting, so that the slices of one batch wait for a single fit.
-  const std::scoped_lock lock(slot.mutex);
+  std::unique_lock lock(slot.mutex);
   if (slot.band && slot.band->times.start == times.start) return slot.band;
-  // A band is always finished, or a client with a short deadline would never get one.
-  const auto never = [] { return false; };
-  const InterruptionScope scope(never);
+  // A query may be paused while it fits. Two that fit the same band get the same result.
+  lock.unlock();
   if (!few) {
     KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, times));
   }
@@ -113,6 +110,7 @@ absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandFor(
     KTD_RETURN_IF_ERROR(ReadBand(band, 0, today, {}, ahead));
     band.correction = stored.values[0][0] - ahead.values[0][0];
   }
+  lock.lock();
   return slot.band = std::make_shared<const Band>(std::move(band));
 }
 

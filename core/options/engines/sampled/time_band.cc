@@ -16,6 +16,7 @@
 #include "core/solvers/lookahead.h"
 #include "core/solvers/step_fitter.h"
 #include "core/solvers/sweep_pass.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -41,6 +42,10 @@ constexpr size_t kCheckingNodes = 1024;
 // Two equally good fits can differ by this factor on so few states.
 constexpr double kCheckSlack = 1.5;
 
+absl::Status CheckNotInterrupted() {
+  return Interrupted() ? absl::CancelledError("the query was interrupted") : absl::OkStatus();
+}
+
 double TimeOf(const TimeBand& band, double root) {
   return std::lerp(band.next_milestone, band.start, root * root);
 }
@@ -49,6 +54,7 @@ double TimeOf(const TimeBand& band, double root) {
 absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluators& model, int step,
                                 double time, const Columns& states, const TimedFeatures& features,
                                 const ExpansionEvaluator& fit) {
+  KTD_RETURN_IF_ERROR(CheckNotInterrupted());
   const RestOfStep rest(process, step, time, features);
   const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, RandomStream(1));
   std::vector<double> expected(states.rows());
@@ -117,7 +123,8 @@ absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const St
                           .centres = std::clamp(kCentresOverModel * CentreCount(on_date),
                                                 kLeastCentres, SweepSize::kMostCentres),
                           .most_usual_value = MostUsualValue(process)};
-  const TrainingContext context;
+  const TrainingContext context{
+      [](const Progress&) { return Interrupted() ? Directive::kCancel : Directive::kContinue; }};
   Pacer pacer(context, 1);
   // Every slice has the same states and the same nodes, so their noise is smooth in time. The
   // last, which is the sharpest, places the centres.
@@ -175,10 +182,12 @@ absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& proc
   TimedFeatures features =
       process.features(band.step + 1).Earlier(TimeOf(band, kRoots[kRoots.size() / 2]));
   absl::StatusOr<KernelExpansion> slices = FitSlices(process, model, band, features);
+  KTD_RETURN_IF_ERROR(CheckNotInterrupted());
   // Values too large to fit can still be integrated.
   if (!slices.ok()) return std::nullopt;
   BandFit fit(band, std::move(features), *std::move(slices));
   KTD_ASSIGN_OR_RETURN(const bool accurate, MatchesItsDate(process, model, band, fit));
+  KTD_RETURN_IF_ERROR(CheckNotInterrupted());
   if (!accurate) return std::nullopt;
   return fit;
 }

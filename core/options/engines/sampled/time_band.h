@@ -39,7 +39,7 @@ class BandFit {
  public:
   // Takes from tens to hundreds of milliseconds. Absent if the fit comes out less accurate than the
   // model is on its own dates, for a band that reaches the next milestone, and for a maximum or a
-  // minimum near the expiry. It must not be interrupted.
+  // minimum near the expiry. CANCELLED if Interrupted.
   static absl::StatusOr<std::optional<BandFit>> Create(const OptionProcess& process,
                                                        const StepEvaluators& model,
                                                        const TimeBand& band);
