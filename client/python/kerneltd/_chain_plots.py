@@ -1,5 +1,6 @@
 """Plots of what price_chain returns, which kerneltd.plots offers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,15 @@ from matplotlib.colors import CenteredNorm
 from ._axes import Axes, labelled_axes, plain
 from ._chain_results import ChainPrices
 from ._errors import InvalidArgument
+from ._times import time_fields
 
 # More would hide the picture.
 _MOST_LEGEND_ENTRIES = 12
+
+
+def _in_order(values: Iterable[Any]) -> list[Any]:
+    """Sorts the distinct values. Times may mix years and dates, and None is today."""
+    return sorted(dict.fromkeys(values), key=lambda value: (isinstance(value, str), value or 0))
 
 
 def smile(prices: ChainPrices, *, underlying: str | None = None, ax: Axes | None = None) -> Axes:
@@ -31,10 +38,7 @@ def smile(prices: ChainPrices, *, underlying: str | None = None, ax: Axes | None
             curves.setdefault((prices.expiry[row], prices.right[row]), []).append(row)
 
     ax = labelled_axes(ax, underlying or names[0], "strike", "implied volatility")
-    # A chain may mix years and dates.
-    expiries = sorted(
-        {expiry for expiry, _ in curves}, key=lambda time: (isinstance(time, str), time)
-    )
+    expiries = _in_order(expiry for expiry, _ in curves)
     shades = colormaps["viridis"](np.linspace(0, 0.85, len(expiries)))
     for expiry, shade in zip(expiries, shades):
         when = expiry if isinstance(expiry, str) else f"{expiry:.3g} years"
@@ -72,7 +76,9 @@ def scenario_heat_map(
 
     `fixed` picks one value of each other column that varies, by name.
     """
-    scenarios, fixed = prices.scenarios, fixed or {}
+    scenarios, fixed = prices.scenarios, dict(fixed or {})
+    if fixed.get("at") is not None:
+        (fixed["at"],) = time_fields(fixed["at"]).values()
     if x == y or not {x, y, *fixed} <= scenarios.keys():
         raise InvalidArgument(f"x, y and the names in fixed must be among {list(scenarios)}")
     if underlying is not None and underlying not in prices.totals:
@@ -89,7 +95,7 @@ def scenario_heat_map(
         if name not in (x, y) and len({cells[i] for i in chosen}) > 1:
             raise InvalidArgument(f"{name} varies too; pick one of its values with fixed")
 
-    xs, ys = (list(dict.fromkeys(scenarios[name][i] for i in chosen)) for name in (x, y))
+    xs, ys = (_in_order(scenarios[name][i] for i in chosen) for name in (x, y))
     changes = np.full((len(ys), len(xs)), np.nan)
     for i in chosen:
         changes[ys.index(scenarios[y][i]), xs.index(scenarios[x][i])] = (

@@ -69,3 +69,18 @@ def test_smile_and_heat_map_of_a_chain(client):
     assert (np.diff(changes, axis=0) > 0).all() and (np.diff(changes, axis=1) < 0).all()
     with pytest.raises(kerneltd.InvalidArgument, match="at varies too"):
         plots.scenario_heat_map(prices)
+
+
+def test_heat_map_sorts_its_axes_and_takes_a_time_as_it_was_given(client):
+    grid = kerneltd.scenario_grid(
+        spot_shift=[0, -0.1, 0.1], volatility_shift=[0.1, 0], at=["1M", "3M"]
+    )
+    prices = client.price_chain(
+        dict(right="put", strike=[100], expiry=1),
+        spot=100, rate=0.04, volatility=0.2, exercise="american", scenarios=grid,
+    )
+    ax = plots.scenario_heat_map(prices, fixed=dict(at="3M"))
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["-10%", "+0%", "+10%"]
+    changes = ax.images[0].get_array()
+    assert (np.diff(changes, axis=0) > 0).all() and (np.diff(changes, axis=1) < 0).all()
+    assert changes[0, 1] == pytest.approx(prices.scenario_prices[0, 9] - prices.price[0])
