@@ -57,6 +57,24 @@ absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
   return chain;
 }
 
+// Whether an American row's bid and ask are those of an option to exercise now: their middle is not
+// above its intrinsic value, nor the ask below it, and waiting does not pay even with no
+// volatility. It may set the row's volatility to zero.
+absl::StatusOr<bool> IsQuotedAsExercised(const v1::PriceChainRequest::Row& request, ChainRow& row) {
+  const Contract& contract = row.problem.contract;
+  Asset& asset = row.problem.market.assets[0];
+  if (!contract.american_from || !row.price_to_invert || request.has_market_price()) return false;
+  const double intrinsic = contract.Payoff(asset.spot);
+  const double margin = DefaultTolerance(row.problem);
+  if (*row.price_to_invert > intrinsic + margin ||
+      row.ask.value_or(*row.price_to_invert) < intrinsic - margin) {
+    return false;
+  }
+  asset.variance = ForwardCurve::FlatVolatility(0);
+  KTD_ASSIGN_OR_RETURN(const Quote still, QuoteOnce(row.problem, {}));
+  return still.exercise;
+}
+
 // Gives the row's problem the volatility that its price implies, if it has one to invert.
 absl::Status ImplyVolatilities(ChainRow& row, std::optional<double> tolerance,
                                RowResponse& response) {
@@ -102,6 +120,11 @@ absl::Status PriceRow(const Chain& chain, const v1::PriceChainRequest::Row& requ
 
   std::optional<double> tolerance = chain.tolerance;
   if (tolerance) *tolerance *= row.problem.contract.strike;
+  // Scenarios need a volatility.
+  if (scenarios.size() == 0) {
+    KTD_ASSIGN_OR_RETURN(const bool is_exercised, IsQuotedAsExercised(request, row));
+    if (is_exercised) row.price_to_invert.reset();
+  }
   KTD_RETURN_IF_ERROR(ImplyVolatilities(row, tolerance, response));
   // On listed dates the error is known without solving. A price that implies a volatility is above
   // any intrinsic value that could be taken now.

@@ -65,6 +65,17 @@ def test_a_flag_replaces_the_schedule_of_a_request_file(ktd):
     assert "--exercise_from needs" in refusal.stderr
 
 
+def test_quotes_around_the_intrinsic_value_say_exercise(client):
+    quotes = pd.DataFrame(
+        dict(right="put", strike=150, expiry=0.4, bid=[48.3, 48.6, 47], ask=[48.7, 49, 48])
+    )
+    rows = client.price_chain(quotes, spot=101.5, rate=0.04, exercise="american").to_frame()
+    assert list(rows["decision"][:2]) == ["exercise", "hold"]
+    assert list(rows["price"][:2]) == pytest.approx([48.5, 48.8])
+    assert pd.isna(rows["implied_volatility"][0]) and rows["ask_implied_volatility"][0] > 0.2
+    assert rows["reason"][2] == "price_too_low"
+
+
 def test_an_export_gives_american_volatilities_and_scenarios_across_a_dividend(ktd, client):
     market = dict(rate=0.04, valuation_date="2027-01-14", exercise="american", spot=101.5)
     call = client.train_option(

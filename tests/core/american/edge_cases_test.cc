@@ -58,6 +58,18 @@ TEST(AmericanEdgeCases, ADividendAtTheExpiryIsTakenByAPutAndEscapedByACall) {
               1e-5);
 }
 
+TEST(AmericanEdgeCases, ADividendAtTheExpiryMeetsTheTolerance) {
+  for (const auto kind : {&Asset::dividends, &Asset::proportional_dividends}) {
+    const auto quote = [&](double ex_time) {
+      OptionProblem problem = FlatOption{.volatility = 0.25, .times = {1}}.American();
+      problem.market.assets[0].*kind = {{ex_time, kind == &Asset::dividends ? 1 : 0.01}};
+      return Must(QuoteOnce(problem, {}));
+    };
+    EXPECT_DOUBLE_EQ(quote(1).error_estimate, 1e-5);
+    EXPECT_NEAR(quote(1).price, quote(1 - 1e-8).price, 1e-5);
+  }
+}
+
 TEST(AmericanEdgeCases, FarSpotsHaveSoundAnswers) {
   for (const Right right : {Right::kPut, Right::kCall}) {
     const FlatOption option = {

@@ -97,7 +97,8 @@ class StripWriter {
   // Adds the options within `span`, and the knot at its top. The knot at its bottom is the
   // caller's.
   void AddCurve(Interval span) {
-    const double nodes = density_ * span.width();
+    // At the expiry the only curve is the payoff's kink, where the density is infinite.
+    const double nodes = span.width() > 0 ? density_ * span.width() : 0;
     work_ += nodes * (static_cast<double>(sum_.blocks.size()) + kWorkPerNode);
     if (!(work_ < kMostWork && span.high < kMaxLogPrice)) {
       strip_.error = kInfinity;
