@@ -81,31 +81,33 @@ std::optional<std::string> IsoDate(std::string_view year_word, std::string_view 
   return absl::StrFormat("%04d-%02d-%02d", year, month, day);
 }
 
+// For three words of which the year is not plainly the first. Nothing if they are no date.
+absl::StatusOr<std::optional<std::string>> YearLastDate(std::string_view text, const Words& words,
+                                                        DateOrder order) {
+  const auto day_first = IsoDate(words[2], words[1], words[0]);
+  const auto month_first = IsoDate(words[2], words[0], words[1]);
+  const auto either = day_first ? day_first : month_first;
+  if (absl::ascii_isalpha(words[0][0]) || absl::ascii_isalpha(words[1][0])) return either;
+  if (order == DateOrder::kMonthFirst) return month_first;
+  // No country writes the month first with points between.
+  if (order == DateOrder::kDayFirst || text.find('.') != std::string_view::npos) return day_first;
+  if (either && IsoDate(words[0], words[1], words[2])) {
+    return BadValue(text, std::string("is ambiguous: any part may be the year") + kAdvice);
+  }
+  if (month_first && month_first != either) {
+    return BadValue(text,
+                    std::string("is ambiguous: the day or the month may come first") + kAdvice);
+  }
+  return either;
+}
+
 absl::StatusOr<std::string> ParseDay(std::string_view text, DateOrder order) {
   const Words words = DateWords(text);
   std::optional<std::string> date;
-  if (words.size() != 3) {
-    date = std::nullopt;
-  } else if (words[0].size() == 4 && absl::ascii_isdigit(words[0][0])) {
+  if (words.size() == 3 && Digits(words[0], 4, 4) >= 0) {
     date = IsoDate(words[0], words[1], words[2]);
-  } else {
-    const auto day_first = IsoDate(words[2], words[1], words[0]);
-    const auto month_first = IsoDate(words[2], words[0], words[1]);
-    if (absl::ascii_isalpha(words[0][0]) || absl::ascii_isalpha(words[1][0])) {
-      date = day_first ? day_first : month_first;
-    } else if (order != DateOrder::kUnknown) {
-      date = order == DateOrder::kDayFirst ? day_first : month_first;
-    } else if (text.find('.') != std::string_view::npos) {
-      // No country writes the month first with points between.
-      date = day_first;
-    } else if ((day_first || month_first) && IsoDate(words[0], words[1], words[2])) {
-      return BadValue(text, std::string("is ambiguous: any part may be the year") + kAdvice);
-    } else if (day_first && month_first && day_first != month_first) {
-      return BadValue(text,
-                      std::string("is ambiguous: the day or the month may come first") + kAdvice);
-    } else {
-      date = day_first ? day_first : month_first;
-    }
+  } else if (words.size() == 3) {
+    KTD_ASSIGN_OR_RETURN(date, YearLastDate(text, words, order));
   }
   if (date) return *date;
   return BadValue(text, "is not a date such as 2027-12-17, or a timestamp with a time zone");
