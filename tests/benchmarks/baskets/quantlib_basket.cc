@@ -31,8 +31,8 @@ ql::ext::shared_ptr<ql::StochasticProcessArray> Processes(const Market& market, 
   std::vector<ql::ext::shared_ptr<ql::StochasticProcess1D>> processes;
   for (const Asset& asset : market.assets) {
     processes.push_back(make_shared<ql::BlackScholesMertonProcess>(
-        ql::Handle<ql::Quote>(make_shared<ql::SimpleQuote>(asset.spot)), flat(asset.dividend_yield),
-        flat(market.rate.Forward(0)),
+        ql::Handle<ql::Quote>(make_shared<ql::SimpleQuote>(asset.spot)),
+        flat(asset.dividend_yield.Forward(0)), flat(market.rate.Forward(0)),
         ql::Handle<ql::BlackVolTermStructure>(make_shared<ql::BlackConstantVol>(
             today, ql::NullCalendar(), std::sqrt(asset.variance.Forward(0)), ql::Actual360()))));
   }

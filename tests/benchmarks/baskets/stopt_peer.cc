@@ -34,7 +34,7 @@ double EuropeanValue(const OptionProblem& option, double spot, double time) {
   const Contract& contract = option.contract;
   const double left = contract.expiry() - time;
   const double rate = option.market.rate.Forward(0);
-  const double forward = spot * std::exp((rate - asset.dividend_yield) * left);
+  const double forward = spot * std::exp((rate - asset.dividend_yield.Forward(0)) * left);
   const double deviation = std::sqrt(asset.variance.Forward(0) * left) + 1e-12;
   const double d = std::log(forward / contract.strike) / deviation + deviation / 2;
   const auto cdf = [&](double x) {
