@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/formula/crossings.h"
 #include "core/markov/dynamics.h"
-#include "core/markov/formula/crossings.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/sampling/random_stream.h"

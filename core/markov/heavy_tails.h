@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/markov/formula/program.h"
+#include "core/formula/program.h"
 #include "core/markov/markov_problem.h"
 #include "core/support/columns.h"
 

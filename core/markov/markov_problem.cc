@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/formula/parser.h"
+#include "core/formula/parser.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/sides.h"

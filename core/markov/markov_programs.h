@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/markov/formula/expression_graph.h"
-#include "core/markov/formula/program.h"
+#include "core/formula/expression_graph.h"
+#include "core/formula/program.h"
 #include "core/markov/noise_law.h"
 
 namespace kerneltd {

@@ -8,7 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "core/markov/formula/parser.h"
+#include "core/formula/parser.h"
 #include "core/markov/number_text.h"
 #include "core/support/status_macros.h"
 

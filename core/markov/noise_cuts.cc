@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/markov/formula/crossings.h"
+#include "core/formula/crossings.h"
 #include "core/markov/heavy_tails.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"

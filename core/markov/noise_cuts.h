@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/markov/formula/program.h"
+#include "core/formula/program.h"
 #include "core/markov/markov_problem.h"
 #include "core/solvers/process.h"
 #include "core/support/columns.h"

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 
 namespace kerneltd {
 

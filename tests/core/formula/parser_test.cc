@@ -1,4 +1,4 @@
-#include "core/markov/formula/parser.h"
+#include "core/formula/parser.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "core/markov/formula/program.h"
+#include "core/formula/program.h"
 #include "tests/support/status_testing.h"
 
 namespace kerneltd {

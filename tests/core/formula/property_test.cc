@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/formula/parser.h"
-#include "core/markov/formula/program.h"
+#include "core/formula/parser.h"
+#include "core/formula/program.h"
 #include "tests/support/status_testing.h"
 
 namespace kerneltd {

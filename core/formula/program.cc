@@ -1,4 +1,4 @@
-#include "core/markov/formula/program.h"
+#include "core/formula/program.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "core/markov/formula/functions.h"
+#include "core/formula/functions.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,11 +1,11 @@
-#ifndef CORE_MARKOV_FORMULA_FUNCTIONS_H_
-#define CORE_MARKOV_FORMULA_FUNCTIONS_H_
+#ifndef CORE_FORMULA_FUNCTIONS_H_
+#define CORE_FORMULA_FUNCTIONS_H_
 
 #include <span>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 
 namespace kerneltd {
 
@@ -16,4 +16,4 @@ absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const NodeId> 
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_FUNCTIONS_H_
+#endif  // CORE_FORMULA_FUNCTIONS_H_

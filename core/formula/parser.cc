@@ -1,4 +1,4 @@
-#include "core/markov/formula/parser.h"
+#include "core/formula/parser.h"
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/markov/formula/functions.h"
+#include "core/formula/functions.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_
-#define CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_
+#ifndef CORE_FORMULA_EXPRESSION_GRAPH_H_
+#define CORE_FORMULA_EXPRESSION_GRAPH_H_
 
 #include <array>
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "core/markov/formula/operation.h"
+#include "core/formula/operation.h"
 
 namespace kerneltd {
 
@@ -67,4 +67,4 @@ class ExpressionGraph {
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_EXPRESSION_GRAPH_H_
+#endif  // CORE_FORMULA_EXPRESSION_GRAPH_H_

@@ -1,4 +1,4 @@
-#include "core/markov/formula/crossings.h"
+#include "core/formula/crossings.h"
 
 #include <algorithm>
 #include <bit>

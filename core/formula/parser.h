@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_FORMULA_PARSER_H_
-#define CORE_MARKOV_FORMULA_PARSER_H_
+#ifndef CORE_FORMULA_PARSER_H_
+#define CORE_FORMULA_PARSER_H_
 
 #include <cstddef>
 #include <string>
@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 
 namespace kerneltd {
 
@@ -28,4 +28,4 @@ absl::StatusOr<NodeId> ParseFormula(absl::string_view field, absl::string_view f
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_PARSER_H_
+#endif  // CORE_FORMULA_PARSER_H_

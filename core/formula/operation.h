@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_FORMULA_OPERATION_H_
-#define CORE_MARKOV_FORMULA_OPERATION_H_
+#ifndef CORE_FORMULA_OPERATION_H_
+#define CORE_FORMULA_OPERATION_H_
 
 #include <cstdint>
 #include <span>
@@ -71,4 +71,4 @@ void Apply(Operation operation, const double* first, const double* second, const
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_OPERATION_H_
+#endif  // CORE_FORMULA_OPERATION_H_

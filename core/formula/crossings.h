@@ -1,12 +1,12 @@
-#ifndef CORE_MARKOV_FORMULA_CROSSINGS_H_
-#define CORE_MARKOV_FORMULA_CROSSINGS_H_
+#ifndef CORE_FORMULA_CROSSINGS_H_
+#define CORE_FORMULA_CROSSINGS_H_
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -40,4 +40,4 @@ std::optional<std::vector<NodeId>> SolveForJumps(NodeId rounding, Interval range
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_CROSSINGS_H_
+#endif  // CORE_FORMULA_CROSSINGS_H_

@@ -1,4 +1,4 @@
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 
 #include <bit>
 #include <cmath>

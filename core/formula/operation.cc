@@ -1,4 +1,4 @@
-#include "core/markov/formula/operation.h"
+#include "core/formula/operation.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
-#ifndef CORE_MARKOV_FORMULA_PROGRAM_H_
-#define CORE_MARKOV_FORMULA_PROGRAM_H_
+#ifndef CORE_FORMULA_PROGRAM_H_
+#define CORE_FORMULA_PROGRAM_H_
 
 #include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
-#include "core/markov/formula/expression_graph.h"
+#include "core/formula/expression_graph.h"
 
 namespace kerneltd {
 
@@ -46,4 +46,4 @@ class Program {
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_FORMULA_PROGRAM_H_
+#endif  // CORE_FORMULA_PROGRAM_H_
