@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/command.h"
 #include "client/cli/evaluate_rows.h"
@@ -60,6 +61,10 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   if (!rows.source) AppendColumns(names, rows.numbers, columns);
   AppendColumns({"value"}, response.value(), columns);
   AppendActions(response, columns);
+  if (response.has_error_estimate()) {
+    const std::string estimate = absl::StrFormat("%.2g", response.error_estimate());
+    columns.push_back({"error_estimate", Column::Choices{{estimate}, std::vector<int>(response.value_size())}});
+  }
   return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
 }
 

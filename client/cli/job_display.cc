@@ -23,6 +23,18 @@ absl::StatusOr<v1::Job> WaitWithProgress(const Client& client, const std::string
   return client.Wait(id, [&](const v1::Job& job) { DrawProgress(job, line); });
 }
 
+void WarnIfToleranceMissed(const v1::TrainingSummary& summary) {
+  const double tolerance = summary.options().tolerance();
+  if (!summary.has_value_scale() || tolerance == 0 || summary.error_estimate() <= tolerance) return;
+  PrintError(absl::StrFormat(
+      "the model missed its tolerance: its error is about %.2g, not %.2g, in values of about %.3g. "
+      "For less, give %s, or narrow the state's min and max",
+      summary.error_estimate(), tolerance, summary.value_scale(),
+      summary.termination() == v1::TERMINATION_TIME_LIMIT
+          ? "a longer time limit"
+          : absl::StrCat("more --samples than ", summary.options().samples())));
+}
+
 }  // namespace
 
 absl::Status PrintJob(const Arguments& arguments, const v1::Job& job) {
@@ -41,6 +53,7 @@ absl::Status PrintJob(const Arguments& arguments, const v1::Job& job) {
 
 absl::Status FollowJob(const Client& client, const Arguments& arguments, const std::string& id) {
   KTD_ASSIGN_OR_RETURN(const v1::Job job, WaitWithProgress(client, id));
+  WarnIfToleranceMissed(job.summary());
   return PrintJob(arguments, job);
 }
 

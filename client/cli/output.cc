@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "proto/text/json_printer.h"
 
@@ -82,7 +83,16 @@ void AppendSummary(const v1::TrainingSummary& summary, Facts& facts) {
   if (summary.has_error_estimate()) {
     facts.emplace_back("error_estimate", absl::StrFormat("%.2g", summary.error_estimate()));
   }
+  if (summary.has_value_scale()) {
+    const v1::SolverOptions& options = summary.options();
+    if (options.has_tolerance()) facts.emplace_back("tolerance", absl::StrFormat("%.2g", options.tolerance()));
+    facts.emplace_back("value_scale", absl::StrFormat("%.3g", summary.value_scale()));
+  }
   facts.emplace_back("method", ShortName(summary.options().method()));
+  if (summary.representation() != v1::REPRESENTATION_UNSPECIFIED) {
+    facts.emplace_back("representation", ShortName(summary.representation()));
+    facts.emplace_back("lattice_nodes", absl::StrJoin(summary.lattice_nodes(), " x "));
+  }
   facts.emplace_back("termination", ShortName(summary.termination()));
   facts.emplace_back("kernels", absl::StrCat(summary.kernels()));
   facts.emplace_back("training_seconds", absl::StrFormat("%.3g", summary.training_seconds()));

@@ -1,7 +1,11 @@
 #include "core/formula/expression_graph.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
+
+#include "core/support/sort_unique.h"
 
 namespace kerneltd {
 namespace {
@@ -70,15 +74,41 @@ NodeId ExpressionGraph::ConstantPower(NodeId base, double exponent) {
   return Intern({Operation::kPower, {base, Constant(exponent)}, 0, nodes_[base].tags});
 }
 
-std::vector<bool> ExpressionGraph::Needed(std::span<const NodeId> outputs) const {
+std::vector<bool> ExpressionGraph::Needed(std::span<const NodeId> outputs,
+                                          std::span<const NodeId> given) const {
   std::vector<bool> needed(nodes_.size());
-  for (NodeId output : outputs) needed[output] = true;
-  for (size_t id = nodes_.size(); id-- > 0;) {
-    if (!needed[id]) continue;
-    const Node& node = nodes_[id];
-    for (int i = 0; i < OperandCount(node.operation); ++i) needed[node.operands[i]] = true;
-  }
+  for (NodeId id : Below(outputs, given)) needed[id] = true;
   return needed;
+}
+
+std::vector<NodeId> ExpressionGraph::Below(std::span<const NodeId> outputs,
+                                           std::span<const NodeId> given) const {
+  std::vector<bool> known(nodes_.size());
+  for (NodeId id : given) known[id] = true;
+  std::vector<bool> met(nodes_.size());
+  std::vector<NodeId> below;
+  const auto meet = [&](NodeId id) {
+    if (!met[id]) below.push_back(id);
+    met[id] = true;
+  };
+  std::ranges::for_each(outputs, meet);
+  for (size_t next = 0; next < below.size();) {
+    const NodeId id = below[next++];
+    if (!known[id]) std::ranges::for_each(Operands(id), meet);
+  }
+  std::ranges::sort(below);
+  return below;
+}
+
+std::vector<NodeId> ExpressionGraph::Frontier(std::span<const NodeId> outputs,
+                                              absl::FunctionRef<bool(NodeId)> late) const {
+  std::vector<NodeId> frontier(outputs.begin(), outputs.end());
+  for (NodeId id : Below(outputs)) {
+    if (late(id)) std::ranges::copy(Operands(id), std::back_inserter(frontier));
+  }
+  std::erase_if(frontier, [&](NodeId id) { return late(id) || IsConstant(id); });
+  SortUnique(frontier);
+  return frontier;
 }
 
 std::vector<NodeId> ExpressionGraph::Substitute(

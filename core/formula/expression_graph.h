@@ -10,24 +10,15 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "core/formula/formula_node.h"
 #include "core/formula/operation.h"
 
 namespace kerneltd {
 
-// Names a node of an ExpressionGraph. A node's operands have lower numbers than it has.
-using NodeId = int;
-
 // Formulas as one graph, in which equal subexpressions are one node and constants are folded.
 class ExpressionGraph {
  public:
-  struct Node {
-    Operation operation = Operation::kConstant;
-    std::array<NodeId, 3> operands = {};
-    // A constant's value, or an input's index.
-    double number = 0;
-    // The union of the tags of the inputs that it reads.
-    uint32_t tags = 0;
-  };
+  using Node = FormulaNode;
 
   NodeId Constant(double value);
   // Inputs: one with a value for each row, and one with the same value in all.
@@ -42,8 +33,20 @@ class ExpressionGraph {
   size_t size() const { return nodes_.size(); }
   bool IsConstant(NodeId id) const { return nodes_[id].operation == Operation::kConstant; }
 
-  // For each node, whether any of `outputs` needs it.
-  std::vector<bool> Needed(std::span<const NodeId> outputs) const;
+  std::span<const NodeId> Operands(NodeId id) const {
+    return std::span(nodes_[id].operands).first(OperandCount(nodes_[id].operation));
+  }
+
+  // For each node, whether any of `outputs` needs it when the values of `given` are known.
+  std::vector<bool> Needed(std::span<const NodeId> outputs,
+                           std::span<const NodeId> given = {}) const;
+  // The same nodes as an ascending list.
+  std::vector<NodeId> Below(std::span<const NodeId> outputs,
+                            std::span<const NodeId> given = {}) const;
+  // Where `outputs` pass from nodes that are `late` to ones that are not: the operands, and the
+  // outputs themselves, that are neither late nor constant. Ascending.
+  std::vector<NodeId> Frontier(std::span<const NodeId> outputs,
+                               absl::FunctionRef<bool(NodeId)> late) const;
 
   // What each of `outputs` becomes if the nodes for which `replace` gives another are replaced.
   std::vector<NodeId> Substitute(std::span<const NodeId> outputs,

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 
 namespace kerneltd {
@@ -13,15 +15,16 @@ namespace {
 constexpr size_t kBlockRows = 128;
 constexpr NodeId kAlive = std::numeric_limits<NodeId>::max();
 
+using Nodes = std::vector<std::pair<NodeId, FormulaNode>>;
+
 // For each node, the last one that reads it. Outputs and inputs never give up their slots.
-std::vector<NodeId> LastReaders(const ExpressionGraph& graph, const std::vector<bool>& needed,
-                                std::span<const NodeId> outputs) {
-  std::vector<NodeId> last(graph.size());
-  for (NodeId id = 0; id < std::ssize(needed); ++id) {
-    if (!needed[id]) continue;
-    const int operand_count = OperandCount(graph[id].operation);
+absl::flat_hash_map<NodeId, NodeId> LastReaders(const Nodes& nodes,
+                                                std::span<const NodeId> outputs) {
+  absl::flat_hash_map<NodeId, NodeId> last;
+  for (const auto& [id, node] : nodes) {
+    const int operand_count = OperandCount(node.operation);
     if (operand_count == 0) last[id] = kAlive;
-    for (NodeId operand : std::span(graph[id].operands).first(operand_count)) {
+    for (NodeId operand : std::span(node.operands).first(operand_count)) {
       last[operand] = std::max(last[operand], id);
     }
   }
@@ -29,16 +32,32 @@ std::vector<NodeId> LastReaders(const ExpressionGraph& graph, const std::vector<
   return last;
 }
 
+// The nodes that `outputs` need, in order, with those that are given turned into inputs.
+Nodes NeededNodes(const ExpressionGraph& graph, std::span<const NodeId> outputs,
+                  std::span<const NodeId> columns, std::span<const NodeId> scalars) {
+  std::vector<NodeId> given(columns.begin(), columns.end());
+  given.insert(given.end(), scalars.begin(), scalars.end());
+  Nodes nodes;
+  for (NodeId id : graph.Below(outputs, given)) nodes.emplace_back(id, graph[id]);
+  for (size_t i = 0; i < given.size(); ++i) {
+    const auto entry = std::ranges::lower_bound(nodes, given[i], {}, &Nodes::value_type::first);
+    if (entry == nodes.end() || entry->first != given[i]) continue;
+    const bool column = i < columns.size();
+    entry->second = {.operation = column ? Operation::kColumn : Operation::kScalar,
+                     .number = static_cast<double>(column ? i : i - columns.size())};
+  }
+  return nodes;
+}
+
 }  // namespace
 
-Program::Program(const ExpressionGraph& graph, std::span<const NodeId> outputs) {
-  const std::vector<bool> needed = graph.Needed(outputs);
-  std::vector<NodeId> last_readers = LastReaders(graph, needed, outputs);
-  std::vector<int> slots(graph.size());
+Program::Program(const ExpressionGraph& graph, std::span<const NodeId> outputs,
+                 std::span<const NodeId> columns, std::span<const NodeId> scalars) {
+  const Nodes nodes = NeededNodes(graph, outputs, columns, scalars);
+  absl::flat_hash_map<NodeId, NodeId> last_readers = LastReaders(nodes, outputs);
+  absl::flat_hash_map<NodeId, int> slots;
   std::vector<int> free_slots;
-  for (NodeId id = 0; id < std::ssize(needed); ++id) {
-    if (!needed[id]) continue;
-    const ExpressionGraph::Node& node = graph[id];
+  for (const auto& [id, node] : nodes) {
     const int operand_count = OperandCount(node.operation);
     if (operand_count == 0) {
       slots[id] = slot_count_++;
@@ -89,6 +108,21 @@ void Program::Run(std::span<const double* const> columns, std::span<const double
       std::copy_n(values[output_slots_[output]], count, outputs[output] + first);
     }
   }
+}
+
+Columns Program::Run(const Columns& columns, std::span<const double> scalars) const {
+  Columns results;
+  Run(columns, scalars, results);
+  return results;
+}
+
+void Program::Run(const Columns& columns, std::span<const double> scalars, Columns& results) const {
+  results.Resize(output_count(), columns.rows());
+  absl::InlinedVector<const double*, 16> inputs;
+  for (size_t i = 0; i < columns.count(); ++i) inputs.push_back(columns[i].data());
+  absl::InlinedVector<double*, 16> outputs;
+  for (size_t i = 0; i < results.count(); ++i) outputs.push_back(results[i].data());
+  Run(inputs, scalars, columns.rows(), outputs);
 }
 
 }  // namespace kerneltd

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/formula/expression_graph.h"
+#include "core/support/columns.h"
 
 namespace kerneltd {
 
@@ -15,12 +16,17 @@ namespace kerneltd {
 class Program {
  public:
   Program() = default;
-  Program(const ExpressionGraph& graph, std::span<const NodeId> outputs);
+  // The values of `columns` and `scalars`, which may be any nodes, are passed to Run in this order.
+  // Other inputs keep the index that they have in the graph.
+  Program(const ExpressionGraph& graph, std::span<const NodeId> outputs,
+          std::span<const NodeId> columns = {}, std::span<const NodeId> scalars = {});
 
-  // `columns` and `scalars` are indexed as the graph's inputs are. Each of `columns` and `outputs`
-  // points to `rows` numbers, and no output may overlap an input.
+  // Each of `columns` and `outputs` points to `rows` numbers, and no output may overlap an input.
   void Run(std::span<const double* const> columns, std::span<const double> scalars, size_t rows,
            std::span<double* const> outputs) const;
+  // The same, with a column of the result for each output.
+  Columns Run(const Columns& columns, std::span<const double> scalars = {}) const;
+  void Run(const Columns& columns, std::span<const double> scalars, Columns& results) const;
 
   size_t size() const { return inputs_.size() + instructions_.size(); }
   size_t output_count() const { return output_slots_.size(); }

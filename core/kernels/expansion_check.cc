@@ -69,7 +69,34 @@ absl::Status CheckCentres(const GapCentres&, KernelShape, size_t) {
   return Require(false, "gap kernels, which only an American option may have");
 }
 
+absl::Status CheckCentres(const TentCentres&, KernelShape, size_t) {
+  return Require(false, "tents, which only a lattice model may have");
+}
+
+bool IsSound(const TentAxis& axis) {
+  if (axis.nodes.empty() || axis.joints.size() != axis.size() || !AllFinite(axis.nodes)) {
+    return false;
+  }
+  for (size_t node = 1; node < axis.size(); ++node) {
+    if (axis.nodes[node] <= axis.nodes[node - 1]) return false;
+  }
+  return !axis.IsSmoothAt(0) && axis.joints.back() == Joint::kKink &&
+         std::ranges::max(axis.joints) <= Joint::kJump;
+}
+
 }  // namespace
+
+absl::Status CheckTents(const KernelExpansion& expansion) {
+  const auto* tents = std::get_if<TentCentres>(&expansion.centres);
+  KTD_RETURN_IF_ERROR(Require(tents != nullptr, "no tents"));
+  KTD_RETURN_IF_ERROR(Require(std::ssize(tents->axes) == expansion.feature_count &&
+                                  std::ranges::all_of(tents->axes, IsSound),
+                              "an unsound axis"));
+  double count = expansion.output_count;
+  for (const TentAxis& axis : tents->axes) count *= axis.size();
+  return Require(count > 0 && count < 0x1p31 && count == expansion.weights.size(),
+                 "the wrong number of weights");
+}
 
 absl::Status CheckExpansion(const KernelExpansion& expansion) {
   KTD_RETURN_IF_ERROR(
@@ -127,6 +154,12 @@ size_t ExpansionBytes(const KernelExpansion& expansion) {
     bytes += sizeof(Piece) * panels->pieces.size();
   } else if (const auto* gaps = std::get_if<GapCentres>(&expansion.centres)) {
     bytes += 2 * sizeof(double) * gaps->centres.size();
+  } else if (const auto* tents = std::get_if<TentCentres>(&expansion.centres)) {
+    // The evaluator keeps a curvature for each weight along each smooth axis.
+    for (const TentAxis& axis : tents->axes) {
+      const bool smooth = std::ranges::count(axis.joints, Joint::kSmooth) > 0;
+      bytes += sizeof(double) * (2 * axis.size() + (smooth ? expansion.weights.size() : 0));
+    }
   }
   return bytes;
 }

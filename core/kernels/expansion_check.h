@@ -17,6 +17,9 @@ inline constexpr int kMaxNeighbours = 256;
 // ExpansionEvaluator is safe on it. Panels are refused: CheckPanels is for them.
 absl::Status CheckExpansion(const KernelExpansion& expansion);
 
+// The same for tents, so that a TentSum is safe on each output. A weight may be NaN, for no value.
+absl::Status CheckTents(const KernelExpansion& expansion);
+
 // The number of centres, in any layout.
 size_t CentreCount(const KernelExpansion& expansion);
 

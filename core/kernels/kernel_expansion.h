@@ -7,6 +7,7 @@
 #include "core/kernels/gap/gap_centres.h"
 #include "core/kernels/kernel_shape.h"
 #include "core/kernels/panel_centres.h"
+#include "core/kernels/tent_centres.h"
 
 namespace kerneltd {
 
@@ -54,7 +55,7 @@ struct KernelExpansion {
   int output_count = 1;
   KernelShape shape = KernelShape::kGaussian;
   Metric metric;
-  std::variant<ScatteredCentres, LatticeCentres, PanelCentres, GapCentres> centres;
+  std::variant<ScatteredCentres, LatticeCentres, PanelCentres, GapCentres, TentCentres> centres;
   // Output after output.
   std::vector<double> weights;
   Trend trend;

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/kernels/expansion_check.h"
 #include "core/markov/number_text.h"
 #include "core/markov/survey.h"
 #include "core/solvers/bellman.h"
-#include "core/solvers/evaluation_cost.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/error_details.h"
 #include "core/support/status_macros.h"
@@ -41,49 +38,11 @@ void WriteActionValues(const Observation& observation, const Columns& continuati
   }
 }
 
-absl::Status Mismatch(absl::string_view part) {
-  return absl::InvalidArgumentError(absl::StrCat("the model's ", part, " do not fit its problem"));
-}
-
 }  // namespace
-
-absl::Status BlockEvaluator::CheckModel(const KernelModel& model, const Description& description,
-                                        size_t feature_count, double output_count) {
-  if (model.continuation.size() != std::max<size_t>(description.horizon, 1)) {
-    return Mismatch("steps");
-  }
-  for (const KernelExpansion& expansion : model.continuation) {
-    KTD_RETURN_IF_ERROR(CheckExpansion(expansion));
-    if (std::cmp_not_equal(expansion.feature_count, feature_count)) return Mismatch("features");
-    if (expansion.output_count != output_count) return Mismatch("outputs");
-  }
-  const auto sound = [&](const Box& region) {
-    return region.size() == description.state_names.size() &&
-           std::ranges::all_of(region, [](Interval side) {
-             return side.low <= side.high && std::isfinite(side.width());
-           });
-  };
-  if (model.regions.empty() || !std::ranges::all_of(model.regions, sound)) {
-    return Mismatch("regions");
-  }
-  return absl::OkStatus();
-}
-
-BlockEvaluator::BlockEvaluator(Description description, const KernelModel& model)
-    : description_(std::move(description)),
-      model_(model),
-      expansions_(model.continuation.begin(), model.continuation.end()),
-      work_per_state_(static_cast<size_t>(
-          description_.nanoseconds +
-          EvaluationNanoseconds(model.continuation.front(), description_.action_names.size()))) {}
-
-const ExpansionEvaluator* BlockEvaluator::ExpansionAt(size_t step) const {
-  return step < expansions_.size() ? &expansions_[step] : nullptr;
-}
 
 absl::Status BlockEvaluator::CheckRows(size_t step, std::span<const double> states,
                                        size_t first_row) const {
-  const Box& region = BoxAt(model_.regions, step);
+  const Box& region = BoxAt(regions_, step);
   const size_t width = region.size();
   for (size_t i = 0; i < width; ++i) {
     const bool integer = !description_.integer.empty() && description_.integer[i];
@@ -115,7 +74,7 @@ absl::Status BlockEvaluator::NameBadRow(int step, const Columns& states, size_t 
   Columns continuation;
   for (size_t row = 0; row < states.rows(); ++row) {
     SliceRows(states, row, 1, state);
-    const absl::Status status = Appraise(step, state, ExpansionAt(step), observation, continuation);
+    const absl::Status status = ValueActions(step, state, observation, continuation);
     if (status.ok()) continue;
     return WithRow(
         {status.code(), absl::StrCat("row ", first_row + row, " of states: ", status.message())},
@@ -142,7 +101,7 @@ absl::Status BlockEvaluator::Evaluate(size_t step, std::span<const double> state
     const std::span<const double> rows = states.subspan(first * width, count * width);
     KTD_RETURN_IF_ERROR(CheckRows(step, rows, first_row + first));
     Transpose(rows, width, block);
-    if (!Appraise(static_cast<int>(step), block, ExpansionAt(step), observation, continuation)
+    if (!ValueActions(static_cast<int>(step), block, observation, continuation)
              .ok()) {
       return NameBadRow(static_cast<int>(step), block, first_row + first);
     }

@@ -4,11 +4,10 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "core/kernels/expansion_evaluator.h"
 #include "core/markov/state_evaluator.h"
-#include "core/solvers/kernel_model.h"
 #include "core/solvers/process.h"
 
 namespace kerneltd {
@@ -24,39 +23,32 @@ class BlockEvaluator : public StateEvaluator {
     std::vector<std::string> action_names;
     size_t horizon = 0;
     double sign = 1;
-    // What a state takes besides the kernels.
+    // What a state takes.
     double nanoseconds = 0;
   };
-
-  // INVALID_ARGUMENT unless `model` has sound expansions and regions of these sizes.
-  static absl::Status CheckModel(const KernelModel& model, const Description& description,
-                                 size_t feature_count, double output_count);
 
   const std::vector<std::string>& state_names() const final { return description_.state_names; }
   const std::vector<std::string>& action_names() const final { return description_.action_names; }
   absl::Status Evaluate(size_t step, std::span<const double> states, const Decisions& decisions,
                         size_t first_row) const final;
-  size_t work_per_state() const final { return work_per_state_; }
+  size_t work_per_state() const final { return static_cast<size_t>(description_.nanoseconds); }
 
  protected:
-  // `model` must have passed CheckModel, and must outlive this.
-  BlockEvaluator(Description description, const KernelModel& model);
+  // `regions` is as in a KernelModel, and must outlive this.
+  BlockEvaluator(Description description, const std::vector<Box>& regions)
+      : description_(std::move(description)), regions_(regions) {}
 
   // Gives each of the problem's actions a column of known rewards and one of continuation values.
-  // `expansion` is null at the horizon.
-  virtual absl::Status Appraise(int step, const Columns& states,
-                                const ExpansionEvaluator* expansion, Observation& observation,
-                                Columns& continuation) const = 0;
+  // `step` may be the horizon.
+  virtual absl::Status ValueActions(int step, const Columns& states, Observation& observation,
+                                    Columns& continuation) const = 0;
 
  private:
   absl::Status CheckRows(size_t step, std::span<const double> states, size_t first_row) const;
   absl::Status NameBadRow(int step, const Columns& states, size_t first_row) const;
-  const ExpansionEvaluator* ExpansionAt(size_t step) const;
 
   Description description_;
-  const KernelModel& model_;
-  std::vector<ExpansionEvaluator> expansions_;
-  size_t work_per_state_;
+  const std::vector<Box>& regions_;
 };
 
 }  // namespace kerneltd

@@ -8,6 +8,7 @@
 #include "core/kernels/expansion_check.h"
 #include "core/markov/dynamics.h"
 #include "core/markov/landmarks.h"
+#include "core/markov/markov_spec.h"
 #include "core/markov/reward_scale.h"
 #include "core/solvers/accuracy.h"
 #include "core/solvers/lookahead.h"
@@ -62,6 +63,15 @@ bool OutlastsAnyLife(const FormulaProcess& process, double value) {
 }
 
 }  // namespace
+
+absl::Status Diverged(const MarkovSpec& spec) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      "training diverged: the values have no finite limit. ",
+      spec.discount == 1 && spec.horizon == 0
+          ? "With a discount of 1, the process must be able to end from every state, and must gain "
+            "nothing by going on for ever"
+          : "The rewards grow faster than the discount shrinks them"));
+}
 
 absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& solution) {
   const double error = solution.summary.error_estimate;

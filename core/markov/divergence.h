@@ -7,6 +7,9 @@
 
 namespace kerneltd {
 
+// FAILED_PRECONDITION for a problem whose values are infinite, with the likely cause.
+absl::Status Diverged(const MarkovSpec& spec);
+
 // FAILED_PRECONDITION, with the likely cause, if the solution's values are not finite, are smaller
 // than their error, or are those of an undiscounted process that never ends. Its model must have
 // its regions.

@@ -8,6 +8,7 @@
 #include "core/markov/divergence.h"
 #include "core/markov/formula_process.h"
 #include "core/markov/guided_region.h"
+#include "core/markov/lattice/lattice_training.h"
 #include "core/markov/least_squares_strategy.h"
 #include "core/markov/markov_spec.h"
 #include "core/markov/refinement.h"
@@ -108,6 +109,7 @@ absl::StatusOr<Solution> TrainWithin(Margin margin, const MarkovProblem& problem
 
 absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options) {
+  if (options.method == Method::kLatticeTd || (!options.method && PlanLatticeTd(problem, options).ok())) return PlanLatticeTd(problem, options);
   // Surveying is work for the job, so the plan is for a process that keeps to its box.
   const Survey unmoved{{problem.spec().box()}, {problem.spec().box()}};
   const FormulaProcess process(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false));
@@ -116,6 +118,7 @@ absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
 
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
+  if (options.method == Method::kLatticeTd || (!options.method && PlanLatticeTd(problem, options).ok())) return SolveByLatticeTd(problem, options, context);
   absl::StatusOr<Solution> solution = TrainWithin(Margin::kWide, problem, options, context);
   if (problem.spec().horizon == 0 || !absl::IsInvalidArgument(solution.status())) return solution;
   return TrainWithin(Margin::kNarrow, problem, options, context);

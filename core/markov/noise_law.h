@@ -21,7 +21,8 @@ class NoiseLaw {
   // limited to [0, 1] beyond its range.
   void ToChances(std::span<double> values) const;
 
-  // Of each outcome, in ascending order. Empty for a continuous law.
+  // The outcomes ascend. Both are empty for a continuous law.
+  const std::vector<double>& outcomes() const { return outcomes_; }
   const std::vector<double>& probabilities() const { return probabilities_; }
 
  private:

@@ -1,20 +1,16 @@
 #include "core/solvers/anderson.h"
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/kernels/column_products.h"
+#include "core/kernels/sparse_matrix.h"
 
 namespace kerneltd {
 namespace {
 
 // A change that keeps less of its length than this, beside the earlier ones, is rounding error.
 constexpr double kLeastIndependence = 1e-9;
-
-double Dot(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 void Subtract(double factor, std::span<const double> terms, std::span<double> from) {
   AddScaled(terms, -factor, 0, from);

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/formula/formula_node.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/support/interval.h"
 
@@ -27,18 +28,39 @@ enum class EngineKind {
   kBermudan,
   // The same in the limit of continuous time.
   kAmerican,
+  // Lattice TD on a formula problem.
+  kLattice,
+};
+
+// How a lattice model's expansions make up an action's continuation value:
+//
+//   C_t,a(x) = sum_k coefficient_k(x, a, t) * expansion_k(features_k(x, a, t)).
+//
+// An expansion has an output for each step, or one for them all.
+struct LatticeFormulas {
+  struct Term {
+    NodeId coefficient = 0;
+    std::vector<NodeId> features;
+  };
+
+  // Their inputs are those of the problem's formulas, less the noise.
+  std::vector<FormulaNode> nodes;
+  std::vector<Term> terms;
 };
 
 // What a solver learns. With its problem it answers every query.
 struct KernelModel {
   EngineKind engine = EngineKind::kSampled;
-  // The continuation values (see Process) at each step; a single one for an infinite horizon.
+  // The continuation values (see Process) at each step; a single one for an infinite horizon. For
+  // a lattice model, one for each term of its formulas instead.
   std::vector<KernelExpansion> continuation;
   // The states that it answers for, from step 0 on; the last box holds for every later step.
   // Empty if it answers everywhere.
   std::vector<Box> regions;
   // For a formula problem, one per state variable.
   std::vector<StateAxis> axes;
+  // In place of the axes, for a formula problem solved on a lattice of tents.
+  LatticeFormulas lattice;
   // For a recorded problem: whether its rows gave costs, whose negatives were learned.
   bool negated = false;
   // For a sampled option: whether only its prices and deltas on dates are fixed for good, so that

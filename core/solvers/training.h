@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "core/kernels/kernel_shape.h"
 #include "core/solvers/kernel_model.h"
@@ -12,7 +13,7 @@
 
 namespace kerneltd {
 
-enum class Method { kOnlineTd, kLeastSquaresTd, kExpectedTd, kKbrl };
+enum class Method { kOnlineTd, kLeastSquaresTd, kExpectedTd, kKbrl, kLatticeTd };
 enum class Sampling { kPaths, kRegion };
 
 // initial * k ^ -decay at iteration k = 1, 2, ...
@@ -31,6 +32,8 @@ struct SolverOptions {
   std::optional<PowerLaw> step_size;
   std::optional<PowerLaw> bandwidth;
   std::optional<Sampling> sampling;
+  // Whether there is a time limit, which the caller keeps.
+  bool time_limited = false;
 };
 
 struct Progress {
@@ -60,6 +63,8 @@ struct TrainingContext {
 
 enum class Termination { kConverged, kSamplesUsed, kTimeLimit };
 
+enum class Representation { kTable, kLattice, kRegression };
+
 struct TrainingSummary {
   // With every default filled in.
   SolverOptions options;
@@ -69,6 +74,10 @@ struct TrainingSummary {
   // For options: the price at today's spots and, if sampled, a 95% interval for it.
   std::optional<double> price;
   std::optional<Interval> price_interval;
+  // For formula problems, as in solver.proto.
+  std::optional<Representation> representation;
+  std::vector<uint64_t> lattice_nodes;
+  std::optional<double> value_scale;
 };
 
 struct Solution {

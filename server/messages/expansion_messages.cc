@@ -1,5 +1,11 @@
 #include "server/messages/expansion_messages.h"
 
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -76,6 +82,36 @@ GapCentres ReadGaps(const Message::Gaps& gaps) {
           .strip_error = gaps.strip_error()};
 }
 
+void WriteCentres(const TentCentres& centres, Message& message) {
+  Message::Tents& tents = *message.mutable_tents();
+  for (const TentAxis& axis : centres.axes) {
+    tents.add_counts(axis.size());
+    Write(axis.nodes, tents.mutable_nodes());
+    for (const Joint joint : axis.joints) tents.mutable_joints()->push_back(static_cast<char>(joint));
+  }
+}
+
+absl::StatusOr<TentCentres> ReadTents(const Message::Tents& tents) {
+  const int64_t count = std::accumulate(tents.counts().begin(), tents.counts().end(), int64_t{0});
+  if (tents.nodes_size() != count || std::ssize(tents.joints()) != count ||
+      std::cmp_greater(tents.counts_size(), kMaxTentAxes)) {
+    return absl::InvalidArgumentError("an expansion's axes have fields of unequal lengths");
+  }
+  TentCentres centres;
+  int node = 0;
+  for (const uint32_t size : tents.counts()) {
+    for (TentAxis& axis = centres.axes.emplace_back(); axis.size() < size; ++node) {
+      axis.nodes.push_back(tents.nodes(node));
+      axis.joints.push_back(static_cast<Joint>(tents.joints()[node]));
+    }
+  }
+  return centres;
+}
+
+bool FitsAFloat(double weight) {
+  return std::abs(weight) <= std::numeric_limits<float>::max() && static_cast<float>(weight) == weight;
+}
+
 absl::StatusOr<PanelCentres> ReadPanels(const Message::Panels& panels) {
   const int count = panels.lows_size();
   if (panels.panel_counts_size() != count || panels.constants_size() != count ||
@@ -126,7 +162,11 @@ storage::Expansion ToMessage(const KernelExpansion& expansion) {
   Write(expansion.metric.matrix, message.mutable_metric_matrix());
   Write(expansion.metric.offset, message.mutable_metric_offset());
   std::visit([&](const auto& centres) { WriteCentres(centres, message); }, expansion.centres);
-  Write(expansion.weights, message.mutable_weights());
+  if (message.has_tents() && std::ranges::all_of(expansion.weights, FitsAFloat)) {
+    message.mutable_short_weights()->Add(expansion.weights.begin(), expansion.weights.end());
+  } else {
+    Write(expansion.weights, message.mutable_weights());
+  }
   message.set_trend_degree(expansion.trend.degree);
   Write(expansion.trend.coefficients, message.mutable_trend_coefficients());
   return message;
@@ -150,10 +190,13 @@ absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
     KTD_ASSIGN_OR_RETURN(expansion.centres, ReadPanels(message.panels()));
   } else if (message.has_gaps()) {
     expansion.centres = ReadGaps(message.gaps());
+  } else if (message.has_tents()) {
+    KTD_ASSIGN_OR_RETURN(expansion.centres, ReadTents(message.tents()));
   } else {
     return absl::InvalidArgumentError("an expansion has no known layout of centres");
   }
   expansion.weights = Read(message.weights());
+  expansion.weights.insert(expansion.weights.end(), message.short_weights().begin(), message.short_weights().end());
   expansion.trend = {message.trend_degree(), Read(message.trend_coefficients())};
   return expansion;
 }

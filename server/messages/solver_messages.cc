@@ -17,13 +17,18 @@ constexpr std::pair<v1::Method, Method> kMethods[] = {
     {v1::METHOD_ONLINE_TD, Method::kOnlineTd},
     {v1::METHOD_LEAST_SQUARES_TD, Method::kLeastSquaresTd},
     {v1::METHOD_EXPECTED_TD, Method::kExpectedTd},
-    {v1::METHOD_KBRL, Method::kKbrl}};
+    {v1::METHOD_KBRL, Method::kKbrl},
+    {v1::METHOD_LATTICE_TD, Method::kLatticeTd}};
 constexpr std::pair<v1::Kernel, KernelShape> kKernels[] = {
     {v1::KERNEL_GAUSSIAN, KernelShape::kGaussian},
     {v1::KERNEL_LAPLACE, KernelShape::kLaplace},
     {v1::KERNEL_MULTIQUADRIC, KernelShape::kMultiquadric}};
 constexpr std::pair<v1::Sampling, Sampling> kSamplings[] = {
     {v1::SAMPLING_PATHS, Sampling::kPaths}, {v1::SAMPLING_REGION, Sampling::kRegion}};
+constexpr std::pair<v1::Representation, Representation> kRepresentations[] = {
+    {v1::REPRESENTATION_TABLE, Representation::kTable},
+    {v1::REPRESENTATION_LATTICE, Representation::kLattice},
+    {v1::REPRESENTATION_REGRESSION, Representation::kRegression}};
 constexpr std::pair<v1::Termination, Termination> kTerminations[] = {
     {v1::TERMINATION_CONVERGED, Termination::kConverged},
     {v1::TERMINATION_SAMPLES_USED, Termination::kSamplesUsed},
@@ -101,6 +106,7 @@ absl::StatusOr<SolverOptions> ParseSolverOptions(const v1::SolverOptions& messag
   }
   if (message.has_time_limit_seconds()) {
     KTD_RETURN_IF_ERROR(CheckPositive("solver.time_limit_seconds", message.time_limit_seconds()));
+    options.time_limited = true;
   }
   if (message.has_step_size()) {
     KTD_ASSIGN_OR_RETURN(options.step_size, ParsePowerLaw("solver.step_size", message.step_size()));
@@ -131,6 +137,9 @@ v1::TrainingSummary Summarise(const Solution& solution) {
     message.set_kernels(message.kernels() + CentreCount(step));
   }
   message.set_error_estimate(summary.error_estimate);
+  message.set_representation(ToChoice(summary.representation, kRepresentations));
+  message.mutable_lattice_nodes()->Add(summary.lattice_nodes.begin(), summary.lattice_nodes.end());
+  if (summary.value_scale) message.set_value_scale(*summary.value_scale);
   if (summary.price) message.set_price(*summary.price);
   if (summary.price_interval) {
     message.mutable_price_interval()->set_low(summary.price_interval->low);
@@ -141,7 +150,7 @@ v1::TrainingSummary Summarise(const Solution& solution) {
 
 absl::Status CheckSummary(const v1::TrainingSummary& summary) {
   const v1::SolverOptions& options = summary.options();
-  if (AreFinite({summary.training_seconds(), summary.error_estimate(), summary.price(),
+  if (AreFinite({summary.training_seconds(), summary.error_estimate(), summary.price(), summary.value_scale(),
                  summary.price_interval().low(), summary.price_interval().high(),
                  options.tolerance(), options.time_limit_seconds(), options.step_size().initial(),
                  options.step_size().decay(), options.bandwidth().initial(),

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <numeric>
 
+#include "core/support/status_macros.h"
+#include "server/messages/lattice_messages.h"
+
 namespace kerneltd {
 namespace {
 
@@ -16,6 +19,7 @@ constexpr EngineName kEngines[] = {
     {EngineKind::kSampled, storage::ModelLayout::ENGINE_SAMPLED},
     {EngineKind::kBermudan, storage::ModelLayout::ENGINE_BERMUDAN},
     {EngineKind::kAmerican, storage::ModelLayout::ENGINE_AMERICAN},
+    {EngineKind::kLattice, storage::ModelLayout::ENGINE_LATTICE},
 };
 
 }  // namespace
@@ -41,6 +45,7 @@ storage::ModelLayout ToLayout(const KernelModel& kernels) {
   layout.set_negated(kernels.negated);
   layout.set_banded(kernels.banded);
   layout.set_tolerance(kernels.tolerance);
+  if (!kernels.lattice.terms.empty()) *layout.mutable_lattice() = ToMessage(kernels.lattice);
   return layout;
 }
 
@@ -77,6 +82,7 @@ absl::StatusOr<KernelModel> FromLayout(const storage::ModelLayout& layout) {
   kernels.negated = layout.negated();
   kernels.banded = layout.banded();
   kernels.tolerance = layout.tolerance();
+  KTD_ASSIGN_OR_RETURN(kernels.lattice, FromMessage(layout.lattice()));
   return kernels;
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,20 @@ from ._progress import ProgressLine
 
 # Long enough for a server to restart, or for another replica to take its jobs over.
 _LONGEST_OUTAGE_SECONDS = 60
+
+
+def _warn_if_tolerance_missed(summary: Message) -> None:
+    tolerance = summary.options.tolerance
+    if not summary.HasField("value_scale") or not 0 < tolerance < summary.error_estimate:
+        return
+    timed_out = to_dict(summary)["termination"] == "TERMINATION_TIME_LIMIT"
+    more = "a longer time limit" if timed_out else f"more samples than {summary.options.samples}"
+    warnings.warn(
+        f"the model missed its tolerance: its error is about {summary.error_estimate:.2g}, not"
+        f" {tolerance:.2g}, in values of about {summary.value_scale:.3g}. For less, give {more},"
+        " or narrow the state's min and max",
+        stacklevel=3,
+    )
 
 
 class Job:
@@ -62,6 +77,7 @@ class Job:
             raise error_for(CODE_NAMES[self._message.error.code], self._message.error.message)
         if self.state == "cancelled":
             raise Error(f"job {self.id} was cancelled", "CANCELLED")
+        _warn_if_tolerance_missed(self._message.summary)
         request = new("ModelRequest", model=self.model, version=self.version)
         return Model(self._connection, self._connection.call("GetModel", request))
 

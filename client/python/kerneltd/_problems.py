@@ -40,7 +40,7 @@ class Problem:
 class Solver:
     """The API's SolverOptions. What is left out keeps its default, or the request file's value."""
 
-    # "online_td", "least_squares_td", "expected_td" or "kbrl".
+    # "lattice_td", "online_td", "least_squares_td", "expected_td" or "kbrl".
     method: str | None = None
     tolerance: float | None = None
     samples: int | None = None

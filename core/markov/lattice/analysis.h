@@ -1,0 +1,51 @@
+#ifndef CORE_MARKOV_LATTICE_ANALYSIS_H_
+#define CORE_MARKOV_LATTICE_ANALYSIS_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/formula/program.h"
+#include "core/markov/lattice/action_program.h"
+#include "core/markov/lattice/decomposition.h"
+#include "core/markov/lattice/formulas.h"
+#include "core/markov/lattice/quadrature_plan.h"
+#include "core/markov/lattice/scale.h"
+#include "core/markov/lattice/term_program.h"
+#include "core/support/interval.h"
+
+namespace kerneltd::lattice {
+
+// All that the solver works out from a problem's formulas before it has a lattice.
+struct Analysis {
+  // Fails as FollowTails does.
+  static absl::StatusOr<Analysis> Of(const MarkovProblem& problem);
+
+  const MarkovSpec& spec() const { return formulas.spec(); }
+  const MarkovPrograms& programs() const { return formulas.programs(); }
+  // Whether the process may go on for ever with no discount.
+  bool undiscounted() const { return spec().discount == 1 && spec().horizon == 0; }
+
+  Formulas formulas;
+  Decomposition parts;
+  // For each draw, the normal scores to follow it to.
+  std::vector<Interval> reaches;
+  // For each state variable.
+  std::vector<Scale> scales;
+  // For each block, and each term of the reward.
+  std::vector<QuadraturePlan> block_plans;
+  std::vector<QuadraturePlan> reward_plans;
+
+  // A continuation value's terms: the discounted next value, and then those of the reward.
+  std::vector<LatticeFormulas::Term> terms;
+  std::vector<TermProgram> term_programs;
+  // Whether each action is allowed, and its known reward or stop value.
+  ActionProgram known;
+  // What the solver discounts by. It is just below 1 where the problem's is 1 for ever, so that a
+  // policy that never ends has a value, and a vast one unless it earns nothing.
+  double discount = 0;
+};
+
+}  // namespace kerneltd::lattice
+
+#endif  // CORE_MARKOV_LATTICE_ANALYSIS_H_

@@ -1,0 +1,23 @@
+#ifndef CORE_MARKOV_LATTICE_FEATURE_AXIS_H_
+#define CORE_MARKOV_LATTICE_FEATURE_AXIS_H_
+
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/tent_centres.h"
+#include "core/markov/lattice/analysis.h"
+#include "core/markov/lattice/meter.h"
+#include "core/markov/lattice/state_axis.h"
+
+namespace kerneltd::lattice {
+
+// The axis for a post-decision feature, given each state variable's. It has the values that the
+// state's nodes lead to, so that training interpolates nothing here, or a sample of them if they are
+// many. `narrower` is null, or the feature's axis on a narrower domain, whose nodes are then kept.
+absl::StatusOr<TentAxis> FeatureAxis(const Analysis& analysis, NodeId feature,
+                                     std::span<const VariableAxis> variables,
+                                     const TentAxis* narrower, Meter& meter);
+
+}  // namespace kerneltd::lattice
+
+#endif  // CORE_MARKOV_LATTICE_FEATURE_AXIS_H_

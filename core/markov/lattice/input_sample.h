@@ -1,0 +1,32 @@
+#ifndef CORE_MARKOV_LATTICE_INPUT_SAMPLE_H_
+#define CORE_MARKOV_LATTICE_INPUT_SAMPLE_H_
+
+#include <cstddef>
+#include <span>
+
+#include "core/markov/lattice/formulas.h"
+#include "core/support/columns.h"
+#include "core/support/interval.h"
+
+namespace kerneltd::lattice {
+
+struct SamplePlan {
+  size_t count = 0;
+  // The share of each input's values that lie at an end of its range.
+  double at_ends = 0;
+  // For each draw, a range over which to spread its normal scores evenly. If empty, the scores are
+  // normal with this deviation.
+  std::span<const Interval> scores;
+  double deviation = 1;
+};
+
+// Random values of the formulas' inputs, a column for each, with states in `box`. The actions take
+// turns. The draws behind them are the same on every call.
+Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan& plan);
+
+// Gives a row of inputs the action of this index.
+void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inputs);
+
+}  // namespace kerneltd::lattice
+
+#endif  // CORE_MARKOV_LATTICE_INPUT_SAMPLE_H_

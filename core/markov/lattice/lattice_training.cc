@@ -1,0 +1,143 @@
+#include "core/markov/lattice/lattice_training.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/markov/lattice/budget.h"
+#include "core/markov/lattice/refinement.h"
+#include "core/markov/lattice/stored_formulas.h"
+#include "core/markov/lattice/truncation.h"
+#include "core/markov/survey.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+using lattice::Analysis;
+using lattice::Budget;
+
+// Work grows with the nodes of every axis, and within a block with their square.
+constexpr int kMostInterpolated = 3;
+constexpr ptrdiff_t kMostInterpolatedInBlock = 2;
+// Of a node and an action, over all steps, in the coarsest lattice.
+constexpr double kMostFirstPairs = 4e9;
+// A model with more weights is stored in floats, if its error hides their rounding.
+constexpr size_t kLargeModel = 1 << 20;
+constexpr double kFloatRounding = 2e-7;
+
+absl::Status CheckOptions(const SolverOptions& options) {
+  const std::pair<bool, absl::string_view> faults[] = {
+      {options.kernel.has_value(), "solver.kernel is set, but lattice TD has its own tents"},
+      {options.bandwidth.has_value(), "solver.bandwidth is set, but lattice TD spaces its own nodes"},
+      {options.step_size.has_value(), "solver.step_size is set, but lattice TD takes no steps"},
+      {options.sampling.has_value(), "solver.sampling is set, but lattice TD samples no states"}};
+  for (const auto& [holds, fault] : faults) {
+    if (holds) return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or the method"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TooLarge(absl::string_view excess) {
+  return absl::InvalidArgumentError(absl::StrCat("solver.method is METHOD_LATTICE_TD, but ", excess,
+                                                 ": leave it out, or use METHOD_LEAST_SQUARES_TD"));
+}
+
+void RoundToFloats(std::vector<KernelExpansion>& expansions) {
+  for (KernelExpansion& expansion : expansions) {
+    for (double& weight : expansion.weights) {
+      const double size = std::abs(weight);
+      if (size < std::numeric_limits<float>::max()) weight = static_cast<float>(weight);
+    }
+  }
+}
+
+Solution Publish(const Analysis& analysis, lattice::Truncation best, const SolverOptions& options,
+                 const Budget& budget, lattice::Meter& meter) {
+  const auto [gap, scale, largest] = best.comparison;
+  // If nothing is known of the error, the values may be wholly wrong.
+  TrainingSummary summary{.options = options,
+                          .error_estimate = gap < kInfinity ? gap : std::max(largest, 1.0),
+                          .representation = Representation::kTable,
+                          .value_scale = scale};
+  bool resolved = gap <= budget.Tolerance(scale);
+  for (const lattice::VariableAxis& variable : best.solution.lattice.variables) {
+    summary.lattice_nodes.push_back(variable.axis().size());
+    if (!variable.exact()) summary.representation = Representation::kLattice;
+    resolved &= variable.complete();
+  }
+  if (!resolved) {
+    summary.termination = meter.pacer().out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
+  }
+  summary.options.method = Method::kLatticeTd;
+  summary.options.samples = options.samples.value_or(meter.samples());
+  if (!options.samples) summary.options.tolerance = budget.Tolerance(scale);
+
+  KernelModel model{.engine = EngineKind::kLattice,
+                    .continuation = std::move(best.solution.expansions),
+                    .regions = std::move(best.regions),
+                    .lattice = lattice::ToStored(analysis.formulas.graph(), analysis.terms)};
+  const double rounding = kFloatRounding * largest;
+  const bool hidden = 10 * rounding < gap || gap + rounding < budget.Tolerance(scale);
+  if (model.continuation[0].weights.size() > kLargeModel && hidden && largest > 1e-20) {
+    RoundToFloats(model.continuation);
+    summary.error_estimate += rounding;
+  }
+  return {std::move(model), summary};
+}
+
+}  // namespace
+
+absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
+                                           const SolverOptions& options) {
+  KTD_RETURN_IF_ERROR(CheckOptions(options));
+  const MarkovSpec& spec = problem.spec();
+  if (spec.state.size() > lattice::kMaxLatticeVariables) {
+    return TooLarge(absl::StrCat("there are over ", lattice::kMaxLatticeVariables, " state variables"));
+  }
+  const Budget budget(spec, options);
+  const uint64_t interpolated = lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits);
+  if (std::popcount(interpolated) > kMostInterpolated) {
+    return TooLarge("over three state variables are continuous or too wide for a table");
+  }
+  for (const lattice::Block& block : lattice::FindBlocks(lattice::Formulas(problem))) {
+    const auto is_interpolated = [&](size_t variable) { return lattice::Has(interpolated, variable); };
+    if (std::ranges::count_if(block.variables, is_interpolated) > kMostInterpolatedInBlock) {
+      return TooLarge("three continuous state variables share their noise");
+    }
+  }
+  const double nodes = lattice::FirstNodeCount(spec.box(), interpolated);
+  const double weights = nodes * std::max<double>(spec.horizon, 1);
+  const double pairs = weights * problem.programs().actions.size();
+  if (nodes > lattice::kMostNodes || weights > budget.first_limits.weights || pairs > kMostFirstPairs) {
+    return TooLarge("the integer variables have too many combinations for these actions and steps");
+  }
+  // Each interpolated axis usually ends several times finer than it starts.
+  const double growth = interpolated != 0 ? 16 << std::popcount(interpolated) : 2;
+  const double bytes = growth * (400 * nodes + 16 * weights + 24 * nodes * problem.programs().actions.size());
+  return TrainingCost{static_cast<uint64_t>(std::clamp(bytes, 3e7, 1.2e9)),
+                      1e-9 * std::min(budget.work, 1e6 + growth * (2000 * nodes + 20 * pairs))};
+}
+
+absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem, const SolverOptions& options,
+                                          const TrainingContext& context) {
+  const Budget budget(problem.spec(), options);
+  lattice::Meter meter(context, budget.work, lattice::kOverdraft * budget.work);
+  // Twice what an iteration may take, so that it settles before it is stopped.
+  meter.set_limit(2 * lattice::kOverdraft * budget.work);
+  KTD_RETURN_IF_ERROR(meter.Spend(0));
+  KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem));
+  KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));
+  if ((best.solution.findings.flaws & lattice::kUndefined) != 0) {
+    // A domain holds states that no path meets, so paths decide whether a fault there counts.
+    const absl::Status status = SurveyProcess(problem, meter.pacer(), nullptr, Margin::kNarrow).status();
+    if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);
+  }
+  KTD_ASSIGN_OR_RETURN(best, Refine(analysis, std::move(best), budget, meter));
+  return Publish(analysis, std::move(best), options, budget, meter);
+}
+
+}  // namespace kerneltd

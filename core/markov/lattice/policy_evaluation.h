@@ -1,0 +1,55 @@
+#ifndef CORE_MARKOV_LATTICE_POLICY_EVALUATION_H_
+#define CORE_MARKOV_LATTICE_POLICY_EVALUATION_H_
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/sparse_matrix.h"
+#include "core/markov/lattice/backup.h"
+#include "core/markov/lattice/expectation.h"
+#include "core/markov/lattice/incomplete_lu.h"
+#include "core/markov/lattice/meter.h"
+
+namespace kerneltd::lattice {
+
+// Sums residuals along the Markov chain that a policy makes of a lattice with straight tents:
+//
+//   sums = residuals + policy * expectation * sums.
+class PolicyEvaluation {
+ public:
+  // The arguments must outlive this. `slow` says that the chain is known to mix slowly.
+  PolicyEvaluation(Expectation& expectation, size_t post_decision_nodes, bool slow, Meter& meter)
+      : expectation_(expectation), meter_(meter), expected_(post_decision_nodes), slow_(slow) {}
+
+  // `units` gives the size against which to judge an error at each node. Returns the share of the
+  // residuals that is left, which is within `precision` unless the search gave out.
+  absl::StatusOr<double> Solve(const Policy& policy, std::span<const double> residuals,
+                               std::span<const double> units, double precision,
+                               std::span<double> sums);
+
+  bool slow() const { return slow_; }
+
+ private:
+  absl::Status Factorise(const Policy& policy);
+  absl::Status Move(const SparseMatrix& matrix, std::span<const double> from, std::span<double> to);
+  absl::StatusOr<double> SolveAtStates(const Policy& policy, std::span<const double> residuals,
+                                       std::span<const double> units, double precision,
+                                       int most_steps, std::span<double> sums);
+  absl::StatusOr<double> SolveAfterDecisions(const Policy& policy, std::span<const double> residuals,
+                                             std::span<const double> units, double precision,
+                                             std::span<double> sums);
+
+  Expectation& expectation_;
+  Meter& meter_;
+  std::vector<double> expected_;
+  // A chain that mixes slowly is written out and factorised, if it is sparse enough.
+  bool slow_;
+  std::optional<SparseMatrix> chain_;
+  std::optional<IncompleteLu> factors_;
+};
+
+}  // namespace kerneltd::lattice
+
+#endif  // CORE_MARKOV_LATTICE_POLICY_EVALUATION_H_

@@ -1,0 +1,175 @@
+#include "core/markov/lattice/truncation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/markov/divergence.h"
+#include "core/markov/lattice/fixed_points.h"
+#include "core/markov/lattice/usual_regions.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd::lattice {
+namespace {
+
+// The truncation's share of the tolerance.
+constexpr double kShare = 0.25;
+// Thresholds are sought this many widths from the box, and passed by this share of their distance.
+constexpr double kFurthestThreshold = 1e9;
+constexpr double kPastThreshold = 0.25;
+constexpr size_t kMostThresholds = 4096;
+// Values that widening has multiplied by this, and multiplies still, have no limit.
+constexpr double kBoundless = 1e30;
+// In steps. With no discount, a policy that never ends seems to live far longer.
+constexpr double kLongestLife = 1e9;
+
+class DomainSearch {
+ public:
+  DomainSearch(const Analysis& analysis, const Budget& budget, Meter& meter)
+      : analysis_(analysis), budget_(budget), meter_(meter) {}
+
+  absl::StatusOr<Truncation> Run() {
+    const Box box = analysis_.spec().box();
+    KTD_ASSIGN_OR_RETURN(best_, Solve(Widen(analysis_, box, 0, box), nullptr));
+    KTD_ASSIGN_OR_RETURN(found_, Compare(analysis_, best_, best_, {}, meter_));
+    if (found_.scale == kInfinity) return Diverged(analysis_.spec());
+    found_.gap = Leaks(best_) != 0 ? kInfinity : 0;
+    first_scale_ = found_.scale;
+    meter_.pacer().set_optional(true);
+    if (const absl::Status status = Grow(); !IsOutOfMeans(status)) KTD_RETURN_IF_ERROR(status);
+
+    const Findings& findings = best_.findings;
+    if (analysis_.undiscounted() &&
+        found_.largest > kLongestLife * findings.largest_reward + 2 * findings.largest_ending) {
+      return Diverged(analysis_.spec());
+    }
+    if (regions_.empty()) regions_ = {box};
+    return Truncation{std::move(best_), std::move(regions_), found_};
+  }
+
+ private:
+  static Ends Leaks(const LatticeSolution& solution) {
+    // A process that is ended at an open edge takes no step from it.
+    return (solution.findings.flaws & ~kUndefined) | solution.lattice.domain.open;
+  }
+
+  absl::StatusOr<LatticeSolution> Solve(Domain domain, const LatticeSolution* narrower) {
+    KTD_ASSIGN_OR_RETURN(Lattice lattice,
+                         Lattice::Coarsest(analysis_, std::move(domain),
+                                           narrower ? &narrower->lattice : nullptr,
+                                           budget_.first_limits, meter_));
+    KTD_ASSIGN_OR_RETURN(LatticeSolution solution,
+                         SolveOn(analysis_, std::move(lattice), narrower,
+                                 budget_.Precision(found_.scale), meter_));
+    if (solution.unsettled == kInfinity) return Diverged(analysis_.spec());
+    return solution;
+  }
+
+  double Allowed() const {
+    const double tolerance = budget_.Tolerance(found_.scale);
+    const double usual = 50 * budget_.Precision(found_.scale) * found_.scale;
+    return kShare * (tolerance > 0 ? std::min(tolerance, 10 * usual) : usual);
+  }
+
+  // Two domains can agree and both be wrong, if what matters lies beyond both. So this is `range`,
+  // stretched past every threshold beyond its `ends`.
+  Box PastThresholds(const Box& range, Ends ends) const {
+    Box past = range;
+    for (size_t variable = 0; variable < range.size(); ++variable) {
+      const Scale& scale = analysis_.scales[variable];
+      for (const double sign : {-1, 1}) {
+        if ((ends & (sign < 0 ? LowEnd(variable) : HighEnd(variable))) == 0) continue;
+        const double end = sign < 0 ? range[variable].low : range[variable].high;
+        const double least = std::isinf(scale.Widths(0)) ? 1 / kMaxStateSize : -kMaxStateSize;
+        const double far = std::clamp(scale.AtWidths(sign * kFurthestThreshold), least, kMaxStateSize);
+        if (sign * far <= sign * end) continue;
+        Box beyond = range;
+        beyond[variable] = Hull({end, end}, {far, far});
+        for (const FixedPoint& point :
+             FindSwitchingPoints(analysis_, variable, beyond, kMostThresholds).points) {
+          const double widths = scale.Widths(point.at);
+          const double value = scale.AtWidths(widths + sign * kPastThreshold * std::abs(widths));
+          past[variable] = Hull(past[variable], {value, value});
+        }
+      }
+    }
+    return past;
+  }
+
+  absl::Status Grow() {
+    Box wanted = best_.lattice.domain.range;
+    bool stretched = false;
+    double last_gap = kInfinity;
+    while (Leaks(best_) != 0) {
+      const Box range = best_.lattice.domain.range;
+      Domain domain = Widen(analysis_, range, Leaks(best_), wanted);
+      if (domain.range == range) {
+        // It is as wide as numbers allow.
+        return growing_ ? Diverged(analysis_.spec()) : absl::OkStatus();
+      }
+      // Once the error is small, refinement has more use for the budget.
+      meter_.set_limit(budget_.work * (found_.gap < 10 * Allowed() ? 0.6 : found_.gap < kInfinity ? 1.3 : kOverdraft));
+      KTD_ASSIGN_OR_RETURN(LatticeSolution wider, Solve(std::move(domain), &best_));
+      KTD_ASSIGN_OR_RETURN(const double gap, GapTo(wider));
+      if (found_.scale == kInfinity) return Diverged(analysis_.spec());
+      growing_ = gap > last_gap && gap > found_.scale / 100;
+      if (growing_ && first_scale_ > 0 && found_.scale > kBoundless * first_scale_) {
+        return Diverged(analysis_.spec());
+      }
+
+      // What the wider domain still misses is taken to shrink as it last did.
+      const double rate = last_gap < kInfinity ? gap / last_gap : 0.5;
+      const double left = gap == 0 ? 0 : rate < 0.9 ? gap * rate / (1 - rate) : 9 * gap;
+      const bool narrow_will_do = gap <= Allowed();
+      const bool enough = narrow_will_do || (gap < 30 * Allowed() && left < Allowed() / 3);
+      const Ends leaks = Leaks(wider);
+      const Box reached = wider.lattice.domain.range;
+      found_.gap = gap + std::min(left, gap);
+      if (!narrow_will_do || std::ranges::all_of(wider.lattice.variables, &VariableAxis::exact)) {
+        best_ = std::move(wider);
+        found_.gap = leaks == 0 ? 0 : narrow_will_do ? gap : left;
+      }
+      last_gap = gap;
+      if (!enough) continue;
+      if (std::exchange(stretched, true)) break;
+      wanted = PastThresholds(reached, leaks);
+      if (wanted == reached) break;
+      // Until the thresholds have been tried, nothing is known.
+      found_.gap = last_gap = kInfinity;
+    }
+    if (!regions_.empty()) return absl::OkStatus();
+    KTD_ASSIGN_OR_RETURN(regions_, UsualRegions(analysis_, best_, meter_));
+    return absl::OkStatus();
+  }
+
+  // The regions follow from the first policy that is right in the box, and must then be right too.
+  absl::StatusOr<double> GapTo(const LatticeSolution& wider) {
+    KTD_ASSIGN_OR_RETURN(Comparison comparison, Compare(analysis_, best_, wider, regions_, meter_));
+    found_ = {found_.gap, comparison.scale, comparison.largest};
+    if (regions_.empty() && comparison.gap < 30 * Allowed()) {
+      KTD_ASSIGN_OR_RETURN(regions_, UsualRegions(analysis_, best_, meter_));
+      KTD_ASSIGN_OR_RETURN(comparison, Compare(analysis_, best_, wider, regions_, meter_));
+    }
+    return comparison.gap;
+  }
+
+  const Analysis& analysis_;
+  const Budget& budget_;
+  Meter& meter_;
+  LatticeSolution best_;
+  Comparison found_;
+  std::vector<Box> regions_;
+  double first_scale_ = 0;
+  // Whether the last widening changed the values by more than the one before, and by much.
+  bool growing_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Truncation> Truncate(const Analysis& analysis, const Budget& budget, Meter& meter) {
+  return DomainSearch(analysis, budget, meter).Run();
+}
+
+}  // namespace kerneltd::lattice

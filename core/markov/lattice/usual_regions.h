@@ -1,0 +1,20 @@
+#ifndef CORE_MARKOV_LATTICE_USUAL_REGIONS_H_
+#define CORE_MARKOV_LATTICE_USUAL_REGIONS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/markov/lattice/lattice_solution.h"
+#include "core/markov/lattice/meter.h"
+#include "core/support/interval.h"
+
+namespace kerneltd::lattice {
+
+// The box, and where the solution's policy soon leads from it, as the regions of a KernelModel. They
+// lie within its domain. Fails as the meter does.
+absl::StatusOr<std::vector<Box>> UsualRegions(const Analysis& analysis,
+                                              const LatticeSolution& solution, Meter& meter);
+
+}  // namespace kerneltd::lattice
+
+#endif  // CORE_MARKOV_LATTICE_USUAL_REGIONS_H_
