@@ -24,10 +24,6 @@ constexpr double kProportionalOvershoot = 4;
 constexpr double kDilutingRatio = 4;
 // Above two dimensions a quadratic trend does much of the work, and needs the state's own scale.
 constexpr size_t kMaxCompressedDimensions = 2;
-// About this many units at the end of a count get even shares of the kernels.
-constexpr double kEndUnits = 8;
-// The same for a continuous variable, as a share of its box.
-constexpr double kEndShare = 1e-9;
 
 double LevelLimit(const MarkovSpec& spec, size_t feature_count) {
   // A search for the fixed point holds as much as several steps' outputs would.
@@ -99,37 +95,6 @@ std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, 
     if (may_warp) Warp(box, survey.usual.back()[i], may_compress, axes[i]);
   }
   return axes;
-}
-
-std::optional<std::vector<StateAxis>> FinestAtEnd(const MarkovSpec& spec,
-                                                  std::vector<StateAxis> axes,
-                                                  double Interval::* end) {
-  bool changed = false;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i].levelled || !spec.state[i].integer) continue;
-    axes[i].centre = spec.state[i].box.*end;
-    axes[i].scale = kEndUnits;
-    changed = true;
-  }
-  return changed ? std::optional(axes) : std::nullopt;
-}
-
-std::vector<StateAxis> FinestAtEnd(const MarkovSpec& spec, std::vector<StateAxis> axes,
-                                   BoxEnd end) {
-  axes[end.variable].centre = end.value;
-  axes[end.variable].scale = kEndShare * spec.state[end.variable].box.width();
-  return axes;
-}
-
-void CloseUpToEnds(const MarkovSpec& spec, std::span<const StateAxis> axes, Columns& states) {
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const StateAxis& axis = axes[i];
-    const Interval box = spec.state[i].box;
-    if (axis.scale != kEndShare * box.width() || !box.Contains(axis.centre)) continue;
-    std::ranges::replace_if(
-        states[i], [&](double value) { return std::abs(value - axis.centre) < axis.scale; },
-        axis.centre);
-  }
 }
 
 }  // namespace kerneltd

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/kernels/expansion_evaluator.h"
-#include "core/markov/exit_resolution.h"
-#include "core/markov/lattice_alignment.h"
 #include "core/markov/state_layout.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/solvers/fixed_point/basis_tuning.h"
@@ -21,9 +18,9 @@ namespace kerneltd {
 namespace {
 
 // By the number of features.
-constexpr size_t kFirstLatticePoints[] = {1, 48, 16 * 16, 10 * 10 * 10};
-constexpr double kFreeLatticeValues[] = {1, 512, 1024, 1024};
-constexpr size_t kMostLatticePoints[] = {1, 1 << 15, 1 << 18, 1 << 17};
+constexpr size_t kFirstLatticePoints[] = {1, 48, 16 * 16};
+constexpr double kFreeLatticeValues[] = {1, 512, 1024};
+constexpr size_t kMostLatticePoints[] = {1, 1 << 15, 1 << 18};
 // The values at one step, which a search holds dozens of copies of, and the weights at all steps.
 constexpr double kMaxValues = 1 << 20;
 constexpr double kMaxWeights = 1 << 23;
@@ -38,7 +35,7 @@ constexpr double kMaxDenseEntries = 1 << 24;
 class LatticeFamily final : public DictionaryFamily {
  public:
   explicit LatticeFamily(const FormulaProcess& process)
-      : LatticeFamily(process, PointsToMeetExits(process)) {}
+      : DictionaryFamily(TraitsFor(process)), process_(process), box_(*process.FeatureBox()) {}
 
   absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                    const RandomStream& /*random*/,
@@ -46,12 +43,7 @@ class LatticeFamily final : public DictionaryFamily {
     const bool informed = last != nullptr && box_.size() > 1;
     const std::vector<int> counts = LatticeDictionary::ShareOutPoints(
         points,
-        informed ? LatticeDictionary::SharesAfter(last->continuation.front()) : first_shares_);
-    if (auto [box, round_counts] = std::pair(box_, counts); alignment_.Apply(box, round_counts)) {
-      auto aligned = std::make_unique<LatticeDictionary>(process_, box, round_counts);
-      // A formula such as sin(x) / x has no value at one round number.
-      if (Observation seen; process_.Observe(0, aligned->states(), seen).ok()) return aligned;
-    }
+        informed ? LatticeDictionary::SharesAfter(last->continuation.front()) : std::vector<double>(box_.size(), 1));
     return std::make_unique<LatticeDictionary>(process_, box_, counts);
   }
 
@@ -60,14 +52,7 @@ class LatticeFamily final : public DictionaryFamily {
   }
 
  private:
-  LatticeFamily(const FormulaProcess& process, const std::vector<double>& exit_points)
-      : DictionaryFamily(TraitsFor(process, exit_points)),
-        process_(process),
-        box_(*process.FeatureBox()),
-        alignment_(process),
-        first_shares_(exit_points) {}
-
-  static Traits TraitsFor(const FormulaProcess& process, std::span<const double> exit_points) {
+  static Traits TraitsFor(const FormulaProcess& process) {
     const Process::Shape& shape = process.shape();
     const size_t dimensions = FeatureAxisCount(process.axes());
     const double outputs = shape.output_count();
@@ -82,11 +67,8 @@ class LatticeFamily final : public DictionaryFamily {
     const double model_bytes = 3 * sizeof(double) * padded * outputs * steps;
     const double derivative_bytes =
         12 * std::min(2.0 * kMaxDerivativeEntries, 256 * outputs * most);
-    const double first = std::max<double>(
-        kFirstLatticePoints[dimensions],
-        std::reduce(exit_points.begin(), exit_points.end(), 1.0, std::multiplies()));
     return {.fewest_points = fewest,
-            .first_points = static_cast<size_t>(std::min<double>(first, most)),
+            .first_points = std::min(kFirstLatticePoints[dimensions], most),
             .free_points = static_cast<size_t>(kFreeLatticeValues[dimensions] / outputs / steps),
             .most_points = most,
             .peak_bytes = model_bytes + derivative_bytes + kBytesPerValue * outputs * most};
@@ -94,8 +76,6 @@ class LatticeFamily final : public DictionaryFamily {
 
   const FormulaProcess& process_;
   Box box_;
-  LatticeAlignment alignment_;
-  std::vector<double> first_shares_;
 };
 
 class RegressionFamily final : public DictionaryFamily {
@@ -176,7 +156,7 @@ class RegressionFamily final : public DictionaryFamily {
 
 }  // namespace
 
-bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& options) {
+bool UsesGaussianLattice(const FormulaProcess& process, const SolverOptions& options) {
   const size_t dimensions = FeatureAxisCount(process.axes());
   if (dimensions == 0) return true;
   return dimensions < std::size(kFirstLatticePoints) && process.FeatureBox() &&
@@ -184,15 +164,9 @@ bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& optio
          options.kernel.value_or(KernelShape::kGaussian) == KernelShape::kGaussian;
 }
 
-DictionaryKind UsualKind(const FormulaProcess& process, const SolverOptions& options) {
-  const bool lattice = process.shape().feature_count <= 2 && LatticeIsPossible(process, options);
-  return lattice ? DictionaryKind::kLattice : DictionaryKind::kRegression;
-}
-
-std::unique_ptr<DictionaryFamily> DictionaryFamily::Create(DictionaryKind kind,
-                                                           const FormulaProcess& process,
+std::unique_ptr<DictionaryFamily> DictionaryFamily::Create(const FormulaProcess& process,
                                                            const SolverOptions& options) {
-  if (kind == DictionaryKind::kLattice) return std::make_unique<LatticeFamily>(process);
+  if (UsesGaussianLattice(process, options)) return std::make_unique<LatticeFamily>(process);
   return std::make_unique<RegressionFamily>(process, options);
 }
 

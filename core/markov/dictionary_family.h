@@ -12,13 +12,9 @@
 
 namespace kerneltd {
 
-// A lattice with no axes is a table.
-enum class DictionaryKind { kLattice, kRegression };
-
-// Whether the process and the options allow Gaussians on a lattice.
-bool LatticeIsPossible(const FormulaProcess& process, const SolverOptions& options);
-// A lattice up to two features, where it is far the faster, if it is possible.
-DictionaryKind UsualKind(const FormulaProcess& process, const SolverOptions& options);
+// Whether least squares puts Gaussians on a lattice, which is far the faster up to two features, and
+// a table with none. Otherwise it fits scattered kernels by regression.
+bool UsesGaussianLattice(const FormulaProcess& process, const SolverOptions& options);
 
 // Dictionaries of one kind, of any size, for one process.
 class DictionaryFamily {
@@ -40,8 +36,7 @@ class DictionaryFamily {
   };
 
   // `process` must outlive the result.
-  static std::unique_ptr<DictionaryFamily> Create(DictionaryKind kind,
-                                                  const FormulaProcess& process,
+  static std::unique_ptr<DictionaryFamily> Create(                                                  const FormulaProcess& process,
                                                   const SolverOptions& options);
 
   virtual ~DictionaryFamily() = default;

@@ -2,7 +2,7 @@
 #define CORE_MARKOV_DIVERGENCE_H_
 
 #include "absl/status/status.h"
-#include "core/markov/formula_process.h"
+#include "core/markov/markov_spec.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -10,10 +10,9 @@ namespace kerneltd {
 // FAILED_PRECONDITION for a problem whose values are infinite, with the likely cause.
 absl::Status Diverged(const MarkovSpec& spec);
 
-// FAILED_PRECONDITION, with the likely cause, if the solution's values are not finite, are smaller
-// than their error, or are those of an undiscounted process that never ends. Its model must have
-// its regions.
-absl::Status CheckNotDiverged(const FormulaProcess& process, const Solution& solution);
+// FAILED_PRECONDITION if the error is over a tenth of the values, unless `asked` says how hard to try
+// and so accepts what that reaches. The summary must have its value scale.
+absl::Status CheckUseful(const SolverOptions& asked, const TrainingSummary& summary);
 
 }  // namespace kerneltd
 

@@ -206,17 +206,6 @@ absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Column
                : absl::OkStatus();
 }
 
-void SetSides(const MarkovProblem& problem, int step, Columns& states) {
-  const Program& program = problem.programs().sides;
-  const size_t count = program.output_count();
-  if (count == 0) return;
-  Columns sides(count, states.rows());
-  ProgramInputs(step, states).Run(program, sides);
-  // A comparison that has no value is in a branch that is not taken.
-  std::ranges::transform(sides.all(), states[states.count() - count].data(),
-                         [](double side) { return side == 1 ? 1.0 : 0.0; });
-}
-
 double ObservationNanoseconds(const MarkovProblem& problem) {
   size_t operations = problem.programs().ending.size();
   for (const auto& action : problem.programs().actions) operations += action.program.size() + 4;

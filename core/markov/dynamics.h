@@ -25,9 +25,6 @@ enum class Stops {
 absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Columns& states,
                             Stops stops, Observation& observation);
 
-// Gives a problem's sides, if it has any, the values that the rest of each state implies.
-void SetSides(const MarkovProblem& problem, int step, Columns& states);
-
 // What ObserveRewards takes for one state, to within a small factor.
 double ObservationNanoseconds(const MarkovProblem& problem);
 

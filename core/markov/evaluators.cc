@@ -13,6 +13,8 @@
 #include "core/markov/dynamics.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
+#include "core/markov/program_inputs.h"
+#include "core/markov/sides.h"
 #include "core/markov/state_layout.h"
 #include "core/support/status_macros.h"
 
@@ -27,12 +29,11 @@ void Fill(Columns& columns, size_t count, size_t rows, double value) {
 // A model of the sampling solvers, which has an expansion for each step.
 class FormulaEvaluator final : public BlockEvaluator {
  public:
-  // `learned` is `problem`, with its sides if the model has them.
-  FormulaEvaluator(Description description, const MarkovProblem& problem, MarkovProblem learned,
+  FormulaEvaluator(Description description, const MarkovProblem& problem, Program sides,
                    const KernelModel& model)
       : BlockEvaluator(std::move(description), model.regions),
         problem_(problem),
-        learned_(std::move(learned)),
+        sides_(std::move(sides)),
         axes_(model.axes),
         expansions_(model.continuation.begin(), model.continuation.end()) {}
 
@@ -57,12 +58,16 @@ class FormulaEvaluator final : public BlockEvaluator {
     if (states.count() == axes_.size()) return LocateStates(axes_, states, observation);
     Columns with_sides(axes_.size(), states.rows());
     std::ranges::copy(states.all(), with_sides.data());
-    SetSides(learned_, step, with_sides);
+    Columns sides(sides_.output_count(), states.rows());
+    ProgramInputs(step, states).Run(sides_, sides);
+    // A comparison that has no value is in a branch that is not taken.
+    std::ranges::transform(sides.all(), with_sides[states.count()].data(),
+                           [](double side) { return side == 1 ? 1.0 : 0.0; });
     LocateStates(axes_, with_sides, observation);
   }
 
   const MarkovProblem& problem_;
-  MarkovProblem learned_;
+  Program sides_;
   std::span<const StateAxis> axes_;
   std::vector<ExpansionEvaluator> expansions_;
 };
@@ -171,16 +176,15 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
     description.nanoseconds += terms.nanoseconds();
     return std::make_unique<LatticeEvaluator>(std::move(description), problem, std::move(terms), model);
   }
-  const MarkovProblem learned =
-      model.axes.size() > spec.state.size() ? problem.WithSides().value_or(problem) : problem;
-  if (model.axes.size() != learned.spec().state.size() ||
+  Program sides = model.axes.size() > spec.state.size() ? SidesOf(problem.programs()) : Program();
+  if (model.axes.size() != spec.state.size() + sides.output_count() ||
       !std::ranges::all_of(model.axes, IsSound)) {
     return Mismatch("axes");
   }
   const size_t actions = std::max<size_t>(problem.programs().going_on.size(), 1);
   KTD_RETURN_IF_ERROR(AdmitSteps(model, std::max<size_t>(FeatureAxisCount(model.axes), 1),
                                  LevelCount(model.axes) * actions, description));
-  return std::make_unique<FormulaEvaluator>(std::move(description), problem, learned, model);
+  return std::make_unique<FormulaEvaluator>(std::move(description), problem, std::move(sides), model);
 }
 
 absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const RecordedProblem& problem,

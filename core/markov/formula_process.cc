@@ -26,8 +26,6 @@ constexpr std::array kManyDimensionShares = {0.6, 0.37, 0.03};
 // Values are held level beyond the reach, and a regression spreads that kink over its whole fit. So
 // in many dimensions samples go only this share of the way out to it, and their steps stay inside.
 constexpr double kSampledMargin = 0.6;
-// What going to features and back may move a state by, as a share of its range.
-constexpr double kFeatureRounding = 1e-12;
 // At which to judge the tails of the noise.
 constexpr size_t kTailStates = 128;
 
@@ -72,23 +70,7 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
   shape_.cuts = cuts_.cuts();
   // Above two draws, Sobol points are the better at a jump.
   shape_.lattice_rules = !cuts_.leave_jumps() || ContinuousDraws(shape_) <= 2;
-  // An exit that the state already decides makes C jump instead.
-  shape_.steps_past_exits = !problem_.spec().terminal_when.empty() && ContinuousDraws(shape_) > 0 &&
-                            programs.sides.output_count() == 0;
-}
-
-std::optional<FormulaProcess> FormulaProcess::WithSides(const SolverOptions& options) const {
-  const std::optional<MarkovProblem> problem = problem_.WithSides();
-  if (!problem) return std::nullopt;
-  Survey survey = survey_;
-  for (std::vector<Box>* boxes : {&survey.usual, &survey.reach}) {
-    for (Box& box : *boxes) box.resize(problem->spec().state.size(), {0, 1});
-  }
-  FormulaProcess process(*problem, survey, options);
-  const bool fits = std::ranges::equal(axes_, std::span(process.axes_).first(axes_.size()), {},
-                                       &StateAxis::range, &StateAxis::range) &&
-                    FeatureAxisCount(process.axes_) == FeatureAxisCount(axes_);
-  return fits ? std::optional(std::move(process)) : std::nullopt;
+  shape_.steps_past_exits = !problem_.spec().terminal_when.empty() && ContinuousDraws(shape_) > 0;
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
@@ -125,13 +107,11 @@ void FormulaProcess::Spread(size_t variable, std::span<const Share> shares,
   }
 }
 
-void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& states,
-                             int step) const {
+void FormulaProcess::FillBox(const Box& box, const Columns& uniforms, Columns& states) const {
   states.Resize(axes_.size(), uniforms.rows());
   for (size_t i = 0; i < axes_.size(); ++i) {
     Spread(i, std::array{Share{box[i], 1}}, uniforms[i], states[i]);
   }
-  SetSides(problem_, step, states);
 }
 
 Columns FormulaProcess::StatesIn(const Box& box, size_t count) const {
@@ -201,10 +181,6 @@ void FormulaProcess::StatesAt(const Columns& features, Columns& states) const {
     if (axes_[i].levelled) continue;
     std::ranges::transform(features[feature++], states[i].begin(),
                            [&](double value) { return FromFeature(axes_[i], value); });
-    // A state that is meant to be a round number must compare as one.
-    if (axes_[i].scale == 0) {
-      RoundToDecimals(kFeatureRounding * axes_[i].range.width(), axes_[i].range, states[i]);
-    }
   }
 }
 
@@ -241,12 +217,6 @@ size_t ContinuousDraws(const Process::Shape& shape) {
   size_t stepped = std::ranges::count(shape.cuts, true, &Process::Cut::flat);
   for (const auto& outcomes : shape.outcome_probabilities) stepped += outcomes.empty() ? 0 : 1;
   return shape.noise_size - stepped;
-}
-
-bool IsDeterministicGoalTask(const FormulaProcess& process) {
-  const Process::Shape& shape = process.shape();
-  return shape.noise_size == 0 && !shape.horizon && shape.action_count > 1 &&
-         shape.feature_count > 1 && !process.problem().spec().terminal_when.empty();
 }
 
 }  // namespace kerneltd

@@ -27,17 +27,12 @@ class FormulaProcess final : public Process {
   FormulaProcess(const MarkovProblem& problem, const Survey& survey, const SolverOptions& options);
   FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes);
 
-  // The same process with its problem's sides. Absent if there are none, or no room for their
-  // levels.
-  std::optional<FormulaProcess> WithSides(const SolverOptions& options) const;
-
   const MarkovProblem& problem() const { return problem_; }
   const Survey& survey() const { return survey_; }
   const std::vector<StateAxis>& axes() const { return axes_; }
 
-  // Maps points of the unit cube evenly, in the features, onto `box`. Any sides are those at
-  // `step`.
-  void FillBox(const Box& box, const Columns& uniforms, Columns& states, int step = 0) const;
+  // Maps points of the unit cube evenly, in the features, onto `box`.
+  void FillBox(const Box& box, const Columns& uniforms, Columns& states) const;
 
   // `count` states spread so, the same on every call.
   Columns StatesIn(const Box& box, size_t count) const;
@@ -77,10 +72,6 @@ class FormulaProcess final : public Process {
 
 // The draws that are more than a list of outcomes or cells, and so smooth the values.
 size_t ContinuousDraws(const Process::Shape& shape);
-
-// A task that ends at a goal, with choices, several features and no noise to smooth its values,
-// which therefore jump between neighbouring states everywhere.
-bool IsDeterministicGoalTask(const FormulaProcess& process);
 
 }  // namespace kerneltd
 

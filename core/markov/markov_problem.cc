@@ -8,7 +8,6 @@
 #include "core/formula/parser.h"
 #include "core/markov/markov_programs.h"
 #include "core/markov/markov_spec.h"
-#include "core/markov/sides.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -29,7 +28,7 @@ class Compiler {
   Compiler(const MarkovSpec& spec, MarkovPrograms& programs)
       : spec_(spec), programs_(programs), graph_(programs.graph) {}
 
-  absl::Status Compile(size_t side_count) {
+  absl::Status Compile() {
     NameInputs();
     for (size_t i = 0; i < spec_.definitions.size(); ++i) {
       const auto& [name, text] = spec_.definitions[i];
@@ -45,11 +44,6 @@ class Compiler {
     KTD_RETURN_IF_ERROR(CompileStep());
     KTD_RETURN_IF_ERROR(CompileEnding());
     KTD_RETURN_IF_ERROR(CompileActions({objective.field, terms.without}));
-    if (side_count > 0) {
-      const std::vector<NodeId> sides = FindSides(programs_, graph_);
-      programs_.sides = Program(graph_, sides);
-      ReadSidesFromState(sides, programs_);
-    }
     return BuildPrograms();
   }
 
@@ -169,23 +163,8 @@ class Compiler {
 
 absl::StatusOr<MarkovProblem> MarkovProblem::Create(MarkovSpec spec) {
   KTD_RETURN_IF_ERROR(CheckSpec(spec));
-  return Compile(std::move(spec), 0);
-}
-
-std::optional<MarkovProblem> MarkovProblem::WithSides() const {
-  ExpressionGraph graph = programs_->graph;
-  const size_t count = FindSides(*programs_, graph).size();
-  if (count == 0) return std::nullopt;
-  MarkovSpec spec = *spec_;
-  // No formula can spell this name.
-  spec.state.resize(spec.state.size() + count, {"a side", "0", {0, 1}, true});
-  absl::StatusOr<MarkovProblem> problem = Compile(std::move(spec), count);
-  return problem.ok() ? std::optional(*std::move(problem)) : std::nullopt;
-}
-
-absl::StatusOr<MarkovProblem> MarkovProblem::Compile(MarkovSpec spec, size_t side_count) {
   auto programs = std::make_shared<MarkovPrograms>();
-  KTD_RETURN_IF_ERROR(Compiler(spec, *programs).Compile(side_count));
+  KTD_RETURN_IF_ERROR(Compiler(spec, *programs).Compile());
   MarkovProblem problem;
   problem.spec_ = std::make_shared<const MarkovSpec>(std::move(spec));
   problem.programs_ = std::move(programs);

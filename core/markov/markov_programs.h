@@ -60,9 +60,6 @@ struct MarkovPrograms {
   // Gives the next state and then the drawn reward.
   Program step;
 
-  // Gives the last state variables, if they are sides, from the others.
-  Program sides;
-
   // The outputs of `step`.
   std::vector<NodeId> StepNodes() const {
     std::vector<NodeId> nodes;

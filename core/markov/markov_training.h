@@ -13,7 +13,7 @@ absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options);
 
 // Requires options that PlanTraining accepts. INVALID_ARGUMENT if a formula fails in a state that
-// the process reaches, and FAILED_PRECONDITION if the values diverge.
+// the process reaches, and FAILED_PRECONDITION if the values diverge or are too rough to use.
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,
                                const TrainingContext& context = {});
 

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/markov/dictionary_family.h"
 #include "core/markov/reward_scale.h"
+#include "core/markov/round_budget.h"
+#include "core/markov/trained_region.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
@@ -30,72 +35,65 @@ absl::Status Unsupported(absl::string_view fault) {
   return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or use METHOD_ONLINE_TD"));
 }
 
-}  // namespace
+class Refinement {
+ public:
+  Refinement(const FormulaProcess& process, const SolverOptions& options)
+      : process_(process),
+        options_(options),
+        family_(DictionaryFamily::Create(process, options)),
+        budget_(process, *family_, options.samples),
+        plausible_size_(PlausibleSize(process)) {}
 
-absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process, DictionaryKind kind,
-                                            const SolverOptions& options) {
-  if (options.step_size) {
-    return Unsupported("solver.step_size is set, but least-squares TD takes no steps");
+  absl::StatusOr<Solution> Run(const TrainingContext& context) {
+    Pacer pacer(context, static_cast<double>(budget_.limit()));
+    while (const std::optional<Resolution> size = budget_.Next()) {
+      const absl::Status status = RunRound(*size, pacer);
+      // The time limit ends only optional work, and so always leaves a model.
+      if (absl::IsAborted(status)) break;
+      KTD_RETURN_IF_ERROR(status);
+      if (!UsesAllSamples() && converged()) break;
+    }
+    return Finish(pacer.out_of_time());
   }
-  if (options.bandwidth && options.bandwidth->decay != 0) {
-    return Unsupported("solver.bandwidth.decay is not 0, but least-squares TD keeps one bandwidth");
-  }
-  if (options.sampling == Sampling::kPaths) {
-    return Unsupported(
-        "solver.sampling is SAMPLING_PATHS, but least-squares TD samples the region");
-  }
-  const std::unique_ptr<DictionaryFamily> family = DictionaryFamily::Create(kind, process, options);
-  double spent = 0;
-  const RoundBudget budget(process, *family, options.samples, spent);
-  if (budget.limit() < budget.fewest_samples()) {
-    return absl::InvalidArgumentError(absl::StrCat("solver.samples is ", budget.limit(),
-                                                   ", but least-squares TD needs at least ",
-                                                   budget.fewest_samples(), " for this problem"));
-  }
-  return TrainingCost{static_cast<uint64_t>(family->traits().peak_bytes), budget.MostSeconds()};
-}
 
-Refinement::Refinement(FormulaProcess process, DictionaryKind kind, const SolverOptions& options,
-                       double& spent)
-    : process_(std::move(process)),
-      options_(options),
-      family_(DictionaryFamily::Create(kind, process_, options)),
-      budget_(process_, *family_, options.samples, spent),
-      plausible_size_(PlausibleSize(process_)) {}
+ private:
+  struct Round {
+    FixedPoint fixed_point;
+    RegionAccuracy accuracy;
+    // The larger of the two errors over their tolerances, and the accuracy that it belongs to.
+    double excess = kInfinity;
+    Accuracy limiting;
+  };
 
-absl::Status Refinement::Run(double share, Pacer& pacer) {
-  const auto enough = [this] { return !UsesAllSamples() && converged(); };
-  return best_ && enough() ? absl::OkStatus() : Run(share, pacer, enough);
-}
+  bool converged() const { return best_->excess <= 1; }
+  // Samples that are asked for with no tolerance are all used.
+  bool UsesAllSamples() const { return options_.samples && !options_.tolerance; }
+  double Tolerance(const Accuracy& accuracy) const;
+  absl::Status RunRound(Resolution size, Pacer& pacer);
+  FixedPointOptions SearchOptions(Resolution size) const;
+  absl::StatusOr<Round> Solve(const FixedPointOptions& search, Resolution size,
+                              const RandomStream& random, Pacer& pacer);
+  Solution Finish(bool out_of_time);
 
-absl::Status Refinement::Run(double share, Pacer& pacer,
-                             absl::FunctionRef<absl::StatusOr<bool>()> enough) {
-  const double most = budget_.spent() + share;
-  while (const std::optional<Resolution> size = budget_.Next()) {
-    if (best_ && budget_.spent() + budget_.Share(*size) > most) break;
-    KTD_RETURN_IF_ERROR(RunRound(*size, most - budget_.spent(), pacer));
-    KTD_ASSIGN_OR_RETURN(const bool done, enough());
-    if (done) break;
-  }
-  return absl::OkStatus();
-}
+  const FormulaProcess& process_;
+  const SolverOptions& options_;
+  std::unique_ptr<DictionaryFamily> family_;
+  RoundBudget budget_;
+  // The size of the values in the box if the rewards there were all. Infinite if that says nothing.
+  double plausible_size_;
+  uint64_t rounds_ = 0;
 
-double Refinement::RelativeError() const {
-  const double relative = accuracy().box.error / accuracy().box.value_size;
-  return std::isnan(relative) ? kInfinity : relative;
-}
+  std::optional<Round> best_;
+  // Absent if the last round's values were not finite.
+  std::optional<FixedPoint> last_;
+};
 
-absl::Status Refinement::RunRound(Resolution size, double share, Pacer& pacer) {
-  KTD_ASSIGN_OR_RETURN(Round round, Solve(SearchOptions(size, share), size,
+absl::Status Refinement::RunRound(Resolution size, Pacer& pacer) {
+  KTD_ASSIGN_OR_RETURN(Round round, Solve(SearchOptions(size), size,
                                           RandomStream(options_.seed).Substream(rounds_++), pacer));
   pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
-  budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess,
-                round.accuracy.limited_by_jumps);
-  if (!best_ || round.excess < kBenefitOfDoubt * best_->excess ||
-      (round.accuracy.limited_by_jumps &&
-       round.accuracy.box.error < kBenefitOfDoubt * accuracy().box.error)) {
-    best_ = round;
-  }
+  budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
+  if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
   last_.reset();
   if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
   if (best_->excess < kInfinity) pacer.set_error_estimate(best_->accuracy.whole.error);
@@ -107,11 +105,11 @@ double Refinement::Tolerance(const Accuracy& accuracy) const {
   return options_.tolerance.value_or(kDefaultTolerance * accuracy.value_size);
 }
 
-FixedPointOptions Refinement::SearchOptions(Resolution size, double share) const {
+FixedPointOptions Refinement::SearchOptions(Resolution size) const {
   FixedPointOptions search{.nodes = size.nodes,
                            .last_step_factor = budget_.LastStepFactor(size),
                            .largest_size = plausible_size_,
-                           .max_nanoseconds = budget_.SearchNanoseconds(share)};
+                           .max_nanoseconds = budget_.SearchNanoseconds()};
   if (!best_) return search;
   const Accuracy& known = best_->accuracy.box;
   if (!(known.residual < kLargestUsefulResidual * known.value_size)) return search;
@@ -154,7 +152,7 @@ absl::StatusOr<Refinement::Round> Refinement::Solve(const FixedPointOptions& sea
   return round;
 }
 
-Solution Refinement::Finish(bool out_of_time) && {
+Solution Refinement::Finish(bool out_of_time) {
   TrainingSummary summary{.options = options_, .error_estimate = best_->accuracy.whole.error};
   if (UsesAllSamples() || !converged()) {
     summary.termination = out_of_time ? Termination::kTimeLimit : Termination::kSamplesUsed;
@@ -165,6 +163,35 @@ Solution Refinement::Finish(bool out_of_time) && {
   summary.options.kernel = options_.kernel.value_or(family_->traits().shape);
   summary.options.sampling = Sampling::kRegion;
   return {{.continuation = std::move(best_->fixed_point.continuation)}, summary};
+}
+
+}  // namespace
+
+absl::StatusOr<TrainingCost> PlanRefinement(const FormulaProcess& process,
+                                            const SolverOptions& options) {
+  if (options.step_size) {
+    return Unsupported("solver.step_size is set, but least-squares TD takes no steps");
+  }
+  if (options.bandwidth && options.bandwidth->decay != 0) {
+    return Unsupported("solver.bandwidth.decay is not 0, but least-squares TD keeps one bandwidth");
+  }
+  if (options.sampling == Sampling::kPaths) {
+    return Unsupported(
+        "solver.sampling is SAMPLING_PATHS, but least-squares TD samples the region");
+  }
+  const std::unique_ptr<DictionaryFamily> family = DictionaryFamily::Create(process, options);
+  const RoundBudget budget(process, *family, options.samples);
+  if (budget.limit() < budget.fewest_samples()) {
+    return absl::InvalidArgumentError(absl::StrCat("solver.samples is ", budget.limit(),
+                                                   ", but least-squares TD needs at least ",
+                                                   budget.fewest_samples(), " for this problem"));
+  }
+  return TrainingCost{static_cast<uint64_t>(family->traits().peak_bytes), budget.MostSeconds()};
+}
+
+absl::StatusOr<Solution> SolveByRefinement(const FormulaProcess& process, const SolverOptions& options,
+                                           const TrainingContext& context) {
+  return Refinement(process, options).Run(context);
 }
 
 }  // namespace kerneltd

@@ -39,12 +39,11 @@ NoiseQuadrature Rule(const Process& process, Resolution size) {
 }  // namespace
 
 RoundBudget::RoundBudget(const Process& process, const DictionaryFamily& family,
-                         std::optional<uint64_t> samples, double& spent)
+                         std::optional<uint64_t> samples)
     : process_(process),
       family_(family),
       least_{family.traits().fewest_points, kFewestNodes},
-      by_default_(!samples),
-      spent_(spent) {
+      by_default_(!samples) {
   most_.points = family.traits().most_points;
   const double transition = process.StepNanoseconds() + family.EvaluationNanoseconds(most_.points);
   const size_t nodes = std::min(kMaxDrawsInARule / std::max<size_t>(process.shape().noise_size, 1),
@@ -88,9 +87,9 @@ double RoundBudget::MostSeconds() const {
          SampleNanoseconds(by_default_ ? least_.points : most_.points) / 1e9;
 }
 
-double RoundBudget::SearchNanoseconds(double share) const {
+double RoundBudget::SearchNanoseconds() const {
   // A few hard steps must not end a search that a small budget would otherwise cover.
-  return std::max(std::min(Remaining(), share * limit_) *
+  return std::max(Remaining() *
                       SampleNanoseconds(by_default_ ? least_.points : most_.points),
                   kDefaultNanoseconds / 5);
 }
@@ -117,10 +116,7 @@ Resolution RoundBudget::WantedFirst() const {
   return {family_.traits().first_points, nodes};
 }
 
-bool RoundBudget::IsCramped() const { return Charge(WantedFirst()) > kFirstShare * limit_; }
-
-Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess,
-                               bool beside_jump) const {
+Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double excess) const {
   // Fresh residuals hold the quadrature's error twice, from the fit and from the measuring. What is
   // left is for want of kernels.
   const double noise = accuracy.quadrature_error * std::sqrt(1 + family_.traits().kept_noise);
@@ -131,7 +127,7 @@ Resolution RoundBudget::Wanted(Resolution size, const Accuracy& accuracy, double
   const size_t growth = excess > 3 ? 4 : 2;
   const bool lacks_points =
       size.points < most_.points &&
-      (misfit >= noise || size.nodes == most_.nodes || hopeless || beside_jump);
+      (misfit >= noise || size.nodes == most_.nodes || hopeless);
   const bool lacks_nodes = noise > misfit / (lacks_points ? growth : 16);
   const size_t spare_growth = size.points < family_.traits().free_points ? 2 : 1;
   return {
@@ -151,13 +147,13 @@ std::optional<Resolution> RoundBudget::Next() const {
 }
 
 void RoundBudget::Spend(Resolution size, double nanoseconds, const Accuracy& accuracy,
-                        double excess, bool beside_jump) {
+                        double excess) {
   const double usual = Charge(size);
   slowness_ =
       by_default_ ? std::max(1.0, nanoseconds / SampleNanoseconds(least_.points) / usual) : 1;
   spent_ += slowness_ * usual / limit_;
   last_ = size;
-  wanted_ = Wanted(size, accuracy, excess, beside_jump);
+  wanted_ = Wanted(size, accuracy, excess);
 }
 
 }  // namespace kerneltd

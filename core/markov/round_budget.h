@@ -26,10 +26,8 @@ struct Resolution {
 // assumes use it up the sooner. Work is estimated, never timed, so results are reproducible.
 class RoundBudget {
  public:
-  // The references must outlive this. `spent` is the share of the samples that is gone, which all
-  // the budgets of one training add to.
-  RoundBudget(const Process& process, const DictionaryFamily& family,
-              std::optional<uint64_t> samples, double& spent);
+  // The references must outlive this.
+  RoundBudget(const Process& process, const DictionaryFamily& family, std::optional<uint64_t> samples);
 
   uint64_t limit() const { return limit_; }
   uint64_t fewest_samples() const;
@@ -38,27 +36,19 @@ class RoundBudget {
   // A payoff's kinks need more nodes than the values that later steps have smoothed. This is how
   // many times as many the last step of a horizon gets.
   size_t LastStepFactor(Resolution size) const;
-  double spent() const { return spent_; }
-  // The share of the limit that a usual round of this size takes.
-  double Share(Resolution size) const { return Charge(size) / limit_; }
 
   // What all the rounds take if none converges.
   double MostSeconds() const;
-  // What the search in a round may take, if the round has this share of the samples.
-  double SearchNanoseconds(double share) const;
-
-  // Whether the first round has to be smaller than it should be.
-  bool IsCramped() const;
+  // What the search in a round may take.
+  double SearchNanoseconds() const;
 
   // The next round's size, unless there has been one and there is no room for a larger. Requires a
   // limit of at least fewest_samples().
   std::optional<Resolution> Next() const;
 
   // Charges a round whose search took `nanoseconds`, and whose error was `excess` times the
-  // tolerance. An error `beside_jump` is too narrow to show in the usual residual, and needs
-  // points.
-  void Spend(Resolution size, double nanoseconds, const Accuracy& accuracy, double excess,
-             bool beside_jump);
+  // tolerance.
+  void Spend(Resolution size, double nanoseconds, const Accuracy& accuracy, double excess);
 
  private:
   double Remaining() const { return (1 - spent_) * limit_; }
@@ -66,8 +56,7 @@ class RoundBudget {
   // What a round whose search is of the usual length takes from the budget.
   double Charge(Resolution size) const;
   Resolution WantedFirst() const;
-  Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess,
-                    bool beside_jump) const;
+  Resolution Wanted(Resolution size, const Accuracy& accuracy, double excess) const;
   // The largest size from `least` up to `wanted` whose charge is within `room`, or else `least`.
   Resolution Shrink(Resolution wanted, Resolution least, double room) const;
 
@@ -77,7 +66,8 @@ class RoundBudget {
   Resolution most_;
   bool by_default_;
   uint64_t limit_;
-  double& spent_;
+  // The share of the limit that is gone.
+  double spent_ = 0;
   std::optional<Resolution> last_;
   Resolution wanted_;
   // The last round's charge over the usual one.

@@ -60,38 +60,6 @@ std::optional<NodeId> WhereItStays(const MarkovPrograms& programs, NodeId orderi
   return stays;
 }
 
-// A side is learned on the other side too. A step that leaves what it compares as it was must keep
-// the side even there, or the jump comes back. Gives the side at the next step with that done.
-NodeId NextSide(const MarkovPrograms& programs, NodeId side, ExpressionGraph& graph) {
-  const ExpressionGraph::Node now = graph[side];
-  const std::vector<NodeId> next = OneStepOn(programs, std::span(now.operands).first(2), graph);
-  const auto compare = [&](NodeId left, NodeId right) {
-    return graph.Make(now.operation, left, right);
-  };
-  const std::optional<NodeId> stays = WhereItStays(programs, side, graph);
-  if (!stays) return compare(next[0], next[1]);
-  const auto kept = [&] {
-    return graph.Make(Operation::kChoose, *stays, side, compare(next[0], next[1]));
-  };
-  if (IsEquality(now.operation)) return kept();
-
-  // An extreme is compared part by part, so that its old value does not matter beyond its side.
-  for (const size_t i : {0, 1}) {
-    const ExpressionGraph::Node extreme = graph[next[i]];
-    const bool greatest = extreme.operation == Operation::kMax;
-    const auto [first, second, unused] = extreme.operands;
-    if (!greatest && extreme.operation != Operation::kMin) continue;
-    if (first != now.operands[i] && second != now.operands[i]) continue;
-    const auto part = [&](NodeId id) {
-      return i == 0 ? compare(id, next[1]) : compare(next[0], id);
-    };
-    const NodeId first_part = part(first);
-    return graph.Make(greatest == (i == 0) ? Operation::kMin : Operation::kMax, first_part,
-                      part(second));
-  }
-  return kept();
-}
-
 // The sides for equalities, such as `stock == 0` where a clamp makes that common.
 std::set<NodeId> EqualitySides(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<bool> in_step = graph.Needed(programs.StepNodes());
@@ -114,8 +82,6 @@ std::set<NodeId> EqualitySides(const MarkovPrograms& programs, ExpressionGraph& 
   }
   return sides;
 }
-
-}  // namespace
 
 std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
@@ -145,36 +111,12 @@ std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& g
   return {sides.begin(), sides.end()};
 }
 
-void ReadSidesFromState(std::span<const NodeId> sides, MarkovPrograms& programs) {
-  ExpressionGraph& graph = programs.graph;
-  const size_t first = programs.next_state.size() - sides.size();
-  for (size_t i = 0; i < sides.size(); ++i) {
-    programs.next_state[first + i].node = NextSide(programs, sides[i], graph);
-  }
+}  // namespace
 
-  NodeId ends_next = OneStepOn(programs, {&programs.terminal_when.node, 1}, graph).front();
-  const NodeId truly_ends_next = ends_next;
-  std::vector<NodeId*> formulas = {&ends_next, &programs.drawn_reward.node,
-                                   &programs.terminal_when.node, &programs.terminal_value.node};
-  for (CompiledFormula& next : programs.next_state) formulas.push_back(&next.node);
-  for (MarkovPrograms::Action& action : programs.actions) {
-    formulas.insert(formulas.end(), {&action.allowed.node, &action.known_reward.node});
-  }
-  std::vector<NodeId> nodes;
-  for (const NodeId* formula : formulas) nodes.push_back(*formula);
-  nodes = graph.Substitute(nodes, [&](NodeId id) -> std::optional<NodeId> {
-    const auto side = std::ranges::find(sides, id);
-    if (side == sides.end()) return std::nullopt;
-    return graph.Column(first + (side - sides.begin()), kStateTag);
-  });
-  for (size_t i = 0; i < nodes.size(); ++i) *formulas[i] = nodes[i];
-
-  // Going on past an exit need not continue the values smoothly, so no step is taken from there.
-  if (!IsOfState(graph[truly_ends_next]) || ends_next == truly_ends_next) return;
-  const NodeId overruns =
-      graph.Make(Operation::kChoose, ends_next, graph.Constant(0), truly_ends_next);
-  NodeId& ends = programs.terminal_when.node;
-  ends = graph.Make(Operation::kChoose, ends, ends, overruns);
+Program SidesOf(const MarkovPrograms& programs) {
+  ExpressionGraph graph = programs.graph;
+  const std::vector<NodeId> sides = FindSides(programs, graph);
+  return {graph, sides};
 }
 
 }  // namespace kerneltd

@@ -41,18 +41,6 @@ double FromFeature(const StateAxis& axis, double feature) {
   return std::clamp(axis.centre + offset, axis.range.low, axis.range.high);
 }
 
-void RoundToDecimals(double spacing, Interval limits, std::span<double> values) {
-  const double digits = std::ceil(std::log10(std::max(spacing, 1e-200)));
-  // Dividing by 10 gives the 0.3 that a user would type, and multiplying by 0.1 does not.
-  const double power = std::pow(10, std::abs(digits));
-  for (double& x : values) {
-    const double rounded =
-        digits < 0 ? std::round(x * power) / power : std::round(x / power) * power;
-    // Adding zero turns -0 into 0.
-    x = std::clamp(rounded + 0.0, limits.low, limits.high);
-  }
-}
-
 double LevelCount(std::span<const StateAxis> axes) {
   double count = 1;
   for (const StateAxis& axis : axes) count *= axis.levelled ? axis.range.width() + 1 : 1;

@@ -15,10 +15,6 @@ namespace kerneltd {
 double ToFeature(const StateAxis& axis, double value);
 double FromFeature(const StateAxis& axis, double feature);
 
-// Rounds to multiples of the smallest power of ten that is at least `spacing`, as a user would type
-// them, and keeps them within `limits`.
-void RoundToDecimals(double spacing, Interval limits, std::span<double> values);
-
 // The number of combinations of the levelled variables. A double, since it may be vast.
 double LevelCount(std::span<const StateAxis> axes);
 // The number of the other variables.

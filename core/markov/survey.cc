@@ -48,10 +48,10 @@ bool IsSmallTable(const MarkovSpec& spec, const Box& reach) {
 
 // The error estimate hardly sees what lies past the reach, and few paths start near any one side.
 // So a cheap margin is explored again from its edge, which about squares the chance of passing it.
-absl::Status WidenCheapMargins(const MarkovProblem& problem, const Policy& guide, int steps,
+absl::Status WidenCheapMargins(const MarkovProblem& problem, int steps,
                                Pacer& pacer, Box& reach) {
   const Box box = problem.spec().box();
-  const bool small = !guide && IsSmallTable(problem.spec(), reach);
+  const bool small = IsSmallTable(problem.spec(), reach);
   std::vector<Side> cheap;
   for (const Side& side : AllSides(box.size())) {
     const Interval own = box[side.variable];
@@ -65,7 +65,7 @@ absl::Status WidenCheapMargins(const MarkovProblem& problem, const Policy& guide
   Expedition plan{box, steps, kReachNoiseFactor, kReachWidths};
   for (const auto& [variable, end] : cheap) plan.start[variable].*end = reach[variable].*end;
   const absl::StatusOr<std::vector<Box>> hulls =
-      Explore(problem, plan, guide, RandomStream(0).Substream(2), pacer);
+      Explore(problem, plan, nullptr, RandomStream(0).Substream(2), pacer);
   // The formulas need not be defined out there.
   if (absl::IsInvalidArgument(hulls.status())) return absl::OkStatus();
   KTD_RETURN_IF_ERROR(hulls.status());
@@ -123,10 +123,10 @@ std::vector<Side> AllSides(size_t variable_count) {
 }
 
 absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
-                                     const Policy& guide, Margin margin) {
+                                     Margin margin) {
   const MarkovSpec& spec = problem.spec();
   const auto explore = [&](const Expedition& plan, uint64_t label) {
-    return Explore(problem, plan, guide, RandomStream(0).Substream(label), pacer);
+    return Explore(problem, plan, nullptr, RandomStream(0).Substream(label), pacer);
   };
   Survey survey;
   if (spec.horizon > 0) {
@@ -160,7 +160,7 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
       survey.reach,
       explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
   survey.reach = {survey.reach.back()};
-  KTD_RETURN_IF_ERROR(WidenCheapMargins(problem, guide, reach_steps, pacer, survey.reach.back()));
+  KTD_RETURN_IF_ERROR(WidenCheapMargins(problem, reach_steps, pacer, survey.reach.back()));
   if (spec.discount == 1) KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
   return survey;
 }

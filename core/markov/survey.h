@@ -49,11 +49,11 @@ using Policy =
 // the box's edges, but the formulas may have no value across a wide one.
 enum class Margin { kWide, kNarrow };
 
-// Simulates the process under a range of simple policies or, if there is one, mostly under `guide`.
+// Simulates the process under a range of simple policies.
 // Fails if its formulas do on the way. The paths are the same on every call, so that models of one
 // problem answer in the same region whatever their seeds.
 absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
-                                     const Policy& guide = nullptr, Margin margin = Margin::kWide);
+                                     Margin margin = Margin::kWide);
 
 }  // namespace kerneltd
 

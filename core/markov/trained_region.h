@@ -1,12 +1,10 @@
 #ifndef CORE_MARKOV_TRAINED_REGION_H_
 #define CORE_MARKOV_TRAINED_REGION_H_
 
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/markov/axis_choice.h"
 #include "core/markov/formula_process.h"
 #include "core/solvers/accuracy.h"
 #include "core/solvers/sample_ladder.h"
@@ -20,14 +18,8 @@ void SetRegions(const FormulaProcess& process, KernelModel& model);
 // hide those inside it, so the two are measured apart.
 struct RegionAccuracy {
   Accuracy box;
-  // The worst of the box, its jumps and the whole trained region.
+  // The worst of the box and the whole trained region.
   Accuracy whole;
-  // Whether the whole's error is that beside a jump, or at a feature narrower than the kernels.
-  // More kernels narrow such an error but need not lower it, so it cannot rank models. The box's
-  // error leaves it out.
-  bool limited_by_jumps = false;
-  // Set if the whole's error is that just inside an end of the box.
-  std::optional<BoxEnd> steep_end;
 };
 
 absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,

@@ -1,10 +1,7 @@
 #include "core/markov/value_jumps.h"
 
-#include <algorithm>
-#include <iterator>
 #include <optional>
 
-#include "core/markov/outcomes.h"
 
 namespace kerneltd {
 namespace {
@@ -50,25 +47,6 @@ std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGrap
   const std::vector<NodeId> orderings = StateOrderings(graph, ValueNodes(programs));
   if (orderings.size() > kMaxNextOrderings) return {};
   return OneStepOn(programs, orderings, graph);
-}
-
-bool JumpsBeforeTheDraw(const MarkovPrograms& programs) {
-  ExpressionGraph graph = programs.graph;
-  std::vector<NodeId> outputs = ValueNodes(programs);
-  for (const auto& action : programs.actions) outputs.push_back(action.allowed.node);
-  outputs = OneStepOn(programs, outputs, graph);
-  // Beside an exit that has sides, values are only continued along their slope.
-  if (programs.sides.output_count() > 0) outputs.push_back(programs.terminal_when.node);
-  std::ranges::copy(programs.StepNodes(), std::back_inserter(outputs));
-  const std::vector<bool> needed = graph.Needed(outputs);
-  const std::vector<Outcomes> outcomes = FindOutcomes(graph);
-  for (NodeId id = 0; id < std::ssize(needed); ++id) {
-    const Operation operation = graph[id].operation;
-    const bool jumps = IsOrdering(operation) || IsEquality(operation) || IsRounding(operation) ||
-                       operation == Operation::kMod;
-    if (needed[id] && jumps && OfOperands(graph[id], outcomes).sharp) return true;
-  }
-  return false;
 }
 
 }  // namespace kerneltd

@@ -28,11 +28,6 @@ std::vector<NodeId> OneStepOn(const MarkovPrograms& programs, std::span<const No
 // they stand one step on, so in terms of the noise, unless there are many.
 std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGraph& graph);
 
-// Whether a continuation value may still jump with a continuous variable: where there are no sides
-// for it, as with `floor(x)` or `x + action > 9`, or where noise does not always smooth a change
-// of side.
-bool JumpsBeforeTheDraw(const MarkovPrograms& programs);
-
 }  // namespace kerneltd
 
 #endif  // CORE_MARKOV_VALUE_JUMPS_H_

@@ -133,7 +133,7 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem, const So
   KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));
   if ((best.solution.findings.flaws & lattice::kUndefined) != 0) {
     // A domain holds states that no path meets, so paths decide whether a fault there counts.
-    const absl::Status status = SurveyProcess(problem, meter.pacer(), nullptr, Margin::kNarrow).status();
+    const absl::Status status = SurveyProcess(problem, meter.pacer(), Margin::kNarrow).status();
     if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);
   }
   KTD_ASSIGN_OR_RETURN(best, Refine(analysis, std::move(best), budget, meter));
