@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "core/kernels/expansion_check.h"
-#include "core/markov/evaluators.h"
 #include "core/markov/markov_training.h"
-#include "core/markov/recorded_training.h"
+#include "core/markov/query/evaluators.h"
 #include "core/options/option_training.h"
+#include "core/recorded/recorded_training.h"
 #include "core/solvers/interruptible_training.h"
 #include "core/support/status_macros.h"
 

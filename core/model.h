@@ -6,11 +6,11 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
-#include "core/markov/markov_problem.h"
-#include "core/markov/recorded_problem.h"
-#include "core/markov/state_evaluator.h"
+#include "core/markov/problem/markov_problem.h"
+#include "core/markov/query/state_evaluator.h"
 #include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"
+#include "core/recorded/recorded_problem.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/training.h"
 

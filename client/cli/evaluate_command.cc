@@ -63,7 +63,8 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   AppendActions(response, columns);
   if (response.has_error_estimate()) {
     const std::string estimate = absl::StrFormat("%.2g", response.error_estimate());
-    columns.push_back({"error_estimate", Column::Choices{{estimate}, std::vector<int>(response.value_size())}});
+    columns.push_back(
+        {"error_estimate", Column::Choices{{estimate}, std::vector<int>(response.value_size())}});
   }
   return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
 }

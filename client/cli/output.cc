@@ -85,7 +85,8 @@ void AppendSummary(const v1::TrainingSummary& summary, Facts& facts) {
   }
   if (summary.has_value_scale()) {
     const v1::SolverOptions& options = summary.options();
-    if (options.has_tolerance()) facts.emplace_back("tolerance", absl::StrFormat("%.2g", options.tolerance()));
+    if (options.has_tolerance())
+      facts.emplace_back("tolerance", absl::StrFormat("%.2g", options.tolerance()));
     facts.emplace_back("value_scale", absl::StrFormat("%.3g", summary.value_scale()));
   }
   facts.emplace_back("method", ShortName(summary.options().method()));

@@ -73,7 +73,8 @@ RowPoints Vertices(const RowPoints& scan, std::span<const double> values) {
     const double rise = values[i] - values[i - 1];
     const double next_rise = values[i + 1] - values[i];
     // A peak halfway between two points gives them equal values.
-    const double fall = next_rise == 0 && i + 2 < scan.size() ? values[i + 2] - values[i] : next_rise;
+    const double fall =
+        next_rise == 0 && i + 2 < scan.size() ? values[i + 2] - values[i] : next_rise;
     if (!(rise * fall < 0) || scan[i - 1].row != scan[i + 1].row) continue;
     const double before = scan[i].at - scan[i - 1].at;
     const double after = scan[i + 1].at - scan[i].at;

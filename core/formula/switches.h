@@ -31,8 +31,9 @@ struct Switches {
 
 // Finds them, and adds their arguments to `graph`. A node for which `unknown` holds cannot be
 // computed yet, and so neither switches nor stops the input from moving what reads it.
-Switches FindSwitches(std::span<const NodeId> outputs, NodeId input, ExpressionGraph& graph,
-                      absl::FunctionRef<bool(NodeId)> unknown = [](NodeId) { return false; });
+Switches FindSwitches(
+    std::span<const NodeId> outputs, NodeId input, ExpressionGraph& graph,
+    absl::FunctionRef<bool(NodeId)> unknown = [](NodeId) { return false; });
 
 }  // namespace kerneltd
 

@@ -1,9 +1,9 @@
 #include "core/markov/markov_training.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/divergence.h"
+#include "core/markov/audit/divergence.h"
 #include "core/markov/lattice/lattice_training.h"
-#include "core/markov/sampled_training.h"
+#include "core/markov/regression/sampled_training.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -30,7 +30,8 @@ absl::StatusOr<Solution> Solve(const MarkovProblem& problem, const SolverOptions
 
 absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options) {
-  return ChoosesLattice(problem, options) ? PlanLatticeTd(problem, options) : PlanOnProcess(problem, options);
+  return ChoosesLattice(problem, options) ? PlanLatticeTd(problem, options)
+                                          : PlanOnProcess(problem, options);
 }
 
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,

@@ -2,7 +2,7 @@
 #define CORE_MARKOV_MARKOV_TRAINING_H_
 
 #include "absl/status/statusor.h"
-#include "core/markov/markov_problem.h"
+#include "core/markov/problem/markov_problem.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {

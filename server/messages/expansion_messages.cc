@@ -87,7 +87,8 @@ void WriteCentres(const TentCentres& centres, Message& message) {
   for (const TentAxis& axis : centres.axes) {
     tents.add_counts(axis.size());
     Write(axis.nodes, tents.mutable_nodes());
-    for (const Joint joint : axis.joints) tents.mutable_joints()->push_back(static_cast<char>(joint));
+    for (const Joint joint : axis.joints)
+      tents.mutable_joints()->push_back(static_cast<char>(joint));
   }
 }
 
@@ -109,7 +110,8 @@ absl::StatusOr<TentCentres> ReadTents(const Message::Tents& tents) {
 }
 
 bool FitsAFloat(double weight) {
-  return std::abs(weight) <= std::numeric_limits<float>::max() && static_cast<float>(weight) == weight;
+  return std::abs(weight) <= std::numeric_limits<float>::max() &&
+         static_cast<float>(weight) == weight;
 }
 
 absl::StatusOr<PanelCentres> ReadPanels(const Message::Panels& panels) {
@@ -196,7 +198,8 @@ absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
     return absl::InvalidArgumentError("an expansion has no known layout of centres");
   }
   expansion.weights = Read(message.weights());
-  expansion.weights.insert(expansion.weights.end(), message.short_weights().begin(), message.short_weights().end());
+  expansion.weights.insert(expansion.weights.end(), message.short_weights().begin(),
+                           message.short_weights().end());
   expansion.trend = {message.trend_degree(), Read(message.trend_coefficients())};
   return expansion;
 }

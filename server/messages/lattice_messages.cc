@@ -12,15 +12,18 @@ using enum Operation;
 
 // An operation's place here is its stored code, so new ones go at the end.
 constexpr Operation kOperations[] = {
-    kConstant, kColumn, kScalar, kNegate, kAbs, kFloor, kCeil, kRound, kSign, kSqrt, kExp, kLog,
-    kSin, kCos, kTan, kTanh, kNormalCdf, kNormalQuantile, kAdd, kSubtract, kMultiply, kDivide,
-    kPower, kMod, kMin, kMax, kLess, kLessOrEqual, kEqual, kNotEqual, kChoose};
+    kConstant,    kColumn,   kScalar,   kNegate, kAbs,   kFloor, kCeil, kRound,     kSign,
+    kSqrt,        kExp,      kLog,      kSin,    kCos,   kTan,   kTanh, kNormalCdf, kNormalQuantile,
+    kAdd,         kSubtract, kMultiply, kDivide, kPower, kMod,   kMin,  kMax,       kLess,
+    kLessOrEqual, kEqual,    kNotEqual, kChoose};
 static_assert(std::size(kOperations) == static_cast<size_t>(kChoose) + 1);
 
 // Far above any problem's, which bounds what a damaged file can make us allocate.
 constexpr int kMostEntries = 1 << 20;
 
-absl::Status Unsound() { return absl::InvalidArgumentError("its lattice's formulas cannot be read"); }
+absl::Status Unsound() {
+  return absl::InvalidArgumentError("its lattice's formulas cannot be read");
+}
 
 }  // namespace
 
@@ -52,7 +55,8 @@ absl::StatusOr<LatticeFormulas> FromMessage(const storage::LatticeFormulas& mess
     if (code >= std::size(kOperations)) return Unsound();
     FormulaNode& node = formulas.nodes.emplace_back(FormulaNode{kOperations[code]});
     const int count = OperandCount(node.operation);
-    if (operand + count > message.operands_size() || (count == 0 && number == message.numbers_size())) {
+    if (operand + count > message.operands_size() ||
+        (count == 0 && number == message.numbers_size())) {
       return Unsound();
     }
     for (int i = 0; i < count; ++i) node.operands[i] = message.operands(operand++);

@@ -9,8 +9,8 @@ namespace kerneltd {
 
 storage::LatticeFormulas ToMessage(const LatticeFormulas& formulas);
 
-// INVALID_ARGUMENT if the sizes disagree or an operation is unknown. Whether the formulas make sense
-// is for Model::Create to say.
+// INVALID_ARGUMENT if the sizes disagree or an operation is unknown. Whether the formulas make
+// sense is for Model::Create to say.
 absl::StatusOr<LatticeFormulas> FromMessage(const storage::LatticeFormulas& message);
 
 }  // namespace kerneltd

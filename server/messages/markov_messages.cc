@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/markov/markov_spec.h"
+#include "core/markov/problem/markov_spec.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 

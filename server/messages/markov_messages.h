@@ -2,7 +2,7 @@
 #define SERVER_MESSAGES_MARKOV_MESSAGES_H_
 
 #include "absl/status/statusor.h"
-#include "core/markov/markov_problem.h"
+#include "core/markov/problem/markov_problem.h"
 #include "kerneltd/v1/markov.pb.h"
 
 namespace kerneltd {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/markov/markov_spec.h"
-#include "core/markov/recorded_rows.h"
+#include "core/markov/problem/markov_spec.h"
+#include "core/recorded/recorded_rows.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 

@@ -2,7 +2,7 @@
 #define SERVER_MESSAGES_RECORDED_MESSAGES_H_
 
 #include "absl/status/statusor.h"
-#include "core/markov/recorded_problem.h"
+#include "core/recorded/recorded_problem.h"
 #include "kerneltd/v1/markov.pb.h"
 
 namespace kerneltd {

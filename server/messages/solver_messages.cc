@@ -150,11 +150,11 @@ v1::TrainingSummary Summarise(const Solution& solution) {
 
 absl::Status CheckSummary(const v1::TrainingSummary& summary) {
   const v1::SolverOptions& options = summary.options();
-  if (AreFinite({summary.training_seconds(), summary.error_estimate(), summary.price(), summary.value_scale(),
-                 summary.price_interval().low(), summary.price_interval().high(),
-                 options.tolerance(), options.time_limit_seconds(), options.step_size().initial(),
-                 options.step_size().decay(), options.bandwidth().initial(),
-                 options.bandwidth().decay()}) &&
+  if (AreFinite({summary.training_seconds(), summary.error_estimate(), summary.price(),
+                 summary.value_scale(), summary.price_interval().low(),
+                 summary.price_interval().high(), options.tolerance(), options.time_limit_seconds(),
+                 options.step_size().initial(), options.step_size().decay(),
+                 options.bandwidth().initial(), options.bandwidth().decay()}) &&
       std::ranges::all_of(summary.learning_curve(), IsFinite)) {
     return absl::OkStatus();
   }

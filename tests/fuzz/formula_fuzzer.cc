@@ -8,9 +8,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "core/markov/dynamics.h"
-#include "core/markov/markov_spec.h"
-#include "core/markov/noise_cuts.h"
+#include "core/markov/problem/dynamics.h"
+#include "core/markov/problem/markov_spec.h"
+#include "core/markov/regression/noise_cuts.h"
 
 namespace kerneltd {
 namespace {

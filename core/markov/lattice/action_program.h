@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/formula/expression_graph.h"
 #include "core/formula/program.h"
-#include "core/markov/markov_programs.h"
+#include "core/markov/problem/markov_programs.h"
 #include "core/support/columns.h"
 
 namespace kerneltd::lattice {

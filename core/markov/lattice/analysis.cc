@@ -32,12 +32,13 @@ absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
   for (const Block& block : parts.blocks) {
     std::vector<NodeId> features;
     for (size_t index : block.features) features.push_back(parts.features[index]);
-    analysis.block_plans.push_back(block.noisy ? QuadraturePlan::Make(block.next, features, formulas)
-                                               : QuadraturePlan());
+    analysis.block_plans.push_back(
+        block.noisy ? QuadraturePlan::Make(block.next, features, formulas) : QuadraturePlan());
   }
   analysis.terms = {{formulas.graph().Constant(analysis.discount), parts.features}};
   for (const RewardTerm& term : parts.rewards) {
-    analysis.reward_plans.push_back(QuadraturePlan::Make({&term.drawn, 1}, term.features, formulas));
+    analysis.reward_plans.push_back(
+        QuadraturePlan::Make({&term.drawn, 1}, term.features, formulas));
     analysis.terms.push_back({term.coefficient, term.features});
   }
   for (const LatticeFormulas::Term& term : analysis.terms) {

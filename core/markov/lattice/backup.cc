@@ -32,7 +32,8 @@ double LargestFinite(std::span<const double> values, double largest) {
   return largest;
 }
 
-// A node where the formulas have no value gets the worst of the others', so that no policy seeks it.
+// A node where the formulas have no value gets the worst of the others', so that no policy seeks
+// it.
 void FillUndefined(std::span<double> values) {
   double worst = kInfinity;
   for (double value : values) worst = value > -kInfinity ? std::min(worst, value) : worst;
@@ -71,7 +72,8 @@ Backup::Backup(const Analysis& analysis, const Lattice& lattice, Meter& meter)
   for (size_t axis = 0; axis < analysis.parts.features.size(); ++axis) {
     if (!IsCurved(lattice.features[0].axes[axis])) continue;
     between_ |= Bit(axis);
-    bytes += sizeof(Stencil) * (formulas.ReadsOf(analysis.parts.features[axis]).action ? 1 : 1.0 / actions);
+    bytes += sizeof(Stencil) *
+             (formulas.ReadsOf(analysis.parts.features[axis]).action ? 1 : 1.0 / actions);
   }
   if (bytes * actions * batches_.count < kMostKeptBytes) kept_.resize(batches_.parts());
   meter.CountSamples(actions * batches_.count);
@@ -136,7 +138,8 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
   for (const Choices::Flawed& pair : choices.flawed) {
     if (choices.gains[pair.action][pair.row] > -kInfinity) findings.flaws |= pair.flaws;
   }
-  if (analysis_.undiscounted()) findings.largest_ending = LargestFinite(choices.endings, findings.largest_ending);
+  if (analysis_.undiscounted())
+    findings.largest_ending = LargestFinite(choices.endings, findings.largest_ending);
   return status;
 }
 
@@ -221,11 +224,11 @@ absl::Status Backup::Run(int step, std::span<const KernelExpansion> expansions, 
                   .between = between,
                   .changed = changed};
   std::vector<Findings> found(batches_.parts());
-  KTD_RETURN_IF_ERROR(meter_.ForEach(found.size(), Work(pass), [&](size_t batch) {
-    return RunBatch(pass, batch, found[batch]);
-  }));
+  KTD_RETURN_IF_ERROR(meter_.ForEach(
+      found.size(), Work(pass), [&](size_t batch) { return RunBatch(pass, batch, found[batch]); }));
   for (const Findings& own : found) {
-    findings_ = {findings_.flaws | own.flaws, std::max(findings_.largest_reward, own.largest_reward),
+    findings_ = {findings_.flaws | own.flaws,
+                 std::max(findings_.largest_reward, own.largest_reward),
                  std::max(findings_.largest_ending, own.largest_ending)};
   }
   if ((findings_.flaws & kUndefined) != 0) FillUndefined(values);

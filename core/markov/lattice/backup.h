@@ -19,8 +19,8 @@ namespace kerneltd::lattice {
 
 // What backups have met, other than values.
 struct Findings {
-  // The ends of the domain by which an allowed action leaves, and kUndefined if a formula fails at a
-  // node outside the box.
+  // The ends of the domain by which an allowed action leaves, and kUndefined if a formula fails at
+  // a node outside the box.
   Flaws flaws = 0;
   // The largest in size of the rewards of going on, and of the values of ending.
   double largest_reward = 0;
@@ -30,13 +30,15 @@ struct Findings {
 struct Policy {
   // At each node.
   std::vector<int16_t> actions;
-  // From the nodes to the post-decision nodes, with the discount. A node that ends has an empty row.
+  // From the nodes to the post-decision nodes, with the discount. A node that ends has an empty
+  // row.
   SparseMatrix moves;
   // Whether the last backup changed any action.
   bool changed = true;
 };
 
-// The Bellman backup at every node of a lattice. It keeps what does not change from one to the next.
+// The Bellman backup at every node of a lattice. It keeps what does not change from one to the
+// next.
 class Backup {
  public:
   // The arguments must outlive this.

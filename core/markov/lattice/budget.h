@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/markov/lattice/lattice.h"
-#include "core/markov/markov_spec.h"
+#include "core/markov/problem/markov_spec.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd::lattice {

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/markov/lattice/grid.h"
-#include "core/markov/program_inputs.h"
+#include "core/markov/problem/program_inputs.h"
 
 namespace kerneltd::lattice {
 namespace {
@@ -59,7 +59,8 @@ void Choices::Price(const Analysis& analysis, int step, const Columns& states,
   const size_t rows = states.rows();
   std::vector<double> terminal(rows);
   endings.resize(rows);
-  ProgramInputs(step, states).Run(analysis.programs().ending, std::array{terminal.data(), endings.data()});
+  ProgramInputs(step, states)
+      .Run(analysis.programs().ending, std::array{terminal.data(), endings.data()});
   if (rewards == nullptr) std::ranges::fill(terminal, 1);
   for (size_t row = 0; row < rows; ++row) {
     const double value = Checked(endings[row]) + (terminal[row] - terminal[row]);

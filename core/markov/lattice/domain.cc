@@ -60,8 +60,9 @@ class Widener {
         return std::max(kLeastMargin, margin * (margin > kFarMargin && !whole ? 3 : 2));
       };
       const double top = scale.box().high;
-      const Interval doubled{scale.AtWidths(-further(-scale.Widths(range[variable].low))),
-                             scale.AtWidths(top + further(scale.Widths(range[variable].high) - top))};
+      const Interval doubled{
+          scale.AtWidths(-further(-scale.Widths(range[variable].low))),
+          scale.AtWidths(top + further(scale.Widths(range[variable].high) - top))};
       const auto [low, high] = Hull(ceiling[variable], doubled);
       const double most = whole ? kMaxIntegerSize : kMaxStateSize;
       const double least = std::isinf(scale.Widths(0)) ? 1 / kMaxStateSize : -most;

@@ -60,7 +60,8 @@ DrawRule Repeated(const DrawRule& rule, size_t rows) {
     for (size_t own = 0; own < count; ++own, ++point) {
       repeated.rows[point] = row;
       repeated.chances[point] = rule.chances[own];
-      for (size_t i = 0; i < rule.values.count(); ++i) repeated.values[i][point] = rule.values[i][own];
+      for (size_t i = 0; i < rule.values.count(); ++i)
+        repeated.values[i][point] = rule.values[i][own];
     }
   }
   return repeated;

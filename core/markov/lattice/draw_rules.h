@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/formula/level_crossings.h"
-#include "core/markov/noise_law.h"
+#include "core/markov/problem/noise_law.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 

@@ -126,7 +126,9 @@ size_t Expectation::ForRows(size_t node, Visit visit) const {
 }
 
 std::vector<Flaws> Expectation::FindFlaws() const {
-  const auto sound = [](const Factor& factor) { return std::ranges::max(factor.matrix.flaws) == 0; };
+  const auto sound = [](const Factor& factor) {
+    return std::ranges::max(factor.matrix.flaws) == 0;
+  };
   if (std::ranges::all_of(factors_, sound)) return {};
   std::vector<Flaws> flaws(node_count_);
   for (size_t node = 0; node < node_count_; node += plain_count_) {
@@ -149,13 +151,15 @@ absl::StatusOr<std::optional<SparseMatrix>> Expectation::After(const SparseMatri
   }
   if (terms > most) return std::nullopt;
 
-  const Batches batches{policy.rows(), static_cast<size_t>(kBatchRows * 8 * policy.rows() / (terms + 1)) + 1};
+  const Batches batches{policy.rows(),
+                        static_cast<size_t>(kBatchRows * 8 * policy.rows() / (terms + 1)) + 1};
   std::vector<SparseMatrix> parts(batches.parts());
   const auto multiply_out = [&](size_t batch) {
     RowBuilder builder(parts[batch]);
     std::vector<std::pair<size_t, double>> product;
     std::vector<std::pair<size_t, double>> longer;
-    for (size_t row = batches.first(batch), left = batches.size_of(batch); left > 0; ++row, --left) {
+    for (size_t row = batches.first(batch), left = batches.size_of(batch); left > 0;
+         ++row, --left) {
       for (size_t entry = policy.starts[row]; entry < policy.starts[row + 1]; ++entry) {
         product = {{0, policy.layers[0][entry]}};
         size_t stride = plain_count_;
@@ -164,7 +168,8 @@ absl::StatusOr<std::optional<SparseMatrix>> Expectation::After(const SparseMatri
           longer.clear();
           for (size_t i = matrix.starts[own]; i < matrix.starts[own + 1]; ++i) {
             for (const auto& [column, weight] : product) {
-              longer.emplace_back(matrix.columns[i] * stride + column, matrix.layers[0][i] * weight);
+              longer.emplace_back(matrix.columns[i] * stride + column,
+                                  matrix.layers[0][i] * weight);
             }
           }
           std::swap(product, longer);
@@ -178,12 +183,14 @@ absl::StatusOr<std::optional<SparseMatrix>> Expectation::After(const SparseMatri
     }
     return absl::OkStatus();
   };
-  KTD_RETURN_IF_ERROR(meter_.ForEach(parts.size(), 12 * terms + 40.0 * policy.rows(), multiply_out));
+  KTD_RETURN_IF_ERROR(
+      meter_.ForEach(parts.size(), 12 * terms + 40.0 * policy.rows(), multiply_out));
   return Stack(std::move(parts));
 }
 
 bool Expectation::exact() const {
-  return std::ranges::all_of(factors_, [](const Factor& factor) { return factor.integration.exact(); });
+  return std::ranges::all_of(factors_,
+                             [](const Factor& factor) { return factor.integration.exact(); });
 }
 
 }  // namespace kerneltd::lattice

@@ -31,8 +31,8 @@ class Expectation {
   // For each post-decision node. Empty if there are none.
   std::vector<Flaws> FindFlaws() const;
 
-  // That chain's matrix after `policy`, which leads from states to post-decision nodes. Absent if it
-  // would have more than `most` terms.
+  // That chain's matrix after `policy`, which leads from states to post-decision nodes. Absent if
+  // it would have more than `most` terms.
   absl::StatusOr<std::optional<SparseMatrix>> After(const SparseMatrix& policy, double most);
 
   bool exact() const;

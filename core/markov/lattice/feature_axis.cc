@@ -74,7 +74,8 @@ class Image {
 void MarkTwins(TentAxis& axis) {
   const std::vector<double>& nodes = axis.nodes;
   for (size_t cell = 0; cell + 1 < axis.size(); ++cell) {
-    const double nearby = nodes[std::min(cell + 3, axis.size() - 1)] - nodes[cell < 2 ? 0 : cell - 2];
+    const double nearby =
+        nodes[std::min(cell + 3, axis.size() - 1)] - nodes[cell < 2 ? 0 : cell - 2];
     if (nodes[cell + 1] - nodes[cell] >= kTwinRatio * nearby) continue;
     axis.joints[cell] = Joint::kJump;
     axis.joints[cell + 1] = Joint::kKink;

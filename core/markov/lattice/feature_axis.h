@@ -12,8 +12,9 @@
 namespace kerneltd::lattice {
 
 // The axis for a post-decision feature, given each state variable's. It has the values that the
-// state's nodes lead to, so that training interpolates nothing here, or a sample of them if they are
-// many. `narrower` is null, or the feature's axis on a narrower domain, whose nodes are then kept.
+// state's nodes lead to, so that training interpolates nothing here, or a sample of them if they
+// are many. `narrower` is null, or the feature's axis on a narrower domain, whose nodes are then
+// kept.
 absl::StatusOr<TentAxis> FeatureAxis(const Analysis& analysis, NodeId feature,
                                      std::span<const VariableAxis> variables,
                                      const TentAxis* narrower, Meter& meter);

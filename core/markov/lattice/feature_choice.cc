@@ -25,9 +25,9 @@ constexpr int kMostChoices = 64;
 
 FeatureChooser::FeatureChooser(const Formulas& formulas)
     : formulas_(formulas),
-      sample_(SampleInputs(
-          formulas, formulas.spec().box(),
-          {.count = std::max(kSampleSize, 2 * formulas.programs().actions.size())})) {}
+      sample_(
+          SampleInputs(formulas, formulas.spec().box(),
+                       {.count = std::max(kSampleSize, 2 * formulas.programs().actions.size())})) {}
 
 std::vector<std::vector<NodeId>> FeatureChooser::Choose(
     const std::vector<std::vector<NodeId>>& groups) {

@@ -97,7 +97,8 @@ class Scanner {
     if (spread == 0) return;
     steps = std::min(steps, std::floor(std::pow(kVisibleSpread / spread, 2)));
     const size_t sharp = found.points.size();
-    for (Joint joint : {Joint::kSmooth, Joint::kJump}) echo(joint, Joint::kSmooth, steps, found.points);
+    for (Joint joint : {Joint::kSmooth, Joint::kJump})
+      echo(joint, Joint::kSmooth, steps, found.points);
     found.closed &= found.points.size() == sharp;
   }
 

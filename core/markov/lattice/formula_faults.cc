@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/markov/dynamics.h"
-#include "core/markov/markov_programs.h"
+#include "core/markov/problem/dynamics.h"
+#include "core/markov/problem/markov_programs.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/status_macros.h"
 

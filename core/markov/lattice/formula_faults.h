@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "core/markov/markov_problem.h"
+#include "core/markov/problem/markov_problem.h"
 #include "core/support/columns.h"
 
 namespace kerneltd::lattice {

@@ -79,8 +79,8 @@ std::vector<NodeId> Formulas::Regroup(std::span<const NodeId> outputs) {
       sum = {Combine(node.operation, first.early, second.early, graph_),
              Combine(node.operation, first.late, second.late, graph_)};
     } else if (OperandCount(node.operation) > 0) {
-      sum.late = graph_.Make(node.operation, first.whole, second.whole,
-                             sums[node.operands[2]].whole);
+      sum.late =
+          graph_.Make(node.operation, first.whole, second.whole, sums[node.operands[2]].whole);
     } else {
       sum.late = id;
     }

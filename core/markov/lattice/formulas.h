@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/formula/expression_graph.h"
-#include "core/markov/markov_problem.h"
-#include "core/markov/markov_programs.h"
-#include "core/markov/markov_spec.h"
+#include "core/markov/problem/markov_problem.h"
+#include "core/markov/problem/markov_programs.h"
+#include "core/markov/problem/markov_spec.h"
 #include "core/support/columns.h"
 
 namespace kerneltd::lattice {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/kernels/tent_centres.h"
-#include "core/markov/markov_programs.h"
+#include "core/markov/problem/markov_programs.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 

@@ -52,14 +52,16 @@ void IncompleteLu::Solve(std::span<double> vector) const {
   const std::vector<uint32_t>& starts = chain_->starts;
   const std::vector<uint32_t>& columns = chain_->columns;
   const auto less = [&](double sum, uint32_t first, uint32_t last) {
-    for (uint32_t entry = first; entry < last; ++entry) sum -= factors_[entry] * vector[columns[entry]];
+    for (uint32_t entry = first; entry < last; ++entry)
+      sum -= factors_[entry] * vector[columns[entry]];
     return sum;
   };
   for (size_t row = 0; row < vector.size(); ++row) {
     vector[row] = less(vector[row], starts[row], diagonals_[row]);
   }
   for (size_t row = vector.size(); row-- > 0;) {
-    vector[row] = less(vector[row], diagonals_[row] + 1, starts[row + 1]) * factors_[diagonals_[row]];
+    vector[row] =
+        less(vector[row], diagonals_[row] + 1, starts[row + 1]) * factors_[diagonals_[row]];
   }
 }
 

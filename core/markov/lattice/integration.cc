@@ -70,8 +70,8 @@ Integration Integration::OfReward(const Analysis& analysis, const Lattice& latti
 }
 
 absl::StatusOr<Outcomes> Integration::Run(int step, size_t first, size_t count) const {
-  return Quadrature{plan_, analysis_.programs().noise, analysis_.reaches, level_, targets_.axes}.Run(
-      step, NodesOf(sources_, first, count));
+  return Quadrature{plan_, analysis_.programs().noise, analysis_.reaches, level_, targets_.axes}
+      .Run(step, NodesOf(sources_, first, count));
 }
 
 absl::Status Integration::ChooseBatches(int step) {
@@ -98,7 +98,8 @@ absl::Status Integration::ForEachBatch(int step, Consumer consume) {
   const absl::Status status = meter_.ForEach(
       batches_.parts(), outcome_work * outcomes_per_row_ * batches_.count,
       [&](size_t batch) -> absl::Status {
-        KTD_ASSIGN_OR_RETURN(Outcomes outcomes, Run(step, batches_.first(batch), batches_.size_of(batch)));
+        KTD_ASSIGN_OR_RETURN(Outcomes outcomes,
+                             Run(step, batches_.first(batch), batches_.size_of(batch)));
         if (!outcomes.exact) exact = false;
         return consume(batch, outcomes);
       });

@@ -15,8 +15,8 @@
 
 namespace kerneltd::lattice {
 
-// What is amiss with a step: the ends of the domain by which it may leave, and this bit if a formula
-// may have no value.
+// What is amiss with a step: the ends of the domain by which it may leave, and this bit if a
+// formula may have no value.
 using Flaws = Ends;
 inline constexpr Flaws kUndefined = Flaws{1} << 63;
 

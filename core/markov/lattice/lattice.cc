@@ -47,11 +47,13 @@ absl::StatusOr<Lattice> Complete(const Analysis& analysis, Lattice lattice, cons
         centres.axes.push_back(lattice.variables[owner->variables[0]].axis());
         continue;
       }
-      KTD_ASSIGN_OR_RETURN(centres.axes.emplace_back(),
-                           FeatureAxis(analysis, feature, lattice.variables,
-                                       narrower ? &narrower->features[term].axes[axis] : nullptr, meter));
+      KTD_ASSIGN_OR_RETURN(
+          centres.axes.emplace_back(),
+          FeatureAxis(analysis, feature, lattice.variables,
+                      narrower ? &narrower->features[term].axes[axis] : nullptr, meter));
     }
-    if (NodeCount(centres) > kMostFeatureNodes || centres.axes.size() > kMaxTentAxes) return TooLarge();
+    if (NodeCount(centres) > kMostFeatureNodes || centres.axes.size() > kMaxTentAxes)
+      return TooLarge();
     const bool timed = term == 0 || analysis.reward_plans[term - 1].timed;
     weights += NodeCount(centres) * (timed ? analysis.formulas.step_count() : 1);
   }

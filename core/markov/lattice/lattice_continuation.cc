@@ -12,7 +12,8 @@ namespace kerneltd::lattice {
 
 absl::StatusOr<LatticeContinuation> LatticeContinuation::Create(const MarkovProblem& problem,
                                                                 const KernelModel& model) {
-  const absl::Status misfit = absl::InvalidArgumentError("the model's terms do not fit its problem");
+  const absl::Status misfit =
+      absl::InvalidArgumentError("the model's terms do not fit its problem");
   ExpressionGraph graph = problem.programs().graph;
   KTD_ASSIGN_OR_RETURN(const std::vector<LatticeFormulas::Term> terms,
                        FromStored(model.lattice, problem.spec().state.size(), graph));
@@ -22,12 +23,15 @@ absl::StatusOr<LatticeContinuation> LatticeContinuation::Create(const MarkovProb
     const KernelExpansion& expansion = model.continuation[index];
     KTD_RETURN_IF_ERROR(CheckTents(expansion));
     const std::vector<TentAxis>& axes = CentresOf(expansion).axes;
-    const bool steps_fit = expansion.output_count == 1 || std::cmp_equal(expansion.output_count, problem.spec().horizon);
-    if (!steps_fit || axes.size() != terms[index].features.size() || axes.size() > kMaxTentAxes) return misfit;
+    const bool steps_fit = expansion.output_count == 1 ||
+                           std::cmp_equal(expansion.output_count, problem.spec().horizon);
+    if (!steps_fit || axes.size() != terms[index].features.size() || axes.size() > kMaxTentAxes)
+      return misfit;
     made.terms_.push_back({TermProgram(graph, problem.programs(), terms[index]), &expansion,
                            std::make_unique<LazySum[]>(expansion.output_count)});
     const double corners = std::exp2(std::ranges::count_if(axes, IsCurved));
-    made.nanoseconds_ += 2 * made.terms_.back().program.work() + 3 * corners * problem.programs().going_on.size();
+    made.nanoseconds_ +=
+        2 * made.terms_.back().program.work() + 3 * corners * problem.programs().going_on.size();
   }
   return made;
 }

@@ -65,8 +65,8 @@ class Solver {
     KTD_RETURN_IF_ERROR(MoveTo(0));
     PolicyEvaluation evaluation(expectation_, lattice_.features[0].size(),
                                 start ? start->slow_chain : analysis_.undiscounted(), meter_);
-    PolicyIteration iteration{analysis_,  weights_, expectation_, backup_, evaluation,
-                              solution_.expansions, meter_};
+    PolicyIteration iteration{
+        analysis_, weights_, expectation_, backup_, evaluation, solution_.expansions, meter_};
     if (start) KTD_RETURN_IF_ERROR(Interpolate(*start));
     bool curved = std::ranges::any_of(lattice_.states.axes, IsCurved);
     // Curved steps are held, so they need a start that is near at every node.
@@ -75,7 +75,8 @@ class Solver {
     }
     const std::vector<double> first = curved ? values : std::vector<double>();
     KTD_ASSIGN_OR_RETURN(solution_.unsettled, iteration.Run(curved, precision, values));
-    if (curved && solution_.unsettled > std::max(kStalled * precision, 1e-3) && !meter_.should_finish()) {
+    if (curved && solution_.unsettled > std::max(kStalled * precision, 1e-3) &&
+        !meter_.should_finish()) {
       curved = false;
       values = first;
       KTD_ASSIGN_OR_RETURN(solution_.unsettled, iteration.Run(curved, precision, values));
@@ -96,7 +97,8 @@ class Solver {
     KTD_ASSIGN_OR_RETURN(const bool changed, expectation_.MoveTo(step));
     if (changed) backup_.SetFlaws(expectation_.FindFlaws());
     for (size_t term = 0; term < rewards_.size(); ++term) {
-      if (!analysis_.reward_plans[term].timed && step + 1 < analysis_.formulas.step_count()) continue;
+      if (!analysis_.reward_plans[term].timed && step + 1 < analysis_.formulas.step_count())
+        continue;
       KTD_RETURN_IF_ERROR(rewards_[term].Means(step, Output(term + 1, step)));
     }
     return absl::OkStatus();
@@ -161,7 +163,8 @@ absl::StatusOr<LatticeSolution> SolveOn(const Analysis& analysis, Lattice lattic
   const uint64_t samples = meter.samples();
   LatticeSolution solution{std::move(lattice)};
   Solver solver(analysis, solution, meter);
-  KTD_RETURN_IF_ERROR(analysis.spec().horizon > 0 ? solver.Sweep() : solver.Iterate(start, precision));
+  KTD_RETURN_IF_ERROR(analysis.spec().horizon > 0 ? solver.Sweep()
+                                                  : solver.Iterate(start, precision));
   solution.work = meter.work() - work;
   solution.samples = meter.samples() - samples;
   return solution;

@@ -36,8 +36,8 @@ struct LatticeSolution {
   double samples = 0;
 };
 
-// Sweeps back from the horizon, or else iterates to `precision`, a share of the values, from `start`
-// unless that is null. Fails as a Backup or an Integration does.
+// Sweeps back from the horizon, or else iterates to `precision`, a share of the values, from
+// `start` unless that is null. Fails as a Backup or an Integration does.
 absl::StatusOr<LatticeSolution> SolveOn(const Analysis& analysis, Lattice lattice,
                                         const LatticeSolution* start, double precision,
                                         Meter& meter);

@@ -11,7 +11,7 @@
 #include "core/markov/lattice/refinement.h"
 #include "core/markov/lattice/stored_formulas.h"
 #include "core/markov/lattice/truncation.h"
-#include "core/markov/survey.h"
+#include "core/markov/regression/survey.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -32,11 +32,13 @@ constexpr double kFloatRounding = 2e-7;
 absl::Status CheckOptions(const SolverOptions& options) {
   const std::pair<bool, absl::string_view> faults[] = {
       {options.kernel.has_value(), "solver.kernel is set, but lattice TD has its own tents"},
-      {options.bandwidth.has_value(), "solver.bandwidth is set, but lattice TD spaces its own nodes"},
+      {options.bandwidth.has_value(),
+       "solver.bandwidth is set, but lattice TD spaces its own nodes"},
       {options.step_size.has_value(), "solver.step_size is set, but lattice TD takes no steps"},
       {options.sampling.has_value(), "solver.sampling is set, but lattice TD samples no states"}};
   for (const auto& [holds, fault] : faults) {
-    if (holds) return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or the method"));
+    if (holds)
+      return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or the method"));
   }
   return absl::OkStatus();
 }
@@ -70,7 +72,8 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
     resolved &= variable.complete();
   }
   if (!resolved) {
-    summary.termination = meter.pacer().out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
+    summary.termination =
+        meter.pacer().out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
   }
   summary.options.method = Method::kLatticeTd;
   summary.options.samples = options.samples.value_or(meter.samples());
@@ -96,15 +99,19 @@ absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
   KTD_RETURN_IF_ERROR(CheckOptions(options));
   const MarkovSpec& spec = problem.spec();
   if (spec.state.size() > lattice::kMaxLatticeVariables) {
-    return TooLarge(absl::StrCat("there are over ", lattice::kMaxLatticeVariables, " state variables"));
+    return TooLarge(
+        absl::StrCat("there are over ", lattice::kMaxLatticeVariables, " state variables"));
   }
   const Budget budget(spec, options);
-  const uint64_t interpolated = lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits);
+  const uint64_t interpolated =
+      lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits);
   if (std::popcount(interpolated) > kMostInterpolated) {
     return TooLarge("over three state variables are continuous or too wide for a table");
   }
   for (const lattice::Block& block : lattice::FindBlocks(lattice::Formulas(problem))) {
-    const auto is_interpolated = [&](size_t variable) { return lattice::Has(interpolated, variable); };
+    const auto is_interpolated = [&](size_t variable) {
+      return lattice::Has(interpolated, variable);
+    };
     if (std::ranges::count_if(block.variables, is_interpolated) > kMostInterpolatedInBlock) {
       return TooLarge("three continuous state variables share their noise");
     }
@@ -112,17 +119,20 @@ absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
   const double nodes = lattice::FirstNodeCount(spec.box(), interpolated);
   const double weights = nodes * std::max<double>(spec.horizon, 1);
   const double pairs = weights * problem.programs().actions.size();
-  if (nodes > lattice::kMostNodes || weights > budget.first_limits.weights || pairs > kMostFirstPairs) {
+  if (nodes > lattice::kMostNodes || weights > budget.first_limits.weights ||
+      pairs > kMostFirstPairs) {
     return TooLarge("the integer variables have too many combinations for these actions and steps");
   }
   // Each interpolated axis usually ends several times finer than it starts.
   const double growth = interpolated != 0 ? 16 << std::popcount(interpolated) : 2;
-  const double bytes = growth * (400 * nodes + 16 * weights + 24 * nodes * problem.programs().actions.size());
+  const double bytes =
+      growth * (400 * nodes + 16 * weights + 24 * nodes * problem.programs().actions.size());
   return TrainingCost{static_cast<uint64_t>(std::clamp(bytes, 3e7, 1.2e9)),
                       1e-9 * std::min(budget.work, 1e6 + growth * (2000 * nodes + 20 * pairs))};
 }
 
-absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem, const SolverOptions& options,
+absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
+                                          const SolverOptions& options,
                                           const TrainingContext& context) {
   const Budget budget(problem.spec(), options);
   lattice::Meter meter(context, budget.work, lattice::kOverdraft * budget.work);

@@ -3,13 +3,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/markov/markov_problem.h"
+#include "core/markov/problem/markov_problem.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
 
-// Lattice TD: the TD fixed point on tent kernels over the post-decision state, with exact tables for
-// integer variables. docs/methods.md describes it.
+// Lattice TD: the TD fixed point on tent kernels over the post-decision state, with exact tables
+// for integer variables. docs/methods.md describes it.
 
 // Does no training. INVALID_ARGUMENT, naming the field, if it cannot honour one of the options or
 // the problem has too many dimensions.
@@ -17,9 +17,10 @@ absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
                                            const SolverOptions& options);
 
 // Requires options that PlanLatticeTd accepts. INVALID_ARGUMENT if a formula fails in a state that
-// the process reaches, FAILED_PRECONDITION if the values are infinite, and RESOURCE_EXHAUSTED if even
-// the coarsest lattice is too large.
-absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem, const SolverOptions& options,
+// the process reaches, FAILED_PRECONDITION if the values are infinite, and RESOURCE_EXHAUSTED if
+// even the coarsest lattice is too large.
+absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
+                                          const SolverOptions& options,
                                           const TrainingContext& context);
 
 }  // namespace kerneltd

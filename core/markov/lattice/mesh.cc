@@ -52,7 +52,8 @@ Density Adapted(std::span<const double> nodes, const Density& even, std::span<co
   Density density{{nodes.begin(), nodes.end()}, {0}};
   for (size_t cell = 0; cell < rough.size(); ++cell) {
     const double evenly = (even.At(nodes[cell + 1]) - even.At(nodes[cell])) / even.total();
-    const double share = rough[cell] / (2 * all_rough) + evenly * (1 + kNoRoughness / all_rough) / 2;
+    const double share =
+        rough[cell] / (2 * all_rough) + evenly * (1 + kNoRoughness / all_rough) / 2;
     const double most = (nodes[cell + 1] - nodes[cell]) / narrowest;
     density.counts.push_back(density.total() + std::min(cells * share, most));
   }
@@ -82,7 +83,8 @@ TentAxis Splice(const TentAxis& inner, const TentAxis& outer) {
   if (last == 0) return outer;
   // A smooth node just beside the seam would make a sliver of a cell.
   const auto is_beyond = [&](size_t node, size_t end, size_t inside) {
-    const double cells = (outer.nodes[node] - inner.nodes[end]) / (inner.nodes[end] - inner.nodes[inside]);
+    const double cells =
+        (outer.nodes[node] - inner.nodes[end]) / (inner.nodes[end] - inner.nodes[inside]);
     return cells > (outer.IsSmoothAt(node) ? 0.5 : 0);
   };
   const auto seam = [&](size_t end) {

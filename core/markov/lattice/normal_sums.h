@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/formula/expression_graph.h"
-#include "core/markov/markov_spec.h"
+#include "core/markov/problem/markov_spec.h"
 
 namespace kerneltd::lattice {
 

@@ -98,8 +98,9 @@ absl::StatusOr<double> PolicyEvaluation::SolveAfterDecisions(const Policy& polic
     KTD_RETURN_IF_ERROR(Move(policy.moves, from, sums));
     return expectation_.Apply(sums, false, to);
   };
-  KTD_ASSIGN_OR_RETURN(const double left, SolveScaled(step, [](std::span<double>) {}, target,
-                                                      own_units, precision, kMostSteps, meter_, expected_));
+  KTD_ASSIGN_OR_RETURN(const double left, SolveScaled(
+                                              step, [](std::span<double>) {}, target, own_units,
+                                              precision, kMostSteps, meter_, expected_));
   KTD_RETURN_IF_ERROR(Move(policy.moves, expected_, sums));
   for (size_t node = 0; node < sums.size(); ++node) sums[node] += residuals[node];
   return left;

@@ -37,7 +37,8 @@ class PolicyEvaluation {
   absl::StatusOr<double> SolveAtStates(const Policy& policy, std::span<const double> residuals,
                                        std::span<const double> units, double precision,
                                        int most_steps, std::span<double> sums);
-  absl::StatusOr<double> SolveAfterDecisions(const Policy& policy, std::span<const double> residuals,
+  absl::StatusOr<double> SolveAfterDecisions(const Policy& policy,
+                                             std::span<const double> residuals,
                                              std::span<const double> units, double precision,
                                              std::span<double> sums);
 

@@ -49,7 +49,8 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     KTD_RETURN_IF_ERROR(meter.Spend(15.0 * count));
     const double size = weights.SizeInBox(residuals) + 1e-100;
     for (size_t node = 0; node < count; ++node) {
-      if (!extrapolating) units[node] = std::max(std::abs(residuals[node]), std::abs(values[node])) + size;
+      if (!extrapolating)
+        units[node] = std::max(std::abs(residuals[node]), std::abs(values[node])) + size;
       residuals[node] -= values[node];
     }
     // No value is further out than this, whatever the best policy is.
@@ -57,11 +58,13 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     if (bound == kInfinity || (bound < precision && !analysis.undiscounted())) return bound;
 
     const double wanted = std::min(0.5 / life, 0.01);
-    KTD_ASSIGN_OR_RETURN(const double left, evaluation.Solve(policy, residuals, units, wanted, steps));
+    KTD_ASSIGN_OR_RETURN(const double left,
+                         evaluation.Solve(policy, residuals, units, wanted, steps));
     const double step = largest(steps);
     // A step shows the error only if it was solved for, and if steps shrink.
     const double rate = std::min(step / last, 0.9);
-    const double error = std::max(step / (1 - (last > 0 ? rate : 0)), left > wanted ? std::min(left, 1.0) * bound : 0);
+    const double error = std::max(step / (1 - (last > 0 ? rate : 0)),
+                                  left > wanted ? std::min(left, 1.0) * bound : 0);
     if (step == kInfinity) return kInfinity;
 
     if (step > 2 * least) anderson.Restart();

@@ -5,7 +5,7 @@
 
 #include "core/markov/lattice/formula_faults.h"
 #include "core/markov/lattice/input_sample.h"
-#include "core/markov/survey.h"
+#include "core/markov/regression/survey.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/power_mean.h"
 #include "core/support/sort_unique.h"
@@ -26,7 +26,8 @@ constexpr double kOutsideSlack = 5;
 // Values may rise like a logarithm from an end of the box, so no probe is nearer than this share of
 // it, other than the end itself.
 constexpr double kEndMargin = 1e-7;
-// Where all that pays is narrow, even probes miss it, and this share of the dense ones' size counts.
+// Where all that pays is narrow, even probes miss it, and this share of the dense ones' size
+// counts.
 constexpr double kDenseShare = 0.1;
 
 // Ends, and then the nodes between them that do not follow a twin.
@@ -34,7 +35,8 @@ std::vector<double> CellEdges(const TentAxis& axis, Interval box) {
   std::vector<double> edges = {box.low};
   for (size_t node = 0; node < axis.size(); ++node) {
     const bool twin = node > 0 && axis.joints[node - 1] == Joint::kJump;
-    if (axis.nodes[node] > box.low && axis.nodes[node] < box.high && !twin) edges.push_back(axis.nodes[node]);
+    if (axis.nodes[node] > box.low && axis.nodes[node] < box.high && !twin)
+      edges.push_back(axis.nodes[node]);
   }
   edges.push_back(box.high);
   return edges;
@@ -80,14 +82,18 @@ Columns ProbeStates(const Analysis& analysis, const Lattice& lattice, const Box&
   return states;
 }
 
-bool IsOutside(size_t probe) { return probe >= kEven + kAtEnds && probe < kEven + kAtEnds + kOutside; }
+bool IsOutside(size_t probe) {
+  return probe >= kEven + kAtEnds && probe < kEven + kAtEnds + kOutside;
+}
 
-absl::StatusOr<std::vector<double>> ValuesAt(const Analysis& analysis, const LatticeSolution& solution,
-                                             int step, const Columns& states, Meter& meter) {
+absl::StatusOr<std::vector<double>> ValuesAt(const Analysis& analysis,
+                                             const LatticeSolution& solution, int step,
+                                             const Columns& states, Meter& meter) {
   const double actions = analysis.programs().actions.size();
-  KTD_RETURN_IF_ERROR(meter.Spend(
-      states.rows() * (analysis.known.work() + 2 * analysis.term_programs[0].work() + 12 * actions) +
-      5.0 * solution.lattice.features[0].size()));
+  KTD_RETURN_IF_ERROR(
+      meter.Spend(states.rows() * (analysis.known.work() + 2 * analysis.term_programs[0].work() +
+                                   12 * actions) +
+                  5.0 * solution.lattice.features[0].size()));
   std::vector<double> values(states.rows());
   solution.Decide(analysis, step, states, values);
   for (size_t probe = 0; probe < values.size(); ++probe) {
@@ -110,16 +116,18 @@ absl::StatusOr<Comparison> Compare(const Analysis& analysis, const LatticeSoluti
   SortUnique(steps);
   Comparison comparison;
   for (int step : steps) {
-    const Columns states = ProbeStates(analysis, finer.lattice,
-                                       regions.empty() ? analysis.spec().box() : BoxAt(regions, step));
-    KTD_ASSIGN_OR_RETURN(const std::vector<double> values, ValuesAt(analysis, finer, step, states, meter));
+    const Columns states = ProbeStates(
+        analysis, finer.lattice, regions.empty() ? analysis.spec().box() : BoxAt(regions, step));
+    KTD_ASSIGN_OR_RETURN(const std::vector<double> values,
+                         ValuesAt(analysis, finer, step, states, meter));
     std::vector<double> others = values;
     if (&coarser != &finer) {
       KTD_ASSIGN_OR_RETURN(others, ValuesAt(analysis, coarser, step, states, meter));
     }
     const std::span<const double> all = values;
-    comparison.scale = std::max({comparison.scale, PowerMean(all.first(kEven), 2),
-                                 kDenseShare * PowerMean(all.subspan(kEven + kAtEnds + kOutside), 2)});
+    comparison.scale =
+        std::max({comparison.scale, PowerMean(all.first(kEven), 2),
+                  kDenseShare * PowerMean(all.subspan(kEven + kAtEnds + kOutside), 2)});
     for (size_t probe = 0; probe < values.size(); ++probe) {
       const double size = std::abs(values[probe]);
       double gap = std::abs(values[probe] - others[probe]);

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/markov/markov_programs.h"
+#include "core/markov/problem/markov_programs.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
@@ -62,7 +62,8 @@ class Cutter {
       for (const Stage::Landing& landing : stage_.landings) CutAtNodes(landing);
     }
     if (!exact()) MergePoints(ForEachRow(panels_, rows_), edges_);
-    DrawRule rule = exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, quadrature_.level);
+    DrawRule rule =
+        exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, quadrature_.level);
     return rows_ == live_.rows() ? rule : Repeated(rule, live_.rows());
   }
 
@@ -143,7 +144,8 @@ absl::StatusOr<DrawRule> RuleFor(const Quadrature& quadrature, const Stage& stag
   }
   size_t cells = PanelEdges(quadrature.reaches[stage.draws[0]], quadrature.level).size();
   if (!quadrature.axes.empty()) {
-    for (const Stage::Landing& landing : stage.landings) cells += quadrature.axes[landing.output].size();
+    for (const Stage::Landing& landing : stage.landings)
+      cells += quadrature.axes[landing.output].size();
   }
   if (2 * (cells + stage.cuts.size()) > most) return TooMany();
   Cutter cutter(quadrature, stage, live, scalars);
@@ -176,7 +178,8 @@ void Split(const Stage& stage, DrawRule rule, Scalars scalars, Outcomes& outcome
 void Merge(Outcomes& outcomes) {
   const Columns& values = outcomes.values;
   const auto before = [&](uint32_t left, uint32_t right) {
-    if (outcomes.rows[left] != outcomes.rows[right]) return outcomes.rows[left] < outcomes.rows[right];
+    if (outcomes.rows[left] != outcomes.rows[right])
+      return outcomes.rows[left] < outcomes.rows[right];
     for (size_t i = 0; i < values.count(); ++i) {
       const auto order = std::weak_order(values[i][left], values[i][right]);
       if (order != 0) return order < 0;

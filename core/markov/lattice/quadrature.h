@@ -10,7 +10,7 @@
 #include "core/kernels/tent_centres.h"
 #include "core/markov/lattice/draw_rules.h"
 #include "core/markov/lattice/quadrature_plan.h"
-#include "core/markov/noise_law.h"
+#include "core/markov/problem/noise_law.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 

@@ -38,7 +38,8 @@ class Planner {
   // The columns that are known, and still needed, while the draws of `left` are to come.
   std::vector<NodeId> Live(uint64_t left) const {
     if (left == 0) return {outputs_.begin(), outputs_.end()};
-    std::vector<NodeId> live = graph_.Frontier(outputs_, [&](NodeId id) { return Awaits(id, left); });
+    std::vector<NodeId> live =
+        graph_.Frontier(outputs_, [&](NodeId id) { return Awaits(id, left); });
     // What reads only the step is the same in every outcome.
     std::erase_if(live, [&](NodeId id) { return graph_[id].tags == 0; });
     return live;

@@ -37,7 +37,11 @@ struct Source {
 class Refiner {
  public:
   Refiner(const Analysis& analysis, Truncation& best, const Budget& budget, Meter& meter)
-      : analysis_(analysis), best_(best), budget_(budget), meter_(meter), truncation_(best.comparison.gap) {
+      : analysis_(analysis),
+        best_(best),
+        budget_(budget),
+        meter_(meter),
+        truncation_(best.comparison.gap) {
     const Lattice& lattice = best.solution.lattice;
     if (!best.solution.exact_quadrature) sources_.emplace_back();
     for (size_t variable = 0; variable < lattice.variables.size(); ++variable) {
@@ -77,8 +81,9 @@ class Refiner {
     double lasting = Error();
     if (lasting <= Tolerance() || truncation_ == kInfinity) return nullptr;
     const LatticeSolution& solution = best_.solution;
-    const bool room = meter_.work() + kGrowth * solution.work < budget_.work &&
-                      meter_.samples() + kGrowth * solution.samples < budget_.samples.value_or(~uint64_t{0});
+    const bool room =
+        meter_.work() + kGrowth * solution.work < budget_.work &&
+        meter_.samples() + kGrowth * solution.samples < budget_.samples.value_or(~uint64_t{0});
     for (Source& source : sources_) {
       if (!source.affordable) continue;
       if (source.error == kInfinity) return &source;
@@ -97,9 +102,10 @@ class Refiner {
     const LatticeSolution& solution = best_.solution;
     Lattice lattice = solution.lattice;
     if (source.variable) {
-      KTD_ASSIGN_OR_RETURN(lattice, lattice.Finer(analysis_, *source.variable,
-                                                  solution.cell_errors[*source.variable],
-                                                  first ? budget_.first_limits : budget_.limits, meter_));
+      KTD_ASSIGN_OR_RETURN(
+          lattice,
+          lattice.Finer(analysis_, *source.variable, solution.cell_errors[*source.variable],
+                        first ? budget_.first_limits : budget_.limits, meter_));
     } else {
       ++lattice.quadrature_level;
     }
@@ -118,8 +124,10 @@ class Refiner {
     if (source.variable && finer.lattice.variables[*source.variable].exact()) {
       source = {source.variable, 0, 0, false};
     } else if (source.gap < kInfinity) {
-      const double gap = std::max(comparison.gap, source.gap / (sampled ? kFastestSampledFall : kFastestFall));
-      const double rate = gap > 0 ? std::clamp(gap / source.gap, sampled ? 0.5 : kLeastRate, kMostRate) : 0;
+      const double gap =
+          std::max(comparison.gap, source.gap / (sampled ? kFastestSampledFall : kFastestFall));
+      const double rate =
+          gap > 0 ? std::clamp(gap / source.gap, sampled ? 0.5 : kLeastRate, kMostRate) : 0;
       source.gap = gap;
       source.error = gap * rate / (1 - rate);
     } else if (sampled) {

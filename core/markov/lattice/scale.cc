@@ -18,8 +18,8 @@ bool IsProportional(const Formulas& formulas, size_t variable, Columns inputs) {
   if (spec.integer || spec.box.low <= 0) return false;
   std::ranges::fill(inputs[variable], 1e-30 * spec.box.low);
   const Columns next = formulas.Evaluate({&formulas.next()[variable], 1}, inputs);
-  return std::ranges::all_of(next[0],
-                             [&](double value) { return value > 0 && value < 1e-3 * spec.box.low; });
+  return std::ranges::all_of(
+      next[0], [&](double value) { return value > 0 && value < 1e-3 * spec.box.low; });
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ double Scale::AtWidths(double widths) const {
 double Scale::Coordinate(double value) const {
   const double widths = Widths(value);
   const double inside = std::clamp(widths, box_.low, box_.high);
-  return inside + std::copysign(std::log1p(kStretch * std::abs(widths - inside)), widths) / kStretch;
+  return inside +
+         std::copysign(std::log1p(kStretch * std::abs(widths - inside)), widths) / kStretch;
 }
 
 double Scale::AtCoordinate(double coordinate) const {

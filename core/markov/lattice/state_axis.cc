@@ -147,7 +147,8 @@ size_t StretchCount(const TentAxis& frame) {
 bool IsRegular(const TentAxis& frame, const Scale& scale) {
   double widest = 0;
   for (size_t node = 1; node < frame.size(); ++node) {
-    widest = std::max(widest, scale.Widths(frame.nodes[node]) - scale.Widths(frame.nodes[node - 1]));
+    widest =
+        std::max(widest, scale.Widths(frame.nodes[node]) - scale.Widths(frame.nodes[node - 1]));
   }
   const double length = scale.Widths(frame.nodes.back()) - scale.Widths(frame.nodes.front());
   return widest * StretchCount(frame) < 4 * length;
@@ -231,7 +232,8 @@ VariableAxis VariableAxis::Finer(std::span<const double> errors) const {
     if (!axis_.IsSmoothAt(cell)) part = 0;
     if (part < pooled.size()) pooled[part++] += errors[cell];
   }
-  finer.shares_ = SharesBy(Adapted(shares_, EvenShares(), pooled, 1, kNarrowest), 2 * pooled.size());
+  finer.shares_ =
+      SharesBy(Adapted(shares_, EvenShares(), pooled, 1, kNarrowest), 2 * pooled.size());
   finer.axis_ = FillAlike(frame_, finer.shares_);
   return finer;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/markov/markov_programs.h"
+#include "core/markov/problem/markov_programs.h"
 
 namespace kerneltd::lattice {
 namespace {
@@ -19,7 +19,8 @@ LatticeFormulas::Term Renamed(LatticeFormulas::Term term, Rename rename) {
   return term;
 }
 
-std::optional<NodeId> AddInput(const FormulaNode& node, size_t variable_count, ExpressionGraph& graph) {
+std::optional<NodeId> AddInput(const FormulaNode& node, size_t variable_count,
+                               ExpressionGraph& graph) {
   if (node.operation == Operation::kConstant) return graph.Constant(node.number);
   if (node.operation == Operation::kScalar) {
     if (node.number == kActionScalar) return graph.Scalar(kActionScalar, kActionTag);
@@ -31,7 +32,8 @@ std::optional<NodeId> AddInput(const FormulaNode& node, size_t variable_count, E
 
 }  // namespace
 
-LatticeFormulas ToStored(const ExpressionGraph& graph, std::span<const LatticeFormulas::Term> terms) {
+LatticeFormulas ToStored(const ExpressionGraph& graph,
+                         std::span<const LatticeFormulas::Term> terms) {
   std::vector<NodeId> outputs;
   for (const LatticeFormulas::Term& term : terms) {
     outputs.push_back(term.coefficient);
@@ -43,7 +45,8 @@ LatticeFormulas ToStored(const ExpressionGraph& graph, std::span<const LatticeFo
   };
   LatticeFormulas stored;
   for (NodeId id : needed) {
-    FormulaNode& node = stored.nodes.emplace_back(FormulaNode{graph[id].operation, {}, graph[id].number});
+    FormulaNode& node =
+        stored.nodes.emplace_back(FormulaNode{graph[id].operation, {}, graph[id].number});
     std::ranges::transform(graph.Operands(id), node.operands.begin(), rename);
   }
   for (const LatticeFormulas::Term& term : terms) stored.terms.push_back(Renamed(term, rename));

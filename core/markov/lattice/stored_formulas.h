@@ -13,7 +13,8 @@ namespace kerneltd::lattice {
 // A model holds its own features, so that reading it repeats none of the solver's choices.
 
 // The terms, with only the nodes that they need.
-LatticeFormulas ToStored(const ExpressionGraph& graph, std::span<const LatticeFormulas::Term> terms);
+LatticeFormulas ToStored(const ExpressionGraph& graph,
+                         std::span<const LatticeFormulas::Term> terms);
 
 // Adds the nodes to `graph`, which is that of a problem with `variable_count` state variables, and
 // gives the terms there. INVALID_ARGUMENT if they are not formulas of its state, action and step.

@@ -87,11 +87,13 @@ absl::StatusOr<double> FollowTail(const Formulas& formulas, const Program& watch
       reach = std::max(reach, kScores[std::min(score + 1, scores - 1)]);
     }
     // A reward that only starts to move out there is a rare event, and not a heavy tail.
-    const bool heavy = masses.size() > 4 && masses[4] > 0 && masses.back() > kUnreachableMass * peak;
+    const bool heavy =
+        masses.size() > 4 && masses[4] > 0 && masses.back() > kUnreachableMass * peak;
     if (output > 0 || !heavy) continue;
     return absl::FailedPreconditionError(absl::StrCat(
         formulas.programs().drawn_reward.field, " has no mean that can be computed: the ",
-        sign > 0 ? "upper" : "lower", " tail of the noise '", noise.name, "' never stops adding to it",
+        sign > 0 ? "upper" : "lower", " tail of the noise '", noise.name,
+        "' never stops adding to it",
         crowded ? ". If it has one, put that tail where a uniform draw nears 0, where numbers are "
                   "finest"
                 : ""));

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/divergence.h"
+#include "core/markov/audit/divergence.h"
 #include "core/markov/lattice/fixed_points.h"
 #include "core/markov/lattice/usual_regions.h"
 #include "core/support/status_macros.h"
@@ -56,13 +56,12 @@ class DomainSearch {
   }
 
   absl::StatusOr<LatticeSolution> Solve(Domain domain, const LatticeSolution* narrower) {
-    KTD_ASSIGN_OR_RETURN(Lattice lattice,
-                         Lattice::Coarsest(analysis_, std::move(domain),
-                                           narrower ? &narrower->lattice : nullptr,
-                                           budget_.first_limits, meter_));
-    KTD_ASSIGN_OR_RETURN(LatticeSolution solution,
-                         SolveOn(analysis_, std::move(lattice), narrower,
-                                 budget_.Precision(found_.scale), meter_));
+    KTD_ASSIGN_OR_RETURN(Lattice lattice, Lattice::Coarsest(analysis_, std::move(domain),
+                                                            narrower ? &narrower->lattice : nullptr,
+                                                            budget_.first_limits, meter_));
+    KTD_ASSIGN_OR_RETURN(
+        LatticeSolution solution,
+        SolveOn(analysis_, std::move(lattice), narrower, budget_.Precision(found_.scale), meter_));
     if (solution.unsettled == kInfinity) return Diverged(analysis_.spec());
     return solution;
   }
@@ -83,7 +82,8 @@ class DomainSearch {
         if ((ends & (sign < 0 ? LowEnd(variable) : HighEnd(variable))) == 0) continue;
         const double end = sign < 0 ? range[variable].low : range[variable].high;
         const double least = std::isinf(scale.Widths(0)) ? 1 / kMaxStateSize : -kMaxStateSize;
-        const double far = std::clamp(scale.AtWidths(sign * kFurthestThreshold), least, kMaxStateSize);
+        const double far =
+            std::clamp(scale.AtWidths(sign * kFurthestThreshold), least, kMaxStateSize);
         if (sign * far <= sign * end) continue;
         Box beyond = range;
         beyond[variable] = Hull({end, end}, {far, far});
@@ -110,7 +110,9 @@ class DomainSearch {
         return growing_ ? Diverged(analysis_.spec()) : absl::OkStatus();
       }
       // Once the error is small, refinement has more use for the budget.
-      meter_.set_limit(budget_.work * (found_.gap < 10 * Allowed() ? 0.6 : found_.gap < kInfinity ? 1.3 : kOverdraft));
+      meter_.set_limit(budget_.work * (found_.gap < 10 * Allowed() ? 0.6
+                                       : found_.gap < kInfinity    ? 1.3
+                                                                   : kOverdraft));
       KTD_ASSIGN_OR_RETURN(LatticeSolution wider, Solve(std::move(domain), &best_));
       KTD_ASSIGN_OR_RETURN(const double gap, GapTo(wider));
       if (found_.scale == kInfinity) return Diverged(analysis_.spec());

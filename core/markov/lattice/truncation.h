@@ -23,8 +23,8 @@ struct Truncation {
 
 // Solves on the coarsest lattices of ever wider domains, until the process cannot leave or the
 // values stop changing, even with the domain stretched to every threshold that the process can
-// reach. FAILED_PRECONDITION if the values are infinite, and RESOURCE_EXHAUSTED if the first lattice
-// is too large. It also fails as SolveOn does.
+// reach. FAILED_PRECONDITION if the values are infinite, and RESOURCE_EXHAUSTED if the first
+// lattice is too large. It also fails as SolveOn does.
 absl::StatusOr<Truncation> Truncate(const Analysis& analysis, const Budget& budget, Meter& meter);
 
 // Whether a lattice was given up for its size or for the time limit, which leaves the last one.

@@ -34,7 +34,8 @@ void Advance(const Analysis& analysis, const Program& next_program, int step,
   }
   const Columns next = next_program.Run(inputs);
   for (size_t path = 0; path < kPaths; ++path) {
-    bool goes_on = actions[path] != Choices::kNone && !analysis.programs().actions[actions[path]].stops;
+    bool goes_on =
+        actions[path] != Choices::kNone && !analysis.programs().actions[actions[path]].stops;
     for (size_t i = 0; i < next.count(); ++i) goes_on &= std::isfinite(next[i][path]);
     for (size_t i = 0; i < next.count(); ++i) inputs[i][path] = (goes_on ? next : starts)[i][path];
   }

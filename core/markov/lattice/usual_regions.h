@@ -10,8 +10,8 @@
 
 namespace kerneltd::lattice {
 
-// The box, and where the solution's policy soon leads from it, as the regions of a KernelModel. They
-// lie within its domain. Fails as the meter does.
+// The box, and where the solution's policy soon leads from it, as the regions of a KernelModel.
+// They lie within its domain. Fails as the meter does.
 absl::StatusOr<std::vector<Box>> UsualRegions(const Analysis& analysis,
                                               const LatticeSolution& solution, Meter& meter);
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/kernels/expansion_check.h"
-#include "core/markov/recorded_rows.h"
+#include "core/recorded/recorded_rows.h"
 #include "tests/benchmarks/cpu_seconds.h"
 #include "tests/benchmarks/online/tile_sarsa.h"
 #include "tests/benchmarks/race.h"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/markov/dynamics.h"
-#include "core/markov/markov_spec.h"
+#include "core/markov/problem/dynamics.h"
+#include "core/markov/problem/markov_spec.h"
 #include "core/support/normal.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"

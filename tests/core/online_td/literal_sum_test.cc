@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/kernels/expansion_evaluator.h"
-#include "core/markov/formula_process.h"
+#include "core/markov/regression/formula_process.h"
 #include "core/solvers/feature_space.h"
 #include "core/solvers/online/online_td.h"
 #include "tests/support/markov/known_problem.h"

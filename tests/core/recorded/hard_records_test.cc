@@ -8,7 +8,7 @@
 #include <numbers>
 #include <vector>
 
-#include "core/markov/recorded_rows.h"
+#include "core/recorded/recorded_rows.h"
 #include "core/sampling/random_stream.h"
 #include "core/support/interruption.h"
 #include "tests/support/recorded/solver_checks.h"

@@ -1,4 +1,4 @@
-#include "core/markov/recorded/regression_tree.h"
+#include "core/recorded/regression_tree.h"
 
 #include <gtest/gtest.h>
 

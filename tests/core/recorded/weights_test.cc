@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/markov/recorded_rows.h"
+#include "core/recorded/recorded_rows.h"
 #include "core/sampling/random_stream.h"
 #include "tests/support/recorded/records.h"
 #include "tests/support/recorded/solver_checks.h"

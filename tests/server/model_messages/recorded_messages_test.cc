@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/markov/recorded_rows.h"
+#include "core/recorded/recorded_rows.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
-#include "core/markov/recorded_rows.h"
+#include "core/recorded/recorded_rows.h"
 #include "core/sampling/random_stream.h"
 #include "tests/support/recorded/mountain_car.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/markov/recorded_problem.h"
+#include "core/recorded/recorded_problem.h"
 
 namespace kerneltd {
 

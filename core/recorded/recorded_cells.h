@@ -1,0 +1,79 @@
+#ifndef CORE_RECORDED_RECORDED_CELLS_H_
+#define CORE_RECORDED_RECORDED_CELLS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/kernels/kernel_expansion.h"
+#include "core/recorded/record.h"
+#include "core/solvers/kbrl/averager.h"
+#include "core/solvers/kbrl/finite_problem.h"
+#include "core/solvers/pacer.h"
+
+namespace kerneltd {
+
+// Pools recorded rows into cells, one for each centre and action, so that the finite problem grows
+// with the centres and not with the rows.
+//
+// A row from x to y stands for one from its cell's centre c to y + B (c - x), where B is the slope
+// of the next state on the state over all the action's rows. Without that, where in the cell the
+// rows happen to lie would outweigh the difference between two actions.
+class RecordedCells {
+ public:
+  // `record` must outlive this. `units` gives the length of 1 in each state variable.
+  RecordedCells(const Record& record, const std::vector<double>& units);
+
+  // Each row's nearest centre.
+  absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
+
+  struct Pooled {
+    FiniteProblem problem;
+    // Of each cell's mean reward plus discounted next value, centre after centre.
+    std::vector<double> standard_errors;
+  };
+  // A cell with fewer than `fewest_rows` of its own takes nearby rows of the action instead.
+  // `values` is a guess of the value at each centre, for the standard errors.
+  absl::StatusOr<Pooled> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
+                              size_t fewest_rows, const std::vector<double>& values,
+                              Pacer& pacer) const;
+
+ private:
+  struct Action {
+    std::vector<uint32_t> rows;
+    // B, with no offset.
+    Metric slope;
+  };
+
+  // Rows, and the centre that each is pooled at, in ascending order of centres.
+  struct Members {
+    std::vector<uint32_t> rows;
+    std::vector<uint32_t> centres;
+  };
+
+  absl::StatusOr<Members> Gather(const Action& action, const Columns& centres,
+                                 const std::vector<uint32_t>& nearest, size_t fewest_rows,
+                                 Pacer& pacer) const;
+  absl::Status PoolAction(int action, const Members& members, const Averager& averager,
+                          const std::vector<double>& values, Pacer& pacer, Pooled& pooled) const;
+  // For each of the `sparse` centres in turn, the nearest `count` of `candidates`, or all of them.
+  std::vector<size_t> NearestRows(const std::vector<size_t>& candidates, const Columns& centres,
+                                  const std::vector<size_t>& sparse, size_t count) const;
+  // Some members' next states, each moved as its state is to its centre.
+  Columns MovedNextStates(const Action& action, const Members& members, size_t first, size_t count,
+                          const Columns& centres) const;
+
+  const RecordedRows& rows_;
+  const ActionSupport& support_;
+  double discount_;
+  // Whether a weight is a number of observations. Otherwise each row is one.
+  bool counted_;
+  std::vector<double> units_;
+  Metric metric_;
+  std::vector<Action> actions_;
+};
+
+}  // namespace kerneltd
+
+#endif  // CORE_RECORDED_RECORDED_CELLS_H_
