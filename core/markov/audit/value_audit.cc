@@ -66,7 +66,7 @@ absl::StatusOr<double> AuditValues(const FormulaProcess& process, const Solution
       "samples or time; or the values may be infinite, because %s",
       error,
       spec.discount == 1 && spec.horizon == 0
-          ? "the process must be able to end, and cannot"
+          ? "with a discount of 1 the process must be able to end"
           : "the rewards grow faster than the discount shrinks them"));
 }
 

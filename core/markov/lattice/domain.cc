@@ -79,10 +79,10 @@ class Widener {
     return ceiling;
   }
 
-  // Draws the ends that are not `pinned` back toward `range`, as far as steps within allow.
-  Box Shrink(Box wide, const Box& range, Ends pinned) const {
+  // Draws the ends that are not `pinned` back toward `needed`, as far as steps within allow.
+  Box Shrink(Box wide, const Box& needed, Ends pinned) const {
     for (int step = 0; step < kShrinkingSteps; ++step) {
-      const Box image = Image(wide, range);
+      const Box image = Image(wide, needed);
       const Box before = wide;
       for (size_t variable = 0; variable < wide.size(); ++variable) {
         auto [low, high] = image[variable];
@@ -118,18 +118,22 @@ Domain Widen(const Analysis& analysis, const Box& range, Ends leaks, const Box& 
   const Widener widener(analysis);
   Domain domain{range, widener.Leaks(range)};
   const Ends unseen = leaks & ~domain.open;
-  domain.open |= unseen;
-  if (domain.open == 0) return domain;
+  Ends pinned = unseen;
+  Ends moved = domain.open | pinned;
+  if (moved == 0) return domain;
   const Box ceiling = widener.Ceiling(range, wanted);
-  // Moving one end may let the process leave by another.
-  for (Ends moved = 0; (domain.open & ~moved) != 0;) {
-    moved |= domain.open;
+  const Box needed = widener.Image(range, range);
+  while (true) {
     for (size_t variable = 0; variable < range.size(); ++variable) {
       if ((moved & LowEnd(variable)) != 0) domain.range[variable].low = ceiling[variable].low;
       if ((moved & HighEnd(variable)) != 0) domain.range[variable].high = ceiling[variable].high;
     }
-    domain.range = widener.Shrink(domain.range, range, unseen);
+    domain.range = widener.Shrink(domain.range, needed, pinned);
     domain.open = widener.Leaks(domain.range) | unseen;
+    if ((domain.open & ~pinned) == 0) break;
+    // An end is drawn back only to where it holds. And moving one may open another.
+    pinned |= domain.open & moved;
+    moved |= domain.open;
   }
   return domain;
 }

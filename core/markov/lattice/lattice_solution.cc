@@ -21,6 +21,9 @@ constexpr int kFewestMeasuredSteps = 4;
 constexpr double kRoughPrecision = 1e-2;
 // Curved tents that stall this far short of the precision are given up.
 constexpr double kStalled = 100;
+// Another step or two makes a small table exact, for next to nothing.
+constexpr size_t kSmallTable = 1 << 12;
+constexpr double kTablePrecision = 1e-9;
 
 class Solver {
  public:
@@ -69,6 +72,7 @@ class Solver {
         analysis_, weights_, expectation_, backup_, evaluation, solution_.expansions, meter_};
     if (start) KTD_RETURN_IF_ERROR(Interpolate(*start));
     bool curved = std::ranges::any_of(lattice_.states.axes, IsCurved);
+    if (!curved && values.size() <= kSmallTable) precision = std::min(precision, kTablePrecision);
     // Curved steps are held, so they need a start that is near at every node.
     if (curved && (!start || start->lattice.domain.range != lattice_.domain.range)) {
       KTD_RETURN_IF_ERROR(iteration.Run(false, kRoughPrecision, values).status());
@@ -78,6 +82,7 @@ class Solver {
     if (curved && solution_.unsettled > std::max(kStalled * precision, 1e-3) &&
         !meter_.should_finish()) {
       curved = false;
+      solution_.straightened = true;
       values = first;
       KTD_ASSIGN_OR_RETURN(solution_.unsettled, iteration.Run(curved, precision, values));
     }
@@ -167,6 +172,15 @@ absl::StatusOr<LatticeSolution> SolveOn(const Analysis& analysis, Lattice lattic
                                                   : solver.Iterate(start, precision));
   solution.work = meter.work() - work;
   solution.samples = meter.samples() - samples;
+  if (getenv("D")) {
+    for (size_t v = 0; v < solution.lattice.variables.size(); ++v)
+      fprintf(stderr, "%zu[%.3g,%.3g] ", solution.lattice.variables[v].axis().size(),
+              solution.lattice.domain.range[v].low, solution.lattice.domain.range[v].high);
+    fprintf(stderr, "q%d post %zu work %.0fms uns %.0e flaws %lx open %lx\n",
+            solution.lattice.quadrature_level, solution.lattice.features[0].size(),
+            solution.work / 1e6, solution.unsettled, solution.findings.flaws,
+            solution.lattice.domain.open);
+  }  // DBG
   return solution;
 }
 

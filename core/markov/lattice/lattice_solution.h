@@ -29,6 +29,8 @@ struct LatticeSolution {
   // finite.
   double unsettled = 0;
   Findings findings;
+  // Whether curved tents would not settle, so that it was solved with straight ones.
+  bool straightened = false;
   bool exact_quadrature = true;
   bool slow_chain = false;
   // What it took, as the meter counts.

@@ -136,8 +136,10 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
                                           const TrainingContext& context) {
   const Budget budget(problem.spec(), options);
   lattice::Meter meter(context, budget.work, lattice::kOverdraft * budget.work);
-  // Twice what an iteration may take, so that it settles before it is stopped.
-  meter.set_limit(2 * lattice::kOverdraft * budget.work);
+  // A table may need no other solution, but a lattice needs several for its estimate.
+  const MarkovSpec& spec = problem.spec();
+  const bool table = lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits) == 0;
+  meter.set_limit(budget.work * (table ? 2 * lattice::kOverdraft : 1));
   KTD_RETURN_IF_ERROR(meter.Spend(0));
   KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem));
   KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));

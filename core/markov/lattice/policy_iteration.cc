@@ -17,6 +17,8 @@ constexpr int kPatience = 10;
 // Newton's steps shrink by less than this. They are then extrapolated.
 constexpr double kSlowRate = 0.3;
 constexpr size_t kExtrapolationDepth = 12;
+// Where rewards grow, the furthest nodes may hold much of the value, so none counts for less.
+constexpr double kLeastNearness = 0.02;
 // Stands in for the steps of a process with no discount.
 constexpr double kUsualLife = 1e5;
 
@@ -34,7 +36,8 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
   const auto largest = [&](const std::vector<double>& changes) {
     double most = 0;
     for (size_t node = 0; node < count; ++node) {
-      const double own = nearness[node] * std::abs(changes[node]) / units[node];
+      const double own =
+          std::max(nearness[node], kLeastNearness) * std::abs(changes[node]) / units[node];
       most = std::isnan(own) ? kInfinity : std::max(most, own);
     }
     return most;
@@ -66,6 +69,9 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     const double error = std::max(step / (1 - (last > 0 ? rate : 0)),
                                   left > wanted ? std::min(left, 1.0) * bound : 0);
     if (step == kInfinity) return kInfinity;
+    if (getenv("DD"))
+      fprintf(stderr, "    c%d ch%d bound %.1e left %.1e step %.1e x%d slow%d\n", curved,
+              policy.changed, bound, left, step, extrapolating, evaluation.slow());  // DBG
 
     if (step > 2 * least) anderson.Restart();
     extrapolating |= curved && rate > kSlowRate && step < 0.1;

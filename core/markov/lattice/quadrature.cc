@@ -38,6 +38,13 @@ std::vector<double> Breaks(const TentAxis& axis) {
   return breaks;
 }
 
+// Where two draws move two variables, cutting both at every node would square a large count. So
+// their panels are wider, and end only where the values may break.
+bool IsCrowded(const Quadrature& quadrature) {
+  return quadrature.axes.size() > 1 &&
+         std::ranges::count(quadrature.plan.stages, Stage::Kind::kPanels, &Stage::kind) > 1;
+}
+
 // Finds the cells of one stage's draw for each outcome so far.
 class Cutter {
  public:
@@ -47,7 +54,8 @@ class Cutter {
         law_(quadrature.laws[stage.draws[0]]),
         live_(live),
         scalars_(scalars),
-        panels_(PanelEdges(quadrature.reaches[stage.draws[0]], quadrature.level)),
+        level_(quadrature.level - (IsCrowded(quadrature) ? 1 : 0)),
+        panels_(PanelEdges(quadrature.reaches[stage.draws[0]], level_)),
         scan_(panels_),
         edges_{panels_.front(), panels_.back()} {}
 
@@ -62,8 +70,7 @@ class Cutter {
       for (const Stage::Landing& landing : stage_.landings) CutAtNodes(landing);
     }
     if (!exact()) MergePoints(ForEachRow(panels_, rows_), edges_);
-    DrawRule rule =
-        exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, quadrature_.level);
+    DrawRule rule = exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, level_);
     return rows_ == live_.rows() ? rule : Repeated(rule, live_.rows());
   }
 
@@ -105,11 +112,13 @@ class Cutter {
 
   void CutAtNodes(const Stage::Landing& landing) {
     const TentAxis& axis = quadrature_.axes[landing.output];
-    SeparateRowsFor(landing.value);
-    RowPoints crossings = EstimateCrossings(scan_, Evaluate(landing.value, scan_), axis.nodes);
-    const double reach = kFineReach + quadrature_.level / 2.0;
-    std::erase_if(crossings, [&](const RowPoint& point) { return std::abs(point.at) > reach; });
-    MergePoints(crossings, edges_);
+    if (!IsCrowded(quadrature_)) {
+      SeparateRowsFor(landing.value);
+      RowPoints crossings = EstimateCrossings(scan_, Evaluate(landing.value, scan_), axis.nodes);
+      const double reach = kFineReach + level_ / 2.0;
+      std::erase_if(crossings, [&](const RowPoint& point) { return std::abs(point.at) > reach; });
+      MergePoints(crossings, edges_);
+    }
     const std::vector<double> breaks = Breaks(axis);
     Cut(landing.value, {breaks});
   }
@@ -119,6 +128,7 @@ class Cutter {
   const NoiseLaw& law_;
   const Columns& live_;
   const Scalars scalars_;
+  const int level_;
   const RowPoints panels_;
   // One, until a cut differs between the rows.
   size_t rows_ = 1;
@@ -143,7 +153,7 @@ absl::StatusOr<DrawRule> RuleFor(const Quadrature& quadrature, const Stage& stag
     return Repeated(SampledRule(laws, quadrature.level), live.rows());
   }
   size_t cells = PanelEdges(quadrature.reaches[stage.draws[0]], quadrature.level).size();
-  if (!quadrature.axes.empty()) {
+  if (!quadrature.axes.empty() && !IsCrowded(quadrature)) {
     for (const Stage::Landing& landing : stage.landings)
       cells += quadrature.axes[landing.output].size();
   }

@@ -141,6 +141,13 @@ class Refiner {
         return absl::OkStatus();
       }
     }
+    // What the others measured on curved tents says nothing of straight ones.
+    if (finer.straightened && !best_.solution.straightened) {
+      for (Source& other : sources_) {
+        other.gap = std::max(other.gap, comparison.gap);
+        other.error = std::max(other.error, comparison.gap);
+      }
+    }
     best_.solution = std::move(finer);
     best_.comparison = comparison;
     return absl::OkStatus();

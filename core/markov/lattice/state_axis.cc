@@ -22,6 +22,8 @@ constexpr std::array<size_t, 3> kMostFixedPoints = {1024, 256, 24};
 constexpr double kNarrowest = 1e-9;
 // Outside the box, payoffs that grow by e to this power get the nodes of a whole box.
 constexpr double kGrowthPerBox = 8;
+// A cubic in a proportional variable is poor unless neighbours are within a small ratio.
+constexpr double kLogarithmsPerBox = 12;
 // Limits on the settings to try, and on the values found, in listing where a variable can go.
 constexpr double kMostSettings = 1 << 16;
 constexpr size_t kMostListedValues = 2048;
@@ -31,7 +33,7 @@ Density EvenDensity(const Analysis& analysis, size_t variable, Interval range, d
   constexpr size_t kSettings = 4;
   const Scale& scale = analysis.scales[variable];
   const double length = scale.Coordinate(range.high) - scale.Coordinate(range.low);
-  Density density{scale.Spread(range, static_cast<int>(48 * length) + 1), {0}};
+  Density density{scale.Spread(range, static_cast<int>(96 * length) + 1), {0}};
   const std::vector<double>& points = density.points;
   const Columns settings = SampleInputs(analysis.formulas, analysis.spec().box(), {kSettings});
   Columns inputs(settings.count(), kSettings * points.size());
@@ -51,7 +53,9 @@ Density EvenDensity(const Analysis& analysis, size_t variable, Interval range, d
   }
   for (size_t i = 1; i < points.size(); ++i) {
     const double growth = std::log(std::max(sizes[i], usual) / std::max(sizes[i - 1], usual));
-    const double step = scale.Coordinate(points[i]) - scale.Coordinate(points[i - 1]);
+    double step = scale.Coordinate(points[i]) - scale.Coordinate(points[i - 1]);
+    if (std::isinf(scale.Widths(0)))
+      step = std::max(step, std::log(points[i] / points[i - 1]) / kLogarithmsPerBox);
     const bool grows = std::isfinite(growth) && sizes[i] > 0 && sizes[i - 1] > 0;
     density.counts.push_back(density.total() +
                              cells * std::max(step, grows ? std::abs(growth) / kGrowthPerBox : 0));

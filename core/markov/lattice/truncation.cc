@@ -124,16 +124,19 @@ class DomainSearch {
       // What the wider domain still misses is taken to shrink as it last did.
       const double rate = last_gap < kInfinity ? gap / last_gap : 0.5;
       const double left = gap == 0 ? 0 : rate < 0.9 ? gap * rate / (1 - rate) : 9 * gap;
-      const bool narrow_will_do = gap <= Allowed();
-      const bool enough = narrow_will_do || (gap < 30 * Allowed() && left < Allowed() / 3);
+      // An end that was thought to hold may have moved too little for the gap to mean anything.
       const Ends leaks = Leaks(wider);
+      const bool telling = leaks == wider.lattice.domain.open;
+      const bool narrow_will_do = telling && gap <= Allowed();
+      const bool enough =
+          narrow_will_do || (telling && gap < 30 * Allowed() && left < Allowed() / 3);
       const Box reached = wider.lattice.domain.range;
       found_.gap = gap + std::min(left, gap);
       if (!narrow_will_do || std::ranges::all_of(wider.lattice.variables, &VariableAxis::exact)) {
         best_ = std::move(wider);
-        found_.gap = leaks == 0 ? 0 : narrow_will_do ? gap : left;
+        found_.gap = leaks == 0 ? 0 : !telling ? kInfinity : narrow_will_do ? gap : left;
       }
-      last_gap = gap;
+      last_gap = telling ? gap : kInfinity;
       if (!enough) continue;
       if (std::exchange(stretched, true)) break;
       wanted = PastThresholds(reached, leaks);

@@ -92,7 +92,7 @@ TEST(BackwardSweepTest, FitsAQuadraticCost) {
                         cost: "x^2 + y^2 + w^2"
                         discount: 1
                         horizon: 3)pb")),
-                      {.samples = 1 << 20}));
+                      {.method = Method::kLeastSquaresTd, .samples = 1 << 20}));
   EXPECT_NEAR(trained.Values({1, -1, 0.5})[0], 1.3125 * 2.25 + 2.25, 2e-3);
 }
 

@@ -80,7 +80,7 @@ TEST(RareEvents, CountWhenTheyAreTooManyToList) {
 }
 
 // Each chance is for x = 0.5, with u uniform and z normal.
-TEST(Comparisons, AreIntegratedExactlyIfTheyCanBeSolvedForTheDraw) {
+TEST(Comparisons, AreIntegratedExactly) {
   const std::pair<std::string, double> chances[] = {
       {"u < x", 0.5},
       {"u < x - 1", 0},
@@ -92,6 +92,8 @@ TEST(Comparisons, AreIntegratedExactlyIfTheyCanBeSolvedForTheDraw) {
       {"normal_cdf(z) < x / 100", 0.005},
       {"normal_cdf(2 * z) < x + 1", 1},
       {"normal_cdf(2 * z) < x - 1", 0},
+      {"sin(pi * u) > x", 2.0 / 3},
+      {"(u - 0.3)^2 < 1e-6 * x^2", 1e-3},
       {"sign(z + x)", 1 - 2 * NormalCdf(-0.5)},
       {"floor(3 * u)", 1},
       {"ceil(6 * u) == 6", 1.0 / 6},
@@ -112,13 +114,7 @@ TEST(Comparisons, AreIntegratedExactlyIfTheyCanBeSolvedForTheDraw) {
   }
 }
 
-TEST(Comparisons, AreSampledOtherwise) {
-  const TrainedModel trained =
-      Trained(kWandering + "cost: 'sin(pi * u) > 0.5'", {.tolerance = 0.02});
-  EXPECT_NEAR(trained.Values({0})[0], 20.0 / 3, 0.02);
-}
-
-TEST(Roundings, AreSampledIfTheyHaveManyJumpsOrReadTheState) {
+TEST(Roundings, MayHaveManyJumpsOrReadTheState) {
   const std::pair<std::string, double> costs[] = {{"floor(200 * u) / 199", 5},
                                                   {"floor(x + u) - x + 1", 10},
                                                   {"floor(u < 0.5 ? u : 2 + 4 * u)", 22.5}};
@@ -159,7 +155,7 @@ TEST(Edges, NeedNoValueWhereTheProcessAlmostNeverGoes) {
 }
 
 // The sum of four dice has a mean of 14 and a variance of 35 / 3.
-TEST(Roundings, AreListedOnceThatIsAsCheapAsSampling) {
+TEST(Roundings, AreListedInSeveralDraws) {
   const TrainedModel trained = Trained(R"(reward: "x^2" discount: 0.5
       state { name: "x" min: 0 max: 50
               next: 'x / 2 + ceil(6 * a) + ceil(6 * b) + ceil(6 * c) + ceil(6 * d)' }

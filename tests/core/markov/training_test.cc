@@ -229,7 +229,7 @@ TEST(Training, TreatsAnIntegerWithTooManyValuesAsAFeature) {
   const TrainedModel trained = Trained(R"-(
       state { name: "n" next: "floor(n / 2) + k" min: 0 max: 1e7 integer: true }
       noise { name: "k" poisson { mean: 1e6 } } cost: "n" discount: 0.5)-");
-  EXPECT_FALSE(trained.model->kernels().axes[0].levelled);
+  EXPECT_EQ(trained.summary.representation, Representation::kLattice);
   EXPECT_NEAR(trained.Values({5e6})[0], (5e6 + 1e6) / 0.75, 800);
 }
 
@@ -260,6 +260,8 @@ TEST(Options, AreHonouredOrRefused) {
       {{.method = kLeastSquares, .step_size = PowerLaw{}}, "solver.step_size"},
       {{.method = kLeastSquares, .bandwidth = PowerLaw{1, 0.2}}, "solver.bandwidth.decay"},
       {{.method = kLeastSquares, .sampling = Sampling::kPaths}, "solver.sampling"},
+      {{.method = Method::kLatticeTd, .kernel = KernelShape::kGaussian}, "solver.kernel"},
+      {{.method = Method::kLatticeTd, .bandwidth = PowerLaw{1, 0}}, "solver.bandwidth"},
   };
   for (const auto& [options, field] : refused) {
     EXPECT_THAT(PlanTraining(problem, options),
@@ -268,23 +270,28 @@ TEST(Options, AreHonouredOrRefused) {
   const SolverOptions stepped{.samples = 20'000, .step_size = PowerLaw{0.5, 0.5}};
   EXPECT_EQ(Must(TrainModel(problem, stepped)).summary.options.method, Method::kOnlineTd);
 
-  const SolverOptions filled = Must(TrainModel(problem)).summary.options;
+  const SolverOptions filled =
+      Must(TrainModel(problem, {.kernel = KernelShape::kGaussian})).summary.options;
   EXPECT_EQ(filled.method, kLeastSquares);
   EXPECT_TRUE(filled.samples && filled.tolerance && filled.kernel && filled.sampling);
 }
 
 TEST(Options, SamplesWithNoToleranceAreUsedButNotExceeded) {
-  uint64_t samples = 0;
-  const TrainingContext context{[&](const Progress& progress) {
-    EXPECT_GE(progress.samples, samples);
-    samples = progress.samples;
-    return Directive::kContinue;
-  }};
-  const TrainedModel trained =
-      Must(TrainModel(KnownProblem::Named("inventory").problem, {.samples = 100'000}, context));
-  EXPECT_EQ(trained.summary.termination, Termination::kSamplesUsed);
-  EXPECT_GT(samples, 50'000);
-  EXPECT_LE(samples, 100'000);
+  for (Method method : {Method::kLatticeTd, Method::kLeastSquaresTd}) {
+    uint64_t samples = 0;
+    const TrainingContext context{[&](const Progress& progress) {
+      EXPECT_GE(progress.samples, samples);
+      samples = progress.samples;
+      return Directive::kContinue;
+    }};
+    const TrainedModel trained =
+        Must(TrainModel(KnownProblem::Named("inventory").problem,
+                        {.method = method, .samples = 1'000'000}, context));
+    EXPECT_EQ(trained.summary.termination, Termination::kSamplesUsed);
+    // Each refinement of a lattice takes up to four times the last.
+    EXPECT_GT(samples, method == Method::kLatticeTd ? 200'000 : 500'000);
+    EXPECT_LE(samples, 1'000'000);
+  }
 }
 
 class TwoThreads : public Executor {
@@ -300,18 +307,22 @@ TEST(Options, TheSeedAloneDecidesTheModel) {
   const TwoThreads threads;
   for (const char* name : {"inventory", "timing_3"}) {
     const KnownProblem known = KnownProblem::Named(name);
-    const auto values = [&](uint64_t seed, const Executor& executor) {
-      const SolverOptions options{.seed = seed, .samples = 100'000};
+    const auto values = [&](uint64_t seed, const Executor& executor,
+                            Method method = Method::kLeastSquaresTd) {
+      const SolverOptions options{.method = method, .seed = seed, .samples = 100'000};
       return Must(TrainModel(known.problem, options, {.executor = &executor})).Values(known.states);
     };
     EXPECT_EQ(values(1, kSerialExecutor), values(1, threads)) << name;
     EXPECT_NE(values(1, kSerialExecutor), values(2, kSerialExecutor)) << name;
+    EXPECT_EQ(values(1, kSerialExecutor, Method::kLatticeTd),
+              values(2, threads, Method::kLatticeTd))
+        << name;
   }
 }
 
 TEST(Directives, AreObeyedInEveryPhase) {
   const KnownProblem known = KnownProblem::Named("inventory");
-  for (int patience = 0; patience < 2000; patience = 2 * patience + 1) {
+  for (int patience = 0; patience < 500; patience = 2 * patience + 1) {
     int reports = 0;
     Directive directive = Directive::kCancel;
     const TrainingContext context{

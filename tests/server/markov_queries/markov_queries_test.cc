@@ -42,14 +42,14 @@ class Evaluate : public testing::Test {
   }
 
   // Two steps to pay off jobs at 1 each, or to quit for a price.
-  std::shared_ptr<const Model> model_ = Must(TrainModel(Must(MarkovFromText(R"-(
+  const MarkovProblem problem_ = Must(MarkovFromText(R"-(
       state { name: "jobs" next: "jobs - action" min: 0 max: 3 integer: true }
       state { name: "price" next: "price" min: 0 max: 10 }
       actions { name: "work" value: 1 }
-      actions { name: "quit" stop_value: "price == 7.125 ? log(-1) : price" allowed_when: "jobs > 1" }
+      actions { name: "quit" stop_value: "price + 0 / (8 * price - 57)" allowed_when: "jobs > 1" }
       actions { name: "also_quit" stop_value: "price" allowed_when: "jobs > 1" }
-      cost: "1" discount: 1 horizon: 2 terminal_when: "jobs == 0" terminal_value: "5 * jobs")-"))))
-                                            .model;
+      cost: "1" discount: 1 horizon: 2 terminal_when: "jobs == 0" terminal_value: "5 * jobs")-"));
+  std::shared_ptr<const Model> model_ = Must(TrainModel(problem_)).model;
 };
 
 TEST_F(Evaluate, GivesValuesAndActionsInTheProblemsOwnSign) {
@@ -115,6 +115,7 @@ TEST_F(Evaluate, AChainHasNoActionsAndNoSteps) {
 }
 
 TEST_F(Evaluate, AModelThatDoesNotFitItsProblemIsNotLoaded) {
+  model_ = Must(TrainModel(problem_, {.method = Method::kLeastSquaresTd})).model;
   const std::function<void(KernelModel&)> faults[] = {
       [](KernelModel& model) { model.continuation.pop_back(); },
       [](KernelModel& model) { model.continuation[1].weights.pop_back(); },
@@ -125,6 +126,29 @@ TEST_F(Evaluate, AModelThatDoesNotFitItsProblemIsNotLoaded) {
       [](KernelModel& model) { model.axes[0].levelled = false; },
       [](KernelModel& model) { model.axes[1].scale = 1e-320; },
       [](KernelModel& model) { model.axes[1].centre = std::nan(""); },
+  };
+  for (const auto& fault : faults) {
+    KernelModel kernels = model_->kernels();
+    fault(kernels);
+    EXPECT_TRUE(absl::IsInvalidArgument(Model::Create(model_->problem(), kernels).status()));
+  }
+}
+
+TEST_F(Evaluate, ALatticeThatDoesNotFitItsProblemIsNotLoaded) {
+  const auto axis = [](KernelModel& model) -> TentAxis& {
+    return std::get<TentCentres>(model.continuation[0].centres).axes[1];
+  };
+  const std::function<void(KernelModel&)> faults[] = {
+      [](KernelModel& model) { model.engine = EngineKind::kSampled; },
+      [](KernelModel& model) { model.continuation.clear(); },
+      [](KernelModel& model) { model.continuation[0].weights.pop_back(); },
+      [](KernelModel& model) { model.regions.clear(); },
+      [](KernelModel& model) { model.lattice.terms[0].features.pop_back(); },
+      [](KernelModel& model) { model.lattice.terms[0].coefficient = 1000; },
+      [](KernelModel& model) { model.lattice.nodes.back() = {Operation::kExp, {1000}}; },
+      [](KernelModel& model) { model.lattice.nodes.back() = {Operation::kColumn, {}, 2}; },
+      [&](KernelModel& model) { axis(model).nodes[1] = axis(model).nodes[0]; },
+      [&](KernelModel& model) { axis(model).joints.back() = Joint::kSmooth; },
   };
   for (const auto& fault : faults) {
     KernelModel kernels = model_->kernels();

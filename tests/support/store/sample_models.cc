@@ -104,7 +104,7 @@ constexpr char kChain[] = R"(
       cost: "x ^ 2" discount: 0.8
     })";
 
-// The comparison becomes a side.
+// In file format 2, the comparison is a side.
 constexpr char kReset[] = R"(
     markov {
       state { name: "x" next: "(x < 0.2 ? 0.7 : 0.5 * x) + 0.3 * z" min: -1 max: 1 }
@@ -152,6 +152,7 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("worst-of", kWorstOf, "samples: 2000"),
           Request("short-basket", kShortBasket, "samples: 2000"),
           Request("chain", kChain, "samples: 2000"),
+          Request("chain-least-squares", kChain, "method: METHOD_LEAST_SQUARES_TD samples: 2000"),
           Request("chain-online", kChain, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
           Request("reset", kReset, "samples: 2000"),

@@ -45,14 +45,12 @@ TEST(ANarrowFeature, IsFoundOnOneDate) {
   EXPECT_NEAR(trained.Values({61.3})[0], 8 + Within(0.1, 0.05 * std::sqrt(2)), 5e-3);
 }
 
-// No kernels resolve one unit in a million, so the estimate must own up to it.
-TEST(ANarrowFeature, IsReportedInAWideInteger) {
+TEST(ANarrowFeature, IsFoundInAWideInteger) {
   const TrainedModel trained = Trained(R"(
       state { name: "n" min: 0 max: 1e6 next: "n + k" integer: true }
       noise { name: "k" discrete { values: [-1, 1] } }
       reward: '1 + (n == 4321)' discount: 0.9)");
-  EXPECT_NEAR(trained.Values({4321})[0], 10 + 1 / std::sqrt(1 - 0.81),
-              3 * trained.summary.error_estimate);
+  EXPECT_NEAR(trained.Values({4321})[0], 10 + 1 / std::sqrt(1 - 0.81), 1e-3);
 }
 
 TEST(ANarrowFeature, IsNotTakenForDivergenceIfNothingElsePays) {
@@ -60,11 +58,11 @@ TEST(ANarrowFeature, IsNotTakenForDivergenceIfNothingElsePays) {
       state { name: "n" min: 0 max: 1e6 next: "n + k" integer: true }
       noise { name: "k" discrete { values: [-1, 1] } }
       reward: "n == 4321" discount: 0.5)");
-  EXPECT_NEAR(trained.Values({4321})[0], 1 / std::sqrt(0.75), 3 * trained.summary.error_estimate);
+  EXPECT_NEAR(trained.Values({4321})[0], 1 / std::sqrt(0.75), 1e-4);
 }
 
 // The logarithm of capital is an autoregression, so each step's expected output is known.
-TEST(ASteepEnd, GetsALogarithmicScale) {
+TEST(ASteepEnd, IsResolved) {
   const TrainedModel trained =
       Trained(OneVariable("x^0.3 * exp(0.1 * z)", "2") + "reward: 'x' discount: 0.9");
   EXPECT_EQ(trained.summary.termination, Termination::kConverged);
@@ -81,7 +79,7 @@ TEST(ASteepEnd, GetsALogarithmicScale) {
   }
 }
 
-TEST(AnEquality, GetsASide) {
+TEST(AnEquality, HoldsAtItsPointAlone) {
   const TrainedModel trained =
       Trained(OneVariable("x == 0 ? 0 : max(x + z, 0)", "10") +
               "reward: '0' discount: 1 horizon: 2 terminal_value: 'x > 0'");

@@ -1,12 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/markov/problem/dynamics.h"
-#include "core/markov/problem/markov_spec.h"
+#include "core/markov/query/sides.h"
 #include "core/support/normal.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
@@ -22,20 +20,19 @@ std::string Switching(const std::string& drift) {
 // What a drift of -1 above a threshold of 0, and of 1 below it, adds to the value below it.
 const double kGainBelow = 0.9 / (1 + 0.9 * (NormalCdf(1) - NormalCdf(-1)));
 
-TEST(Sides, MakeAThresholdInTheStepExact) {
-  for (const std::string drift : {"x > 0 ? -1 : 1", "(x <= 0) - (x > 0)"}) {
+TEST(AThreshold, IsExactInTheStep) {
+  for (const std::string drift : {"x > 0 ? -1 : 1", "(x <= 0) - (x > 0)", "1 - 2 * max(sign(x), 0)",
+                                  "x > 0 ? 0 * sqrt(x) - 1 : 1"}) {
     const TrainedModel trained = Trained(Switching(drift));
     EXPECT_EQ(trained.summary.termination, Termination::kConverged);
     EXPECT_NEAR(trained.Values({0})[0], kGainBelow, 1e-4);
     EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 1e-4);
-    EXPECT_EQ(trained.model->kernels().axes.size(), 2);
-    EXPECT_EQ(trained.model->kernels().regions.front().size(), 1);
   }
 }
 
 // By Sparre Andersen's theorem, a symmetric walk stays positive for n steps with a chance of
 // C(2n, n) / 4^n.
-TEST(Sides, MakeABarrierFlagExactAtTheBarrier) {
+TEST(AThreshold, IsExactAtABarrier) {
   const TrainedModel trained = Trained(R"(state { name: "x" next: "x + z + 1" min: -3 max: 3 }
       state { name: "alive" next: "alive && x > t" min: 0 max: 1 integer: true }
       noise { name: "z" normal {} } reward: "0" discount: 1 horizon: 11 terminal_value: "alive")");
@@ -45,7 +42,7 @@ TEST(Sides, MakeABarrierFlagExactAtTheBarrier) {
 }
 
 // From y, uniform draws take exp(1 - y) steps to pass 1.
-TEST(Sides, MakeAnExitThatTheStateDecidesExact) {
+TEST(AThreshold, IsExactAtAnExitThatTheStateDecides) {
   const TrainedModel trained = Trained(R"(state { name: "sum" next: "sum + last" min: 0 max: 1 }
       state { name: "last" next: "u" min: 0 max: 1 } noise { name: "u" uniform {} }
       reward: "1" discount: 1 terminal_when: "sum > 1")",
@@ -55,49 +52,36 @@ TEST(Sides, MakeAnExitThatTheStateDecidesExact) {
   EXPECT_NEAR(trained.Values({0.1, 0.1})[0], 1 + std::exp(0.8), 2e-3);
 }
 
-TEST(Sides, AreLeftOutIfABranchHasNoValueOnTheOther) {
+TEST(AThreshold, MayReadTheAction) {
   const TrainedModel trained =
-      Trained(Switching("x > 0 ? 0 * sqrt(x) - 1 : 1"), {.samples = 300'000});
-  EXPECT_EQ(trained.model->kernels().axes.size(), 1);
-  EXPECT_NEAR(trained.Values({1})[0], 1 - kGainBelow, 2e-2);
-  EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 3 * trained.summary.error_estimate);
+      Trained(Switching("x + action > 1 ? -1 : 1") + "actions { name: 'a' value: 1 }");
+  EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 1e-4);
 }
 
-TEST(Sides, LeaveAJumpThatReadsTheActionToTheEstimate) {
-  const TrainedModel trained =
-      Trained(Switching("x + action > 1 ? -1 : 1") + "actions { name: 'a' value: 1 }",
-              {.samples = 300'000});
-  EXPECT_NEAR(trained.Values({1e-9})[0], -kGainBelow, 3 * trained.summary.error_estimate);
-}
-
-// The second action is never the best, but the kernels' overshoot at its jump makes it look so.
-TEST(Sides, LeaveAnOvershootBesideAJumpToTheEstimate) {
+// The second action is never the best, but any overshoot at its jump would make it look so.
+TEST(AThreshold, LeavesNoOvershootBesideIt) {
   const TrainedModel trained = Trained(R"(reward: "1 - 0.01 * action" terminal_value: "x"
       state { name: "x" next: '0.01 * z - (x + action > 1.3)' min: -1 max: 1 }
       noise { name: "z" normal {} } actions { name: "a" } actions { name: "b" }
-      discount: 1 horizon: 1)",
-                                       {.samples = 300'000});
+      discount: 1 horizon: 1)");
   std::vector<double> states(2'000);
   for (size_t i = 0; i < states.size(); ++i) states[i] = 0.29 + 1e-5 * static_cast<double>(i);
-  EXPECT_THAT(trained.Values(states),
-              testing::Each(testing::DoubleNear(1, 3 * trained.summary.error_estimate)));
+  EXPECT_THAT(trained.Values(states), testing::Each(testing::DoubleNear(1, 1e-6)));
 }
 
-// Stored models depend on which comparisons are sides, and on their order.
+// Models in file format 2 depend on which comparisons are sides, and on their order.
 TEST(Sides, AreTheComparisonsOfTheStateInTheOrderWritten) {
   const MarkovProblem problem =
       Must(MarkovFromText(Switching("(x > 2) + (x < 0) + (x >= 0) + (z > x) + (x <= 1)")));
-  const std::optional<MarkovProblem> sided = problem.WithSides();
-  ASSERT_TRUE(sided);
-  Columns state(sided->spec().state.size(), 2);
+  Columns state(1, 2);
   state[0][0] = 3;
   state[0][1] = 0.5;
-  SetSides(*sided, 0, state);
-  EXPECT_THAT(std::vector(state.all().begin(), state.all().end()),
-              testing::ElementsAre(3, 0.5, 1, 0, 0, 0, 0, 1));
+  const Columns sides = SidesOf(problem.programs()).Run(state);
+  EXPECT_THAT(std::vector(sides.all().begin(), sides.all().end()),
+              testing::ElementsAre(1, 0, 0, 0, 0, 1));
 
   const std::string five = "(x > 1) + (x > 2) + (x > 3) + (x > 4) + (x > 5)";
-  EXPECT_FALSE(Must(MarkovFromText(Switching(five))).WithSides());
+  EXPECT_EQ(SidesOf(Must(MarkovFromText(Switching(five))).programs()).output_count(), 0);
 }
 
 TEST(Sides, AreKeptIfThoseOfARunningMaximumWouldBeTooMany) {
@@ -105,7 +89,7 @@ TEST(Sides, AreKeptIfThoseOfARunningMaximumWouldBeTooMany) {
       Must(MarkovFromText(Switching("(x > 1) + (x > 2) + (x > 3)") +
                           "state { name: 'm' min: 0 max: 3 next: 'max(m, z)' } horizon: 2 "
                           "terminal_value: '(m > 1) + (m > 2)'"));
-  EXPECT_EQ(problem.WithSides().value_or(problem).spec().state.size(), 2 + 3);
+  EXPECT_EQ(SidesOf(problem.programs()).output_count(), 3);
 }
 
 }  // namespace

@@ -1,0 +1,104 @@
+// What a lattice's summary says, and problems that need its tables, blocks and tails.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "core/markov/audit/divergence.h"
+#include "tests/support/markov/known_problem.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr auto kFailed = absl::StatusCode::kFailedPrecondition;
+
+const std::string kShrinking = R"(state { name: "x" next: "0.5 * x" min: 0 max: 1 }
+    noise { name: "u" uniform {} } discount: 0.9 )";
+
+TEST(TheSummary, SaysWhatWasDone) {
+  const TrainingSummary table = Must(TrainModel(KnownProblem::Named("car_rental").problem)).summary;
+  EXPECT_EQ(table.options.method, Method::kLatticeTd);
+  EXPECT_EQ(table.representation, Representation::kTable);
+  EXPECT_THAT(table.lattice_nodes, ElementsAre(21, 21));
+
+  // The value is x / 0.55, whose root mean square over the box is 1 / (0.55 * sqrt(3)).
+  const TrainingSummary lattice = Trained(kShrinking + "cost: 'x'").summary;
+  EXPECT_EQ(lattice.representation, Representation::kLattice);
+  EXPECT_NEAR(lattice.value_scale.value_or(0), 1.05, 0.01);
+  EXPECT_NEAR(lattice.options.tolerance.value_or(0), 1.05e-4, 1e-6);
+
+  const Problem wide = KnownProblem::Named("cosine_4").problem;
+  EXPECT_EQ(Must(TrainModel(wide, {.tolerance = 1})).summary.representation,
+            Representation::kRegression);
+  EXPECT_THAT(PlanTraining(wide, {.method = Method::kLatticeTd}),
+              FailsWith(absl::StatusCode::kInvalidArgument, "over three state variables"));
+}
+
+TEST(ARoughModel, IsPublishedOnlyIfAskedFor) {
+  const TrainingSummary rough{.error_estimate = 2, .value_scale = 10};
+  EXPECT_THAT(CheckUseful({}, rough), FailsWith(kFailed, "error of about 2 in values of about 10"));
+  EXPECT_THAT(CheckUseful({}, rough), FailsWith(kFailed, "To accept it, give solver.tolerance"));
+  for (const SolverOptions& asked : {SolverOptions{.samples = 1}, SolverOptions{.tolerance = 1},
+                                     SolverOptions{.time_limited = true}}) {
+    EXPECT_TRUE(CheckUseful(asked, rough).ok());
+  }
+  EXPECT_TRUE(CheckUseful({}, {.error_estimate = 1, .value_scale = 10}).ok());
+}
+
+TEST(ATail, IsFollowedUntilItIsNegligible) {
+  const TrainedModel trained = Trained(kShrinking + "cost: 'u^(-1 / 1.2)'");
+  EXPECT_EQ(trained.summary.termination, Termination::kConverged);
+  EXPECT_NEAR(trained.Values({0.5})[0], 60, 6e-3);
+}
+
+TEST(ATail, FailsTheJobIfItNeverIs) {
+  for (const std::string cost : {"1 / u", "1 / (1 - u)", "tan(pi * (u - 0.5))"}) {
+    EXPECT_THAT(TrainModel(Must(MarkovFromText(kShrinking + "cost: '" + cost + "'"))),
+                FailsWith(kFailed, "markov.cost has no mean"))
+        << cost;
+  }
+}
+
+TEST(ManyDraws, AreMergedAsTheyAreSummed) {
+  std::string noise;
+  std::string heads = "0";
+  for (int i = 0; i < 40; ++i) {
+    absl::StrAppend(&noise, "noise { name: 'c", i, "' discrete { values: [0, 1] } } ");
+    absl::StrAppend(&heads, " + c", i);
+  }
+  const TrainedModel trained = Trained(kShrinking + noise + "cost: '(" + heads + ")^2'");
+  EXPECT_NEAR(trained.Values({0})[0], 10 * (20 * 20 + 10), 1e-6);
+}
+
+TEST(ManyDraws, AreSampledWithAnHonestEstimate) {
+  const TrainedModel trained = Trained(kShrinking + R"(cost: "(u + v + z)^2"
+      noise { name: "v" uniform {} } noise { name: "z" normal {} })");
+  EXPECT_NEAR(trained.Values({0})[0], 10 * (2 + 1.0 / 6), trained.summary.error_estimate);
+}
+
+// E[a * b] follows an autoregression of its own.
+TEST(ABlock, HoldsVariablesThatShareADraw) {
+  const TrainedModel trained = Trained(R"(reward: "a * b" discount: 0.9
+      state { name: "a" next: "0.8 * a + z" min: -3 max: 3 } noise { name: "z" normal {} }
+      state { name: "b" next: "0.8 * b + 0.6 * z + 0.8 * w" min: -3 max: 3 }
+      noise { name: "w" normal {} })");
+  EXPECT_NEAR(trained.Values({1, 2})[0], (2 + 9 * 0.6) / (1 - 0.9 * 0.64), 2e-3);
+}
+
+// The variance of x grows by the regime's, which is 1 or 4 and changes one time in ten.
+TEST(ABlock, SharesAFeatureWithAnother) {
+  const TrainedModel trained = Trained(R"-(reward: "0" discount: 1 horizon: 2 terminal_value: "x^2"
+      state { name: "x" next: "x + (1 + wild) * z" min: -1 max: 1 } noise { name: "z" normal {} }
+      state { name: "wild" next: "u < 0.9 ? wild : 1 - wild" min: 0 max: 1 integer: true }
+      noise { name: "u" uniform {} })-");
+  EXPECT_NEAR(trained.Values({1, 0})[0], 1 + 1 + 1.3, 5e-4);
+  EXPECT_NEAR(trained.Values({0, 1})[0], 4 + 3.7, 5e-4);
+}
+
+}  // namespace
+}  // namespace kerneltd
