@@ -103,8 +103,7 @@ class Examiner {
     // The fourth power gives weight to errors that are large in a small part of the region.
     Accuracy accuracy{.error = PowerMean(residuals, 4),
                       .value_size = PowerMean(now_.values, 2),
-                      .residual = PowerMean(residuals, 2),
-                      .worst_residual = std::abs(residuals[starts_.front()])};
+                      .residual = PowerMean(residuals, 2)};
     if (quadrature_.exact()) return accuracy;
 
     Columns again;
@@ -298,18 +297,6 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
   return worst;
 }
 
-absl::StatusOr<std::vector<double>> FirstResiduals(const Process& process,
-                                                   std::span<const KernelExpansion> continuation,
-                                                   int step, const Columns& states,
-                                                   const AccuracyEffort& effort,
-                                                   const RandomStream& random, Pacer& pacer) {
-  KTD_ASSIGN_OR_RETURN(
-      std::vector<double> residuals,
-      Examiner(process, continuation, effort, random, pacer).Residuals(step, states));
-  for (double& residual : residuals) residual = std::abs(residual);
-  return residuals;
-}
-
 std::vector<int> StepsToMeasure(const Process::Shape& shape) {
   const int last = shape.horizon.value_or(1) - 1;
   std::vector<int> steps = {0, last / 2, last};
@@ -320,8 +307,7 @@ std::vector<int> StepsToMeasure(const Process::Shape& shape) {
 Accuracy Worst(const Accuracy& first, const Accuracy& second) {
   return {std::max(first.error, second.error), std::max(first.value_size, second.value_size),
           std::max(first.residual, second.residual),
-          std::max(first.quadrature_error, second.quadrature_error),
-          std::max(first.worst_residual, second.worst_residual)};
+          std::max(first.quadrature_error, second.quadrature_error)};
 }
 
 }  // namespace kerneltd

@@ -21,8 +21,6 @@ struct Accuracy {
   // Root mean squares, in one step: the Bellman residual, and the error of one quadrature rule.
   double residual = 0;
   double quadrature_error = 0;
-  // The largest residual at one state, in size.
-  double worst_residual = 0;
 };
 
 struct AccuracyEffort {
@@ -52,14 +50,6 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
                                          Pacer& pacer);
-
-// Only the size of the first residual, at each of `states`. It is far quicker. Requires sound
-// expansions.
-absl::StatusOr<std::vector<double>> FirstResiduals(const Process& process,
-                                                   std::span<const KernelExpansion> continuation,
-                                                   int step, const Columns& states,
-                                                   const AccuracyEffort& effort,
-                                                   const RandomStream& random, Pacer& pacer);
 
 // The steps at which to measure: the first and, with a horizon, the middle one and the last.
 std::vector<int> StepsToMeasure(const Process::Shape& shape);

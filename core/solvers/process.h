@@ -76,8 +76,6 @@ class Process {
 
     // Whether to take a few draws on a lattice, which suits values that are smooth in all of them.
     bool lattice_rules = false;
-    // Whether Advance may be tried in terminal states, to continue C smoothly past an exit.
-    bool steps_past_exits = false;
 
     // The functions that a solver learns at each step.
     size_t output_count() const { return static_cast<size_t>(level_count) * action_count; }

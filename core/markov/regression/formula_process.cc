@@ -70,7 +70,6 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
   shape_.cuts = cuts_.cuts();
   // Above two draws, Sobol points are the better at a jump.
   shape_.lattice_rules = !cuts_.leave_jumps() || ContinuousDraws(shape_) <= 2;
-  shape_.steps_past_exits = !problem_.spec().terminal_when.empty() && ContinuousDraws(shape_) > 0;
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }

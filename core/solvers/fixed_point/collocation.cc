@@ -21,8 +21,7 @@ Collocation::Collocation(const Process& process, int step, const Dictionary& dic
       states_(AtEveryLevel(process, dictionary.states())) {}
 
 absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step,
-                                                Dictionary& dictionary, bool past_exits,
-                                                Pacer& pacer) {
+                                                Dictionary& dictionary, Pacer& pacer) {
   Collocation collocation(process, step, dictionary, pacer);
   KTD_RETURN_IF_ERROR(process.Observe(step, collocation.states_, collocation.observation_));
   collocation.allowed_ = AllowedRows(collocation.observation_);
@@ -30,22 +29,8 @@ absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step
   for (size_t action = 0; action < collocation.action_count_; ++action) {
     for (size_t row : collocation.allowed_[action]) used[collocation.Place(action, row)] = true;
   }
-  if (past_exits) collocation.AllowPastExits(used);
   KTD_RETURN_IF_ERROR(dictionary.UseOnly(used, pacer));
   return collocation;
-}
-
-void Collocation::AllowPastExits(std::vector<bool>& used) {
-  const std::vector<bool> near = dictionary_.WithFringe(used);
-  for (std::vector<size_t>& rows : allowed_) rows.clear();
-  for (size_t row = 0; row < states_.rows(); ++row) {
-    const bool terminal = IsTerminal(observation_, row);
-    for (size_t action = 0; action < action_count_; ++action) {
-      const size_t place = Place(action, row);
-      if (terminal) used[place] = near[place];
-      if (used[place]) allowed_[action].push_back(row);
-    }
-  }
 }
 
 Columns Collocation::Zeros() const { return {process_.shape().output_count(), points_}; }

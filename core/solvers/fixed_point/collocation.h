@@ -25,10 +25,9 @@ struct DerivativeBlock {
 // the dictionary's are, with zeros where an action cannot be taken.
 class Collocation {
  public:
-  // Tells `dictionary` which values are in use. The references must outlive the result. With
-  // `past_exits`, the terminal states near the others take steps as if they were not.
+  // Tells `dictionary` which values are in use. The references must outlive the result.
   static absl::StatusOr<Collocation> Create(const Process& process, int step,
-                                            Dictionary& dictionary, bool past_exits, Pacer& pacer);
+                                            Dictionary& dictionary, Pacer& pacer);
 
   const Dictionary& dictionary() const { return dictionary_; }
 
@@ -53,7 +52,6 @@ class Collocation {
   size_t Place(size_t action, size_t row) const {
     return (row / points_ * action_count_ + action) * points_ + row % points_;
   }
-  void AllowPastExits(std::vector<bool>& used);
   Columns Zeros() const;
   absl::Status Differentiate(const RowBlock& block, const ExpansionEvaluator& next,
                              const ValueTable* table, const NoiseQuadrature& quadrature,

@@ -52,9 +52,6 @@ class Dictionary {
   // terminal states and to actions that are not allowed.
   virtual absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) = 0;
 
-  // `used`, and the values near enough to those that a fit feels how they are continued.
-  virtual std::vector<bool> WithFringe(std::vector<bool> used) const { return used; }
-
   // Linear in `values`.
   virtual KernelExpansion Fit(const Columns& values) const = 0;
 

@@ -219,13 +219,15 @@ class NewtonSearch {
   Anderson anderson_{kAndersonDepth};
 };
 
-absl::StatusOr<FixedPoint> Solve(const Process& process, Dictionary& dictionary, bool past_exits,
-                                 const FixedPointOptions& options, const RandomStream& random,
-                                 Pacer& pacer) {
+}  // namespace
+
+absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& dictionary,
+                                          const FixedPointOptions& options,
+                                          const RandomStream& random, Pacer& pacer) {
   const std::optional<int> horizon = process.shape().horizon;
   if (!horizon) {
     KTD_ASSIGN_OR_RETURN(const Collocation equation,
-                         Collocation::Create(process, 0, dictionary, past_exits, pacer));
+                         Collocation::Create(process, 0, dictionary, pacer));
     return NewtonSearch(process, equation, options, random, pacer).Run();
   }
   const NoiseQuadrature rules = MakeRules(process.shape(), dictionary, options.nodes, random);
@@ -235,25 +237,12 @@ absl::StatusOr<FixedPoint> Solve(const Process& process, Dictionary& dictionary,
   const KernelExpansion* next = nullptr;
   for (int step = *horizon - 1; step >= 0; --step) {
     KTD_ASSIGN_OR_RETURN(const Collocation equation,
-                         Collocation::Create(process, step, dictionary, past_exits, pacer));
+                         Collocation::Create(process, step, dictionary, pacer));
     KTD_ASSIGN_OR_RETURN(result.targets, equation.Targets(next, next ? rules : last_rules));
     result.continuation[step] = dictionary.Fit(result.targets);
     next = &result.continuation[step];
   }
   return result;
-}
-
-}  // namespace
-
-absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& dictionary,
-                                          const FixedPointOptions& options,
-                                          const RandomStream& random, Pacer& pacer) {
-  if (process.shape().steps_past_exits) {
-    absl::StatusOr<FixedPoint> found = Solve(process, dictionary, true, options, random, pacer);
-    // A step from a terminal state need not be defined.
-    if (!absl::IsInvalidArgument(found.status())) return found;
-  }
-  return Solve(process, dictionary, false, options, random, pacer);
 }
 
 }  // namespace kerneltd

@@ -14,8 +14,6 @@ namespace kerneltd {
 namespace {
 
 constexpr int kFewestPointsPerAxis = 4;
-// The ringing from a kink this many points away has fallen fifty times.
-constexpr int kFringeLayers = 8;
 // Errors fall with about this power of the spacing, between a kink's 1 and a smooth function's.
 constexpr double kErrorOrder = 3;
 // One round's evidence moves an axis's share of the points by at most this factor.
@@ -113,11 +111,6 @@ std::vector<int> LatticeDictionary::ShareOutPoints(size_t points, std::span<cons
 absl::Status LatticeDictionary::UseOnly(const std::vector<bool>& used, Pacer& /*pacer*/) {
   extension_ = LatticeExtension(counts_, used);
   return absl::OkStatus();
-}
-
-std::vector<bool> LatticeDictionary::WithFringe(std::vector<bool> used) const {
-  LatticeExtension(counts_, used).MarkLayers(kFringeLayers, used);
-  return used;
 }
 
 void LatticeDictionary::Coefficients(const Columns& values, Columns& coefficients) const {

@@ -136,12 +136,6 @@ LatticeExtension::LatticeExtension(std::span<const int> counts, const std::vecto
   }
 }
 
-void LatticeExtension::MarkLayers(int layers, std::vector<bool>& marks) const {
-  for (const Step& step : steps_) {
-    if (step.layer <= layers) marks[step.target] = true;
-  }
-}
-
 void LatticeExtension::Apply(double* values) const {
   for (const auto& [target, near, far, layer] : steps_)
     values[target] = 2 * values[near] - values[far];

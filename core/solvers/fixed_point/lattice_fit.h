@@ -33,8 +33,6 @@ class LatticeExtension {
   LatticeExtension(std::span<const int> counts, const std::vector<bool>& known);
 
   void Apply(double* values) const;
-  // Marks the points that are at most `layers` moves from a known one.
-  void MarkLayers(int layers, std::vector<bool>& marks) const;
 
  private:
   // values[target] = 2 * values[near] - values[far]
