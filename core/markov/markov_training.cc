@@ -11,7 +11,8 @@ namespace {
 
 bool ChoosesLattice(const MarkovProblem& problem, const SolverOptions& options) {
   if (options.method) return options.method == Method::kLatticeTd;
-  return !IsDeterministicGoalTask(problem) && PlanLatticeTd(problem, options).ok();
+  return !IsDeterministicGoalTask(problem) && PlanLatticeTd(problem, options).ok() &&
+         !HasCorrelatedPair(problem);
 }
 
 absl::StatusOr<Solution> Solve(const MarkovProblem& problem, const SolverOptions& options,

@@ -95,7 +95,9 @@ class Scanner {
 
     const double spread = SetContinuousDrawsToMedians(program);
     if (spread == 0) return;
-    steps = std::min(steps, std::floor(std::pow(kVisibleSpread / spread, 2)));
+    // One echo is always needed. Without it, no step from a coarse lattice may cross an exit, and
+    // the values look straight right up to it.
+    steps = std::min(steps, std::max(std::floor(std::pow(kVisibleSpread / spread, 2)), 1.0));
     const size_t sharp = found.points.size();
     for (Joint joint : {Joint::kSmooth, Joint::kJump})
       echo(joint, Joint::kSmooth, steps, found.points);

@@ -172,15 +172,6 @@ absl::StatusOr<LatticeSolution> SolveOn(const Analysis& analysis, Lattice lattic
                                                   : solver.Iterate(start, precision));
   solution.work = meter.work() - work;
   solution.samples = meter.samples() - samples;
-  if (getenv("D")) {
-    for (size_t v = 0; v < solution.lattice.variables.size(); ++v)
-      fprintf(stderr, "%zu[%.3g,%.3g] ", solution.lattice.variables[v].axis().size(),
-              solution.lattice.domain.range[v].low, solution.lattice.domain.range[v].high);
-    fprintf(stderr, "q%d post %zu work %.0fms uns %.0e flaws %lx open %lx\n",
-            solution.lattice.quadrature_level, solution.lattice.features[0].size(),
-            solution.work / 1e6, solution.unsettled, solution.findings.flaws,
-            solution.lattice.domain.open);
-  }  // DBG
   return solution;
 }
 

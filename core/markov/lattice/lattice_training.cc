@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/formula/switches.h"
 #include "core/markov/lattice/budget.h"
 #include "core/markov/lattice/refinement.h"
 #include "core/markov/lattice/stored_formulas.h"
@@ -129,6 +130,24 @@ absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
       growth * (400 * nodes + 16 * weights + 24 * nodes * problem.programs().actions.size());
   return TrainingCost{static_cast<uint64_t>(std::clamp(bytes, 3e7, 1.2e9)),
                       1e-9 * std::min(budget.work, 1e6 + growth * (2000 * nodes + 20 * pairs))};
+}
+
+bool HasCorrelatedPair(const MarkovProblem& problem) {
+  const lattice::Formulas formulas(problem);
+  return std::ranges::any_of(lattice::FindBlocks(formulas), [&](const lattice::Block& block) {
+    ExpressionGraph graph = formulas.graph();
+    int moving = 0;
+    for (size_t draw = 0; draw < formulas.draw_count(); ++draw) {
+      const NodeId input = formulas.inputs()[formulas.draw_input(draw)];
+      if (problem.programs().noise[draw].continuous() &&
+          !FindSwitches(block.next, input, graph).flat)
+        ++moving;
+    }
+    const auto continuous = [&](size_t variable) {
+      return !problem.spec().state[variable].integer;
+    };
+    return moving > 1 && std::ranges::count_if(block.variables, continuous) > 1;
+  });
 }
 
 absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,

@@ -16,6 +16,10 @@ namespace kerneltd {
 absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
                                            const SolverOptions& options);
 
+// Whether two continuous variables share two or more continuous draws. Each node's expectation is
+// then a double integral, and least squares on Gaussians gets further in the same time.
+bool HasCorrelatedPair(const MarkovProblem& problem);
+
 // Requires options that PlanLatticeTd accepts. INVALID_ARGUMENT if a formula fails in a state that
 // the process reaches, FAILED_PRECONDITION if the values are infinite, and RESOURCE_EXHAUSTED if
 // even the coarsest lattice is too large.

@@ -13,6 +13,8 @@ namespace {
 constexpr double kLargestStep = 0.7;
 // Steps that may pass with no progress, once a better policy is not the cause.
 constexpr int kPatience = 10;
+// Held steps show none, and a start that is out by many orders of magnitude takes many.
+constexpr int kMostHeldSteps = 60;
 // Where a step is much shorter than a cell, the chain diffuses far more than the cubic does, and
 // Newton's steps shrink by less than this. They are then extrapolated.
 constexpr double kSlowRate = 0.3;
@@ -46,7 +48,7 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
   bool extrapolating = false;
   double least = kInfinity;
   double last = kInfinity;
-  for (int idle = 0;;) {
+  for (int idle = 0, held = 0;;) {
     KTD_RETURN_IF_ERROR(expectation.Apply(values, curved, expansions[0].weights));
     KTD_RETURN_IF_ERROR(backup.Run(0, expansions, curved, residuals, &policy));
     KTD_RETURN_IF_ERROR(meter.Spend(15.0 * count));
@@ -69,9 +71,6 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     const double error = std::max(step / (1 - (last > 0 ? rate : 0)),
                                   left > wanted ? std::min(left, 1.0) * bound : 0);
     if (step == kInfinity) return kInfinity;
-    if (getenv("DD"))
-      fprintf(stderr, "    c%d ch%d bound %.1e left %.1e step %.1e x%d slow%d\n", curved,
-              policy.changed, bound, left, step, extrapolating, evaluation.slow());  // DBG
 
     if (step > 2 * least) anderson.Restart();
     extrapolating |= curved && rate > kSlowRate && step < 0.1;
@@ -92,6 +91,7 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     const bool improving = policy.changed && !curved && bound > precision;
     if (error < precision && !improving) return error;
     idle = step < 0.9 * least || (improving && step > precision) ? 0 : idle + 1;
+    if (curved && step > kLargestStep && ++held < kMostHeldSteps) idle = 0;
     if (idle > kPatience || meter.should_finish()) {
       return improving && idle == 0 ? std::max(error, std::min(bound, 1.0)) : error;
     }

@@ -141,9 +141,6 @@ absl::StatusOr<Comparison> Compare(const Analysis& analysis, const LatticeSoluti
       comparison.gap = std::max(comparison.gap, gap);
     }
   }
-  if (getenv("D"))
-    fprintf(stderr, "   gap %.1e scale %.3g\n", comparison.gap / comparison.scale,
-            comparison.scale);  // DBG
   return comparison;
 }
 

@@ -23,7 +23,7 @@ constexpr double kNarrowest = 1e-9;
 // Outside the box, payoffs that grow by e to this power get the nodes of a whole box.
 constexpr double kGrowthPerBox = 8;
 // A cubic in a proportional variable is poor unless neighbours are within a small ratio.
-constexpr double kLogarithmsPerBox = 12;
+constexpr double kLogarithmsPerBox = 4;
 // Limits on the settings to try, and on the values found, in listing where a variable can go.
 constexpr double kMostSettings = 1 << 16;
 constexpr size_t kMostListedValues = 2048;

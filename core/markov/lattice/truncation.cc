@@ -114,6 +114,8 @@ class DomainSearch {
                                        : found_.gap < kInfinity    ? 1.3
                                                                    : kOverdraft));
       KTD_ASSIGN_OR_RETURN(LatticeSolution wider, Solve(std::move(domain), &best_));
+      // Straight tents differ from curved ones by far more than the domains now do.
+      if (wider.straightened && !best_.straightened && found_.gap < found_.scale / 100) break;
       KTD_ASSIGN_OR_RETURN(const double gap, GapTo(wider));
       if (found_.scale == kInfinity) return Diverged(analysis_.spec());
       growing_ = gap > last_gap && gap > found_.scale / 100;

@@ -42,7 +42,7 @@ absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& probl
                                                       const TrainingContext& context,
                                                       Margin margin) {
   Pacer pacer(context, 0);
-  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer, nullptr, margin));
+  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer, margin));
   return FormulaProcess(problem, survey, options);
 }
 

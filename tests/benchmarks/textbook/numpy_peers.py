@@ -21,7 +21,8 @@ def cubic_at(grid: Array, values: Array, points: Array) -> Array:
     offset = place - first
     total = np.zeros(values.shape[:-1] + points.shape)
     for own in range(4):
-        weight = np.prod([(offset - other) / (own - other) for other in range(4) if other != own], 0)
+        factors = [(offset - other) / (own - other) for other in range(4) if other != own]
+        weight = np.prod(factors, 0)
         total += weight * values[..., first + own]
     return total
 

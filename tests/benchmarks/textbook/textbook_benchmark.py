@@ -13,6 +13,7 @@ from textbook_problems import RACES, Race
 
 # Below this, errors are those of rounding and of the reference.
 LEAST_ERROR = 1e-7
+ONE_CORE = "--workers=1"
 
 
 def error_of(values: Array, reference: Array) -> float:
@@ -36,7 +37,7 @@ def peak_megabytes(process_id: int) -> float:
 
 
 def run(name: str, race: Race) -> None:
-    with running_server("--training_threads=1") as server, kerneltd.Client(server.address) as client:
+    with running_server(ONE_CORE) as server, kerneltd.Client(server.address) as client:
         model = client.train("race", {"markov": race.markov}, progress=False)
         seconds, peak = model.summary["training_seconds"], peak_megabytes(server.process.pid)
         values, size = model.evaluate(np.array(race.states)).value, len(model.export()) / 1e6

@@ -27,6 +27,11 @@ def actions(values: Any, allowed: str = "") -> list[dict[str, Any]]:
     ]
 
 
+def discrete(name: str, *chances: float) -> dict[str, Any]:
+    law = {"values": list(range(len(chances))), "probabilities": list(chances)}
+    return {"name": name, "discrete": law}
+
+
 NORMAL = [{"name": "z", "normal": {}}]
 
 
@@ -37,7 +42,8 @@ def mine() -> Race:
         taken, stock = np.ogrid[:101, :101]
         rewards = np.where(taken <= stock, taken - taken**2 / (1 + stock), -np.inf)
         left = np.maximum(stock - taken, 0)
-        values = value_iteration(lambda v: (rewards + 0.9 * v[left]).max(0), np.zeros(101), 0.9, 1e-9)
+        start = np.zeros(101)
+        values = value_iteration(lambda v: (rewards + 0.9 * v[left]).max(0), start, 0.9, 1e-8)
         return values[[10, 50, 100]]
 
     markov = {
@@ -130,7 +136,7 @@ def queues(most: int | None = None) -> Race:
 
     markov = {
         "state": [queue("x", 0), queue("y", 1)],
-        "noise": [{"name": "e", "discrete": {"values": [0, 1, 2], "probabilities": [0.45, 0.35, 0.2]}}],
+        "noise": [discrete("e", 0.45, 0.35, 0.2)],
         "actions": actions(range(2)),
         "cost": "x + 2 * y",
         "discount": 0.995,
@@ -182,7 +188,10 @@ def put() -> Race:
     markov = {
         "state": [variable("s", "s * exp(0.0008 + 0.2 * sqrt(0.02) * z)", 20, 60)],
         "noise": NORMAL,
-        "actions": [{"name": "hold"}, {"name": "stop", "allowed_when": "t > 0", "stop_value": "40 - s"}],
+        "actions": [
+            {"name": "hold"},
+            {"name": "stop", "allowed_when": "t > 0", "stop_value": "40 - s"},
+        ],
         "reward": "0",
         "discount": discount,
         "horizon": 50,
@@ -199,9 +208,11 @@ def entry_and_exit() -> Race:
         grid = np.linspace(-4, 7, int(160 * 1.5**effort))
         size = len(grid)
         steps = np.zeros((2, 2 * size, 2 * size))
-        steps[0, :, :size] = steps[1, :, size:] = np.tile(gaussian_steps(grid, grid - 0.00125, 0.05), (2, 1))
+        moves = np.tile(gaussian_steps(grid, grid - 0.00125, 0.05), (2, 1))
+        steps[0, :, :size] = steps[1, :, size:] = moves
         profit = (np.exp(grid) - 1) / 4
-        values = policy_iteration(np.array([np.zeros(2 * size), np.r_[profit - 4, profit]]), steps, discount)
+        rewards = np.array([np.zeros(2 * size), np.r_[profit - 4, profit]])
+        values = policy_iteration(rewards, steps, discount)
         return cubic_at(grid, values[size:], np.log(prices))
 
     markov = {
@@ -267,10 +278,7 @@ def bus_engine() -> Race:
             variable("x", "min((action ? 0 : x) + dx, 89)", 0, 89, True),
             variable("e", "log(u / (1 - u))", -8, 8),
         ],
-        "noise": [
-            {"name": "dx", "discrete": {"values": [0, 1, 2], "probabilities": [0.3919, 0.5953, 0.0128]}},
-            {"name": "u", "uniform": {}},
-        ],
+        "noise": [discrete("dx", 0.3919, 0.5953, 0.0128), {"name": "u", "uniform": {}}],
         "actions": actions(range(2)),
         "reward": "action ? -10.075 + e : -0.002293 * x",
         "discount": 0.9999,
@@ -300,15 +308,14 @@ def gas_store(volumes: tuple[int, ...] = (0, 100_000, 250_000), whole: bool = Tr
         return np.array([solve(volume, grid) for volume in volumes])
 
     unit = 2500 if whole else 1
+    moves = np.arange(-7500, 2501, 2500) / unit
     markov = {
         "state": [
             variable("v", "v + action", 0, 250_000 // unit, whole),
             variable("x", "exp(-0.05) * x + 0.092186 * z", -0.9, 0.9),
         ],
         "noise": NORMAL,
-        "actions": actions(
-            np.arange(-7500, 2501, 2500) / unit, f"v + action >= 0 && v + action <= {250_000 // unit}"
-        ),
+        "actions": actions(moves, f"v + action >= 0 && v + action <= {250_000 // unit}"),
         "reward": f"-action * {unit} * (16 + 4 * cos(2 * pi * (t - 200) / 365)) * exp(x)",
         "discount": 1,
         "horizon": 365,

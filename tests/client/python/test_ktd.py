@@ -98,6 +98,21 @@ def test_evaluates_a_markov_problem(ktd, tmp_path):
         assert values == pytest.approx([13 / 0.424, 9 / 0.424], rel=1e-3)
 
 
+def test_says_what_a_markov_model_is_and_when_it_missed(ktd):
+    met = ktd("train", "shop", ROOT / "examples/inventory.json", "--csv")
+    [facts] = table(met)
+    assert (facts["method"], facts["representation"]) == ("lattice_td", "lattice")
+    assert float(facts["error_estimate"]) <= float(facts["tolerance"]) < float(facts["value_scale"])
+    assert met.stderr == ""
+    [row] = table(ktd("evaluate", "shop", "--state=4", "--csv"))
+    assert row["error_estimate"] == facts["error_estimate"]
+
+    asked = ("--tolerance=1e-9", "--samples=100")
+    missed = ktd("train", "shop", ROOT / "examples/inventory.json", *asked)
+    assert "missed its tolerance" in missed.stderr
+    assert "more --samples than 100" in missed.stderr
+
+
 def test_learns_from_a_file_of_transitions(ktd, tmp_path):
     # Selling pays the price and ends the process; waiting costs 1, so it is never worth it.
     draws = random.Random(1)

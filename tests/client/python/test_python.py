@@ -118,6 +118,13 @@ def test_a_chains_bad_cells_are_named(client):
     ]
 
 
+def test_warns_of_a_missed_tolerance(client):
+    solver = kerneltd.Solver(tolerance=1e-9, samples=100)
+    with pytest.warns(UserWarning, match="missed its tolerance.*more samples than 100"):
+        model = client.train("shop", ROOT / "examples/inventory.json", solver=solver)
+    assert model.summary["representation"] == "REPRESENTATION_LATTICE"
+
+
 def test_evaluates_markov_and_recorded_models(client):
     ar1 = client.train("ar1", ROOT / "examples/ar1.json")
     result = ar1.evaluate([-2, 0])

@@ -86,7 +86,8 @@ TEST(ABlock, HoldsVariablesThatShareADraw) {
   const TrainedModel trained = Trained(R"(reward: "a * b" discount: 0.9
       state { name: "a" next: "0.8 * a + z" min: -3 max: 3 } noise { name: "z" normal {} }
       state { name: "b" next: "0.8 * b + 0.6 * z + 0.8 * w" min: -3 max: 3 }
-      noise { name: "w" normal {} })");
+      noise { name: "w" normal {} })",
+                                       {.method = Method::kLatticeTd});
   EXPECT_NEAR(trained.Values({1, 2})[0], (2 + 9 * 0.6) / (1 - 0.9 * 0.64), 2e-3);
 }
 
