@@ -62,8 +62,9 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
                  const Budget& budget, lattice::Meter& meter) {
   const auto [gap, scale, largest] = best.comparison;
   // If nothing is known of the error, the values may be wholly wrong.
+  const double unknown = std::max(largest, 1.0) + best.solution.unsettled * (largest + scale);
   TrainingSummary summary{.options = options,
-                          .error_estimate = gap < kInfinity ? gap : std::max(largest, 1.0),
+                          .error_estimate = gap < kInfinity ? gap : unknown,
                           .representation = Representation::kTable,
                           .value_scale = scale};
   bool resolved = gap <= budget.Tolerance(scale);
