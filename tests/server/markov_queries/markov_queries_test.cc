@@ -46,7 +46,7 @@ class Evaluate : public testing::Test {
       state { name: "jobs" next: "jobs - action" min: 0 max: 3 integer: true }
       state { name: "price" next: "price" min: 0 max: 10 }
       actions { name: "work" value: 1 }
-      actions { name: "quit" stop_value: "price + 0 / (8 * price - 57)" allowed_when: "jobs > 1" }
+      actions { name: "quit" stop_value: "price + 0 / log(price / 7.125)" allowed_when: "jobs > 1" }
       actions { name: "also_quit" stop_value: "price" allowed_when: "jobs > 1" }
       cost: "1" discount: 1 horizon: 2 terminal_when: "jobs == 0" terminal_value: "5 * jobs")-"));
   std::shared_ptr<const Model> model_ = Must(TrainModel(problem_)).model;
