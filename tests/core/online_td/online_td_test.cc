@@ -42,9 +42,13 @@ TEST(OnlineTdTest, LearnsControl) {
   ExpectAccurateAndHonest("swing", Online(100'000), 1e-2);
 }
 
-TEST(OnlineTdTest, LearnsQueuesThatPoorPoliciesLetGrow) {
-  ExpectAccurateAndHonest("queue", Online(2'000'000), 1e-2);
-  ExpectAccurateAndHonest("two_queues", Online(2'000'000), 3e-2);
+// Nearly all its samples go to lengths that only a queue that is never served reaches.
+TEST(OnlineTdTest, SaysSoWhereQueuesThatPoorPoliciesLetGrowLeaveItFarOff) {
+  for (const char* name : {"queue", "two_queues"}) {
+    const KnownProblem known = KnownProblem::Named(name);
+    const TrainedModel trained = Must(TrainModel(known.problem, Online(2'000'000)));
+    EXPECT_LT(known.ErrorOf(trained), 3 * trained.summary.error_estimate) << name;
+  }
 }
 
 TEST(OnlineTdTest, LearnsALifeOfThousandsOfSteps) {
