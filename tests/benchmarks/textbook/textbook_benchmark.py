@@ -42,7 +42,7 @@ def run(name: str, race: Race) -> None:
         seconds, peak = model.summary["training_seconds"], peak_megabytes(server.process.pid)
         values, size = model.evaluate(np.array(race.states)).value, len(model.export()) / 1e6
     reference = race.peer(race.efforts - 1)
-    error = error_of(values, reference)
+    error = error_of(values.ravel(), reference)
     peer_seconds, peer_error = time_peer(race, reference, error)
     print(
         f"{name:24}{1e3 * seconds:9.1f}{error:8.0e}{size:10.2f}{peak:9.0f}"
@@ -56,7 +56,10 @@ def main() -> None:
     print(f"{'':24}{'ms':>9}{'error':>8}{'model MB':>10}{'peak MB':>9}", end="")
     print(f"{'NumPy ms':>10}{'error':>8}{'speed-up':>10}")
     for name in sys.argv[1:] or RACES:
-        run(name, RACES[name]())
+        try:
+            run(name, RACES[name]())
+        except kerneltd.Error as error:
+            print(f"{name:24}failed: {error.message}", flush=True)
 
 
 if __name__ == "__main__":
