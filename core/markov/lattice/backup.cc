@@ -114,7 +114,7 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
     const std::span<const double> gains = choices.gains[action];
     int undefined = 0;
     for (size_t row = 0; row < rows; ++row) {
-      undefined += std::isnan(gains[row]) ? 1 : 0;
+      undefined += static_cast<int>(std::isnan(gains[row]));
       best[row] = std::max(best[row], gains[row]);
     }
     for (size_t row = 0; undefined > 0 && row < rows; ++row) {
@@ -128,9 +128,6 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
       findings.flaws |= flaws;
       if ((flaws & kUndefined) != 0) fail(row, action);
     }
-    if (!analysis_.undiscounted()) continue;
-    double& largest = places.cells.empty() ? findings.largest_ending : findings.largest_reward;
-    largest = LargestFinite(gains, largest);
   }
   for (size_t row = 0; row < rows; ++row) {
     if (!(best[row] > -kInfinity)) fail(row, std::nullopt);
@@ -138,9 +135,17 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
   for (const Choices::Flawed& pair : choices.flawed) {
     if (choices.gains[pair.action][pair.row] > -kInfinity) findings.flaws |= pair.flaws;
   }
-  if (analysis_.undiscounted())
-    findings.largest_ending = LargestFinite(choices.endings, findings.largest_ending);
+  if (analysis_.undiscounted()) NoteLargest(choices, findings);
   return status;
+}
+
+void Backup::NoteLargest(const Choices& choices, Findings& findings) {
+  for (size_t action = 0; action < choices.gains.count(); ++action) {
+    const bool ends = choices.places[action].cells.empty();
+    double& largest = ends ? findings.largest_ending : findings.largest_reward;
+    largest = LargestFinite(choices.gains[action], largest);
+  }
+  findings.largest_ending = LargestFinite(choices.endings, findings.largest_ending);
 }
 
 SparseMatrix Backup::Moves(const Choices& choices, std::span<const int16_t> actions) const {

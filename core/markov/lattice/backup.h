@@ -62,6 +62,7 @@ class Backup {
   void EndAtOpenEdges(const Columns& states, Choices& choices) const;
   absl::Status Inspect(const Pass& pass, const Columns& states, const Choices& choices,
                        Findings& findings) const;
+  static void NoteLargest(const Choices& choices, Findings& findings);
   SparseMatrix Moves(const Choices& choices, std::span<const int16_t> actions) const;
   double Work(const Pass& pass) const;
 

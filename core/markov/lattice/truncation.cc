@@ -98,10 +98,33 @@ class DomainSearch {
     return past;
   }
 
+  // Once the error is small, refinement has more use for the budget.
+  double ShareOfWork() const {
+    if (found_.gap < 10 * Allowed()) return 0.6;
+    return found_.gap < kInfinity ? 1.3 : kOverdraft;
+  }
+
+  // Keeps `wider` unless the best so far, `gap` from it, will do. True if that is wide enough.
+  bool KeepBetter(LatticeSolution wider, double gap) {
+    // What the wider domain still misses is taken to shrink as it last did.
+    const double rate = last_gap_ < kInfinity ? gap / last_gap_ : 0.5;
+    const double left = gap == 0 ? 0 : rate < 0.9 ? gap * rate / (1 - rate) : 9 * gap;
+    // An end that was thought to hold may have moved too little for the gap to mean anything.
+    const Ends leaks = Leaks(wider);
+    const bool telling = leaks == wider.lattice.domain.open;
+    const bool narrow_will_do = telling && gap <= Allowed();
+    found_.gap = gap + std::min(left, gap);
+    if (!narrow_will_do || std::ranges::all_of(wider.lattice.variables, &VariableAxis::exact)) {
+      best_ = std::move(wider);
+      found_.gap = leaks == 0 ? 0 : !telling ? kInfinity : narrow_will_do ? gap : left;
+    }
+    last_gap_ = telling ? gap : kInfinity;
+    return narrow_will_do || (telling && gap < 30 * Allowed() && left < Allowed() / 3);
+  }
+
   absl::Status Grow() {
     Box wanted = best_.lattice.domain.range;
     bool stretched = false;
-    double last_gap = kInfinity;
     while (Leaks(best_) != 0) {
       const Box range = best_.lattice.domain.range;
       Domain domain = Widen(analysis_, range, Leaks(best_), wanted);
@@ -109,42 +132,25 @@ class DomainSearch {
         // It is as wide as numbers allow.
         return growing_ ? Diverged(analysis_.spec()) : absl::OkStatus();
       }
-      // Once the error is small, refinement has more use for the budget.
-      meter_.set_limit(budget_.work * (found_.gap < 10 * Allowed() ? 0.6
-                                       : found_.gap < kInfinity    ? 1.3
-                                                                   : kOverdraft));
+      meter_.set_limit(budget_.work * ShareOfWork());
       KTD_ASSIGN_OR_RETURN(LatticeSolution wider, Solve(std::move(domain), &best_));
       // Straight tents differ from curved ones by far more than the domains now do.
       if (wider.straightened && !best_.straightened && found_.gap < found_.scale / 100) break;
       KTD_ASSIGN_OR_RETURN(const double gap, GapTo(wider));
       if (found_.scale == kInfinity) return Diverged(analysis_.spec());
-      growing_ = gap > last_gap && gap > found_.scale / 100;
+      growing_ = gap > last_gap_ && gap > found_.scale / 100;
       if (growing_ && first_scale_ > 0 && found_.scale > kBoundless * first_scale_) {
         return Diverged(analysis_.spec());
       }
 
-      // What the wider domain still misses is taken to shrink as it last did.
-      const double rate = last_gap < kInfinity ? gap / last_gap : 0.5;
-      const double left = gap == 0 ? 0 : rate < 0.9 ? gap * rate / (1 - rate) : 9 * gap;
-      // An end that was thought to hold may have moved too little for the gap to mean anything.
       const Ends leaks = Leaks(wider);
-      const bool telling = leaks == wider.lattice.domain.open;
-      const bool narrow_will_do = telling && gap <= Allowed();
-      const bool enough =
-          narrow_will_do || (telling && gap < 30 * Allowed() && left < Allowed() / 3);
       const Box reached = wider.lattice.domain.range;
-      found_.gap = gap + std::min(left, gap);
-      if (!narrow_will_do || std::ranges::all_of(wider.lattice.variables, &VariableAxis::exact)) {
-        best_ = std::move(wider);
-        found_.gap = leaks == 0 ? 0 : !telling ? kInfinity : narrow_will_do ? gap : left;
-      }
-      last_gap = telling ? gap : kInfinity;
-      if (!enough) continue;
+      if (!KeepBetter(std::move(wider), gap)) continue;
       if (std::exchange(stretched, true)) break;
       wanted = PastThresholds(reached, leaks);
       if (wanted == reached) break;
       // Until the thresholds have been tried, nothing is known.
-      found_.gap = last_gap = kInfinity;
+      found_.gap = last_gap_ = kInfinity;
     }
     if (!regions_.empty()) return absl::OkStatus();
     KTD_ASSIGN_OR_RETURN(regions_, UsualRegions(analysis_, best_, meter_));
@@ -169,6 +175,7 @@ class DomainSearch {
   Comparison found_;
   std::vector<Box> regions_;
   double first_scale_ = 0;
+  double last_gap_ = kInfinity;
   // Whether the last widening changed the values by more than the one before, and by much.
   bool growing_ = false;
 };

@@ -124,7 +124,9 @@ TEST(BasketTest, EveryBasketOfIdenticalAssetsIsOneAsset) {
     problem.contract.exercise_times = single.times;
     problem.market.correlation = EqualCorrelations(3, 1);
     for (Asset& asset : problem.market.assets) asset.dividends = single.dividends;
-    ExpectHolds(SampledOption(problem, kQuick), TrainedOption(single).At(100).price, 0.03);
+    // With the quick count of samples, a minimum's width is 0.027 to 0.032 by seed.
+    const SampledOption option(problem, {.samples = 1 << 18});
+    ExpectHolds(option, TrainedOption(single).At(100).price, 0.03);
   }
 }
 

@@ -155,7 +155,7 @@ TEST_F(HttpTest, AMistakeIsAnErrorThatNamesItsCause) {
            {"/v1/ladder?model=desk-put&spot=1&greeks=", "greeks is \"\""},
            {"/v1/ladder?model=desk-put&spot=1&from=1&to=2&step=1", "beside from, to and step"},
            {"/v1/ladder?model=desk-put&spot=1&asset=1", "spot alone"},
-           {"/v1/json/chain", "with POST"}}) {
+           {"/v1/json/chain", "put or call"}}) {
     const Fetched fetched = Get(target);
     EXPECT_EQ(fetched.status, 400) << target;
     EXPECT_THAT(fetched.body, HasSubstr(cause)) << target;

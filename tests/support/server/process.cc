@@ -119,7 +119,11 @@ bool ChildProcess::running() {
 }
 
 void ChildProcess::Signal(int signal) {
-  if (running()) kill(pid_, signal);
+  if (!running()) return;
+  kill(pid_, signal);
+  // Other threads of the process may run on for a moment after the signal is sent.
+  siginfo_t stopped;
+  if (signal == SIGSTOP) waitid(P_PID, pid_, &stopped, WSTOPPED | WEXITED | WNOWAIT);
 }
 
 int ChildProcess::Wait() {
