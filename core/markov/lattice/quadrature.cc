@@ -21,6 +21,8 @@ constexpr size_t kMostCrossings = 4096;
 constexpr double kBeside = 1e-11;
 // Beyond this score the chances are so small that panels need not end at smooth nodes.
 constexpr double kFineReach = 4;
+// A formula that is the same in every row is cheap to scan, here at 30 points to a deviation.
+constexpr int kSharedScanLevel = 8;
 // Fewer outcomes a row are not worth sorting.
 constexpr size_t kFewestToMerge = 8;
 
@@ -100,9 +102,17 @@ class Cutter {
 
   void Cut(const DrawFunction& function, const Levels& levels) {
     SeparateRowsFor(function);
-    const std::optional<RowPoints> crossings =
-        FindCrossings([&](const RowPoints& points) { return Evaluate(function, points); }, scan_,
-                      levels, (kMostCrossings + levels.listed.size()) * rows_);
+    RowPoints fine;
+    if (function.columns.empty() && rows_ == 1) {
+      fine = PanelEdges({panels_.front().at, panels_.back().at}, kSharedScanLevel);
+      std::erase_if(fine, [&](const RowPoint& point) {
+        return point.at <= panels_.front().at || point.at >= panels_.back().at;
+      });
+      MergePoints(scan_, fine);
+    }
+    const std::optional<RowPoints> crossings = FindCrossings(
+        [&](const RowPoints& points) { return Evaluate(function, points); },
+        fine.empty() ? scan_ : fine, levels, (kMostCrossings + levels.listed.size()) * rows_);
     missed_cuts_ |= !crossings;
     if (!crossings) return;
     MergePoints(*crossings, edges_);

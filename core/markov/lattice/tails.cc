@@ -23,6 +23,8 @@ constexpr double kLastDistinctScore = 8;
 // Shares of a formula's variation: what may be dropped, and what may not be out of reach.
 constexpr double kNegligibleMass = 1e-6;
 constexpr double kUnreachableMass = 1e-5;
+// A policy need not collect a payoff of the next state, so more of that may be.
+constexpr double kUnreachableNextMass = 1e-4;
 constexpr size_t kSettings = 16;
 
 // The drawn reward first.
@@ -61,6 +63,15 @@ std::vector<double> Masses(std::span<const double> values, size_t scores) {
   return masses;
 }
 
+// Whether more than `share` of the largest mass is left at the last score.
+bool IsHeavy(const std::vector<double>& masses, double share) {
+  if (masses.size() <= 4 || masses.back() <= share * std::ranges::max(masses)) return false;
+  // What only starts to move out there is a rare event, unless it grows as fast as its chance
+  // falls.
+  const double before = masses[masses.size() - 2];
+  return masses[4] > 0 || (before > 0 && masses.back() > before / 10);
+}
+
 absl::StatusOr<double> FollowTail(const Formulas& formulas, const Program& watched, size_t draw,
                                   double sign, const Columns& settings) {
   Columns inputs(settings.count(), kScores.size() * settings.rows());
@@ -86,14 +97,15 @@ absl::StatusOr<double> FollowTail(const Formulas& formulas, const Program& watch
       if (masses[score] <= kNegligibleMass * peak) continue;
       reach = std::max(reach, kScores[std::min(score + 1, scores - 1)]);
     }
-    // A reward that only starts to move out there is a rare event, and not a heavy tail.
-    const bool heavy =
-        masses.size() > 4 && masses[4] > 0 && masses.back() > kUnreachableMass * peak;
-    if (output > 0 || !heavy) continue;
+    // A next state may have no mean, so long as what it pays has one. One at which a payoff is not
+    // defined is a fault of another kind.
+    const bool next_payoff = output > 0 && output <= formulas.payoffs().size();
+    if (output > 0 && !(next_payoff && masses.size() == scores)) continue;
+    if (!IsHeavy(masses, next_payoff ? kUnreachableNextMass : kUnreachableMass)) continue;
     return absl::FailedPreconditionError(absl::StrCat(
-        formulas.programs().drawn_reward.field, " has no mean that can be computed: the ",
-        sign > 0 ? "upper" : "lower", " tail of the noise '", noise.name,
-        "' never stops adding to it",
+        next_payoff ? "what the next state pays" : formulas.programs().drawn_reward.field,
+        " has no mean that can be computed: the ", sign > 0 ? "upper" : "lower",
+        " tail of the noise '", noise.name, "' never stops adding to it",
         crowded ? ". If it has one, put that tail where a uniform draw nears 0, where numbers are "
                   "finest"
                 : ""));

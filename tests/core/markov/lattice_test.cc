@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/audit/divergence.h"
+#include "core/support/normal.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
 
@@ -57,10 +58,35 @@ TEST(ATail, IsFollowedUntilItIsNegligible) {
 }
 
 TEST(ATail, FailsTheJobIfItNeverIs) {
-  for (const std::string cost : {"1 / u", "1 / (1 - u)", "tan(pi * (u - 0.5))"}) {
+  for (const std::string cost :
+       {"1 / u", "1 / (1 - u)", "tan(pi * (u - 0.5))", "max(1 / u - 1e5, 0)"}) {
     EXPECT_THAT(TrainModel(Must(MarkovFromText(kShrinking + "cost: '" + cost + "'"))),
                 FailsWith(kFailed, "markov.cost has no mean"))
         << cost;
+  }
+}
+
+TEST(ATail, FailsTheJobThroughTheNextStateToo) {
+  const std::string offers = R"(state { name: "x" next: "1 / u" min: 1 max: 100 }
+      noise { name: "u" uniform {} } actions { name: "stop" stop_value: "x" }
+      actions { name: "go" } reward: "0" discount: 0.95)";
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(offers))),
+              FailsWith(kFailed, "what the next state pays has no mean"));
+}
+
+TEST(AThreshold, IsFoundEachTimeThatADrawCrossesIt) {
+  for (const std::string turns : {"6", "10", "20"}) {
+    const TrainedModel trained = Trained(kShrinking + "cost: 'sin(" + turns + " * pi * u) > 0.5'");
+    EXPECT_NEAR(trained.Values({0})[0], 10.0 / 3, 1e-6) << turns;
+  }
+}
+
+TEST(AThreshold, IsResolvedAtTheOneStepThatHasIt) {
+  const TrainedModel trained = Trained(R"(
+      state { name: "x" next: "0.5 * x + 0.02 * z" min: -1 max: 1 } noise { name: "z" normal {} }
+      reward: "(t == 9) * (x > 0.3) + 0.02" discount: 1 horizon: 40)");
+  for (double state = 0.5; state < 0.7; state += 0.01) {
+    EXPECT_NEAR(trained.Values({state}, 8)[0], 0.64 + NormalCdf((state / 2 - 0.3) / 0.02), 1e-3);
   }
 }
 
