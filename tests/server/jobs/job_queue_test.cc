@@ -116,6 +116,8 @@ TEST_P(JobQueueTest, ASlowOlderJobDoesNotReplaceANewerVersion) {
   TestBackend backend(location(), {.workers = 2});
   v1::TrainRequest slow = EndlessRequest("put");
   slow.mutable_solver()->set_time_limit_seconds(0.3);
+  // Two dates keep the wrapping up well within its grace, even under a sanitizer.
+  slow.mutable_option()->mutable_contract()->set_exercise_count(2);
   const v1::Job older = backend.Submit(slow);
   backend.Train(PutRequest("put"));
   const std::vector<v1::Job> seen = Must(backend.Watch(older.id()));
