@@ -14,6 +14,7 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -70,7 +71,8 @@ class JsonTest : public testing::Test {
   void Put(Message& message, const FieldDescriptor* field) {
     using R = google::protobuf::Reflection;
     const R& reflection = *message.GetReflection();
-    const auto put = [&](auto set, auto add, auto value) {
+    const auto put = [&]<typename Setter>(std::type_identity_t<Setter> set, Setter add,
+                                          auto value) {
       (reflection.*(field->is_repeated() ? add : set))(&message, field, value);
     };
     const uint64_t bits = random_() >> random_() % 64;

@@ -1,8 +1,8 @@
 #include "tests/support/options/quantlib_peer.h"
 
 #include <cmath>
+#include <ql/cashflows/dividend.hpp>
 #include <ql/exercise.hpp>
-#include <ql/instruments/dividendvanillaoption.hpp>
 #include <ql/instruments/vanillaoption.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmblackscholesmesher.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmmeshercomposite.hpp>
@@ -18,6 +18,12 @@
 #include <ql/time/calendars/nullcalendar.hpp>
 #include <ql/time/daycounters/actual360.hpp>
 #include <ql/time/daycounters/actual365fixed.hpp>
+#include <ql/version.hpp>
+
+// QuantLib 1.30 moved dividends from the instrument to the engine.
+#if QL_HEX_VERSION < 0x01300000
+#include <ql/instruments/dividendvanillaoption.hpp>
+#endif
 
 namespace kerneltd {
 namespace {
@@ -61,10 +67,19 @@ struct Trade {
 
 double FiniteDifferencePrice(const Trade& trade, const shared_ptr<ql::Exercise>& exercise,
                              FiniteDifferenceGrid grid) {
+  using Engine = ql::FdBlackScholesVanillaEngine;
+  const ql::FdmSchemeDesc scheme = ql::FdmSchemeDesc::ModifiedCraigSneyd();
+#if QL_HEX_VERSION < 0x01300000
   ql::DividendVanillaOption instrument(trade.payoff, exercise, trade.dividend_dates,
                                        trade.dividend_amounts);
-  instrument.setPricingEngine(ql::ext::make_shared<ql::FdBlackScholesVanillaEngine>(
-      trade.process, grid.time_steps, grid.spot_steps, 0, ql::FdmSchemeDesc::ModifiedCraigSneyd()));
+  instrument.setPricingEngine(
+      ql::ext::make_shared<Engine>(trade.process, grid.time_steps, grid.spot_steps, 0, scheme));
+#else
+  ql::VanillaOption instrument(trade.payoff, exercise);
+  instrument.setPricingEngine(ql::ext::make_shared<Engine>(
+      trade.process, ql::DividendVector(trade.dividend_dates, trade.dividend_amounts),
+      grid.time_steps, grid.spot_steps, 0, scheme));
+#endif
   return instrument.NPV();
 }
 
