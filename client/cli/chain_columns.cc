@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/time_cell.h"
+#include "client/csv/quote_title.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"
 
@@ -67,6 +68,17 @@ DateOrder OrderShownBySymbols(const CsvTable& table, const ChainColumns& columns
   return DateOrder::kUnknown;
 }
 
+bool HasSpots(const ChainColumns& columns) {
+  return columns.spot || (columns.spot_bid && columns.spot_ask);
+}
+
+void ReadTitle(const CsvTable& table, const Arguments& arguments, ChainColumns& columns) {
+  const std::optional<QuoteTitle> title = QuoteTitle::Of(table, columns.notation.decimal);
+  if (!title || arguments.Has("--markets")) return;
+  if (!HasSpots(columns) && !arguments.Has("--spot")) columns.title_spot = title->spot;
+  if (!columns.valuation_date && !arguments.Has("--valuation_date")) columns.title_day = title->day;
+}
+
 absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
                            const Arguments& arguments) {
   bool has_symbols = false;
@@ -93,9 +105,10 @@ absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
        "--exercise", " (american, european or a count of dates)");
   // What a markets file leaves out fails row by row.
   if (!arguments.Has("--markets")) {
-    need(columns.spot || (columns.spot_bid && columns.spot_ask), "--spot", "");
+    need(HasSpots(columns) || columns.title_spot, "--spot", "");
     need(columns.rate || arguments.Has("--rate_curve"), "--rate", "");
-    need(columns.valuation_date || has_years || table.rows() == 0, "--valuation_date", "");
+    need(columns.valuation_date || columns.title_day || has_years || table.rows() == 0,
+         "--valuation_date", "");
     need(columns.volatility || columns.market_price || (columns.bid && columns.ask) ||
              columns.last_price || arguments.Has("--volatility_curve"),
          "--volatility", " (or --column=market_price=NAME, to imply it)");
@@ -141,6 +154,7 @@ absl::StatusOr<ChainColumns> ChainColumns::Find(const CsvTable& table, const Arg
   if (columns.notation.date_order == DateOrder::kUnknown) {
     columns.notation.date_order = OrderShownBySymbols(table, columns);
   }
+  ReadTitle(table, arguments, columns);
   KTD_RETURN_IF_ERROR(CheckComplete(table, columns, arguments));
   return columns;
 }

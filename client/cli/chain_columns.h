@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,10 @@ struct ChainColumns {
   Index quantity, multiplier, direction;
   Index volatility, volatility_shift, market_price, bid, ask, last_price;
   Index market, spot, spot_bid, spot_ask, rate, dividend_yield, valuation_date;
+
+  // From the table's title, where no column and no flag gives them.
+  std::optional<double> title_spot;
+  std::optional<std::string> title_day;
 
   // Those of the above that the table has, and those of them that hold numbers.
   std::vector<size_t> all;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "client/cli/chain_blocks.h"
 #include "client/cli/chain_file.h"
 #include "client/cli/chain_output.h"
@@ -22,9 +23,16 @@ namespace {
 void ReportColumns(const ChainFile& file) {
   const CsvTable& table = file.source().table;
   const size_t others = table.header().size() - file.columns().all.size();
+  std::string title;
+  if (const auto spot = file.columns().title_spot) {
+    absl::StrAppendFormat(&title, "; spot %.10g from the title", *spot);
+  }
+  if (const auto& day = file.columns().title_day) {
+    absl::StrAppend(&title, "; valuation_date ", *day, " from the title");
+  }
   PrintError(absl::StrCat("read ",
                           table.parts() > 1 ? "a call and a put from each line, with " : "",
-                          DescribeColumns(table, file.columns().all),
+                          DescribeColumns(table, file.columns().all), title,
                           others > 0 ? absl::StrCat("; carried ", others, " more") : ""));
 }
 

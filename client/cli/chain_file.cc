@@ -77,7 +77,9 @@ absl::StatusOr<ChainFile> ChainFile::Read(const std::string& path, const Argumen
     KTD_RETURN_IF_ERROR(arguments.RefuseAny({"--exercise_from"}, "needs --exercise=american"));
   }
   for (const std::string flag : {"--spot", "--dividends", "--proportional_dividends"}) {
-    if (arguments.Has(flag)) KTD_RETURN_IF_ERROR(InFile(path, file.CheckIsForOneUnderlying(flag)));
+    if (arguments.Has(flag) || (flag == "--spot" && file.columns_.title_spot)) {
+      KTD_RETURN_IF_ERROR(InFile(path, file.CheckIsForOneUnderlying(flag)));
+    }
   }
   return file;
 }
@@ -231,11 +233,13 @@ absl::Status ChainFile::ReadQuote(size_t row, RowMessage& message) const {
 absl::StatusOr<RowMarket> ChainFile::ReadMarket(size_t row, const Symbol& symbol,
                                                 const v1::Time& expiry) const {
   const CsvTable& table = source_.table;
-  RowMarket market = {.underlying = std::string(columns_.UnderlyingOf(table, row, symbol))};
+  RowMarket market = {.underlying = std::string(columns_.UnderlyingOf(table, row, symbol)),
+                      .valuation_date = columns_.title_day};
   KTD_RETURN_IF_ERROR(AtRow(table, row, CheckUtf8(market.underlying)));
   KTD_ASSIGN_OR_RETURN(market.spot, Figure(row, columns_.spot, ParseAmount));
   KTD_ASSIGN_OR_RETURN(const auto bid, Figure(row, columns_.spot_bid, ParseAmount));
   KTD_ASSIGN_OR_RETURN(const auto ask, Figure(row, columns_.spot_ask, ParseAmount));
+  if (columns_.title_spot) market.spot = columns_.title_spot;
   if (bid > 0.0 && ask > 0.0) market.spot = std::midpoint(*bid, *ask);
   KTD_ASSIGN_OR_RETURN(market.rate, Figure(row, columns_.rate, ParseNumber));
   KTD_ASSIGN_OR_RETURN(market.dividend_yield, Figure(row, columns_.dividend_yield, ParseNumber));

@@ -166,6 +166,9 @@ CsvTable::CsvTable(CsvRecords records, std::vector<std::string> header, size_t f
       header_(std::move(header)),
       names_(namer.Name(header_)),
       width_(header_.size()) {
+  for (size_t record = 0; record + 1 < first_record; ++record) {
+    title_.push_back(CellsOf(records_, record));
+  }
   rows_.reserve(records_.size());
   for (size_t record = first_record; record < records_.size(); ++record) {
     size_t same = 0;

@@ -16,8 +16,8 @@ namespace kerneltd::cli {
 
 // The header and rows of a CSV file as people save it.
 //
-// The delimiter is a comma, semicolon, tab or bar: whichever reveals the header. Lines above the
-// header, blank rows and repeats of the header are dropped, and cells are trimmed.
+// The delimiter is a comma, semicolon, tab or bar: whichever reveals the header. Blank rows and
+// repeats of the header are dropped, and cells are trimmed.
 class CsvTable {
  public:
   // Each entry lists the names, any one of which the header must have.
@@ -38,6 +38,8 @@ class CsvTable {
              const ColumnNamer& namer);
 
   char delimiter() const { return delimiter_; }
+  // The cells of each line above the header. None of the lines is empty.
+  const std::vector<std::vector<std::string>>& title() const { return title_; }
   // As the file has it, for output and messages.
   const std::vector<std::string>& header() const { return header_; }
   // What the namer made of the header. Empty for a column that is passed over.
@@ -64,6 +66,7 @@ class CsvTable {
 
   CsvRecords records_;
   char delimiter_;
+  std::vector<std::vector<std::string>> title_;
   std::vector<std::string> header_;
   std::vector<std::string> names_;
   // Of the header in the file.

@@ -121,6 +121,41 @@ def test_an_export_loads_unedited(price, name):
     assert list(results["implied_volatility"]) == pytest.approx([0.21, 0.26], abs=1e-7)
 
 
+TITLES = [
+    '\nAcme,Last: 101.5,Change:  -0.4\n"Date: January 14, 2027 at 6:01 PM EST",Bid: 99,Ask: 101\n',
+    '"Acme, Inc",Last: 101.500,Change: 1\n"Date: January 14 2027, 8:09 PM EST",Bid: 99,Ask: 101\n',
+    "A (Acme),101.5,+0.4,\nJan 14 2027 @ 04:47 ET,Bid,99,Ask,101,Size,1x1,Vol,\n",
+]
+
+
+def under_title(ktd, title, *more):
+    text = title + EXPORTS["twins across the strike"][0]
+    return ktd("chain", "-", "--rate=4%", "--exercise=european", *more, input=text, check=False)
+
+
+def implied(result):
+    return list(pd.read_csv(io.StringIO(result.stdout))["implied_volatility"])
+
+
+@pytest.mark.parametrize("title", TITLES)
+def test_a_title_gives_the_spot_and_the_date(ktd, title):
+    result = under_title(ktd, title)
+    assert implied(result) == pytest.approx([0.21, 0.26], abs=1e-7)
+    assert "spot 101.5 from the title; valuation_date 2027-01-14 from the title" in result.stderr
+
+
+def test_a_flag_comes_before_the_title(ktd):
+    result = under_title(ktd, TITLES[0].replace("101.5", "90"), "--spot=101.5")
+    assert implied(result) == pytest.approx([0.21, 0.26], abs=1e-7)
+    assert "spot 90" not in result.stderr
+
+
+@pytest.mark.parametrize("first_line", ["Acme,Last: 1,101.5,Change: 1", "Page,1", "Acme,1,101.5,2"])
+def test_another_title_is_not_taken_for_a_quote(ktd, first_line):
+    result = under_title(ktd, first_line + "\nJan 14 2027 @ 04:47 ET\n")
+    assert "pass --spot, --valuation_date" in result.stderr
+
+
 def test_a_strike_in_another_unit_is_not_inverted(price):
     text, _ = EXPORTS["strikes in thousandths"]
     assert all("strike_thousandths" in error for error in price(text, **MARKET)["error"])
