@@ -110,8 +110,7 @@ bool Changes(const RowPoints& scan, std::span<const double> values, size_t i) {
 
 }  // namespace
 
-std::optional<RowPoints> FindCrossings(RowFunction function, RowPoints scan, const Levels& levels,
-                                       size_t most) {
+std::vector<double> FollowTurns(RowFunction function, RowPoints& scan) {
   std::vector<double> values = function(scan);
   for (int step = 0; step < kVertexSteps; ++step) {
     const RowPoints vertices = Vertices(scan, values);
@@ -119,7 +118,12 @@ std::optional<RowPoints> FindCrossings(RowFunction function, RowPoints scan, con
     MergePoints(vertices, scan);
     values = function(scan);
   }
+  return values;
+}
 
+std::optional<RowPoints> FindCrossings(RowFunction function, RowPoints scan, const Levels& levels,
+                                       size_t most) {
+  std::vector<double> values = FollowTurns(function, scan);
   std::vector<Search> searches;
   for (size_t i = 1; i < scan.size(); ++i) {
     if (!Changes(scan, values, i)) continue;

@@ -30,6 +30,10 @@ using RowPoints = std::vector<RowPoint>;
 // Gives each point's function there.
 using RowFunction = absl::FunctionRef<std::vector<double>(const RowPoints&)>;
 
+// Adds to `scan`, which ascends, points that close in on each peak and trough that it shows. Gives
+// the functions at all of them.
+std::vector<double> FollowTurns(RowFunction function, RowPoints& scan);
+
 // Where the functions meet the levels, to the last few bits, in ascending order. It searches
 // between the points of `scan`, which ascend, and follows each peak and trough that they show. So
 // to miss nothing they should hold the functions' own kinks, and both sides of their jumps. Absent

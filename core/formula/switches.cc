@@ -30,7 +30,8 @@ std::optional<Switch> SwitchAt(NodeId id, ExpressionGraph& graph) {
 Switches FindSwitches(std::span<const NodeId> outputs, NodeId input, ExpressionGraph& graph,
                       absl::FunctionRef<bool(NodeId)> unknown) {
   Switches switches;
-  std::vector<bool> moves(graph.size());
+  std::vector<bool>& moves = switches.moved;
+  moves.resize(graph.size());
   const auto is_moved = [&](NodeId id) -> bool { return moves[id]; };
   for (NodeId id : graph.Below(outputs)) {
     moves[id] = id == input || std::ranges::any_of(graph.Operands(id), is_moved);

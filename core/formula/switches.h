@@ -27,6 +27,8 @@ struct Switches {
   std::vector<Switch> list;
   // Whether every output is constant between them.
   bool flat = true;
+  // For each node that the graph had, whether it moves between them.
+  std::vector<bool> moved;
 };
 
 // Finds them, and adds their arguments to `graph`. A node for which `unknown` holds cannot be

@@ -1,7 +1,9 @@
 #include "core/markov/lattice/analysis.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/formula/switches.h"
 #include "core/markov/lattice/tails.h"
 #include "core/support/status_macros.h"
 
@@ -19,12 +21,24 @@ ActionProgram KnownProgram(const MarkovPrograms& programs) {
   return {programs.graph, programs.actions, outputs};
 }
 
+bool HasSpecialSteps(const Formulas& formulas) {
+  std::vector<NodeId> outputs = formulas.payoffs();
+  outputs.insert(outputs.end(), formulas.next().begin(), formulas.next().end());
+  ExpressionGraph graph = formulas.graph();
+  const Switches switches = FindSwitches(outputs, formulas.inputs()[formulas.step_input()], graph);
+  return std::ranges::any_of(switches.list, [&](const Switch& found) {
+    const Reads reads = formulas.ReadsOf(found.node);
+    return reads.variables == 0 && reads.draws == 0;
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
   Analysis analysis{.formulas = Formulas(problem), .known = KnownProgram(problem.programs())};
   Formulas& formulas = analysis.formulas;
   KTD_ASSIGN_OR_RETURN(analysis.reaches, FollowTails(formulas));
+  analysis.special_steps = HasSpecialSteps(formulas);
   analysis.scales = ChooseScales(formulas);
   analysis.discount = problem.spec().discount - (analysis.undiscounted() ? kLeastDecay : 0);
   const Decomposition& parts = analysis.parts = Decompose(formulas);

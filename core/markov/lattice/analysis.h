@@ -44,6 +44,8 @@ struct Analysis {
   // What the solver discounts by. It is just below 1 where the problem's is 1 for ever, so that a
   // policy that never ends has a value, and a vast one unless it earns nothing.
   double discount = 0;
+  // Whether the formulas treat some steps apart, as `t == 9` does.
+  bool special_steps = false;
 };
 
 }  // namespace kerneltd::lattice

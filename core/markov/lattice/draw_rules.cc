@@ -23,9 +23,6 @@ struct GaussPoint {
 constexpr GaussPoint kTwoPoints[] = {{-std::numbers::inv_sqrt3, 1}, {std::numbers::inv_sqrt3, 1}};
 constexpr GaussPoint kThreePoints[] = {{-0.7745966692414834, 5}, {0, 8}, {0.7745966692414834, 5}};
 
-// No two levels share their edges, so that they do not share their errors.
-double PanelWidth(int level) { return std::pow(0.65, level); }
-
 // The chance from each edge to the next, or zero from a row's last.
 std::vector<double> CellChances(const RowPoints& edges) {
   // Each tail is taken from its own end, where it keeps its digits.
@@ -96,6 +93,8 @@ DrawRule SampledRule(std::span<const NoiseLaw* const> laws, int level) {
   return rule;
 }
 
+double PanelWidth(int level) { return std::pow(0.65, level); }
+
 RowPoints PanelEdges(Interval reach, int level) {
   RowPoints edges = {{0, 0}};
   for (double end : {reach.low, reach.high}) {
@@ -122,9 +121,8 @@ DrawRule MidpointRule(const NoiseLaw& law, const RowPoints& edges) {
   return rule;
 }
 
-DrawRule GaussRule(const NoiseLaw& law, const RowPoints& edges, int level) {
+DrawRule GaussRule(const NoiseLaw& law, const RowPoints& edges, double narrow) {
   const std::vector<double> chances = CellChances(edges);
-  const double narrow = PanelWidth(level) / 4;
   const auto points_in = [&](size_t cell) -> std::span<const GaussPoint> {
     if (!(chances[cell] > 0)) return {};
     if (edges[cell + 1].at - edges[cell].at < narrow) return kTwoPoints;

@@ -31,13 +31,17 @@ DrawRule ListedRule(const NoiseLaw& law);
 DrawRule SampledRule(std::span<const NoiseLaw* const> laws, int level);
 size_t SampledPoints(int level);
 
+// In normal scores, near the mean. No two levels share their edges, or so their errors.
+double PanelWidth(int level);
+
 // The normal scores at which one row's panels end, over about `reach`.
 RowPoints PanelEdges(Interval reach, int level);
 
 // These give each cell between two of a row's `edges` its exact chance, with the tails beyond them
-// in the outermost: at its middle, or shared among Gauss points.
+// in the outermost: at its middle, or shared among Gauss points. A cell has three of
+// those, or two if it is under `narrow` wide.
 DrawRule MidpointRule(const NoiseLaw& law, const RowPoints& edges);
-DrawRule GaussRule(const NoiseLaw& law, const RowPoints& edges, int level);
+DrawRule GaussRule(const NoiseLaw& law, const RowPoints& edges, double narrow);
 
 }  // namespace kerneltd::lattice
 

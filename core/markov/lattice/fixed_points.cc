@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <variant>
 
+#include "core/formula/fine_structure.h"
 #include "core/formula/switches.h"
 #include "core/markov/lattice/input_sample.h"
 #include "core/support/sort_unique.h"
@@ -59,7 +61,7 @@ class Scanner {
       add(own.node, own.argument, own.levels, own.jumps ? Joint::kJump : Joint::kKink);
     }
     const double zero = 0;
-    for (NodeId sum : PeakCentres(outputs)) add(sum, sum, {{&zero, 1}}, Joint::kSmooth);
+    for (NodeId centre : Centres(outputs, graph)) add(centre, centre, {{&zero, 1}}, Joint::kSmooth);
     return found;
   }
 
@@ -115,25 +117,27 @@ class Scanner {
     return reads.action ? std::min(2 * analysis_.programs().actions.size(), kSettings) : 1;
   }
 
-  // A narrow peak or ramp is a function of the distance from its centre, so it has a sum that is
-  // zero there, under an operation that levels off.
-  std::vector<NodeId> PeakCentres(std::span<const NodeId> outputs) const {
-    const ExpressionGraph& graph = formulas_.graph();
+  // A narrow peak, ramp or disc is a function of the distance from its centre. So under the
+  // function, or in a square under the comparison, is something that is zero there.
+  std::vector<NodeId> Centres(std::span<const NodeId> outputs, ExpressionGraph& graph) const {
+    std::vector<NodeId> centres;
     std::vector<NodeId> arguments;
-    for (NodeId id : graph.Below(outputs)) {
-      const Operation operation = graph[id].operation;
-      if (operation == Operation::kExp || operation == Operation::kTanh ||
-          operation == Operation::kNormalCdf || operation == Operation::kDivide) {
-        arguments.push_back(graph.Operands(id).back());
-      }
+    for (const Detail& detail :
+         FindFineStructure(outputs, formulas_.inputs()[variable_], graph).details) {
+      const auto* bend = std::get_if<Bend>(&detail.shape);
+      if (bend && *bend != Bend::kRepeats) arguments.push_back(detail.argument);
+      if (graph[detail.node].operation == Operation::kMultiply) centres.push_back(detail.argument);
     }
-    std::vector<NodeId> sums = graph.Below(arguments);
-    std::erase_if(sums, [&](NodeId id) {
+    for (NodeId id : graph.Below(arguments)) {
       const Operation operation = graph[id].operation;
-      return (operation != Operation::kAdd && operation != Operation::kSubtract) ||
-             formulas_.ReadsOf(id).variables != Bit(variable_) || formulas_.ReadsOf(id).draws != 0;
+      if (operation == Operation::kAdd || operation == Operation::kSubtract) centres.push_back(id);
+    }
+    SortUnique(centres);
+    std::erase_if(centres, [&](NodeId id) {
+      const Reads reads = formulas_.ReadsOf(id);
+      return reads.variables != Bit(variable_) || reads.draws != 0;
     });
-    return sums;
+    return centres;
   }
 
   // Returns how far they move the next value, in widths of the box.
@@ -158,14 +162,7 @@ class Scanner {
   std::optional<std::vector<double>> Search(const Program& program, size_t rows,
                                             const Levels& levels) const {
     const auto function = [&](const RowPoints& points) {
-      Columns inputs(settings_.count(), points.size());
-      for (size_t i = 0; i < inputs.count(); ++i) {
-        std::ranges::transform(points, inputs[i].begin(), [&](const RowPoint& point) {
-          return i == variable_ ? point.at : settings_[i][point.row];
-        });
-      }
-      const Columns values = program.Run(inputs);
-      return std::vector<double>(values[0].begin(), values[0].end());
+      return FirstAlong(program, settings_, variable_, points);
     };
     const std::optional<RowPoints> crossings =
         FindCrossings(function, ForEachRow(scan_, rows), levels, 4 * most_ * rows);

@@ -49,4 +49,20 @@ void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inp
   inputs[formulas.index_input()][row] = action;
 }
 
+Columns Along(const Columns& settings, size_t input, const RowPoints& points) {
+  Columns inputs(settings.count(), points.size());
+  for (size_t i = 0; i < inputs.count(); ++i) {
+    std::ranges::transform(points, inputs[i].begin(), [&](const RowPoint& point) {
+      return i == input ? point.at : settings[i][point.row];
+    });
+  }
+  return inputs;
+}
+
+std::vector<double> FirstAlong(const Program& program, const Columns& settings, size_t input,
+                               const RowPoints& points) {
+  const Columns values = program.Run(Along(settings, input, points));
+  return {values[0].begin(), values[0].end()};
+}
+
 }  // namespace kerneltd::lattice

@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
+#include "core/formula/level_crossings.h"
+#include "core/formula/program.h"
 #include "core/markov/lattice/formulas.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
@@ -23,6 +26,12 @@ struct SamplePlan {
 // Random values of the formulas' inputs, a column for each, with states in `box`. The actions take
 // turns. The draws behind them are the same on every call.
 Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan& plan);
+
+// For each point, its row of `settings` with one input moved to it.
+Columns Along(const Columns& settings, size_t input, const RowPoints& points);
+// The first output of a program there.
+std::vector<double> FirstAlong(const Program& program, const Columns& settings, size_t input,
+                               const RowPoints& points);
 
 // Gives a row of inputs the action of this index.
 void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inputs);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/formula/switches.h"
 #include "core/markov/lattice/formula_faults.h"
 #include "core/markov/lattice/input_sample.h"
 #include "core/markov/regression/survey.h"
@@ -83,23 +82,11 @@ Columns ProbeStates(const Analysis& analysis, const Lattice& lattice, const Box&
   return states;
 }
 
-// Whether the formulas treat some steps apart, as `t == 9` does.
-bool HasSpecialSteps(const Formulas& formulas) {
-  std::vector<NodeId> outputs = formulas.payoffs();
-  outputs.insert(outputs.end(), formulas.next().begin(), formulas.next().end());
-  ExpressionGraph graph = formulas.graph();
-  const Switches switches = FindSwitches(outputs, formulas.inputs()[formulas.step_input()], graph);
-  return std::ranges::any_of(switches.list, [&](const Switch& found) {
-    const Reads reads = formulas.ReadsOf(found.node);
-    return reads.variables == 0 && reads.draws == 0;
-  });
-}
-
 // A special step may have a jump of its own, which the steps before it smooth away.
-std::vector<int> ProbedSteps(const Formulas& formulas) {
-  const int last = formulas.step_count() - 1;
+std::vector<int> ProbedSteps(const Analysis& analysis) {
+  const int last = analysis.formulas.step_count() - 1;
   std::vector<int> steps = {0, last / 2, last};
-  if (HasSpecialSteps(formulas)) {
+  if (analysis.special_steps) {
     for (int step = 1; step < last; ++step) steps.push_back(step);
   }
   SortUnique(steps);
@@ -136,7 +123,7 @@ absl::StatusOr<Comparison> Compare(const Analysis& analysis, const LatticeSoluti
                                    const LatticeSolution& finer, const std::vector<Box>& regions,
                                    Meter& meter) {
   Comparison comparison;
-  for (int step : ProbedSteps(analysis.formulas)) {
+  for (int step : ProbedSteps(analysis)) {
     const Columns states = ProbeStates(
         analysis, finer.lattice, regions.empty() ? analysis.spec().box() : BoxAt(regions, step));
     KTD_ASSIGN_OR_RETURN(const std::vector<double> values,

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 #include <utility>
+#include <variant>
 
 #include "core/markov/problem/markov_programs.h"
 #include "core/support/status_macros.h"
@@ -21,8 +22,10 @@ constexpr size_t kMostCrossings = 4096;
 constexpr double kBeside = 1e-11;
 // Beyond this score the chances are so small that panels need not end at smooth nodes.
 constexpr double kFineReach = 4;
-// A formula that is the same in every row is cheap to scan, here at 30 points to a deviation.
-constexpr int kSharedScanLevel = 8;
+// An argument that winds is scanned at this level, which has 30 points to a deviation.
+constexpr int kFineScanLevel = 8;
+// In normal scores. Panels close in on a pole or a centre down to this.
+constexpr double kNarrowestPanel = 1e-8;
 // Fewer outcomes a row are not worth sorting.
 constexpr size_t kFewestToMerge = 8;
 
@@ -59,20 +62,28 @@ class Cutter {
         level_(quadrature.level - (IsCrowded(quadrature) ? 1 : 0)),
         panels_(PanelEdges(quadrature.reaches[stage.draws[0]], level_)),
         scan_(panels_),
-        edges_{panels_.front(), panels_.back()} {}
+        edges_{panels_.front(), panels_.back()} {
+    if (!stage.winding) return;
+    fine_scan_ = PanelEdges({panels_.front().at, panels_.back().at}, kFineScanLevel);
+    std::erase_if(fine_scan_, [&](const RowPoint& point) {
+      return point.at <= panels_.front().at || point.at >= panels_.back().at;
+    });
+  }
 
   DrawRule Rule() {
     // Cuts that are the same in every row are found once. None of them reads a later one.
     for (const bool shared : {true, false}) {
       for (const Stage::Cut& cut : stage_.cuts) {
-        if (cut.argument.columns.empty() == shared) Cut(cut.argument, cut.levels);
+        if (cut.argument.columns.empty() == shared) Cut(cut.argument, cut.shape);
       }
     }
     if (!exact() && !quadrature_.axes.empty()) {
       for (const Stage::Landing& landing : stage_.landings) CutAtNodes(landing);
     }
     if (!exact()) MergePoints(ForEachRow(panels_, rows_), edges_);
-    DrawRule rule = exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, level_);
+    // A cell that was halved to a function's scale is a whole panel to that function.
+    const double narrow = halved_ ? 0 : PanelWidth(level_) / 4;
+    DrawRule rule = exact() ? MidpointRule(law_, edges_) : GaussRule(law_, edges_, narrow);
     return rows_ == live_.rows() ? rule : Repeated(rule, live_.rows());
   }
 
@@ -93,31 +104,33 @@ class Cutter {
     return {values[0].begin(), values[0].end()};
   }
 
+  size_t RowsFor(const DrawFunction& function) const {
+    return function.columns.empty() ? rows_ : live_.rows();
+  }
+
   void SeparateRowsFor(const DrawFunction& function) {
-    if (function.columns.empty() || rows_ == live_.rows()) return;
+    if (rows_ == RowsFor(function)) return;
     rows_ = live_.rows();
     scan_ = ForEachRow(scan_, rows_);
     edges_ = ForEachRow(edges_, rows_);
   }
 
-  void Cut(const DrawFunction& function, const Levels& levels) {
+  void Cut(const DrawFunction& function, const Shape& shape) {
+    const size_t rows = RowsFor(function);
+    RowPoints scan = rows == rows_ ? scan_ : ForEachRow(scan_, rows);
+    const auto* levels = std::get_if<Levels>(&shape);
+    if (levels) MergePoints(ForEachRow(fine_scan_, rows), scan);
+    const std::optional<RowPoints> found = Resolve(
+        [&](const RowPoints& points) { return Evaluate(function, points); }, shape, std::move(scan),
+        {PanelWidth(level_), kNarrowestPanel,
+         (kMostCrossings + (levels ? levels->listed.size() : 0)) * rows});
+    missed_cuts_ |= !found;
+    if (!found || found->empty()) return;
+    halved_ |= !levels;
     SeparateRowsFor(function);
-    RowPoints fine;
-    if (function.columns.empty() && rows_ == 1) {
-      fine = PanelEdges({panels_.front().at, panels_.back().at}, kSharedScanLevel);
-      std::erase_if(fine, [&](const RowPoint& point) {
-        return point.at <= panels_.front().at || point.at >= panels_.back().at;
-      });
-      MergePoints(scan_, fine);
-    }
-    const std::optional<RowPoints> crossings = FindCrossings(
-        [&](const RowPoints& points) { return Evaluate(function, points); },
-        fine.empty() ? scan_ : fine, levels, (kMostCrossings + levels.listed.size()) * rows_);
-    missed_cuts_ |= !crossings;
-    if (!crossings) return;
-    MergePoints(*crossings, edges_);
-    // A later formula may jump or kink there.
-    AddBothSides(*crossings, kBeside, scan_);
+    MergePoints(*found, edges_);
+    // A later formula may jump or kink at a level.
+    AddBothSides(*found, levels ? kBeside : 0, scan_);
   }
 
   void CutAtNodes(const Stage::Landing& landing) {
@@ -130,7 +143,7 @@ class Cutter {
       MergePoints(crossings, edges_);
     }
     const std::vector<double> breaks = Breaks(axis);
-    Cut(landing.value, {breaks});
+    Cut(landing.value, Levels{breaks});
   }
 
   const Quadrature& quadrature_;
@@ -143,8 +156,11 @@ class Cutter {
   // One, until a cut differs between the rows.
   size_t rows_ = 1;
   RowPoints scan_;
+  // For one row. Empty unless the stage winds.
+  RowPoints fine_scan_;
   RowPoints edges_;
   bool missed_cuts_ = false;
+  bool halved_ = false;
 };
 
 absl::StatusOr<DrawRule> RuleFor(const Quadrature& quadrature, const Stage& stage, Scalars scalars,

@@ -27,7 +27,8 @@ struct Outcomes {
 };
 
 // Carries out a plan. Discrete draws are listed. A continuous one is cut wherever a formula
-// switches, and each cell has its exact chance. What the members refer to must outlive this.
+// switches or is steep, and each cell has its exact chance. What the members refer to must outlive
+// this.
 struct Quadrature {
   // RESOURCE_EXHAUSTED if the outcomes would not fit in memory.
   absl::StatusOr<Outcomes> Run(int step, const Columns& features) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/formula/switches.h"
+
 namespace kerneltd::lattice {
 namespace {
 
@@ -47,9 +49,12 @@ class Planner {
 
   void FindCuts(const std::vector<NodeId>& live, uint64_t left, Stage& stage) {
     const NodeId draw = DrawNode(stage.draws[0]);
-    for (const Switch& found : SwitchesOf(stage.draws[0], left).list) {
-      stage.cuts.push_back({FunctionOf(found.argument, live, draw), found.levels});
+    const FineStructure structure =
+        FindFineStructure(outputs_, draw, graph_, [&](NodeId id) { return Awaits(id, left); });
+    for (const Detail& detail : structure.details) {
+      stage.cuts.push_back({FunctionOf(detail.argument, live, draw), detail.shape});
     }
+    stage.winding = structure.winding;
     for (size_t output = 0; output < outputs_.size(); ++output) {
       if (Awaits(outputs_[output], left)) continue;
       if (FindSwitches(outputs_.subspan(output, 1), draw, graph_).flat) continue;

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/formula/fine_structure.h"
 #include "core/formula/program.h"
-#include "core/formula/switches.h"
 #include "core/markov/lattice/formulas.h"
 
 namespace kerneltd::lattice {
@@ -34,7 +34,7 @@ struct Stage {
   };
   struct Cut {
     DrawFunction argument;
-    Levels levels;
+    Shape shape;
   };
   // An output whose last draw this is, and that moves with it.
   struct Landing {
@@ -45,6 +45,8 @@ struct Stage {
   Kind kind = Kind::kListed;
   std::vector<size_t> draws;
   std::vector<Cut> cuts;
+  // As in FineStructure.
+  bool winding = false;
   std::vector<Landing> landings;
   // From the columns that reach the stage, and then its draws, to those that leave it.
   Program program;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/markov/lattice/hidden_payoffs.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
@@ -59,6 +60,7 @@ class Refiner {
       const absl::Status status = Improve(*source);
       if (!IsOutOfMeans(status)) KTD_RETURN_IF_ERROR(status);
       source->affordable &= status.ok();
+      if (status.ok() && source->variable) AddHiddenError(*source);
       if (absl::IsAborted(status)) break;
       if (Error() < kInfinity) meter_.set_error_estimate(Error());
     }
@@ -111,6 +113,11 @@ class Refiner {
     }
     return SolveOn(analysis_, std::move(lattice), &solution,
                    budget_.Precision(best_.comparison.scale), meter_);
+  }
+
+  void AddHiddenError(Source& source) const {
+    const VariableAxis& own = best_.solution.lattice.variables[*source.variable];
+    source.error += HiddenError(analysis_, *source.variable, own.axis(), best_.comparison.scale);
   }
 
   absl::Status Improve(Source& source) {

@@ -27,7 +27,15 @@ constexpr double kUnreachableMass = 1e-5;
 constexpr double kUnreachableNextMass = 1e-4;
 constexpr size_t kSettings = 16;
 
-// The drawn reward first.
+// What a watched formula is. A next state may have no mean, so long as what it pays has one.
+enum class Role { kReward, kNextPayoff, kNextState };
+
+Role RoleOf(size_t watched, const Formulas& formulas) {
+  if (watched == 0) return Role::kReward;
+  return watched <= formulas.payoffs().size() ? Role::kNextPayoff : Role::kNextState;
+}
+
+// In the order of their roles.
 std::vector<NodeId> WatchedFormulas(Formulas& formulas) {
   const std::vector<NodeId>& inputs = formulas.inputs();
   std::vector<NodeId> watched =
@@ -97,10 +105,10 @@ absl::StatusOr<double> FollowTail(const Formulas& formulas, const Program& watch
       if (masses[score] <= kNegligibleMass * peak) continue;
       reach = std::max(reach, kScores[std::min(score + 1, scores - 1)]);
     }
-    // A next state may have no mean, so long as what it pays has one. One at which a payoff is not
-    // defined is a fault of another kind.
-    const bool next_payoff = output > 0 && output <= formulas.payoffs().size();
-    if (output > 0 && !(next_payoff && masses.size() == scores)) continue;
+    const Role role = RoleOf(output, formulas);
+    const bool next_payoff = role == Role::kNextPayoff;
+    // A next state at which a payoff is not defined is a fault of another kind.
+    if (role == Role::kNextState || (next_payoff && masses.size() < scores)) continue;
     if (!IsHeavy(masses, next_payoff ? kUnreachableNextMass : kUnreachableMass)) continue;
     return absl::FailedPreconditionError(absl::StrCat(
         next_payoff ? "what the next state pays" : formulas.programs().drawn_reward.field,
