@@ -22,11 +22,7 @@ constexpr int kScenarioPricesPerCall = 1'000'000;
 template <typename Response, typename Send>
 absl::StatusOr<Response> JoinBatches(std::span<const double> numbers, size_t width, Send send) {
   if (width == 0) return absl::InvalidArgumentError("a row must hold at least one number");
-  // In equal parts, because the server prices a request of a few rows by another method.
-  const size_t rows = std::max<size_t>((numbers.size() + width - 1) / width, 1);
-  const size_t most_rows = std::max<size_t>(kNumbersPerCall / width, 1);
-  const size_t calls = (rows + most_rows - 1) / most_rows;
-  const size_t batch = (rows + calls - 1) / calls * width;
+  const size_t batch = std::max<size_t>(kNumbersPerCall / width, 1) * width;
   KTD_ASSIGN_OR_RETURN(Response joined, send(numbers.first(std::min(batch, numbers.size()))));
   for (size_t start = batch; start < numbers.size(); start += batch) {
     const absl::StatusOr<Response> part =

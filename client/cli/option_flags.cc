@@ -176,8 +176,8 @@ std::vector<Flag> OptionFlags() {
              WithPercent({"--weight", kNumbers, "Of each asset in the basket"}),
              WithPercent(
                  {"--correlation", kNumbers, "One for every pair, or the whole matrix by rows"}),
-             WithPercent(
-                 {"--spot_range", kNumber, "How far spots may move today in a sampled model"}),
+             WithPercent({"--spot_range", kNumber,
+                          "How far spots may move today in a basket or sampled model"}),
          };
 }
 
@@ -202,7 +202,8 @@ absl::Status ApplyOptionFlags(const Arguments& arguments, TableReader& tables,
 }
 
 Flag GreeksFlag() {
-  Flag flag{"--greeks", kChoices, "Theta is per year; vega and rho are per 1.00",
+  Flag flag{"--greeks", kChoices,
+            "Theta is per year; vega and rho are per 1.00; all is the first five",
             ChoicesOf(v1::Greek_descriptor())};
   flag.choices["all"] = kAllGreeks;
   return flag;
@@ -212,7 +213,8 @@ std::vector<v1::Greek> ChosenGreeks(const Arguments& arguments) {
   const std::vector<int> asked = arguments.List<int>("--greeks");
   std::vector<v1::Greek> greeks;
   for (int greek = v1::GREEK_DELTA; greek <= v1::Greek_MAX; ++greek) {
-    if (std::ranges::count(asked, greek) + std::ranges::count(asked, kAllGreeks) > 0) {
+    const int wider = greek <= v1::GREEK_RHO ? kAllGreeks : greek;
+    if (std::ranges::count(asked, greek) + std::ranges::count(asked, wider) > 0) {
       greeks.push_back(static_cast<v1::Greek>(greek));
     }
   }

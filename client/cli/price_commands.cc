@@ -114,6 +114,7 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   request.set_model(model.name());
   request.set_version(model.version());
   for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
+  request.set_approximate(arguments.Has("--approximate"));
   KTD_RETURN_IF_ERROR(SetWhen(arguments, market, request));
   const auto reply = times.empty()
                          ? PriceInBatches(client, std::move(request), rows.numbers, assets)
@@ -135,6 +136,12 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   AppendColumns({"theta_per_year"}, response.theta_per_year(), columns);
   AppendColumns(PerAsset("vega", assets), response.vega(), columns);
   AppendColumns({"rho"}, response.rho(), columns);
+  std::vector<std::string> pairs;
+  for (const std::string& name : PerAsset("cross_gamma", assets)) {
+    std::ranges::move(PerAsset(name, assets), std::back_inserter(pairs));
+  }
+  AppendColumns(pairs, response.cross_gamma(), columns);
+  AppendColumns({"correlation"}, response.correlation(), columns);
   return PrintColumns(arguments, columns, rows.source ? &*rows.source : nullptr);
 }
 
@@ -207,6 +214,7 @@ Command PriceCommand() {
                    {"--at", kText, "Years, a tenor, a date, today or now; default: time zero"},
                    {"--exercise_index", kCount, "At this exercise time, counting from 0"},
                    GreeksFlag(),
+                   {"--approximate", kSwitch, "Faster and less close, if the model was sampled"},
                } +
                TableFlags(),
       .examples = R"(Examples:

@@ -47,7 +47,8 @@ absl::StatusOr<Response> PriceAtTimes(const Client& client, const v1::PriceReque
     for (const auto column :
          {&Response::mutable_price, &Response::mutable_continuation, &Response::mutable_intrinsic,
           &Response::mutable_delta, &Response::mutable_gamma, &Response::mutable_theta_per_year,
-          &Response::mutable_vega, &Response::mutable_rho}) {
+          &Response::mutable_vega, &Response::mutable_rho, &Response::mutable_cross_gamma,
+          &Response::mutable_correlation}) {
       Place(*((*part).*column)(), rows, times.size(), *(whole.*column)());
     }
   }

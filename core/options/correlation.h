@@ -4,10 +4,21 @@
 #include <cstddef>
 #include <span>
 
+#include "absl/status/statusor.h"
+#include "core/options/market.h"
+
 namespace kerneltd {
 
-// Whether a symmetric `size` by `size` matrix has no eigenvalue below zero, beyond rounding.
-bool IsPositiveSemidefinite(std::span<const double> matrix, size_t size);
+// A singular matrix that was written with eight digits has no eigenvalue further below zero.
+inline constexpr double kEigenvalueRounding = 1e-7;
+
+// Of a symmetric `size` by `size` matrix.
+double LeastEigenvalue(std::span<const double> matrix, size_t size);
+
+// Adds one amount, of at most `most` either way, to the correlation of every pair of assets, and
+// returns it. It goes the way that leads from a singular matrix. FAILED_PRECONDITION if neither
+// does.
+absl::StatusOr<double> ShiftCorrelations(double most, Market& market);
 
 }  // namespace kerneltd
 

@@ -12,13 +12,18 @@
 
 namespace kerneltd {
 
-// A sampled model integrates a batch of up to this many rows one by one, which takes a small part
-// of the time to fit a band of time.
-inline constexpr size_t kFewRows = 32;
+// How a sampled model answers. Other models take no notice.
+enum class Effort {
+  // It integrates the next date's kernels for each row.
+  kFull,
+  // It reads the kernels that were fitted at the time priced.
+  kApproximate,
+};
 
 // Where a batch's answers go, so that they can be written straight into a reply. They mean what
-// they do in queries.proto. `delta`, `gamma` and `vega` are as long as the spots, and the others
-// have one entry a row. A Greek whose span is empty is not computed.
+// they do in queries.proto. `delta`, `gamma` and `vega` are as long as the spots, `cross_gamma`
+// has a matrix a row, and the others have one entry a row. A Greek whose span is empty is not
+// computed.
 struct PriceColumns {
   std::span<double> price;
   std::span<double> continuation;
@@ -29,10 +34,12 @@ struct PriceColumns {
   std::span<double> theta;
   std::span<double> vega;
   std::span<double> rho;
+  std::span<double> cross_gamma;
+  // Only for a basket.
+  std::span<double> correlation;
   // The number that an error gives the first row, for a slice of a larger batch.
   size_t first_row = 0;
-  // The rows of that whole batch, by which a pricer may choose its method.
-  size_t batch_rows = 0;
+  Effort effort = Effort::kFull;
 };
 
 // Which Greeks a query asks for.
@@ -42,6 +49,8 @@ struct WantedGreeks {
   bool theta = false;
   bool vega = false;
   bool rho = false;
+  bool cross_gamma = false;
+  bool correlation = false;
 };
 
 // One row of PriceColumns, for one asset, and the error to expect in its price.
@@ -105,9 +114,9 @@ class OptionPricer {
   // where a query solves again. Otherwise it may be zero. CANCELLED if it is Interrupted.
   virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& /*when*/) const { return 0; }
 
-  // For a batch of `rows`. Never waits.
+  // Never waits.
   virtual PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks,
-                           size_t rows) const = 0;
+                           Effort effort) const = 0;
 
   // One for each exercise time, or for some of an American option's. Only for one asset. CANCELLED
   // if it is Interrupted.

@@ -7,6 +7,7 @@
 #include "core/options/engines/engine_choice.h"
 #include "core/options/engines/sampled/sampled_option.h"
 #include "core/options/engines/sampled/sampled_pricer.h"
+#include "core/options/engines/small_basket/small_basket_engine.h"
 #include "core/options/risk/bumped_pricer.h"
 #include "core/support/status_macros.h"
 
@@ -35,6 +36,8 @@ OptionEngine EngineOf(EngineKind kind) {
       return {PlanBermudan, TrainBermudan, OpenWithBumps<OpenBermudan>};
     case EngineKind::kAmerican:
       return {PlanAmerican, TrainAmerican, OpenWithBumps<OpenAmerican>};
+    case EngineKind::kSmallBasket:
+      return {PlanSmallBasket, TrainSmallBasket, OpenWithBumps<OpenSmallBasket>};
     default:
       return {PlanSampledTraining, TrainBySampling, SampledPricer::Create};
   }

@@ -1,6 +1,7 @@
 #ifndef CORE_SOLVERS_KERNEL_MODEL_H_
 #define CORE_SOLVERS_KERNEL_MODEL_H_
 
+#include <optional>
 #include <vector>
 
 #include "core/formula/formula_node.h"
@@ -30,6 +31,8 @@ enum class EngineKind {
   kAmerican,
   // Lattice TD on a formula problem.
   kLattice,
+  // Expected TD on a lattice, for two to four assets.
+  kSmallBasket,
 };
 
 // How a lattice model's expansions make up an action's continuation value:
@@ -48,6 +51,12 @@ struct LatticeFormulas {
   std::vector<Term> terms;
 };
 
+// The optional features of a sampled option's kernels. See BasketFeatures.
+struct FeatureSet {
+  bool proxy = false;
+  bool shares = false;
+};
+
 // What a solver learns. With its problem it answers every query.
 struct KernelModel {
   EngineKind engine = EngineKind::kSampled;
@@ -63,9 +72,10 @@ struct KernelModel {
   LatticeFormulas lattice;
   // For a recorded problem: whether its rows gave costs, whose negatives were learned.
   bool negated = false;
-  // For a sampled option: whether only its prices and deltas on dates are fixed for good, so that
-  // the rest may come from bands of time or any later method. Other models keep every answer.
-  bool banded = false;
+  // For a sampled option, unless it is from a file of format 1 or 2.
+  std::optional<FeatureSet> features;
+  // For a small basket: its lattices' nodes for each deviation of a step.
+  double density = 0;
   // For an option whose queries may solve again: the error to aim for, in strikes.
   double tolerance = 0;
 };

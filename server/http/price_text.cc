@@ -1,9 +1,11 @@
 #include "server/http/price_text.h"
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "proto/error_status.h"
+#include "core/support/status_macros.h"
 #include "proto/text/blocks.h"
 #include "proto/text/decimal.h"
 #include "server/messages/invalid_field.h"
@@ -13,7 +15,7 @@ namespace {
 
 using Response = v1::PriceResponse;
 
-const std::array<PriceField, 9> kFields = {{
+const std::array<PriceField, 11> kFields = {{
     {"price", v1::GREEK_UNSPECIFIED, &Response::price},
     {"continuation", v1::GREEK_UNSPECIFIED, &Response::continuation},
     {"intrinsic", v1::GREEK_UNSPECIFIED, &Response::intrinsic},
@@ -23,6 +25,8 @@ const std::array<PriceField, 9> kFields = {{
     {"theta", v1::GREEK_THETA, &Response::theta_per_year},
     {"vega", v1::GREEK_VEGA, &Response::vega},
     {"rho", v1::GREEK_RHO, &Response::rho},
+    {"cross_gamma", v1::GREEK_CROSS_GAMMA, &Response::cross_gamma},
+    {"correlation", v1::GREEK_CORRELATION, &Response::correlation},
 }};
 
 using Row = v1::PriceChainResponse::Row;
@@ -60,11 +64,44 @@ Column ColumnOf(const PriceField& field, const Response& response) {
   return {field.name, 1, {}, std::span(response.exercise().data(), response.exercise_size())};
 }
 
+// Of a square matrix with this many entries.
+size_t SideOf(size_t entries) { return std::lround(std::sqrt(entries)); }
+
+// The asset that a URL's `parameter` names, counting from zero, if the field `takes_one`.
+absl::StatusOr<size_t> PlaceOf(absl::string_view parameter, std::optional<uint32_t> asset,
+                               bool takes_one, size_t assets, const PriceField& field) {
+  if (!takes_one) {
+    if (!asset) return 0;
+    return InvalidField(parameter, *asset, "the ", field.name,
+                        parameter == "asset" ? " is the whole option's" : " is of no pair",
+                        ": leave it out");
+  }
+  if (!asset && assets > 1) {
+    return MissingField(parameter,
+                        absl::StrCat("each of the ", assets, " assets has a ", field.name, "; add ",
+                                     parameter, "=1 for the first"));
+  }
+  const size_t number = asset.value_or(1);
+  if (number < 1 || number > assets) {
+    return InvalidField(parameter, number, "it must be from 1 to ", assets, " here");
+  }
+  return number - 1;
+}
+
+// What follows a column's name in the heading of this entry of a row.
+std::string SuffixOf(const Column& column, size_t entry) {
+  if (column.width == 1) return "";
+  if (column.name != "cross_gamma") return absl::StrCat("_", entry + 1);
+  const size_t assets = SideOf(column.width);
+  return absl::StrCat("_", entry / assets + 1, "_", entry % assets + 1);
+}
+
 }  // namespace
 
 std::span<const PriceField> PriceFields() { return kFields; }
 
 absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<uint32_t> asset,
+                                        std::optional<uint32_t> other_asset,
                                         const Response& response) {
   if (response.price_size() != 1) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -74,19 +111,13 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
   const Column column = ColumnOf(field, response);
   const bool per_asset = field.greek == v1::GREEK_DELTA || field.greek == v1::GREEK_GAMMA ||
                          field.greek == v1::GREEK_VEGA;
-  if (asset && !per_asset) {
-    return InvalidField("asset", *asset, "the ", field.name,
-                        " is the whole option's: leave it out");
-  }
-  if (!asset && column.width > 1) {
-    return MissingField("asset", absl::StrCat("each of the ", column.width, " assets has a ",
-                                              field.name, "; add asset=1 for the first"));
-  }
-  const size_t number = asset.value_or(1);
-  if (number < 1 || number > column.width) {
-    return InvalidField("asset", number, "it must be from 1 to ", column.width, " here");
-  }
-  return std::string(DecimalSpeller().SpellForPeople(column.At(number - 1)));
+  const bool per_pair = field.greek == v1::GREEK_CROSS_GAMMA;
+  const size_t assets = per_pair ? SideOf(column.width) : column.width;
+  KTD_ASSIGN_OR_RETURN(const size_t first,
+                       PlaceOf("asset", asset, per_asset || per_pair, assets, field));
+  KTD_ASSIGN_OR_RETURN(const size_t second,
+                       PlaceOf("other_asset", other_asset, per_pair, assets, field));
+  return std::string(DecimalSpeller().SpellForPeople(column.values[first + assets * second]));
 }
 
 std::span<const RowField> RowFields() { return kRowFields; }
@@ -107,8 +138,8 @@ std::string WriteLadder(const v1::PriceRequest& request, const Response& respons
 
   std::string text;
   for (const Column& column : columns) {
-    for (size_t asset = 1; asset <= column.width; ++asset) {
-      absl::StrAppend(&text, column.name, column.width > 1 ? absl::StrCat("_", asset) : "", ",");
+    for (size_t entry = 0; entry < column.width; ++entry) {
+      absl::StrAppend(&text, column.name, SuffixOf(column, entry), ",");
     }
   }
   text.back() = '\n';

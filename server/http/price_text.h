@@ -28,6 +28,7 @@ std::span<const PriceField> PriceFields();
 
 // The field's number in a response of one row. `asset` chooses among a basket's, from 1.
 absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<uint32_t> asset,
+                                        std::optional<uint32_t> other_asset,
                                         const v1::PriceResponse& response);
 
 // One kind of number in a row of a PriceChainResponse.

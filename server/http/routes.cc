@@ -52,10 +52,12 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
   v1::PriceRequest request;
   KTD_RETURN_IF_ERROR(ReadPricePoint(exchange.parameters, request));
   KTD_ASSIGN_OR_RETURN(const auto asset, exchange.parameters.Index("asset"));
+  KTD_ASSIGN_OR_RETURN(const auto other_asset, exchange.parameters.Index("other_asset"));
   if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);
-  const auto render = [&field, asset](const auto&, const auto& response,
-                                      const Executor&) -> absl::StatusOr<HttpResponse> {
-    KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, asset, response));
+  const auto render = [&field, asset, other_asset](
+                          const auto&, const auto& response,
+                          const Executor&) -> absl::StatusOr<HttpResponse> {
+    KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, asset, other_asset, response));
     return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
   };
   return Ask<v1::PriceResponse>(exchange, std::move(request), render);

@@ -44,11 +44,18 @@ absl::Status ReadGreeks(UrlParameters& parameters, auto& request) {
     const std::string upper = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(name));
     v1::Greek greek = v1::GREEK_UNSPECIFIED;
     if (!v1::Greek_Parse("GREEK_" + upper, &greek)) {
-      return InvalidField("greeks", Quoted(*names), "it must be all, or some of ", kAllGreeks);
+      return InvalidField("greeks", Quoted(*names), "it must be all, or some of ", kAllGreeks,
+                          ",cross_gamma,correlation");
     }
     request.add_greeks(greek);
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<bool> ReadSwitch(UrlParameters& parameters, absl::string_view name) {
+  const std::string text = parameters.Text(name).value_or("false");
+  if (bool is_on = false; absl::SimpleAtob(text, &is_on)) return is_on;
+  return InvalidField(name, text, "it must be true or false");
 }
 
 }  // namespace
@@ -57,6 +64,8 @@ absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request
   KTD_RETURN_IF_ERROR(ReadModel(parameters, request));
   KTD_ASSIGN_OR_RETURN(const std::vector<double> spots, parameters.Numbers("spot"));
   request.mutable_spots()->Add(spots.begin(), spots.end());
+  KTD_ASSIGN_OR_RETURN(const bool approximate, ReadSwitch(parameters, "approximate"));
+  request.set_approximate(approximate);
   return ReadTime(parameters, request);
 }
 
@@ -75,11 +84,7 @@ absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request) 
   request.mutable_states()->Add(states.begin(), states.end());
   KTD_ASSIGN_OR_RETURN(const auto step, parameters.Index("step"));
   request.set_step(step.value_or(0));
-  const std::string wanted = parameters.Text("include_action_values").value_or("false");
-  bool include = false;
-  if (!absl::SimpleAtob(wanted, &include)) {
-    return InvalidField("include_action_values", wanted, "it must be true or false");
-  }
+  KTD_ASSIGN_OR_RETURN(const bool include, ReadSwitch(parameters, "include_action_values"));
   request.set_include_action_values(include);
   return absl::OkStatus();
 }

@@ -46,6 +46,11 @@ absl::StatusOr<Chain> ParseChain(const v1::PriceChainRequest& request) {
   KTD_ASSIGN_OR_RETURN(ChainMarkets markets, ChainMarkets::Parse(request));
   KTD_ASSIGN_OR_RETURN(ChainScenarios scenarios, ChainScenarios::Parse(request));
   KTD_ASSIGN_OR_RETURN(const GreekSet greeks, GreekSet::Parse(request.greeks()));
+  for (const v1::Greek greek : {v1::GREEK_CROSS_GAMMA, v1::GREEK_CORRELATION}) {
+    if (!greeks.Has(greek)) continue;
+    return InvalidField("an entry of greeks", v1::Greek_Name(greek),
+                        "a chain's options are each on one asset");
+  }
   Chain chain = {std::move(markets), std::move(scenarios), greeks};
   if (request.has_tolerance()) {
     if (!(request.tolerance() > 0 && request.tolerance() < 1)) {

@@ -1,6 +1,7 @@
 #include "server/messages/option_contract.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -135,7 +136,11 @@ absl::StatusOr<Contract> ParseContract(const v1::Contract& message, const Option
   }
   Contract contract = {.right = message.right() == v1::RIGHT_CALL ? Right::kCall : Right::kPut,
                        .strike = message.strike()};
-  KTD_RETURN_IF_ERROR(CheckAmount(contract.strike, {"contract.strike"}));
+  // Which baskets may have a strike that is not positive is checked with the market.
+  if (assets == 1 || contract.strike != 0) {
+    KTD_RETURN_IF_ERROR(CheckAmount(assets == 1 ? contract.strike : std::abs(contract.strike),
+                                    {"contract.strike"}));
+  }
   KTD_ASSIGN_OR_RETURN(contract.exercise_times, ParseSchedule(message, calendar));
   KTD_ASSIGN_OR_RETURN(contract.american_from,
                        ParseAmericanFrom(message, calendar, contract.expiry()));

@@ -15,9 +15,9 @@ class GreekSet {
     GreekSet set;
     for (const int greek : greeks) {
       if (greek == v1::GREEK_UNSPECIFIED || !v1::Greek_IsValid(greek)) {
-        return InvalidField(
-            "an entry of greeks", greek,
-            "must be GREEK_DELTA, GREEK_GAMMA, GREEK_THETA, GREEK_VEGA or GREEK_RHO");
+        return InvalidField("an entry of greeks", greek,
+                            "must be GREEK_DELTA, GREEK_GAMMA, GREEK_THETA, GREEK_VEGA, GREEK_RHO, "
+                            "GREEK_CROSS_GAMMA or GREEK_CORRELATION");
       }
       set.bits_ |= 1U << greek;
     }
@@ -26,8 +26,9 @@ class GreekSet {
 
   bool Has(v1::Greek greek) const { return (bits_ & (1U << greek)) != 0; }
   WantedGreeks wanted() const {
-    return {Has(v1::GREEK_DELTA), Has(v1::GREEK_GAMMA), Has(v1::GREEK_THETA), Has(v1::GREEK_VEGA),
-            Has(v1::GREEK_RHO)};
+    return {Has(v1::GREEK_DELTA),      Has(v1::GREEK_GAMMA), Has(v1::GREEK_THETA),
+            Has(v1::GREEK_VEGA),       Has(v1::GREEK_RHO),   Has(v1::GREEK_CROSS_GAMMA),
+            Has(v1::GREEK_CORRELATION)};
   }
   bool empty() const { return bits_ == 0; }
 

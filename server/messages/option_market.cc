@@ -169,7 +169,9 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
   KTD_ASSIGN_OR_RETURN(asset.dividend_yield,
                        ParseFlatOrCurve(kYield, has_flat_yield, message.dividend_yield(),
                                         message.dividend_yield_curve(), calendar, field));
-  KTD_RETURN_IF_ERROR(CheckAmount(asset.weight, field.Child("weight")));
+  // Which baskets may have a negative weight is checked with the contract.
+  const double size = assets > 1 ? std::abs(asset.weight) : asset.weight;
+  KTD_RETURN_IF_ERROR(CheckAmount(size, field.Child("weight")));
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
   }
@@ -214,9 +216,12 @@ absl::Status CheckCorrelationMatrix(const std::vector<double>& matrix, size_t as
                           "the matrix must be symmetric, from -1 to 1, with 1 on its diagonal");
     }
   }
-  if (IsPositiveSemidefinite(matrix, assets)) return absl::OkStatus();
+  const double least = LeastEigenvalue(matrix, assets);
+  if (least >= -kEigenvalueRounding) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      "market.correlation_matrix has a negative eigenvalue, but must be positive semidefinite");
+      absl::StrCat("market.correlation_matrix has a negative eigenvalue, ", least,
+                   ", but must be positive semidefinite. It would be with every correlation ",
+                   100 * least / (least - 1), "% nearer to zero"));
 }
 
 absl::StatusOr<std::vector<double>> ParseCorrelation(const v1::Market& message) {

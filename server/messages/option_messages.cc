@@ -22,6 +22,19 @@ absl::Status CheckWeightsGiven(const v1::Market& market, Basket basket) {
   return absl::OkStatus();
 }
 
+absl::Status CheckSpread(const OptionProblem& problem) {
+  const std::vector<Asset>& assets = problem.market.assets;
+  for (size_t index = 0; index < assets.size(); ++index) {
+    if (assets[index].weight > 0) continue;
+    if (problem.contract.basket == Basket::kArithmetic) return absl::OkStatus();
+    return InvalidField(absl::StrCat("market.assets[", index, "].weight"), assets[index].weight,
+                        "must be positive, except in BASKET_ARITHMETIC");
+  }
+  if (problem.contract.strike > 0) return absl::OkStatus();
+  return InvalidField("contract.strike", problem.contract.strike,
+                      "must be positive, unless an arithmetic basket has a negative weight");
+}
+
 }  // namespace
 
 absl::StatusOr<OptionProblem> ParseOptionProblem(const v1::OptionProblem& message) {
@@ -38,9 +51,10 @@ absl::StatusOr<OptionProblem> ParseOptionProblem(const v1::OptionProblem& messag
                         "list them in exercise_times");
   }
   KTD_RETURN_IF_ERROR(CheckWeightsGiven(message.market(), problem.contract.basket));
+  KTD_RETURN_IF_ERROR(CheckSpread(problem));
   if (message.has_spot_range()) problem.spot_range = message.spot_range();
-  if (!(problem.spot_range > 0 && problem.spot_range < 1)) {
-    return InvalidField("spot_range", problem.spot_range, "must be between 0 and 1 (0.2 is 20%)");
+  if (problem.spot_range && !(*problem.spot_range > 0 && *problem.spot_range < 1)) {
+    return InvalidField("spot_range", *problem.spot_range, "must be between 0 and 1 (0.2 is 20%)");
   }
   return problem;
 }

@@ -20,6 +20,8 @@ namespace {
 constexpr int kMaxSpots = 10'000'000;
 // Its product with any forward factor is finite.
 constexpr double kLargestSpot = 1e100;
+// The work in a slice of a batch.
+constexpr double kSliceSeconds = 2e-3;
 
 absl::Status NotAnOption(const v1::Model& description) {
   return absl::InvalidArgumentError(absl::StrCat("model is ", Quoted(description.name()),
@@ -76,17 +78,24 @@ PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceR
   if (greeks.Has(v1::GREEK_THETA)) columns.theta = Allot(response.mutable_theta_per_year(), rows);
   if (greeks.Has(v1::GREEK_VEGA)) columns.vega = Allot(response.mutable_vega(), spots);
   if (greeks.Has(v1::GREEK_RHO)) columns.rho = Allot(response.mutable_rho(), rows);
+  if (greeks.Has(v1::GREEK_CROSS_GAMMA))
+    columns.cross_gamma = Allot(response.mutable_cross_gamma(), spots * (spots / rows));
+  if (greeks.Has(v1::GREEK_CORRELATION))
+    columns.correlation = Allot(response.mutable_correlation(), rows);
   return columns;
 }
 
 size_t ReplyBytesPerRow(GreekSet greeks, size_t assets) {
-  const size_t per_asset =
-      greeks.Has(v1::GREEK_DELTA) + greeks.Has(v1::GREEK_GAMMA) + greeks.Has(v1::GREEK_VEGA);
-  const size_t per_row = 3 + greeks.Has(v1::GREEK_THETA) + greeks.Has(v1::GREEK_RHO);
+  const size_t per_asset = greeks.Has(v1::GREEK_DELTA) + greeks.Has(v1::GREEK_GAMMA) +
+                           greeks.Has(v1::GREEK_VEGA) + greeks.Has(v1::GREEK_CROSS_GAMMA) * assets;
+  const size_t per_row = 3 + greeks.Has(v1::GREEK_THETA) + greeks.Has(v1::GREEK_RHO) +
+                         greeks.Has(v1::GREEK_CORRELATION);
   return sizeof(bool) + sizeof(double) * (per_row + per_asset * assets);
 }
 
-constexpr double kSliceSeconds = 2e-3;
+Effort EffortOf(const v1::PriceRequest& request) {
+  return request.approximate() ? Effort::kApproximate : Effort::kFull;
+}
 
 size_t SliceRows(const PricingCost& cost) {
   return static_cast<size_t>(std::max(kSliceSeconds / cost.row_seconds, 1.0));
@@ -94,8 +103,9 @@ size_t SliceRows(const PricingCost& cost) {
 
 // Only an imported file that no training produced can fail this.
 absl::Status CheckFinite(const PriceColumns& columns) {
-  for (const std::span<const double> column : {columns.continuation, columns.delta, columns.gamma,
-                                               columns.theta, columns.vega, columns.rho}) {
+  for (const std::span<const double> column :
+       {columns.continuation, columns.delta, columns.gamma, columns.theta, columns.vega,
+        columns.rho, columns.cross_gamma, columns.correlation}) {
     if (!std::ranges::all_of(column, [](double value) { return std::isfinite(value); })) {
       return absl::OutOfRangeError("the model has no finite answer at one of these spots");
     }
@@ -120,6 +130,9 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   }
   const size_t assets = problem.market.assets.size();
   KTD_RETURN_IF_ERROR(CheckSpots(spots, assets));
+  if (assets == 1 && greeks.Has(v1::GREEK_CORRELATION)) {
+    return InvalidField("an entry of greeks", "GREEK_CORRELATION", "the option is on one asset");
+  }
   KTD_ASSIGN_OR_RETURN(const SchedulePosition when,
                        ParseWhen(request, description.option().market(), problem.contract));
 
@@ -146,14 +159,16 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
                                slice.Of(columns.theta),
                                slice.Of(columns.vega),
                                slice.Of(columns.rho),
+                               slice.Of(columns.cross_gamma),
+                               slice.Of(columns.correlation),
                                slice.first_row,
-                               slice.batch_rows};
+                               EffortOf(request)};
     // Stops long work within a slice, such as the sweeps behind vega and rho.
     const InterruptionScope scope(interrupted);
     KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
     return CheckFinite(part);
   };
-  const PricingCost cost = model.pricer()->Cost(when, greeks.wanted(), rows);
+  const PricingCost cost = model.pricer()->Cost(when, greeks.wanted(), EffortOf(request));
   const size_t slice_rows = SliceRows(cost);
   // One row goes ahead of a long setup, such as a band's fit, so that not every thread repeats it.
   const bool leads = rows > slice_rows && cost.setup_seconds > kSliceSeconds;
@@ -200,7 +215,7 @@ QueryCost CostOf(const v1::Model& description, const Model& model,
   if (!when.ok()) return {};
   const size_t assets = problem.market.assets.size();
   const size_t rows = std::max<size_t>(request.spots_size() / assets, 1);
-  return {model.pricer()->Cost(*when, greeks->wanted(), rows).Seconds(rows),
+  return {model.pricer()->Cost(*when, greeks->wanted(), EffortOf(request)).Seconds(rows),
           rows * ReplyBytesPerRow(*greeks, assets)};
 }
 

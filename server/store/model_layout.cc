@@ -20,6 +20,7 @@ constexpr EngineName kEngines[] = {
     {EngineKind::kBermudan, storage::ModelLayout::ENGINE_BERMUDAN},
     {EngineKind::kAmerican, storage::ModelLayout::ENGINE_AMERICAN},
     {EngineKind::kLattice, storage::ModelLayout::ENGINE_LATTICE},
+    {EngineKind::kSmallBasket, storage::ModelLayout::ENGINE_SMALL_BASKET},
 };
 
 }  // namespace
@@ -43,7 +44,11 @@ storage::ModelLayout ToLayout(const KernelModel& kernels) {
     layout.add_axis_scales(axis.scale);
   }
   layout.set_negated(kernels.negated);
-  layout.set_banded(kernels.banded);
+  if (kernels.features) {
+    layout.mutable_features()->set_proxy(kernels.features->proxy);
+    layout.mutable_features()->set_shares(kernels.features->shares);
+  }
+  layout.set_density(kernels.density);
   layout.set_tolerance(kernels.tolerance);
   if (!kernels.lattice.terms.empty()) *layout.mutable_lattice() = ToMessage(kernels.lattice);
   return layout;
@@ -80,7 +85,9 @@ absl::StatusOr<KernelModel> FromLayout(const storage::ModelLayout& layout) {
                             .scale = layout.axis_scales(axis)});
   }
   kernels.negated = layout.negated();
-  kernels.banded = layout.banded();
+  if (layout.has_features())
+    kernels.features = {layout.features().proxy(), layout.features().shares()};
+  kernels.density = layout.density();
   kernels.tolerance = layout.tolerance();
   KTD_ASSIGN_OR_RETURN(kernels.lattice, FromMessage(layout.lattice()));
   return kernels;

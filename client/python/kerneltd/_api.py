@@ -100,9 +100,10 @@ def enum_value(enum: str, name: str) -> str:
 # The field of a reply that holds each Greek.
 GREEK_FIELDS = {value: name for name, value in short_names("Greek").items()}
 GREEK_FIELDS["GREEK_THETA"] = "theta_per_year"
+_USUAL_GREEKS = ("delta", "gamma", "theta", "vega", "rho")
 
 
 def greek_values(greeks: str | Iterable[str]) -> list[str]:
     if isinstance(greeks, str):
-        greeks = short_names("Greek") if greeks == "all" else greeks.split(",")
+        greeks = _USUAL_GREEKS if greeks == "all" else greeks.split(",")
     return [enum_value("Greek", name) for name in greeks]

@@ -22,6 +22,7 @@ from ._times import Time, time_fields
 NUMBERS_PER_CALL = 1 << 16
 
 _DOUBLE = np.dtype("<f8")
+_ASSET_AXES = {"delta": 1, "gamma": 1, "vega": 1, "cross_gamma": 2}
 _BOOL = np.dtype(np.bool_)
 
 
@@ -106,6 +107,7 @@ class Model:
         at: Time | None = None,
         exercise_index: int | None = None,
         greeks: str | Iterable[str] = (),
+        approximate: bool = False,
         columns: Renames = None,
         ignore: Ignored = (),
     ) -> Prices:
@@ -115,8 +117,9 @@ class Model:
         the column `spot`, and may have `at`. A basket's table or Series is matched by label: the
         `asset_names`, or `spot_1`, `spot_2` and so on. `columns` and `ignore` are as in
         Client.price_chain. `at` is years, a date, "today" or "now", and is required if the model
-        has a valuation date. `greeks` holds any of "delta", "gamma", "theta", "vega" and "rho", or
-        is "all".
+        has a valuation date. `greeks` holds any of "delta", "gamma", "theta", "vega", "rho",
+        "cross_gamma" and "correlation", or is "all" for the first five. With `approximate` a
+        sampled model answers from its fitted kernels, much faster and less closely.
         """
         if self.state_names:
             raise InvalidArgument(f"{self.name!r} is not an option; use evaluate")
@@ -124,6 +127,7 @@ class Model:
             trained = [asset.spot for asset in self._description.option.market.assets]
             spots = trained if len(trained) > 1 else trained[0]
         request = new("PriceRequest", model=self.name, version=self.version)
+        request.approximate = approximate
         if at is not None:
             if exercise_index is not None:
                 raise InvalidArgument("give at or exercise_index, not both")
@@ -191,8 +195,8 @@ class Model:
         )
         for name in greeks:
             field = GREEK_FIELDS[name]
-            per_asset = rows.shape[1] > 1 and field in ("delta", "gamma", "vega")
-            greek_shape = (*shape, rows.shape[1]) if per_asset else shape
+            asset_axes = _ASSET_AXES.get(field, 0) if rows.shape[1] > 1 else 0
+            greek_shape = shape + (rows.shape[1],) * asset_axes
             setattr(prices, field, _join(replies, field, _DOUBLE, greek_shape))
         return prices
 
@@ -265,11 +269,9 @@ class Model:
     def _ask(self, method: str, request: Message, field: str, rows: Floats) -> list[Message]:
         """Sends `rows` as the request's `field`, in as many calls as they need and at least one."""
         replies = []
-        calls = -(-len(rows) // max(NUMBERS_PER_CALL // rows.shape[1], 1)) or 1
-        # In equal parts, because the server prices a request of a few rows by another method.
-        for call in range(calls):
-            start, end = len(rows) * call // calls, len(rows) * (call + 1) // calls
-            setattr(request, field, rows[start:end].tobytes())
+        most = max(NUMBERS_PER_CALL // rows.shape[1], 1)
+        for start in range(0, max(len(rows), 1), most):
+            setattr(request, field, rows[start : start + most].tobytes())
             try:
                 replies.append(self._connection.call(method, request))
             except Error as error:

@@ -26,6 +26,7 @@ def fields_of(result: Any, names: Sequence[str]) -> dict[str, Any]:
 
 
 GREEKS = ("delta", "gamma", "theta_per_year", "vega", "rho")
+_BASKET_GREEKS = ("cross_gamma", "correlation")
 
 
 @dataclasses.dataclass(eq=False)
@@ -33,7 +34,7 @@ class Prices:
     """One spot in gives scalars out. A Greek that was not asked for is None.
 
     For a basket, delta, gamma and vega have a last axis that runs over the assets, in the order of
-    Model.asset_names.
+    Model.asset_names, and cross_gamma has two.
     """
 
     version: int
@@ -52,15 +53,18 @@ class Prices:
     theta_per_year: Floats | None = None
     vega: Floats | None = None
     rho: Floats | None = None
+    cross_gamma: Floats | None = None
+    correlation: Floats | None = None
 
     def to_frame(self) -> Any:
         """Returns a DataFrame, with the index of the spots if they had one."""
         columns = fields_of(self, ("price", "continuation", "intrinsic", "exercise"))
-        for name, greek in fields_of(self, GREEKS).items():
-            if np.ndim(greek) > np.ndim(self.price):
-                columns |= {f"{name}_{i + 1}": greek[..., i] for i in range(greek.shape[-1])}
-            else:
-                columns[name] = greek
+        for name, greek in fields_of(self, GREEKS + _BASKET_GREEKS).items():
+            if greek is None:
+                continue
+            for assets in np.ndindex(np.shape(greek)[np.ndim(self.price) :]):
+                heading = name + "".join(f"_{asset + 1}" for asset in assets)
+                columns[heading] = np.asarray(greek)[(..., *assets)]
         return frame_of(columns, self._labels)
 
 

@@ -2,13 +2,19 @@
 
 #include "core/options/engines/american/american_engine.h"
 #include "core/options/engines/bermudan/bermudan_engine.h"
+#include "core/options/engines/expected_td_options.h"
+#include "core/options/engines/small_basket/small_basket_engine.h"
 
 namespace kerneltd {
 
 EngineKind ChooseEngine(const OptionProblem& problem, const SolverOptions& options) {
   if (problem.contract.american_from) return EngineKind::kAmerican;
-  const bool is_expected_td =
-      options.method ? options.method == Method::kExpectedTd : problem.market.assets.size() == 1;
+  if (problem.market.assets.size() > 1) {
+    const bool is_on_lattice = options.method ? options.method == Method::kExpectedTd
+                                              : !NeedsSampling(options) && FitsLattice(problem);
+    return is_on_lattice ? EngineKind::kSmallBasket : EngineKind::kSampled;
+  }
+  const bool is_expected_td = options.method.value_or(Method::kExpectedTd) == Method::kExpectedTd;
   return is_expected_td ? EngineKind::kBermudan : EngineKind::kSampled;
 }
 

@@ -14,12 +14,7 @@ absl::Status NoSuchSetting(absl::string_view field) {
 
 }  // namespace
 
-absl::Status CheckExpectedTdOptions(const OptionProblem& problem, const SolverOptions& options) {
-  if (problem.market.assets.size() > 1) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("solver.method is METHOD_EXPECTED_TD, but that takes one asset, not ",
-                     problem.market.assets.size()));
-  }
+absl::Status CheckExpectedTdOptions(const SolverOptions& options) {
   if (options.samples) return NoSuchSetting("samples");
   if (options.step_size) return NoSuchSetting("step_size");
   if (options.bandwidth) return NoSuchSetting("bandwidth");

@@ -5,15 +5,17 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "core/options/option_problem.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
 
 // The solver options of the engines that go by METHOD_EXPECTED_TD.
 
-// INVALID_ARGUMENT, naming the field, for a basket or a setting that only sampling can honour.
-absl::Status CheckExpectedTdOptions(const OptionProblem& problem, const SolverOptions& options);
+// INVALID_ARGUMENT, naming the field, for a setting that only sampling can honour.
+absl::Status CheckExpectedTdOptions(const SolverOptions& options);
+inline bool NeedsSampling(const SolverOptions& options) {
+  return !CheckExpectedTdOptions(options).ok();
+}
 
 // INVALID_ARGUMENT, naming `field`, if `tolerance` is below `least`.
 absl::Status CheckTolerance(absl::string_view field, std::optional<double> tolerance, double least);

@@ -36,7 +36,8 @@ class SolvedOption {
 
   virtual ~SolvedOption() = default;
 
-  // Keeps the contract of OptionPricer::Price, but leaves vega and rho alone.
+  // Keeps the contract of OptionPricer::Price, but leaves vega, rho and `correlation` alone. For
+  // one asset it leaves `cross_gamma` alone too.
   virtual absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                              const PriceColumns& columns,
                              std::span<const Neighbour> neighbours) const = 0;
@@ -46,7 +47,7 @@ class SolvedOption {
   virtual PricingCost Cost(const SchedulePosition& when) const = 0;
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
 
-  // Solves a problem that differs only by a curve's shift of nearby_shift(), in such a way that the
+  // Solves a problem that differs only by a shift of up to nearby_shift(), in such a way that the
   // errors of the two cancel in their difference.
   virtual absl::StatusOr<std::unique_ptr<const SolvedOption>> SolveNearby(
       const OptionProblem& nearby) const = 0;

@@ -1,17 +1,18 @@
 #ifndef CORE_OPTIONS_RISK_BUMPED_PRICER_H_
 #define CORE_OPTIONS_RISK_BUMPED_PRICER_H_
 
-#include <array>
 #include <atomic>
+#include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "core/options/engines/solved_option.h"
 #include "core/options/option_pricer.h"
 
 namespace kerneltd {
 
-// Adds vega and rho to a solved option. Each solves it once more, on first use, with a curve
-// shifted.
+// Adds vega, rho and the sensitivity to correlation to a solved option. Each solves it once more,
+// on first use, with the market shifted; vega does so for each asset.
 class BumpedPricer final : public OptionPricer {
  public:
   // `problem` is the option's, and must outlive this.
@@ -23,24 +24,29 @@ class BumpedPricer final : public OptionPricer {
   absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const override {
     return option_->ErrorAt(when);
   }
-  PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, size_t rows) const override;
+  PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, Effort effort) const override;
   absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override {
     return option_->ExerciseRegions();
   }
-  size_t CacheBytes() const override { return (kCurves + 1) * option_->SolveBytes(); }
+  size_t CacheBytes() const override { return (shifted_.size() + 1) * option_->SolveBytes(); }
 
  private:
-  enum Curve : size_t { kVolatility, kRate, kCurves };
+  // What may be shifted: each asset's volatility, numbered as the asset is, then the rate, and in a
+  // basket the correlations.
+  using Input = size_t;
   struct Shifted;
 
-  double ShiftOf(Curve curve) const;
-  absl::StatusOr<const SolvedOption*> SolveShifted(Curve curve) const;
+  Input rate() const { return problem_.market.assets.size(); }
+  bool IsWanted(Input input, WantedGreeks greeks) const;
+  // Returns the amount.
+  absl::StatusOr<double> Shift(Input input, Market& market) const;
+  absl::StatusOr<const Shifted*> SolveShifted(Input input) const;
 
   const OptionProblem& problem_;
   const std::unique_ptr<const SolvedOption> option_;
   // Owned. Each is null until some query has solved it, and then never changes. No query waits for
   // another, which may be paused.
-  mutable std::array<std::atomic<const Shifted*>, kCurves> shifted_ = {};
+  mutable std::vector<std::atomic<const Shifted*>> shifted_;
 };
 
 }  // namespace kerneltd

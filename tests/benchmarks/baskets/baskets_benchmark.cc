@@ -132,8 +132,10 @@ BENCHMARK_CAPTURE(Coverage, online_td, FlatOption{}.Problem(),
                   (SolverOptions{.method = Method::kOnlineTd, .samples = 10'000}))
     ->Apply(Once);
 
-// A batch of prices with deltas. Between dates the first large one also fits its band of time.
-void Query(benchmark::State& state, const OptionProblem& problem, double time, size_t rows) {
+// A batch of prices with deltas. Between dates the first approximate one also fits its band of
+// time.
+void Query(benchmark::State& state, const OptionProblem& problem, double time, Effort effort) {
+  const size_t rows = effort == Effort::kFull ? 32 : 10'000;
   const SampledOption option(problem, {.tolerance = 0.006});
   std::vector<double> spots(rows * problem.market.assets.size());
   std::mt19937_64 random(1);
@@ -145,7 +147,8 @@ void Query(benchmark::State& state, const OptionProblem& problem, double time, s
                                 .continuation = values[1],
                                 .intrinsic = values[2],
                                 .exercise = {decisions.get(), rows},
-                                .delta = deltas};
+                                .delta = deltas,
+                                .effort = effort};
   const SchedulePosition when = Must(Locate(problem.contract, time));
   const double start = CpuSeconds();
   Must(option.pricer().Price(when, spots, columns));
@@ -155,17 +158,16 @@ void Query(benchmark::State& state, const OptionProblem& problem, double time, s
       benchmark::Counter(static_cast<double>(rows), benchmark::Counter::kIsIterationInvariantRate |
                                                         benchmark::Counter::kInvert);
 }
-BENCHMARK_CAPTURE(Query, put_5, ArithmeticPut(5), 0, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, put_5_on_a_date, ArithmeticPut(5), 0.5, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, max_call_5, MaxCall(5), 0, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, put_5_between_dates, ArithmeticPut(5), 0.43, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, max_call_5_between_dates, MaxCall(5), 0.43, 10'000)->Iterations(50);
-BENCHMARK_CAPTURE(Query, put_5_one_row_between_dates, ArithmeticPut(5), 0.43, 1)->Iterations(1000);
-BENCHMARK_CAPTURE(Query, max_call_5_one_row_between_dates, MaxCall(5), 0.43, 1)->Iterations(200);
-BENCHMARK_CAPTURE(Query, max_call_5_ladder_between_dates, MaxCall(5), 0.43, 32)->Iterations(10);
-// So close to a date, each row is a quadrature.
-BENCHMARK_CAPTURE(Query, put_5_just_before_a_date, ArithmeticPut(5), 0.4999, 100)->Iterations(10);
-BENCHMARK_CAPTURE(Query, max_call_5_just_before_a_date, MaxCall(5), 0.9999, 100)->Iterations(10);
+BENCHMARK_CAPTURE(Query, put_5, ArithmeticPut(5), 0, Effort::kApproximate)->Iterations(50);
+BENCHMARK_CAPTURE(Query, put_5_on_a_date, ArithmeticPut(5), 0.5, Effort::kApproximate)
+    ->Iterations(50);
+BENCHMARK_CAPTURE(Query, max_call_5, MaxCall(5), 0, Effort::kApproximate)->Iterations(50);
+BENCHMARK_CAPTURE(Query, put_5_between_dates, ArithmeticPut(5), 0.43, Effort::kApproximate)
+    ->Iterations(50);
+BENCHMARK_CAPTURE(Query, max_call_5_between_dates, MaxCall(5), 0.43, Effort::kApproximate)
+    ->Iterations(50);
+BENCHMARK_CAPTURE(Query, put_5_in_full, ArithmeticPut(5), 0.4, Effort::kFull)->Iterations(50);
+BENCHMARK_CAPTURE(Query, max_call_5_in_full, MaxCall(5), 0, Effort::kFull)->Iterations(10);
 
 // Every asset's vega, and rho, at today's spots.
 void VegaAndRho(benchmark::State& state, const OptionProblem& problem) {

@@ -85,6 +85,20 @@ def test_a_basket_has_a_delta_for_each_asset(client):
         pair.price([100, 100, 100, 100])
 
 
+def test_a_spread_has_cross_gammas_and_a_sensitivity_to_correlation(client):
+    terms = dict(right="call", strike=0, expiry=1, exercise_count=1, rate=0.05, spot=[100, 100])
+    terms |= dict(volatility=[0.2, 0.3], weight=[1, -1], correlation=0.5, basket="arithmetic")
+    exchange = client.train_option("exchange", **terms)
+    greeks = ["gamma", "cross_gamma", "correlation"]
+    prices = exchange.price([[100, 100], [95, 105]], greeks=greeks, approximate=True)
+    # Margrabe's formula.
+    assert prices.price[0] == pytest.approx(10.52432, abs=1e-4)
+    assert prices.correlation[0] == pytest.approx(-8.968, abs=0.02)
+    assert prices.cross_gamma[0, 0, 1] == pytest.approx(-prices.gamma[0, 0], rel=1e-3)
+    assert list(prices.to_frame())[-3:] == ["cross_gamma_2_1", "cross_gamma_2_2", "correlation"]
+    assert exchange.price(greeks="all").cross_gamma is None
+
+
 def test_prices_a_chain(client, put, monkeypatch):
     monkeypatch.setattr(kerneltd._chain, "ROWS_PER_CALL", 2)
     text = """id,right,strike,expiry,exercise_count,exercise_dates,volatility,market_price

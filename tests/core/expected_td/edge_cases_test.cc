@@ -254,7 +254,7 @@ TEST(EdgeCases, AnInterruptedVegaIsSolvedAgainAndThenKept) {
     EXPECT_TRUE(absl::IsCancelled(price()));
   }
   const auto setup_seconds = [&] {
-    return trained.pricer().Cost({}, {.vega = true}, 1).setup_seconds;
+    return trained.pricer().Cost({}, {.vega = true}, Effort::kFull).setup_seconds;
   };
   EXPECT_GT(setup_seconds(), 0);
   Must(price());

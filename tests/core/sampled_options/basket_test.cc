@@ -206,7 +206,7 @@ TEST(BasketTest, TheEstimateCoversOneAssetSetAgainstManyUnlikeOthers) {
         spots.push_back(std::exp(corner[i][0]));
       }
       Holding holding;
-      Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::WholeStep(european, 0),
+      Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::At(european, 0, 0),
                             date / 6.0, corner, {}, holding));
       const double exact = holding.values[0][0];
       const double price = bermudan.At(spots, date / 6.0).price;

@@ -152,8 +152,8 @@ TEST(SampledContractTest, OverflowingWeightsGiveNoFiniteAnswerAndNoFit) {
   BasketQuote quote;
   PriceColumns columns = {
       {&quote.price, 1}, {&quote.continuation, 1}, {&quote.intrinsic, 1}, {&quote.exercise, 1}};
-  for (const size_t batch_rows : {1, 1000}) {
-    columns.batch_rows = batch_rows;
+  for (const Effort effort : {Effort::kFull, Effort::kApproximate}) {
+    columns.effort = effort;
     Must(pricer->Price(when, SpotsOf(problem), columns));
     EXPECT_FALSE(std::isfinite(quote.continuation));
   }

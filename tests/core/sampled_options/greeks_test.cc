@@ -20,8 +20,6 @@
 namespace kerneltd {
 namespace {
 
-constexpr size_t kManyRows = 1000;
-
 const SolverOptions kQuick = {.samples = 1 << 16};
 
 // Unlike in every way that adds a feature.
@@ -52,7 +50,7 @@ Columns Moved(Columns log_spots, size_t asset, double shift) {
 
 void ExpectTheChainRule(const OptionProblem& problem) {
   constexpr double kShift = 1e-6;
-  const BasketFeatures basket(problem, FeatureSet::kFull);
+  const BasketFeatures basket(problem, ChooseFeatures(problem));
   const TimedFeatures timed = TimedFeatures(problem, basket).Earlier(0.25);
   Columns log_spots = RandomColumns(problem.market.assets.size(), 11, 4.4, 4.8);
   // Below the floor that its dividend gives it.
@@ -92,6 +90,9 @@ TEST(BasketGreeksTest, TheFeaturesSlopesMatchTheirDifferences) {
     }
     ExpectTheChainRule(BasketPut(basket, 4));
   }
+  OptionProblem spread = UnlikeBasket(kArithmetic, Right::kPut, 5);
+  spread.market.assets[2].weight = -0.8;
+  ExpectTheChainRule(spread);
 }
 
 // The step ends on a dividend and an exercise date.
@@ -100,7 +101,7 @@ TEST(BasketGreeksTest, FitsAndQuadraturesAgreeBetweenDates) {
     const SampledOption option(UnlikeBasket(basket, Right::kPut, 3), kQuick);
     const OptionProcess process(option.problem());
     const StepEvaluators model(option.model().continuation, Precision::kDouble);
-    const HoldingValue holding(process, model, true);
+    const HoldingValue holding(process, model);
     const Columns log_spots = RandomColumns(3, 8, 4.4, 4.8);
     for (const double time : {0.3, 0.47, 0.4999}) {
       const auto integrate = [&](const Columns& at) {
@@ -110,7 +111,7 @@ TEST(BasketGreeksTest, FitsAndQuadraturesAgreeBetweenDates) {
         return result;
       };
       Holding answer;
-      Must(holding.Compute(1, time, log_spots, {.slopes = true}, kManyRows, answer));
+      Must(holding.Compute(1, time, log_spots, {.slopes = true}, Effort::kApproximate, answer));
       const Holding integral = integrate(log_spots);
       const Holding above = integrate(Moved(log_spots, 1, 1e-4));
       const Holding below = integrate(Moved(log_spots, 1, -1e-4));
@@ -134,7 +135,7 @@ TEST(BasketGreeksTest, EveryBandOfAGeometricPutIsAsAccurateAsItsDates) {
       const std::vector spots(4, level);
       const Quote one = exact.At(level, time);
       for (const BasketQuote& quote :
-           {basket.WithGreeks(spots, time), basket.AmongMany(spots, time)}) {
+           {basket.WithGreeks(spots, time), basket.Approximately(spots, time)}) {
         EXPECT_NEAR(quote.price, one.price, 1e-3) << level << " at " << time;
         EXPECT_NEAR(4 * quote.delta[0], one.delta, 4e-3) << level << " at " << time;
       }
@@ -147,11 +148,11 @@ TEST(BasketGreeksTest, AnAnswerDoesNotDependOnEarlierOrConcurrentQueries) {
   problem.contract.exercise_times = EqualTimes(0.7, 70);
   const SampledOption fresh(problem, {.samples = 1 << 12});
   const SampledOption used(problem, {.samples = 1 << 12});
-  const double price = fresh.AmongMany({97, 102}, 0.012).price;
+  const double price = fresh.Approximately({97, 102}, 0.012).price;
   // This band takes the other's place among those that are kept.
-  const std::jthread later([&] { used.AmongMany({97, 102}, 0.652); });
-  used.AmongMany({90, 110}, 0.015);
-  EXPECT_EQ(used.AmongMany({97, 102}, 0.012).price, price);
+  const std::jthread later([&] { used.Approximately({97, 102}, 0.652); });
+  used.Approximately({90, 110}, 0.015);
+  EXPECT_EQ(used.Approximately({97, 102}, 0.012).price, price);
 }
 
 // With next to no strike, a max-call is one asset and Margrabe's option to exchange it.
@@ -183,9 +184,10 @@ TEST(BasketGreeksTest, ABandThatMissesTheKinkNearTodaysSpotsIsNotUsed) {
   const Columns log_spots = RandomColumns(3, 16, 4.57, 4.63);
   for (const double time : {0.98, 0.995}) {
     Holding answer;
-    Must(HoldingValue(process, model, true).Compute(1, time, log_spots, {}, kManyRows, answer));
+    Must(
+        HoldingValue(process, model).Compute(1, time, log_spots, {}, Effort::kApproximate, answer));
     Holding exact;
-    Must(IntegrateHolding(process, model, TimeBand::WholeStep(process, 1), time, log_spots, {},
+    Must(IntegrateHolding(process, model, TimeBand::At(process, 1, time), time, log_spots, {},
                           exact));
     for (size_t row = 0; row < log_spots.rows(); ++row) {
       EXPECT_NEAR(answer.values[0][row], exact.values[0][row], 0.05) << time;
@@ -202,7 +204,7 @@ TEST(BasketGreeksTest, AMaximumOfManyUnlikeAssetsIsCloseAroundTodaysSpots) {
   const OptionProcess european(problem);
   const Columns log_spots = RandomColumns(12, 64, std::log(80), std::log(120));
   Holding exact;
-  Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::WholeStep(european, 0), 0,
+  Must(IntegrateHolding(european, {{}, Precision::kDouble}, TimeBand::At(european, 0, 0), 0,
                         log_spots, {}, exact));
   std::vector<double> errors;
   for (size_t row = 0; row < log_spots.rows(); ++row) {
@@ -221,7 +223,7 @@ TEST(BasketGreeksTest, AModelOfTheBasicFeaturesIsPricedWithThose) {
   const OptionProblem problem = UnlikeBasket(Basket::kMinimum, Right::kPut, 6);
   const SampledOption online(problem, {.method = Method::kOnlineTd, .samples = 2000});
   EXPECT_EQ(online.model().continuation[0].feature_count,
-            BasketFeatures(problem, FeatureSet::kBasic).count());
+            BasketFeatures(problem, FeatureSet()).count());
   EXPECT_NEAR(online.At(SpotsOf(problem)).price, *online.summary().price, 1e-3);
 }
 
@@ -229,35 +231,35 @@ TEST(BasketGreeksTest, ABandsFitStopsWhenInterruptedAndLeavesNothingBehind) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
   const OptionProcess process(put.problem());
   const StepEvaluators model(put.model().continuation, Precision::kDouble);
-  const HoldingValue holding(process, model, true);
+  const HoldingValue holding(process, model);
   Columns log_spots(2, 1);
   std::ranges::fill(log_spots.all(), std::log(97));
   Holding answer;
   const auto compute = [&](int polls) {
     const auto after_polls = [&] { return --polls < 0; };
     const InterruptionScope scope(after_polls);
-    return holding.Compute(0, 0.01, log_spots, {}, kManyRows, answer);
+    return holding.Compute(0, 0.01, log_spots, {}, Effort::kApproximate, answer);
   };
   for (const int polls : {0, 10, 100}) EXPECT_TRUE(absl::IsCancelled(compute(polls))) << polls;
   Must(compute(1'000'000));
   // A quadrature would be cancelled, so this shows that the band is kept and has a fit.
   Must(compute(0));
-  EXPECT_NEAR(answer.values[0][0], put.AmongMany({97, 97}, 0.01).price, 1e-9);
+  EXPECT_NEAR(answer.values[0][0], put.Approximately({97, 97}, 0.01).price, 1e-9);
 }
 
-TEST(BasketGreeksTest, AFewRowsDoNotWaitForABand) {
+TEST(BasketGreeksTest, OnlyApproximateAnswersWaitForABand) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
   put.At({97, 97}, 0.43);
   // Reading a band that has been fitted is never interrupted.
   const auto always = [] { return true; };
   const InterruptionScope scope(always);
-  EXPECT_ANY_THROW(put.AmongMany({97, 97}, 0.43));
+  EXPECT_ANY_THROW(put.Approximately({97, 97}, 0.43));
 }
 
 // The scheduler pauses a query within its poll.
 TEST(BasketGreeksTest, AQueryPausedInABandsFitHoldsUpNoOther) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
-  const auto price = [&] { return put.AmongMany({97, 97}, 0.43).price; };
+  const auto price = [&] { return put.Approximately({97, 97}, 0.43).price; };
   double meanwhile = 0;
   const auto pause = [&] {
     if (meanwhile == 0) std::thread([&] { meanwhile = price(); }).join();
@@ -268,35 +270,18 @@ TEST(BasketGreeksTest, AQueryPausedInABandsFitHoldsUpNoOther) {
   EXPECT_EQ(paused, meanwhile);
 }
 
-// On a date the quadrature is taken for gamma alone, and nothing else can be interrupted.
-TEST(BasketGreeksTest, GammaThatWouldBeSlowComesFromKernelsAndChangesNoPrice) {
-  const SampledOption put(BasketPut(Basket::kMinimum, 20), {.samples = 1 << 12});
-  const OptionProcess process(put.problem());
-  const StepEvaluators model(put.model().continuation, Precision::kDouble);
-  const HoldingValue holding(process, model, true);
-  const Columns today = process.TodaysStates(1);
-  Holding plain;
-  Holding with_gamma;
-  Must(holding.Compute(1, 0.13, today, {}, 30, plain));
-  Must(holding.Compute(1, 0.13, today, {.bends = true}, 30, with_gamma));
-  EXPECT_EQ(with_gamma.values[0][0], plain.values[0][0]);
-  const auto always = [] { return true; };
-  const InterruptionScope scope(always);
-  EXPECT_TRUE(holding.Compute(0, 0, today, {.bends = true}, 30, with_gamma).ok());
-  EXPECT_TRUE(absl::IsCancelled(holding.Compute(0, 0, today, {.bends = true}, 1, with_gamma)));
-}
-
 // A band may be evicted at any moment, so having it at hand cannot make a query quick.
-TEST(BasketGreeksTest, OnlyDatesAreQuick) {
+TEST(BasketGreeksTest, OnlyApproximateAnswersOnDatesAreQuick) {
   const SampledOption put(BasketPut(Basket::kGeometric, 2), kQuick);
   const auto is_quick = [&](double time, WantedGreeks greeks = {}) {
-    return put.pricer().Cost(Must(Locate(put.problem().contract, time)), greeks, 1).Seconds(1) <
-           1e-5;
+    return put.pricer()
+               .Cost(Must(Locate(put.problem().contract, time)), greeks, Effort::kApproximate)
+               .Seconds(1) < 1e-5;
   };
   EXPECT_TRUE(is_quick(0) && is_quick(0.4) && is_quick(1));
   EXPECT_FALSE(is_quick(0.4, {.rho = true}));
   EXPECT_FALSE(is_quick(0.43));
-  put.AmongMany({100, 100}, 0.43);
+  put.Approximately({100, 100}, 0.43);
   EXPECT_FALSE(is_quick(0.43));
 }
 

@@ -119,7 +119,7 @@ TEST(UnlikeAssetsTest, GammaAndThetaHoldOnADateAndJustBeforeIt) {
       const double theta = (later.At(spots) - sooner.At(spots)) / 0.04;
       for (const BasketQuote& quote :
            {put.WithGreeks(spots, 0.5), put.WithGreeks(spots, 0.498),
-            put.WithGreeks(spots, 0.49999), put.AmongMany(spots, 0.498)}) {
+            put.WithGreeks(spots, 0.49999), put.Approximately(spots, 0.498)}) {
         EXPECT_NEAR(quote.gamma[0] / gamma, 1, 0.04) << spot;
         EXPECT_NEAR(quote.theta / theta, 1, 0.02) << spot;
       }

@@ -98,6 +98,10 @@ TEST_F(HttpTest, ABasketHasADeltaForEachAsset) {
                                "delta_1,delta_2\n101,92,"),
                     EndsWith("," + second_delta + "\n")));
   EXPECT_THAT(Get("/v1/price" + point + "&asset=1").body, HasSubstr("the whole option's"));
+  EXPECT_EQ(Get("/v1/cross_gamma" + point + "&asset=2&other_asset=2").body,
+            Get("/v1/gamma" + point + "&asset=2").body);
+  EXPECT_THAT(Get("/v1/ladder" + point + "&greeks=cross_gamma,correlation&approximate=true").body,
+              HasSubstr("cross_gamma_1_2,cross_gamma_2_1,cross_gamma_2_2,correlation\n"));
 
   const std::string steps = "&from=90&to=95&step=5";
   EXPECT_THAT(Get("/v1/ladder?model=basket" + steps).body, HasSubstr("asset is missing"));

@@ -19,7 +19,8 @@ v1::Model GeometricPut() {
 TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
   const v1::Model description = GeometricPut();
   const OptionProblem problem = Must(ParseOptionProblem(description.option()));
-  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
+  const auto model =
+      Must(Model::Create(problem, Must(Train(Problem(problem), {.samples = 1 << 14})).model));
   auto request = ParseText<v1::PriceRequest>("at { years: 0.2 }");
   const auto prices = [&](int rows) {
     request.mutable_spots()->Resize(2 * rows, 97);
@@ -28,8 +29,8 @@ TEST(Price, EveryRowOfABasketsBatchIsAnsweredAlikeAndNeverOnANetworkThread) {
     return response.price();
   };
   const auto many = prices(259);
-  EXPECT_THAT(many, testing::Each(testing::DoubleNear(many[0], 1e-9)));
-  EXPECT_NEAR(prices(1)[0], many[0], 1e-3);
+  EXPECT_THAT(many, testing::Each(many[0]));
+  EXPECT_EQ(prices(1)[0], many[0]);
   EXPECT_GT(CostOf(description, *model, request).seconds, 1e-4);
 }
 

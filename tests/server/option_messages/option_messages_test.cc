@@ -91,7 +91,8 @@ TEST(OptionMessages, EachRefusalNamesTheFieldAndValue) {
       {kBasket, "correlation: 0.3", "correlation_matrix: [1, 0.1, 0, 0, 1, 0, 0, 0, 1]",
        "symmetric"},
       {kBasket, "correlation: 0.3", "correlation_matrix: [1, 0.9, -0.9, 0.9, 1, 0.9, -0.9, 0.9, 1]",
-       "negative eigenvalue"},
+       "negative eigenvalue, -0.8, but"},
+      {kBasket, "strike: 100", "strike: 0", "unless an arithmetic basket has a negative weight"},
   };
   for (const auto& [base, from, to, message] : refusals) {
     EXPECT_THAT(ParseEdited(base, from, to),

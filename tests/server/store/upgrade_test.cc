@@ -28,7 +28,8 @@ constexpr double kRounding = 2e-5;
 void ExpectRecordedAnswers(const StoredModel& model, const fs::path& path) {
   std::ifstream file(path);
   const std::vector<double> recorded{std::istream_iterator<double>(file), {}};
-  const std::vector<PromisedAnswer> answers = PromisedAnswers(model);
+  const std::vector<PromisedAnswer> answers =
+      PromisedAnswers(model, path.parent_path().filename() == "1");
   ASSERT_EQ(answers.size(), recorded.size()) << path;
   for (size_t index = 0; index < answers.size(); ++index) {
     const auto [value, leeway] = answers[index];

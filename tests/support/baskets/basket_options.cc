@@ -1,6 +1,8 @@
 #include "tests/support/baskets/basket_options.h"
 
 #include <cmath>
+#include <deque>
+#include <span>
 #include <utility>
 
 #include "core/options/engines/sampled/sampled_option.h"
@@ -9,6 +11,20 @@
 #include "tests/support/status_testing.h"
 
 namespace kerneltd {
+namespace {
+
+Solution Trained(const OptionProblem& problem, const SolverOptions& options) {
+  Must(PlanTraining(problem, options));
+  return Must(Train(problem, options));
+}
+
+Solution Sampled(const OptionProblem& problem, const SolverOptions& options,
+                 const TrainingContext& context) {
+  Must(PlanSampledTraining(problem, options));
+  return Must(TrainBySampling(problem, options, context));
+}
+
+}  // namespace
 
 std::vector<double> EqualCorrelations(size_t assets, double correlation) {
   std::vector<double> matrix(assets * assets, correlation);
@@ -70,48 +86,69 @@ std::vector<double> SpotsOf(const OptionProblem& problem, double scale) {
   return spots;
 }
 
-SampledOption::SampledOption(OptionProblem problem, const SolverOptions& options,
+BasketOption::BasketOption(const OptionProblem& problem, const SolverOptions& options)
+    : BasketOption(problem, Trained(problem, options)) {}
+
+BasketOption::BasketOption(OptionProblem problem, Solution solution)
+    : problem_(std::move(problem)),
+      solution_(std::move(solution)),
+      pricer_(Must(OpenPricer(problem_, solution_.model))) {}
+
+SampledOption::SampledOption(const OptionProblem& problem, const SolverOptions& options,
                              const TrainingContext& context)
-    : problem_(std::move(problem)) {
-  Must(PlanSampledTraining(problem_, options));
-  solution_ = Must(TrainBySampling(problem_, options, context));
-  pricer_ = Must(OpenPricer(problem_, solution_.model));
+    : BasketOption(problem, Sampled(problem, options, context)) {}
+
+BasketQuote BasketOption::At(const std::vector<double>& spots, double time) const {
+  return Rows(spots, time)[0];
 }
 
-BasketQuote SampledOption::At(const std::vector<double>& spots, double time) const {
-  return Quote(spots, time, false);
+BasketQuote BasketOption::WithGreeks(const std::vector<double>& spots, double time) const {
+  return Rows(spots, time, {.delta = true, .gamma = true, .theta = true})[0];
 }
 
-BasketQuote SampledOption::WithGreeks(const std::vector<double>& spots, double time) const {
-  return Quote(spots, time, true);
+BasketQuote BasketOption::Approximately(const std::vector<double>& spots, double time) const {
+  return Rows(spots, time, {.delta = true, .gamma = true, .theta = true}, Effort::kApproximate)[0];
 }
 
-BasketQuote SampledOption::AmongMany(const std::vector<double>& spots, double time) const {
-  return Quote(spots, time, true, false, 10'000);
+BasketQuote BasketOption::WithVegaAndRho(const std::vector<double>& spots, double time) const {
+  return Rows(spots, time, {.vega = true, .rho = true})[0];
 }
 
-BasketQuote SampledOption::WithVegaAndRho(const std::vector<double>& spots, double time) const {
-  return Quote(spots, time, false, true);
-}
-
-BasketQuote SampledOption::Quote(const std::vector<double>& spots, double time, bool greeks,
-                                 bool market_greeks, size_t batch_rows) const {
-  BasketQuote quote;
-  quote.delta.resize(greeks ? spots.size() : 0);
-  quote.gamma = quote.delta;
-  quote.vega.resize(market_greeks ? spots.size() : 0);
-  Must(pricer_->Price(Must(Locate(problem_.contract, time)), spots,
-                      {.price = {&quote.price, 1},
-                       .continuation = {&quote.continuation, 1},
-                       .intrinsic = {&quote.intrinsic, 1},
-                       .exercise = {&quote.exercise, 1},
-                       .delta = quote.delta,
-                       .gamma = quote.gamma,
-                       .theta = {&quote.theta, greeks ? 1U : 0U},
-                       .vega = quote.vega,
-                       .rho = {&quote.rho, market_greeks ? 1U : 0U},
-                       .batch_rows = batch_rows}));
-  return quote;
+std::vector<BasketQuote> BasketOption::Rows(const std::vector<double>& spots, double time,
+                                            WantedGreeks greeks, Effort effort) const {
+  const size_t assets = problem_.market.assets.size();
+  const size_t rows = spots.size() / assets;
+  std::deque<std::vector<double>> storage;
+  const auto column = [&](bool is_wanted, size_t width = 1) {
+    return std::span(storage.emplace_back(is_wanted ? rows * width : 0));
+  };
+  const auto decisions = std::make_unique<bool[]>(rows);
+  const PriceColumns columns = {.price = column(true),
+                                .continuation = column(true),
+                                .intrinsic = column(true),
+                                .exercise = {decisions.get(), rows},
+                                .delta = column(greeks.delta, assets),
+                                .gamma = column(greeks.gamma, assets),
+                                .theta = column(greeks.theta),
+                                .vega = column(greeks.vega, assets),
+                                .rho = column(greeks.rho),
+                                .cross_gamma = column(greeks.cross_gamma, assets * assets),
+                                .correlation = column(greeks.correlation),
+                                .effort = effort};
+  Must(pricer_->Price(Must(Locate(problem_.contract, time)), spots, columns));
+  std::vector<BasketQuote> quotes;
+  for (size_t row = 0; row < rows; ++row) {
+    const auto one = [&](std::span<double> cells) { return cells.empty() ? 0 : cells[row]; };
+    const auto many = [&](std::span<double> cells) {
+      cells = cells.subspan(row * cells.size() / rows, cells.size() / rows);
+      return std::vector(cells.begin(), cells.end());
+    };
+    quotes.push_back({one(columns.price), one(columns.continuation), one(columns.intrinsic),
+                      decisions[row], many(columns.delta), many(columns.gamma), one(columns.theta),
+                      many(columns.vega), one(columns.rho), many(columns.cross_gamma),
+                      one(columns.correlation)});
+  }
+  return quotes;
 }
 
 }  // namespace kerneltd

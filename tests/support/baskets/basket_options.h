@@ -40,19 +40,26 @@ struct BasketQuote {
   double theta = 0;
   std::vector<double> vega;
   double rho = 0;
+  std::vector<double> cross_gamma;
+  double correlation = 0;
+
+  friend bool operator==(const BasketQuote&, const BasketQuote&) = default;
 };
 
-// An option trained by sampling. Its methods throw on an error.
-class SampledOption {
+// A trained option. Its methods throw on an error.
+class BasketOption {
  public:
-  explicit SampledOption(OptionProblem problem, const SolverOptions& options = {},
-                         const TrainingContext& context = {});
+  // By the engine that the product chooses.
+  explicit BasketOption(const OptionProblem& problem, const SolverOptions& options = {});
 
+  // One batch, with the spots row after row.
+  std::vector<BasketQuote> Rows(const std::vector<double>& spots, double time,
+                                WantedGreeks greeks = {}, Effort effort = Effort::kFull) const;
   BasketQuote At(const std::vector<double>& spots, double time = 0) const;
   // Delta, gamma and theta.
   BasketQuote WithGreeks(const std::vector<double>& spots, double time = 0) const;
-  // WithGreeks, as one row of a large batch.
-  BasketQuote AmongMany(const std::vector<double>& spots, double time = 0) const;
+  // WithGreeks, from the kernels fitted at that time.
+  BasketQuote Approximately(const std::vector<double>& spots, double time = 0) const;
   BasketQuote WithVegaAndRho(const std::vector<double>& spots, double time = 0) const;
 
   const OptionProblem& problem() const { return problem_; }
@@ -60,13 +67,20 @@ class SampledOption {
   const TrainingSummary& summary() const { return solution_.summary; }
   const OptionPricer& pricer() const { return *pricer_; }
 
- private:
-  BasketQuote Quote(const std::vector<double>& spots, double time, bool greeks,
-                    bool market_greeks = false, size_t batch_rows = 1) const;
+ protected:
+  BasketOption(OptionProblem problem, Solution solution);
 
+ private:
   OptionProblem problem_;
   Solution solution_;
   std::unique_ptr<const OptionPricer> pricer_;
+};
+
+// One that is trained by sampling, however few its assets.
+class SampledOption : public BasketOption {
+ public:
+  explicit SampledOption(const OptionProblem& problem, const SolverOptions& options = {},
+                         const TrainingContext& context = {});
 };
 
 }  // namespace kerneltd

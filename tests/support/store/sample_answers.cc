@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "core/support/status_macros.h"
@@ -22,6 +23,7 @@ void Append(const google::protobuf::RepeatedField<double>& values, std::vector<d
 absl::Status AddPrices(const StoredModel& stored, std::vector<double>& answers) {
   const v1::Model& description = stored.description;
   v1::PriceRequest request;
+  request.set_approximate(true);
   request.add_greeks(v1::GREEK_DELTA);
   request.add_greeks(v1::GREEK_GAMMA);
   for (const double position : kPositions) {
@@ -65,12 +67,12 @@ absl::Status AddValues(const StoredModel& stored, std::vector<double>& answers) 
   return absl::OkStatus();
 }
 
-// Rows in which the assets stand at different positions, repeated `times` over.
-v1::PriceRequest UnevenRows(const v1::Model& description, size_t times) {
+// Rows in which the assets stand at different positions.
+v1::PriceRequest UnevenRows(const v1::Model& description) {
   constexpr size_t kCount = std::size(kPositions);
   v1::PriceRequest request;
   request.add_greeks(v1::GREEK_DELTA);
-  for (size_t row = 0; row < times * kCount; ++row) {
+  for (size_t row = 0; row < kCount; ++row) {
     size_t turn = row;
     for (const v1::Asset& asset : description.option().market().assets()) {
       request.add_spots(asset.spot() * (0.9 + 0.2 * kPositions[turn++ % kCount]));
@@ -79,11 +81,12 @@ v1::PriceRequest UnevenRows(const v1::Model& description, size_t times) {
   return request;
 }
 
-std::vector<PromisedAnswer> PromisesOfBandedModel(const StoredModel& stored) {
+std::vector<PromisedAnswer> PromisesOfSampledOption(const StoredModel& stored) {
   const v1::Model& description = stored.description;
-  const auto ask = [&](double time, size_t times) {
-    v1::PriceRequest request = UnevenRows(description, times);
+  const auto ask = [&](double time, bool is_approximate) {
+    v1::PriceRequest request = UnevenRows(description);
     request.mutable_at()->set_years(time);
+    request.set_approximate(is_approximate);
     v1::PriceResponse response;
     Must(AnswerPrice(description, *stored.model, request, kSerialExecutor, absl::OkStatus,
                      response));
@@ -91,15 +94,15 @@ std::vector<PromisedAnswer> PromisesOfBandedModel(const StoredModel& stored) {
   };
   std::vector<PromisedAnswer> answers;
   for (const double date : {0.0, description.exercise_years(0)}) {
-    const v1::PriceResponse response = ask(date, 1);
+    const v1::PriceResponse response = ask(date, true);
     for (const auto* column : {&response.price(), &response.continuation(), &response.delta()}) {
       for (const double value : *column) answers.push_back({value});
     }
   }
-  // A few rows are integrated, and many read a band's fit.
   const double expiry = *description.exercise_years().rbegin();
-  for (const auto& [share, times] : {std::pair(0.13, 1), {0.13, 100}, {0.93, 1}}) {
-    const v1::PriceResponse response = ask(share * expiry, times);
+  for (const auto& [share, is_approximate] :
+       {std::pair(0.13, false), {0.13, true}, {0.93, false}}) {
+    const v1::PriceResponse response = ask(share * expiry, is_approximate);
     for (int row = 0; row < std::ssize(kPositions); ++row) {
       answers.push_back({response.price(row), description.summary().error_estimate()});
     }
@@ -107,15 +110,34 @@ std::vector<PromisedAnswer> PromisesOfBandedModel(const StoredModel& stored) {
   return answers;
 }
 
+// Format 1's fixtures hold a sampled option's answers to AddPrices, of which some are not promised.
+void AllowForLaterMethods(const v1::Model& description, std::span<PromisedAnswer> answers) {
+  const size_t rows = std::size(kPositions);
+  const size_t spots = rows * description.option().market().assets_size();
+  const size_t at_time = rows + 2 * spots;
+  for (size_t index = 0; index < answers.size(); ++index) {
+    const bool is_between_dates = index + at_time >= answers.size();
+    const size_t place = index % at_time;
+    if (place >= rows + (is_between_dates ? 0 : spots)) {
+      answers[index].leeway = kInfinity;
+    } else if (is_between_dates) {
+      answers[index].leeway = description.summary().error_estimate();
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored) {
-  if (stored.model->kernels().banded) return PromisesOfBandedModel(stored);
+std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored, bool is_of_format_1) {
+  const bool is_sampled_option =
+      stored.description.has_option() && stored.model->kernels().engine == EngineKind::kSampled;
+  if (is_sampled_option && !is_of_format_1) return PromisesOfSampledOption(stored);
   std::vector<PromisedAnswer> answers;
   // An American option is solved again for most times.
   const bool is_american = stored.description.option().contract().american();
   const double leeway = is_american ? 2 * stored.description.summary().error_estimate() : 0;
   for (const double value : Must(SampleAnswers(stored))) answers.push_back({value, leeway});
+  if (is_sampled_option) AllowForLaterMethods(stored.description, answers);
   return answers;
 }
 

@@ -23,7 +23,7 @@ struct PromisedAnswer {
 };
 
 // What docs/storage.md promises of this model, on a fixed set of queries. Throws on an error.
-std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored);
+std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored, bool is_of_format_1 = false);
 
 }  // namespace kerneltd
 

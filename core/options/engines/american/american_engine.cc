@@ -39,7 +39,7 @@ absl::StatusOr<TrainingCost> PlanAmerican(const OptionProblem& problem,
   if (options.method.value_or(Method::kExpectedTd) != Method::kExpectedTd) {
     return NeedsDates("any solver.method but METHOD_EXPECTED_TD");
   }
-  if (const absl::Status status = CheckExpectedTdOptions(problem, options); !status.ok()) {
+  if (const absl::Status status = CheckExpectedTdOptions(options); !status.ok()) {
     return absl::InvalidArgumentError(
         absl::StrCat(status.message(), " with exercise_count in place of american"));
   }

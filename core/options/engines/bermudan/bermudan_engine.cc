@@ -37,7 +37,7 @@ double BermudanError(const OptionProblem& problem) {
 
 absl::StatusOr<TrainingCost> PlanBermudan(const OptionProblem& problem,
                                           const SolverOptions& options) {
-  KTD_RETURN_IF_ERROR(CheckExpectedTdOptions(problem, options));
+  KTD_RETURN_IF_ERROR(CheckExpectedTdOptions(options));
   KTD_RETURN_IF_ERROR(
       CheckTolerance("solver.tolerance", options.tolerance, BermudanError(problem)));
   return BermudanSweepCost(problem);

@@ -10,6 +10,7 @@
 #include "core/kernels/power_sums.h"
 #include "core/options/engines/sampled/european_proxy.h"
 #include "core/options/engines/sampled/market_step.h"
+#include "core/options/engines/sampled/spot_spread.h"
 #include "core/support/interval.h"
 #include "core/support/mean.h"
 
@@ -78,7 +79,7 @@ std::vector<double> TraitsOf(const OptionProblem& problem, const MarketStep& lif
 // moves the bend elsewhere. In single precision, so that no machine's rounding decides a tie.
 bool BendsSharply(const OptionProblem& problem, const MarketStep& life) {
   const auto deviation = static_cast<float>(LifeDeviation(problem));
-  return deviation < static_cast<float>(kSharpShareOfRange * problem.spot_range) &&
+  return deviation < static_cast<float>(kSharpShareOfRange * SpotRangeOf(problem)) &&
          deviation > static_cast<float>(std::abs(Mean(life.drifts)));
 }
 
@@ -88,14 +89,24 @@ void ScaleColumns(const std::vector<double>& scales, std::vector<double>& matrix
 
 }  // namespace
 
+FeatureSet ChooseFeatures(const OptionProblem& problem) {
+  const BasketFeatures most(problem, {.proxy = true, .shares = true});
+  if (most.proxy_count() == 0) return {};
+  const MarketStep life = MarketStep::Between(problem, 0, problem.contract.expiry());
+  const bool wild = static_cast<float>(std::ranges::max(life.deviations)) > kWildestForProxy;
+  return {.proxy = !wild && (most.is_unlike_extreme() || BendsSharply(problem, life)),
+          .shares = most.share_count() > 0};
+}
+
 BasketFeatures::BasketFeatures(const OptionProblem& problem, FeatureSet set) {
   const std::vector<Asset>& assets = problem.market.assets;
   basket_ = assets.size() == 1 ? Basket::kGeometric : problem.contract.basket;
-  proportional_ = assets.size() > 1 && problem.contract.right == Right::kCall;
+  is_spread_ = problem.IsSpread();
+  proportional_ = is_spread_ || (assets.size() > 1 && problem.contract.right == Right::kCall);
   floors_.assign(assets.size(), -kInfinity);
   for (size_t i = 0; i < assets.size(); ++i) {
     weights_.push_back(assets[i].weight);
-    log_weights_.push_back(std::log(assets[i].weight));
+    log_weights_.push_back(std::log(std::abs(assets[i].weight)));
     const std::vector<Dividend>& dividends = assets[i].dividends;
     if (dividends.empty() || dividends[0].time > problem.contract.expiry() + kTimeTolerance) {
       continue;
@@ -120,15 +131,12 @@ BasketFeatures::BasketFeatures(const OptionProblem& problem, FeatureSet set) {
   }
   count_ = (IsExtreme(basket_) ? kPowerCount : 1) + (risks_.empty() ? 0 : 1) +
            traits_.size() / assets.size();
-  const bool unlike_extreme = IsExtreme(basket_) && count_ > kPowerCount;
-  const bool wild = static_cast<float>(std::ranges::max(life.deviations)) > kWildestForProxy;
-  if (set == FeatureSet::kFull && !wild && (unlike_extreme || BendsSharply(problem, life))) {
-    proxy_count_ = EuropeanProxy::FeatureCount(basket_);
-  }
-  if (!unlike_extreme || assets.size() <= kMostShares) return;
+  is_unlike_extreme_ = IsExtreme(basket_) && count_ > kPowerCount;
+  if (set.proxy && !is_spread_) proxy_count_ = EuropeanProxy::FeatureCount(basket_);
+  if (!is_unlike_extreme_ || assets.size() <= kMostShares) return;
   count_ += traits_.size() / assets.size();
   // The last share follows from the others.
-  if (set == FeatureSet::kFull) share_count_ = assets.size() - 1;
+  if (set.shares) share_count_ = assets.size() - 1;
 }
 
 void BasketFeatures::Leading(const Columns& log_spots, std::span<double> leading) const {
@@ -263,6 +271,7 @@ size_t BasketFeatures::DescribeMakeUp(const Columns& sizes, std::span<const doub
   CombineColumns(sizes, traits_, combined);
   std::ranges::copy(combined.all(), features[next].data());
   next += combined.count();
+  if (is_spread_) return next;
   const std::span<const double> level = features[level_feature()];
   for (size_t k = first; k < next; ++k) {
     const std::span<double> values = features[k];
@@ -295,6 +304,7 @@ void BasketFeatures::Elasticities(const Columns& log_spots, Columns& elasticitie
       ExpEach(parts, parts);
     }
     AddScaled(parts, 1, 0, totals);
+    if (weights_[i] < 0) std::ranges::transform(parts, parts.begin(), std::negate());
   }
   for (double& total : totals) total = 1 / total;
   for (size_t i = 0; i < count; ++i) {

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "core/options/option_problem.h"
+#include "core/solvers/kernel_model.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
 
-// In the full set, a maximum or minimum of unlike assets also has a EuropeanProxy and, if they are
-// many, each one's share. A short or calm option has the proxy on any basket but a geometric one.
-enum class FeatureSet { kBasic, kFull };
+// The features that training gives an option. A maximum or minimum of unlike assets has a
+// EuropeanProxy and, if they are many, each one's share. A short or calm option has the proxy on
+// any basket but a geometric one or a spread. A model records the choice, so this may be tuned.
+FeatureSet ChooseFeatures(const OptionProblem& problem);
 
 // The level that is struck, and the few smooth functions of the spots on which an option's value
 // mostly depends:
@@ -23,12 +25,17 @@ enum class FeatureSet { kBasic, kFull };
 //   max and min   the p-norms of the weighted prices, for p from 2 to 32 or from -2 to -32
 //
 // Unlike assets add features that tell which of them dominate. A put's are logarithms. A call's
-// value grows in proportion to the level, and so do a basket call's features.
+// value grows in proportion to the level, and so do a basket call's features. A spread's
+// level may be zero or negative, and its features are all amounts of money.
 //
 // Stored models are functions of these, so they must never change. Immutable.
 class BasketFeatures {
  public:
+  // What `set` asks for and this kind of basket cannot have is left out.
   BasketFeatures(const OptionProblem& problem, FeatureSet set);
+
+  // Whether it is a maximum or a minimum whose assets can be told apart.
+  bool is_unlike_extreme() const { return is_unlike_extreme_; }
 
   size_t count() const { return count_ + share_count_; }
   // The last features. They would dilute a kernel's metric, so they are for the trend alone.
@@ -46,7 +53,8 @@ class BasketFeatures {
                 Columns& slopes) const;
 
   // A column per asset: the derivative of the log level in its log price. Assets that tie for the
-  // maximum or the minimum share it equally.
+  // maximum or the minimum share it equally. For a spread it is the derivative of the level,
+  // over the sum of the legs' sizes.
   void Elasticities(const Columns& log_spots, Columns& elasticities) const;
 
   // For a maximum or a minimum, a column per asset: 1 for one leader, and for the others tiny
@@ -87,7 +95,9 @@ class BasketFeatures {
                       const Columns& features, Columns& gradient, Columns& slopes) const;
 
   Basket basket_;
+  bool is_spread_;
   bool proportional_;
+  bool is_unlike_extreme_ = false;
   // Without the shares.
   size_t count_ = 1;
   size_t share_count_ = 0;

@@ -47,7 +47,8 @@ double Variance(const Powers& part, const std::vector<double>& covariance) {
 }  // namespace
 
 std::vector<Powers> VolatileParts(const OptionProblem& problem) {
-  if (problem.market.assets.size() == 1 || problem.contract.right == Right::kPut) return {};
+  const bool is_bounded = problem.contract.right == Right::kPut && !problem.IsSpread();
+  if (problem.market.assets.size() == 1 || is_bounded) return {};
   const std::vector<double> covariance = Covariance(problem.market, 0, problem.contract.expiry());
   std::vector<Powers> parts = PartsOfLevel(problem);
   std::erase_if(parts, [&](const Powers& part) {
@@ -68,7 +69,8 @@ absl::Status CheckTails(const OptionProblem& problem) {
       if (!(deviation > kMostStepDeviation)) continue;
       return absl::InvalidArgumentError(absl::StrFormat(
           "volatility times the root of the time from %g to %g years is %.3g, but for a basket "
-          "call it must be at most %.0f between two dates. Volatilities are decimals, such as 0.2",
+          "call or a spread it must be at most %.0f between two dates. Volatilities are decimals, "
+          "such as 0.2",
           from, to, deviation, kMostStepDeviation));
     }
   }
@@ -99,7 +101,7 @@ PathTilts TiltsOf(const OptionProcess& process) {
 double MostUsualValue(const OptionProcess& process) {
   std::array<double, 1> level;
   process.basket().Levels(process.TodaysStates(1), level);
-  return kMostUsualMultiple * std::max(level[0], process.problem().contract.strike);
+  return kMostUsualMultiple * std::max(level[0], process.problem().Notional());
 }
 
 }  // namespace kerneltd

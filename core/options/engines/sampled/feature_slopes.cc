@@ -130,6 +130,10 @@ size_t BasketFeatures::PullBackMakeUp(const Columns& sizes, double power,
   std::copy_n(gradient[first_trait].data(), traits * rows, parts[sources].data());
   Columns in_sizes;
   CombineColumns(parts, TransposeOfBoth(risks, traits_, sizes.count()), in_sizes);
+  if (is_spread_) {
+    AddProducts(sizes.all(), in_sizes.all(), slopes.all());
+    return first_trait + traits;
+  }
 
   std::vector<double> whole(rows);
   for (size_t k = first; k < first_trait + traits; ++k) {

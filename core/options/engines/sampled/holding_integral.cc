@@ -24,8 +24,6 @@ constexpr double kSharpestKink = 0.1;
 // Among many assets each must move far to move their average. Beyond this the move itself bends.
 constexpr double kLongestStepAcrossAverage = 0.1;
 constexpr double kLeastSpotStep = 1e-5;
-// In each asset's own deviations, for models without bands.
-constexpr double kSpotStepOverWholeStep = 0.15;
 // As a share of the time to the next milestone.
 constexpr double kTimeStep = 1e-3;
 
@@ -55,7 +53,7 @@ double KinkWidth(const OptionProcess& process, const MarketStep& law, size_t i) 
     law.PullBack(elasticities, risks);
     double variance = 0;
     for (const double risk : risks.all()) variance += risk * risk;
-    width = std::min(std::sqrt(variance) / elasticities[i][0],
+    width = std::min(std::sqrt(variance) / std::abs(elasticities[i][0]),
                      std::max(width, kLongestStepAcrossAverage / kSpotStep));
   }
   return std::max(width, kSharpestKink * law.deviations[i]);
@@ -73,8 +71,6 @@ struct Expectation {
   size_t nodes = 0;
   // Theta is the change over this many years.
   double wait = 0;
-  // Models without bands have always had shorter steps, and their slopes from the differences.
-  bool banded = true;
   // Take leaves an entry for each row.
   std::vector<double> chances_of_holding;
 };
@@ -84,17 +80,12 @@ absl::Status Expectation::Take(const Columns& log_spots, HoldingGreeks greeks, H
   const size_t rows = log_spots.rows();
   const MarketStep law = process.LawFrom(arrival - 1, time);
   const MarketStep later = greeks.thetas ? process.LawFrom(arrival - 1, time + wait) : MarketStep{};
-  const bool differences = greeks.bends || (greeks.slopes && !banded);
-  std::vector<double> shifts;
-  for (size_t i = 0; differences && i < assets; ++i) {
-    shifts.push_back(std::max(banded ? kSpotStep * KinkWidth(process, law, i)
-                                     : kSpotStepOverWholeStep * law.deviations[i],
-                              kLeastSpotStep));
-  }
+  const std::vector<double> shifts =
+      greeks.bends ? DifferenceSteps(process, law) : std::vector<double>();
   holding = {Columns(1, rows), Columns(1, rows), Columns(assets, rows), Columns(assets, rows)};
   RowIntegral integral(process, model, arrival, integrand, nodes);
   std::vector<double> point(assets);
-  std::vector<double> slopes(greeks.slopes && banded ? assets : 0);
+  std::vector<double> slopes(greeks.slopes ? assets : 0);
   for (size_t row = 0; row < rows; ++row) {
     for (size_t i = 0; i < assets; ++i) point[i] = log_spots[i][row];
     double& value = holding.values[0][row];
@@ -110,7 +101,6 @@ absl::Status Expectation::Take(const Columns& log_spots, HoldingGreeks greeks, H
       moved[i] = point[i] - shifts[i];
       KTD_RETURN_IF_ERROR(integral.Take(moved, below));
       holding.SetBend(i, row, shifts[i], below, above);
-      holding.slopes[i][row] = (above - below) / (2 * shifts[i]);
     }
     for (size_t i = 0; i < slopes.size(); ++i) holding.slopes[i][row] = slopes[i];
     if (!greeks.thetas) continue;
@@ -160,15 +150,13 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
                              .time = time,
                              .arrival = band.step + 1,
                              .nodes = NodesOverStep(process, band.step + 1),
-                             .wait = kTimeStep * (band.next_milestone - time),
-                             .banded = !band.is_whole_step()};
+                             .wait = kTimeStep * (band.next_milestone - time)};
   const bool to_expiry = expectation.arrival == *process.shape().horizon;
   // The noise halves from each band to the next, and so may the nodes. But at the expiry's kinks
   // the Greeks rest on a few of them, and more cost little: they sum no kernels.
   if (!to_expiry) {
     expectation.nodes = std::max(expectation.nodes >> band.index, kLeastNodes);
   }
-  if (!expectation.banded && log_spots.count() > 1) expectation.nodes = kMostNodes;
   KTD_RETURN_IF_ERROR(expectation.Take(log_spots, greeks, holding));
   if (to_expiry || !band.is_close_to_next() || !(greeks.bends || greeks.thetas)) {
     return absl::OkStatus();
@@ -176,9 +164,17 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
   return RemoveRipples(expectation, log_spots, greeks, holding);
 }
 
-double SecondsPerRowOfBends(const OptionProcess& process) {
-  const size_t samples = 2 * process.shape().state_size * NodesOverStep(process, 1);
-  return static_cast<double>(samples) * SecondsPerSample(process.problem(), process.shape());
+std::vector<double> DifferenceSteps(const OptionProcess& process, const MarketStep& law) {
+  std::vector<double> steps(law.deviations.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i] = std::max(kSpotStep * KinkWidth(process, law, i), kLeastSpotStep);
+  }
+  return steps;
+}
+
+double SecondsPerIntegral(const OptionProcess& process) {
+  return static_cast<double>(NodesOverStep(process, 1)) *
+         SecondsPerSample(process.problem(), process.shape());
 }
 
 }  // namespace kerneltd

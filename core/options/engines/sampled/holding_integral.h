@@ -1,6 +1,8 @@
 #ifndef CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
 #define CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
 
+#include <vector>
+
 #include "absl/status/status.h"
 #include "core/options/engines/sampled/holding.h"
 #include "core/options/engines/sampled/option_process.h"
@@ -17,8 +19,11 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
                               const TimeBand& band, double time, const Columns& log_spots,
                               HoldingGreeks greeks, Holding& holding);
 
-// About what a row with gamma takes, early in a step before the last.
-double SecondsPerRowOfBends(const OptionProcess& process);
+// For each asset, how far its log price moves either way in a second difference over this `law`.
+std::vector<double> DifferenceSteps(const OptionProcess& process, const MarketStep& law);
+
+// About what one row's quadrature takes, early in a step before the last.
+double SecondsPerIntegral(const OptionProcess& process);
 
 }  // namespace kerneltd
 

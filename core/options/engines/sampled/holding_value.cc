@@ -7,7 +7,6 @@
 
 #include "core/kernels/column_products.h"
 #include "core/options/engines/sampled/holding_integral.h"
-#include "core/options/option_pricer.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"
 
@@ -18,10 +17,6 @@ namespace {
 // bands of as many steps.
 constexpr size_t kMostSlots = 64;
 
-// Gamma takes two more quadratures for each asset. It is integrated for one row, and for as many
-// more as take about this long: a tool that polls pays that every time, and for a band only once.
-constexpr double kMostSecondsForBends = 0.05;
-
 // A fit's second derivative ripples, and a difference over this many standard deviations to the
 // next milestone averages that away. It is kept within these bounds in the log price, the upper of
 // which stays among the states that were learned from.
@@ -30,92 +25,70 @@ constexpr Interval kFitStepBounds = {2e-3, 0.04};
 
 }  // namespace
 
-HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& model, bool banded)
+HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& model)
     : process_(process),
       model_(model),
-      banded_(banded),
-      few_bend_rows_(banded
-                         ? static_cast<size_t>(std::clamp<double>(
-                               kMostSecondsForBends / SecondsPerRowOfBends(process), 1, kFewRows))
-                         : kFewRows),
       slots_(std::min<size_t>(kMostSlots, *process.shape().horizon * TimeBand::kPerStep)) {}
 
 size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(process_.shape()); }
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
-                                   HoldingGreeks greeks, size_t batch_rows,
-                                   Holding& holding) const {
-  const Batch batch = batch_rows <= kFewRows ? Batch::kFew : Batch::kMany;
-  if (!greeks.bends || batch == Batch::kMany || batch_rows <= few_bend_rows_) {
-    return ComputeAs(step, time, log_spots, greeks, batch, holding);
+                                   HoldingGreeks greeks, Effort effort, Holding& holding) const {
+  if (effort == Effort::kFull) {
+    return IntegrateHolding(process_, model_, TimeBand::At(process_, step, time), time, log_spots,
+                            greeks, holding);
   }
-  // Asking for gamma must not change the other answers.
-  Holding fitted;
-  KTD_RETURN_IF_ERROR(ComputeAs(step, time, log_spots, {.bends = true}, Batch::kMany, fitted));
-  greeks.bends = false;
-  KTD_RETURN_IF_ERROR(ComputeAs(step, time, log_spots, greeks, Batch::kFew, holding));
-  holding.bends = std::move(fitted.bends);
-  return absl::OkStatus();
-}
-
-absl::Status HoldingValue::ComputeAs(int step, double time, const Columns& log_spots,
-                                     HoldingGreeks greeks, Batch batch, Holding& holding) const {
-  if (process_.IsPastStart(step, time)) {
-    return LookAhead(step, time, log_spots, greeks, batch, holding);
-  }
+  if (process_.IsPastStart(step, time)) return ReadBand(step, time, log_spots, greeks, holding);
   // The step ahead smooths the ripples of a fit. Those of one asset's may be large.
-  const bool smoothed = log_spots.count() == 1 || (banded_ && batch == Batch::kFew);
-  const HoldingGreeks ahead = {.bends = greeks.bends && smoothed, .thetas = greeks.thetas};
+  const HoldingGreeks ahead = {.bends = greeks.bends && log_spots.count() == 1,
+                               .thetas = greeks.thetas};
   if (ahead.bends || ahead.thetas) {
-    KTD_RETURN_IF_ERROR(LookAhead(step, time, log_spots, ahead, batch, holding));
+    KTD_RETURN_IF_ERROR(ReadBand(step, time, log_spots, ahead, holding));
   }
   ReadFit(*model_.at(step), process_.features(step), step, time, log_spots,
           {.slopes = greeks.slopes, .bends = greeks.bends && !ahead.bends}, holding);
   return absl::OkStatus();
 }
 
-absl::Status HoldingValue::LookAhead(int step, double time, const Columns& log_spots,
-                                     HoldingGreeks greeks, Batch batch, Holding& holding) const {
-  const TimeBand times = TimesAt(step, time);
-  KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> band, BandFor(times, batch));
-  KTD_RETURN_IF_ERROR(ReadBand(*band, time, log_spots, greeks, holding));
-  const double correction = (1 - time / times.end) * band->correction;
-  for (double& value : holding.values[0]) value += correction;
-  return absl::OkStatus();
-}
-
-TimeBand HoldingValue::TimesAt(int step, double time) const {
-  return banded_ ? TimeBand::At(process_, step, time) : TimeBand::WholeStep(process_, step);
+absl::StatusOr<Columns> HoldingValue::CrossBends(int step, double time, const Columns& log_spots,
+                                                 Effort effort) const {
+  const size_t assets = log_spots.count();
+  const std::vector<double> shifts = DifferenceSteps(process_, process_.LawFrom(step, time));
+  Columns bends(assets * assets, log_spots.rows());
+  for (size_t i = 0; i < assets; ++i) {
+    for (const double shift : {shifts[i], -shifts[i]}) {
+      Columns moved = log_spots;
+      for (double& log_spot : moved[i]) log_spot += shift;
+      Holding holding;
+      KTD_RETURN_IF_ERROR(Compute(step, time, moved, {.slopes = true}, effort, holding));
+      // Each entry is the mean of two central differences.
+      for (size_t j = 0; j < assets; ++j) {
+        if (j == i) continue;
+        AddScaled(holding.slopes[j], 1 / (4 * shift), 0, bends[i * assets + j]);
+        AddScaled(holding.slopes[j], 1 / (4 * shift), 0, bends[j * assets + i]);
+      }
+    }
+  }
+  return bends;
 }
 
 absl::StatusOr<std::shared_ptr<const HoldingValue::Band>> HoldingValue::BandFor(
-    const TimeBand& times, Batch batch) const {
-  Band band = {.times = times};
-  const bool few = batch == Batch::kFew;
-  if (few && times.start > 0) return std::make_shared<const Band>(std::move(band));
-  Slot& slot = few ? unfitted_today_
-                   : slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
+    const TimeBand& times) const {
+  Slot& slot = slots_[(times.step * TimeBand::kPerStep + times.index) % slots_.size()];
   std::unique_lock lock(slot.mutex);
   if (slot.band && slot.band->times.start == times.start) return slot.band;
   // A query may be paused while it fits. Two that fit the same band get the same result.
   lock.unlock();
-  if (!few) {
-    KTD_ASSIGN_OR_RETURN(band.fit, BandFit::Create(process_, model_, times));
-  }
-  if (times.start == 0) {
-    const Columns today = process_.TodaysStates(1);
-    Holding stored;
-    Holding ahead;
-    ReadFit(*model_.at(0), process_.features(0), 0, 0, today, {}, stored);
-    KTD_RETURN_IF_ERROR(ReadBand(band, 0, today, {}, ahead));
-    band.correction = stored.values[0][0] - ahead.values[0][0];
-  }
+  KTD_ASSIGN_OR_RETURN(std::optional<BandFit> fit, BandFit::Create(process_, model_, times));
   lock.lock();
-  return slot.band = std::make_shared<const Band>(std::move(band));
+  return slot.band = std::make_shared<const Band>(Band{times, std::move(fit)});
 }
 
-absl::Status HoldingValue::ReadBand(const Band& band, double time, const Columns& log_spots,
+absl::Status HoldingValue::ReadBand(int step, double time, const Columns& log_spots,
                                     HoldingGreeks greeks, Holding& holding) const {
+  KTD_ASSIGN_OR_RETURN(const std::shared_ptr<const Band> kept,
+                       BandFor(TimeBand::At(process_, step, time)));
+  const Band& band = *kept;
   if (!band.fit) {
     return IntegrateHolding(process_, model_, band.times, time, log_spots, greeks, holding);
   }

@@ -5,9 +5,11 @@
 #include <functional>
 #include <iterator>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "core/kernels/column_products.h"
+#include "core/options/correlation.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/bellman.h"
 #include "core/solvers/lookahead.h"
@@ -70,6 +72,15 @@ std::vector<Stretch> StretchesFrom(const OptionProcess& process, int step, doubl
   return stretches;
 }
 
+// The derivative of the market's CorrelationFactor as every correlation rises.
+absl::StatusOr<std::vector<double>> FactorSlopes(Market market, const std::vector<double>& factor) {
+  constexpr double kShift = 1e-3;
+  KTD_ASSIGN_OR_RETURN(const double shift, ShiftCorrelations(kShift, market));
+  std::vector<double> slopes = CorrelationFactor(market);
+  for (size_t i = 0; i < slopes.size(); ++i) slopes[i] = (slopes[i] - factor[i]) / shift;
+  return slopes;
+}
+
 // Correlated Brownian motions for a block of paths. Where they end is drawn first, from the most
 // even of the draws, and each stretch then bridges toward it.
 class Motions {
@@ -119,7 +130,8 @@ class Motions {
   Columns remaining_;
 };
 
-// A block of paths, with the derivatives of each log price in its own volatility and in the rate.
+// A block of paths, with the derivatives of each log price in its own volatility, in the rate and
+// in the correlations.
 class Paths {
  public:
   Paths(const OptionProcess& process, std::span<const double> start)
@@ -127,6 +139,7 @@ class Paths {
         log_spots_(start.size(), kBlockPaths),
         in_volatility_(log_spots_),
         in_rate_(log_spots_),
+        in_correlation_(log_spots_),
         going_(kBlockPaths) {
     for (size_t i = 0; i < start.size(); ++i) std::ranges::fill(log_spots_[i], start[i]);
     std::iota(going_.begin(), going_.end(), 0);
@@ -145,17 +158,24 @@ class Paths {
     discount_ *= stretch.discount;
   }
 
+  // `changes` are the derivatives of the stretch's moves in the correlations.
+  void Turn(const Stretch& stretch, const Columns& changes) {
+    for (size_t i = 0; i < log_spots_.count(); ++i) {
+      AddScaled(changes[i], stretch.deviations[i], 0, in_correlation_[i]);
+    }
+  }
+
   void Pay(const Milestone& milestone) {
     if (milestone.payments.empty()) return;
     const Columns before = log_spots_;
     milestone.Pay(log_spots_);
     milestone.ScaleByPayments(before, log_spots_, in_volatility_);
     milestone.ScaleByPayments(before, log_spots_, in_rate_);
+    milestone.ScaleByPayments(before, log_spots_, in_correlation_);
   }
 
   // Ends the paths that the model stops at `step`, and adds their payoffs' derivatives to the sums.
-  absl::Status Exercise(int step, const StepEvaluators& model, std::span<double> vegas,
-                        double& rho) {
+  absl::Status Exercise(int step, const StepEvaluators& model, MarketGreeks& sums) {
     // Only those in the money need the model.
     std::vector<double> levels(kBlockPaths);
     process_.basket().Levels(log_spots_, levels);
@@ -173,7 +193,7 @@ class Paths {
     for (size_t row = 0; row < asked.size(); ++row) {
       if (now_.choices[row] != kStop) continue;
       paid.push_back(asked[row]);
-      rho -= years_ * discount_ * now_.values[row];
+      sums.rho -= years_ * discount_ * now_.values[row];
     }
     if (paid.empty()) return absl::OkStatus();
     std::vector<size_t> going;
@@ -182,10 +202,11 @@ class Paths {
     SelectRows(log_spots_, paid, states_);
     Columns slopes;
     process_.PayoffSlopes(states_, slopes);
-    for (size_t i = 0; i < vegas.size(); ++i) {
+    for (size_t i = 0; i < slopes.count(); ++i) {
       for (size_t row = 0; row < paid.size(); ++row) {
-        vegas[i] += discount_ * slopes[i][row] * in_volatility_[i][paid[row]];
-        rho += discount_ * slopes[i][row] * in_rate_[i][paid[row]];
+        sums.vegas[i] += discount_ * slopes[i][row] * in_volatility_[i][paid[row]];
+        sums.rho += discount_ * slopes[i][row] * in_rate_[i][paid[row]];
+        sums.correlation += discount_ * slopes[i][row] * in_correlation_[i][paid[row]];
       }
     }
     return absl::OkStatus();
@@ -196,6 +217,7 @@ class Paths {
   Columns log_spots_;
   Columns in_volatility_;
   Columns in_rate_;
+  Columns in_correlation_;
   std::vector<size_t> going_;
   double years_ = 0;
   double discount_ = 1;
@@ -205,10 +227,11 @@ class Paths {
 
 }  // namespace
 
-absl::Status SampleMarketGreeks(const OptionProcess& process,
-                                const std::vector<KernelExpansion>& continuation, int step,
-                                double time, std::span<const double> log_spots,
-                                std::span<double> vegas, double& rho) {
+absl::StatusOr<MarketGreeks> SampleMarketGreeks(const OptionProcess& process,
+                                                const std::vector<KernelExpansion>& continuation,
+                                                int step, double time,
+                                                std::span<const double> log_spots,
+                                                bool with_correlation) {
   const size_t assets = log_spots.size();
   // As in training. Only decisions are taken from it, which rounding hardly moves.
   const StepEvaluators model(continuation, assets > 1 ? Precision::kSingle : Precision::kDouble);
@@ -216,25 +239,34 @@ absl::Status SampleMarketGreeks(const OptionProcess& process,
   const std::vector<double> factor = CorrelationFactor(process.problem().market);
   const SobolPoints points(assets * std::min(stretches.size() + 1, kMostSobolDraws / assets),
                            RandomStream(1));
-  std::ranges::fill(vegas, 0);
-  rho = 0;
+  std::vector<double> factor_slopes;
+  if (with_correlation) {
+    KTD_ASSIGN_OR_RETURN(factor_slopes, FactorSlopes(process.problem().market, factor));
+  }
+  MarketGreeks sums = {.vegas = std::vector<double>(assets)};
   for (size_t first = 0; first < kPaths; first += kBlockPaths) {
     if (Interrupted()) return absl::CancelledError("the query was interrupted");
     Motions motions(factor, points, first, assets, stretches.front().years_left);
+    // The motions are linear in their factor.
+    std::optional<Motions> changes;
+    if (with_correlation)
+      changes.emplace(factor_slopes, points, first, assets, stretches.front().years_left);
     Paths paths(process, log_spots);
     for (const Stretch& stretch : stretches) {
       if (paths.ended()) break;
       paths.Move(stretch, motions.Next(stretch));
+      if (changes) paths.Turn(stretch, changes->Next(stretch));
       if (stretch.arrives_at == 0) continue;
       const Milestone& milestone = process.milestones()[stretch.arrives_at];
       paths.Pay(milestone);
       if (!milestone.exercisable) continue;
-      KTD_RETURN_IF_ERROR(paths.Exercise(stretch.arrives_at, model, vegas, rho));
+      KTD_RETURN_IF_ERROR(paths.Exercise(stretch.arrives_at, model, sums));
     }
   }
-  for (double& vega : vegas) vega /= kPaths;
-  rho /= kPaths;
-  return absl::OkStatus();
+  for (double& vega : sums.vegas) vega /= kPaths;
+  sums.rho /= kPaths;
+  sums.correlation /= kPaths;
+  return sums;
 }
 
 }  // namespace kerneltd

@@ -52,7 +52,7 @@ double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shap
   const auto assets = static_cast<double>(shape.state_size);
   const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
   // A proxy goes over the assets and their pairs once more.
-  const double passes = BasketFeatures(problem, FeatureSet::kFull).proxy_count() > 0 ? 2 : 1;
+  const double passes = ChooseFeatures(problem).proxy ? 2 : 1;
   return 1e-9 * (20 + 4 * features + passes * (2 * assets + 0.02 * assets * assets));
 }
 
@@ -159,8 +159,20 @@ void OptionProcess::PayoffSlopes(const Columns& states, Columns& slopes) const {
   std::vector<double> levels(states.rows());
   basket_.Levels(states, levels);
   const Contract& contract = problem_.contract;
-  for (double& level : levels) level *= contract.Payoff(level) > 0 ? contract.sign() : 0;
-  basket_.Elasticities(states, slopes);
+  const auto in_level = [&](double level) {
+    return contract.Payoff(level) > 0 ? contract.sign() : 0;
+  };
+  if (problem_.IsSpread()) {
+    std::ranges::transform(levels, levels.begin(), in_level);
+    slopes.Resize(states.count(), states.rows());
+    ExpEach(states.all(), slopes.all());
+    for (size_t i = 0; i < slopes.count(); ++i) {
+      for (double& slope : slopes[i]) slope *= problem_.market.assets[i].weight;
+    }
+  } else {
+    for (double& level : levels) level *= in_level(level);
+    basket_.Elasticities(states, slopes);
+  }
   for (size_t i = 0; i < slopes.count(); ++i) {
     std::ranges::transform(slopes[i], levels, slopes[i].begin(), std::multiplies());
   }

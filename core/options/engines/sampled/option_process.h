@@ -21,7 +21,9 @@ namespace kerneltd {
 class OptionProcess final : public Process {
  public:
   // `problem` must outlive this.
-  explicit OptionProcess(const OptionProblem& problem, FeatureSet set = FeatureSet::kFull);
+  OptionProcess(const OptionProblem& problem, FeatureSet set);
+  explicit OptionProcess(const OptionProblem& problem)
+      : OptionProcess(problem, ChooseFeatures(problem)) {}
   OptionProcess(const OptionProcess&) = delete;
   OptionProcess& operator=(const OptionProcess&) = delete;
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/options/engines/sampled/call_tails.h"
+#include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/engines/sampled/option_accuracy.h"
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/engines/sampled/spot_spread.h"
@@ -14,6 +15,7 @@
 #include "core/solvers/lookahead.h"
 #include "core/solvers/online/online_td.h"
 #include "core/solvers/sweep_pass.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -41,8 +43,8 @@ constexpr double kOnlineShare = 0.8;
 constexpr uint64_t kLeastBoundsSamples = 1 << 16;
 
 // Online TD has no trend to give the shares to, and no metric to learn for more features.
-FeatureSet FeatureSetFor(const SolverOptions& options) {
-  return options.method == Method::kOnlineTd ? FeatureSet::kBasic : FeatureSet::kFull;
+FeatureSet FeatureSetFor(const OptionProblem& problem, const SolverOptions& options) {
+  return options.method == Method::kOnlineTd ? FeatureSet() : ChooseFeatures(problem);
 }
 
 uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
@@ -63,14 +65,45 @@ BoundsGoal GoalOf(const OptionProcess& process, const SolverOptions& options) {
   for (const Asset& asset : problem.market.assets) goal.start.push_back(std::log(asset.spot));
   // Samples that were asked for, with no tolerance, are all used.
   if (!options.tolerance && !options.samples) {
-    goal.tolerance = kDefaultHalfWidth * problem.contract.strike *
+    goal.tolerance = kDefaultHalfWidth * problem.Notional() *
                      std::clamp(LifeDeviation(problem) / kUsualDeviation, kLeastShareOfWidth, 1.0);
   }
   return goal;
 }
 
-// Fills the price and its interval, and moves the model's value at today's spots onto that price by
-// adding a constant to the whole of step 0, which keeps it smooth and leaves its Greeks alone.
+void AddConstant(double constant, KernelExpansion& fit) {
+  if (fit.trend.coefficients.empty()) fit.trend = {.degree = 0, .coefficients = {0}};
+  fit.trend.coefficients[0] += constant;
+}
+
+// Today's value of holding on is an integral of the next milestone's fit, whose bias the bounds
+// reveal. Adds a constant of at most `most` to that fit, to bring the integral at today's spots
+// onto `target`, and returns the integral.
+absl::StatusOr<double> RemoveBias(const OptionProcess& process, double target, double most,
+                                  std::vector<KernelExpansion>& fits) {
+  constexpr int kSecantSteps = 3;
+  const auto never = [] { return false; };
+  const InterruptionScope scope(never);
+  double added = 0;
+  double step = 0;
+  double value = 0;
+  for (int taken = 0;; ++taken) {
+    Holding holding;
+    KTD_RETURN_IF_ERROR(IntegrateHolding(process, {fits, Precision::kDouble},
+                                         TimeBand::At(process, 0, 0), 0, process.TodaysStates(1),
+                                         {}, holding));
+    const double before = std::exchange(value, holding.values[0][0]);
+    const double slope = taken == 0 ? 1 : (value - before) / step;
+    if (fits.size() == 1 || taken == kSecantSteps || !(slope > 0)) return value;
+    step = std::clamp((target - value) / slope, -most - added, most - added);
+    if (step == 0) return value;
+    AddConstant(step, fits[1]);
+    added += step;
+  }
+}
+
+// Fills the price and its interval, and moves the model's values at today's spots onto the price
+// that the bounds give. Constants do that, which keep the model smooth.
 absl::Status AdoptBounds(const OptionProcess& process, const BoundsGoal& goal,
                          const BoundsEstimate& bounds, Solution& solution) {
   Columns today(goal.start.size(), 1);
@@ -79,20 +112,22 @@ absl::Status AdoptBounds(const OptionProcess& process, const BoundsGoal& goal,
   const ExpansionEvaluator evaluator(first);
   Appraisal now;
   KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, today, &evaluator, now));
-  const double holding = std::lerp(bounds.lower, bounds.upper, kShareOfGap);
+  TrainingSummary& summary = solution.summary;
+  const double target = std::lerp(bounds.lower, bounds.upper, kShareOfGap);
+  KTD_ASSIGN_OR_RETURN(const double holding, RemoveBias(process, target, summary.error_estimate,
+                                                        solution.model.continuation));
   const double correction = holding - now.continuation[0][0] - now.observation.known_rewards[0][0];
-  if (first.trend.coefficients.empty()) first.trend = {.degree = 0, .coefficients = {0}};
-  first.trend.coefficients[0] += correction;
+  AddConstant(correction, first);
 
   const double least = std::max(now.observation.stop_values[0], 0.0);
   // With no volatility the bounds meet, and only rounding is left.
-  const double rounding = 1e-10 * (process.problem().contract.strike + std::abs(holding));
-  TrainingSummary& summary = solution.summary;
+  const double rounding = 1e-10 * (process.problem().Notional() + std::abs(holding));
+  const Interval interval = Hull(bounds.interval(), {holding, holding});
   summary.price = std::max(holding, least);
-  summary.price_interval = {std::max(std::max(bounds.interval().low, least) - rounding, 0.0),
-                            std::max(bounds.interval().high, least) + rounding};
-  summary.error_estimate =
-      std::max({summary.error_estimate, std::abs(correction), bounds.interval().width() / 2});
+  summary.price_interval = {std::max(std::max(interval.low, least) - rounding, 0.0),
+                            std::max(interval.high, least) + rounding};
+  summary.error_estimate = std::max({summary.error_estimate, std::abs(correction),
+                                     std::abs(holding - target), interval.width() / 2});
   return absl::OkStatus();
 }
 
@@ -161,9 +196,8 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
 
 // There is nothing to learn.
 Solution ExpiringToday(const OptionProcess& process, const SolverOptions& options) {
-  std::vector<double> spots;
-  for (const Asset& asset : process.problem().market.assets) spots.push_back(asset.spot);
-  const double payoff = process.problem().contract.Payoff(process.problem().Level(spots));
+  const OptionProblem& problem = process.problem();
+  const double payoff = problem.contract.Payoff(problem.Level(problem.TodaysSpots()));
   return {.summary = {
               .options = options.method == Method::kOnlineTd ? options : WithSweepDefaults(options),
               .price = payoff,
@@ -181,7 +215,7 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
   }
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
   KTD_RETURN_IF_ERROR(CheckTails(problem));
-  const Process::Shape shape = ShapeOf(problem, FeatureSetFor(options));
+  const Process::Shape shape = ShapeOf(problem, FeatureSetFor(problem, options));
   if (options.bandwidth && shape.state_size > 1) {
     return absl::InvalidArgumentError(
         "solver.bandwidth is for one asset: a basket's kernels learn their own metric");
@@ -201,15 +235,14 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
 
 absl::StatusOr<Solution> TrainBySampling(const OptionProblem& problem, const SolverOptions& options,
                                          const TrainingContext& context) {
-  const OptionProcess process(problem, FeatureSetFor(options));
+  const FeatureSet features = FeatureSetFor(problem, options);
+  const OptionProcess process(problem, features);
   const auto train = options.method == Method::kOnlineTd ? TrainOnline : TrainByLeastSquares;
   KTD_ASSIGN_OR_RETURN(Solution solution, *process.shape().horizon == 0
                                               ? ExpiringToday(process, options)
                                               : train(process, options, context));
-  solution.model.banded = true;
-  for (const Milestone& milestone : process.milestones()) {
-    solution.model.regions.push_back(SpotSpread(problem, milestone.time).Region());
-  }
+  solution.model.features = features;
+  solution.model.regions = SpotSpread::Regions(problem);
   return solution;
 }
 

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "core/options/engines/sampled/holding_value.h"
 #include "core/options/engines/sampled/option_process.h"
+#include "core/options/engines/trained_region.h"
 #include "core/options/option_pricer.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/step_evaluators.h"
@@ -21,23 +22,19 @@ class SampledPricer final : public OptionPricer {
   static absl::StatusOr<std::unique_ptr<const OptionPricer>> Create(const OptionProblem& problem,
                                                                     const KernelModel& model);
 
-  // `model` is a model of `problem`, and both outlive the pricer.
-  SampledPricer(const OptionProblem& problem, const KernelModel& model);
+  // `model` is a model of `problem` on these `features`, and both outlive the pricer.
+  SampledPricer(const OptionProblem& problem, const KernelModel& model, FeatureSet features);
 
-  // Vega and rho take milliseconds a row.
+  // Vega, rho and the sensitivity to correlation take milliseconds a row.
   absl::Status Price(const SchedulePosition& when, std::span<const double> spots,
                      const PriceColumns& columns) const override;
   // A band may be evicted at any moment, so this never depends on what is cached.
-  PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, size_t rows) const override;
+  PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, Effort effort) const override;
   // Each lies within the trained region, unless it is sure to go on to zero or to infinity.
   absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override;
   size_t CacheBytes() const override;
 
  private:
-  // The last milestone at or before `time`.
-  int StepAt(double time) const;
-  absl::Status CheckRegion(int step, double time, std::span<const double> spots,
-                           size_t first_row) const;
   absl::Status PriceRows(int step, const SchedulePosition& when, std::span<const double> spots,
                          size_t first, size_t rows, const PriceColumns& columns) const;
   // After the prices and the decisions.
@@ -47,6 +44,7 @@ class SampledPricer final : public OptionPricer {
 
   const std::vector<KernelExpansion>& continuation_;
   const std::vector<Box>& regions_;
+  TrainedRegion trained_;
   OptionProcess process_;
   StepEvaluators model_;
   HoldingValue holding_;

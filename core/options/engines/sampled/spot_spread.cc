@@ -66,8 +66,8 @@ SpotSpread::SpotSpread(const OptionProblem& problem, double time)
   const Market& market = problem.market;
   for (size_t i = 0; i < market.assets.size(); ++i) {
     const double drift = since_today_.drifts[i];
-    const double low = std::log1p(-problem.spot_range) + std::min(drift, 0.0);
-    const double high = std::log1p(problem.spot_range) + std::max(drift, 0.0);
+    const double low = std::log1p(-SpotRangeOf(problem)) + std::min(drift, 0.0);
+    const double high = std::log1p(SpotRangeOf(problem)) + std::max(drift, 0.0);
     Reach reach{std::log(market.assets[i].spot) + (low + high) / 2, (high - low) / 2};
     reach.to_expected = drift - (low + high) / 2;
     reach.life_deviation =
@@ -81,6 +81,14 @@ SpotSpread::SpotSpread(const OptionProblem& problem, double time)
 }
 
 size_t SpotSpread::UniformCount(size_t assets) { return assets == 1 ? 1 : kFirstDraw + 2 * assets; }
+
+std::vector<Box> SpotSpread::Regions(const OptionProblem& problem) {
+  std::vector<Box> regions;
+  for (const Milestone& milestone : MilestonesOf(problem)) {
+    regions.push_back(SpotSpread(problem, milestone.time).Region());
+  }
+  return regions;
+}
 
 Box SpotSpread::Region() const {
   Box region;

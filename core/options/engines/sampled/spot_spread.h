@@ -12,6 +12,9 @@
 
 namespace kerneltd {
 
+// A sampled model's `spot_range`.
+inline double SpotRangeOf(const OptionProblem& problem) { return problem.spot_range.value_or(0.2); }
+
 // Where the log prices may be at one time, if they start within `spot_range` of today's.
 class SpotSpread {
  public:
@@ -20,13 +23,15 @@ class SpotSpread {
   // The uniforms that Sample needs for this many assets.
   static size_t UniformCount(size_t assets);
 
-  // The log prices that a model answers for.
-  Box Region() const;
+  // The log prices that a model answers for, on each milestone.
+  static std::vector<Box> Regions(const OptionProblem& problem);
 
   // Log prices over the region and a little beyond it, mostly where paths go.
   void Sample(const Columns& uniforms, Columns& log_spots) const;
 
  private:
+  Box Region() const;
+
   // The log prices of one asset that volatility and dividends aside are within reach.
   struct Reach {
     double centre = 0;

@@ -153,14 +153,10 @@ std::vector<double> Mix(const std::vector<double>& numbers, std::span<const doub
 
 }  // namespace
 
-TimeBand TimeBand::WholeStep(const OptionProcess& process, int step) {
-  const double next = process.milestones()[step + 1].time;
-  return {
-      .step = step, .start = process.milestones()[step].time, .end = next, .next_milestone = next};
-}
-
 TimeBand TimeBand::At(const OptionProcess& process, int step, double time) {
-  TimeBand band = WholeStep(process, step);
+  const double next = process.milestones()[step + 1].time;
+  TimeBand band = {
+      .step = step, .start = process.milestones()[step].time, .end = next, .next_milestone = next};
   for (; band.index + 1 < kPerStep; ++band.index) {
     const double end = TimeOf(band, kRoots.back());
     if (time <= end) {

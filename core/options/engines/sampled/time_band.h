@@ -19,9 +19,7 @@ struct TimeBand {
 
   // `time` is on the milestone `step`, or between it and the next.
   static TimeBand At(const OptionProcess& process, int step, double time);
-  static TimeBand WholeStep(const OptionProcess& process, int step);
 
-  bool is_whole_step() const { return index == 0 && end == next_milestone; }
   // Whether it is within the last 1/64 of its step.
   bool is_close_to_next() const { return index >= 3; }
 

@@ -1,0 +1,1 @@
+ktd_test(small_basket_test ktd_test_baskets)
