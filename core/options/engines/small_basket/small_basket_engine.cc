@@ -42,6 +42,10 @@ constexpr double kTruncationError = 2e-7;
 
 // Leaves an asset's lattice no finer than rounding allows.
 constexpr double kLeastVariance = 1e-8;
+// Over the option's life. With more, a price changes too much from one node to the next.
+constexpr double kMostVariance = 9;
+// In years. A probe must fit between two exercise times.
+constexpr double kLeastGap = 10 * kTimeTolerance;
 // Planning takes time for each date, and for each pair of them between two exercise dates.
 constexpr size_t kMostDates = 2000;
 
@@ -64,6 +68,7 @@ bool HasLattice(const OptionProblem& problem) {
   const double expiry = problem.contract.expiry();
   size_t dates = problem.contract.exercise_times.size();
   for (const Asset& asset : assets) {
+    if (asset.variance.Accrued(0, expiry) > kMostVariance) return false;
     dates += asset.dividends.size() + asset.proportional_dividends.size();
     double time = 0;
     for (const CurvePoint& point : asset.variance.points()) {
@@ -72,7 +77,11 @@ bool HasLattice(const OptionProblem& problem) {
       ++dates;
     }
   }
-  return dates <= kMostDates && expiry > kTimeTolerance;
+  double before = 0;
+  for (const double time : problem.contract.exercise_times) {
+    if (time > 0 && time - std::exchange(before, time) < kLeastGap) return false;
+  }
+  return dates <= kMostDates && expiry > 0;
 }
 
 // What no density removes.
@@ -175,7 +184,8 @@ absl::StatusOr<TrainingCost> PlanSmallBasket(const OptionProblem& problem,
     return absl::InvalidArgumentError(absl::StrCat(
         "solver.method is METHOD_EXPECTED_TD, but the lattice of these ",
         problem.market.assets.size(), " assets would be too large: it takes up to ", kMostAssets,
-        ", on fewer dates the more they are, and each needs some volatility. Leave the method "
+        ", on fewer dates the more they are, and each needs a volatility that is neither zero nor "
+        "huge. Leave the method "
         "out"));
   }
   const std::vector<Box> regions = RegionsOf(problem);
