@@ -1,0 +1,115 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include "core/options/option_training.h"
+#include "tests/benchmarks/race.h"
+#include "tests/benchmarks/small_baskets/fft_peer.h"
+#include "tests/support/baskets/basket_options.h"
+#include "tests/support/options/flat_option.h"
+#include "tests/support/status_testing.h"
+
+namespace kerneltd {
+namespace {
+
+// At the money, with quarterly dates, on unlike assets.
+OptionProblem Put(Basket basket, size_t assets) {
+  OptionProblem problem = BasketPut(basket, assets);
+  problem.contract.exercise_times = assets < 4 ? EqualTimes(2, 8) : EqualTimes(1, 4);
+  problem.market.correlation = EqualCorrelations(assets, 0.5);
+  for (size_t i = 0; i < assets; ++i) {
+    problem.market.assets[i].variance =
+        ForwardCurve::FlatVolatility(0.25 + 0.04 * static_cast<double>(i));
+  }
+  return problem;
+}
+
+std::vector<double> RandomRows(size_t rows, size_t assets, double range) {
+  std::mt19937_64 random(1);
+  std::vector<double> spots(rows * assets);
+  for (double& spot : spots)
+    spot = 100 * std::uniform_real_distribution(1 - range, 1 + range)(random);
+  return spots;
+}
+
+// Default training, with its error estimate, and a row with deltas, gammas and cross-gammas.
+void TrainAndPrice(benchmark::State& state, const OptionProblem& problem) {
+  constexpr size_t kRows = 100;
+  const BasketOption option(problem);
+  const std::vector<double> spots = RandomRows(kRows, problem.market.assets.size(), 0.5);
+  const auto rows_at = [&](double time) {
+    return [&, time] {
+      option.Rows(spots, time, {.delta = true, .gamma = true, .cross_gamma = true});
+    };
+  };
+  Race(state, {{"train", [&] { Must(Train(problem, {})); }},
+               {"row", rows_at(0.3), 1, kRows},
+               {"late_row", rows_at(0.45), 1, kRows}});
+  state.counters["error_estimate"] = option.summary().error_estimate;
+}
+BENCHMARK_CAPTURE(TrainAndPrice, max_put_2, Put(Basket::kMaximum, 2))->Iterations(10);
+BENCHMARK_CAPTURE(TrainAndPrice, worst_of_3, Put(Basket::kMinimum, 3))->Iterations(3);
+BENCHMARK_CAPTURE(TrainAndPrice, worst_of_4, Put(Basket::kMinimum, 4))->Iterations(2);
+
+// The time to today's prices within 2e-6 of the strike, at spots within 10% of today's. Each side
+// takes the smallest size that gets there, and neither's search for it is timed. A peer that no
+// grid of kMostNodes gets there is left out.
+void AgainstFft(benchmark::State& state, OptionProblem problem) {
+  constexpr double kError = 2e-4;
+  constexpr double kRange = 0.1;
+  constexpr double kMostNodes = 2e7;
+  constexpr size_t kRows = 9;
+  const size_t assets = problem.market.assets.size();
+  problem.spot_range = kRange;
+  const std::vector<double> spots = RandomRows(kRows, assets, kRange);
+  const BasketOption finest(problem, {.tolerance = kError / 4});
+  const std::vector<BasketQuote> exact = finest.Rows(spots, 0);
+  const auto is_close = [&](const auto& price) {
+    for (size_t row = 0; row < kRows; ++row) {
+      if (std::abs(price(std::span(spots).subspan(row * assets, assets)) - exact[row].price) >
+          kError)
+        return false;
+    }
+    return true;
+  };
+
+  KernelModel model = finest.model();
+  const auto price = [&](const OptionPricer& pricer, std::span<const double> row) {
+    Quote quote;
+    Must(pricer.Price({}, row, quote.Columns({})));
+    return quote.price;
+  };
+  for (model.density = 1; model.density < finest.model().density; model.density += 0.25) {
+    const auto pricer = Must(OpenPricer(problem, model));
+    if (is_close([&](auto row) { return price(*pricer, row); })) break;
+  }
+  std::vector<Contender> contenders = {
+      {"kerneltd", [&] { price(*Must(OpenPricer(problem, model)), SpotsOf(problem)); }}};
+
+  for (const auto& [name, frame] :
+       {std::pair("fft", FftPeer::Frame::kUsual), {"fft_turned", FftPeer::Frame::kTurned}}) {
+    for (const int side :
+         {32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024, 1536}) {
+      if (std::pow(side, assets) > kMostNodes) break;
+      const auto peer = std::make_shared<FftPeer>(problem, frame, side, kRange);
+      peer->Sweep();
+      if (!is_close([&](auto row) { return peer->Price(row); })) continue;
+      contenders.push_back({name, [peer] { peer->Sweep(); }});
+      break;
+    }
+  }
+  Race(state, contenders);
+  state.counters["density"] = model.density;
+}
+BENCHMARK_CAPTURE(AgainstFft, max_put_2, Put(Basket::kMaximum, 2))->Iterations(10);
+BENCHMARK_CAPTURE(AgainstFft, worst_of_2, Put(Basket::kMinimum, 2))->Iterations(10);
+BENCHMARK_CAPTURE(AgainstFft, put_2, Put(Basket::kArithmetic, 2))->Iterations(10);
+BENCHMARK_CAPTURE(AgainstFft, worst_of_3, Put(Basket::kMinimum, 3))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstFft, put_3, Put(Basket::kArithmetic, 3))->Iterations(3);
+
+}  // namespace
+}  // namespace kerneltd
