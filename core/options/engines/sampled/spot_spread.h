@@ -23,15 +23,14 @@ class SpotSpread {
   // The uniforms that Sample needs for this many assets.
   static size_t UniformCount(size_t assets);
 
-  // The log prices that a model answers for, on each milestone.
+  // The log prices that a model answers for, at this time and on each milestone.
+  Box Region() const;
   static std::vector<Box> Regions(const OptionProblem& problem);
 
   // Log prices over the region and a little beyond it, mostly where paths go.
   void Sample(const Columns& uniforms, Columns& log_spots) const;
 
  private:
-  Box Region() const;
-
   // The log prices of one asset that volatility and dividends aside are within reach.
   struct Reach {
     double centre = 0;
