@@ -20,12 +20,22 @@ constexpr size_t kPaths = StoppingBounds::kBatchPaths;
 constexpr size_t kBatchesAtOnce = 32;
 
 // The standard error of the mean times Student's 97.5% quantile, to second order in 1 / freedom.
+// Skewed values, such as a volatile call's, add the first Cornish-Fisher term. It is added whatever
+// its sign, because a short sample may have seen only the lighter of two long tails.
 double Margin(std::span<const double> values) {
   const double mean = Mean(values);
   double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
+  double cubes = 0;
+  for (const double value : values) {
+    const double gap = value - mean;
+    squares += gap * gap;
+    cubes += gap * gap * gap;
+  }
+  if (squares == 0) return 0;
   const auto freedom = static_cast<double>(values.size() - 1);
-  const double quantile = 1.96 + 2.372 / freedom + 2.823 / (freedom * freedom);
+  const double student = 1.96 + 2.372 / freedom + 2.823 / (freedom * freedom);
+  const double skewness_of_mean = std::abs(cubes) / squares / std::sqrt(squares);
+  const double quantile = student + skewness_of_mean * (2 * student * student + 1) / 6;
   return quantile * std::sqrt(squares / freedom / (freedom + 1));
 }
 

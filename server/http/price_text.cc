@@ -117,7 +117,7 @@ absl::StatusOr<std::string> WriteNumber(const PriceField& field, std::optional<u
                        PlaceOf("asset", asset, per_asset || per_pair, assets, field));
   KTD_ASSIGN_OR_RETURN(const size_t second,
                        PlaceOf("other_asset", other_asset, per_pair, assets, field));
-  return std::string(DecimalSpeller().SpellForPeople(column.values[first + assets * second]));
+  return std::string(DecimalSpeller().SpellForPeople(column.At(first + assets * second)));
 }
 
 std::span<const RowField> RowFields() { return kRowFields; }

@@ -4,7 +4,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/options/engines/sampled/option_process.h"
 #include "core/support/status_macros.h"
+#include "server/messages/option_messages.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "server/messages/expansion_messages.h"
@@ -74,6 +76,19 @@ void NameEngine(const v1::Model& description, storage::ModelLayout& layout) {
                         : storage::ModelLayout::ENGINE_SAMPLED);
 }
 
+// Nor do they name a sampled option's features. No two sets have the same count, which tells them.
+absl::Status NameFeatures(const v1::Model& description, KernelModel& kernels) {
+  if (!description.has_option() || kernels.engine != EngineKind::kSampled) return absl::OkStatus();
+  KTD_ASSIGN_OR_RETURN(const OptionProblem problem, ParseOptionProblem(description.option()));
+  KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
+  const size_t count = kernels.continuation.empty() ? 0 : kernels.continuation[0].feature_count;
+  kernels.features = FeatureSet();
+  for (const FeatureSet set : {FeatureSet{true, true}, {true, false}, {false, true}}) {
+    if (ShapeOf(problem, set).feature_count == count) kernels.features = set;
+  }
+  return absl::OkStatus();
+}
+
 // `content` is a whole file's, between its magic number and its checksum.
 absl::StatusOr<StoredModel> ReadRecords(absl::string_view content) {
   CodedInputStream input = StreamOf(content);
@@ -111,6 +126,7 @@ absl::StatusOr<StoredModel> ReadRecords(absl::string_view content) {
   if (input.CurrentPosition() != std::ssize(content)) {
     return absl::InvalidArgumentError("it goes on after its last expansion");
   }
+  if (format < 3) KTD_RETURN_IF_ERROR(NameFeatures(description, kernels));
   return AssembleModel(std::move(description), std::move(kernels));
 }
 

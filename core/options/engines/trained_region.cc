@@ -20,8 +20,7 @@ absl::Status TrainedRegion::Validate(const OptionProblem& problem, const std::ve
   }
   return absl::InvalidArgumentError(
       "the model does not fit its option: it needs a region for each date, with one finite "
-      "interval "
-      "for each asset");
+      "interval for each asset");
 }
 
 TrainedRegion::TrainedRegion(const OptionProblem& problem, const std::vector<Box>& boxes)

@@ -44,8 +44,9 @@ TEST(Price, ABandIsFittedBeforeTheSlicesAreSharedOut) {
   };
   const v1::Model description = GeometricPut();
   const OptionProblem problem = Must(ParseOptionProblem(description.option()));
-  const auto model = Must(Model::Create(problem, Must(Train(Problem(problem), {})).model));
-  auto request = ParseText<v1::PriceRequest>("at { years: 0.2 }");
+  const Solution solution = Must(Train(Problem(problem), {.method = Method::kLeastSquaresTd}));
+  const auto model = Must(Model::Create(problem, solution.model));
+  auto request = ParseText<v1::PriceRequest>("at { years: 0.2 } approximate: true");
   request.mutable_spots()->Resize(2 * 20'000, 97);
   const Sharing executor;
   size_t shared_polls = 0;

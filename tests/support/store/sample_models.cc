@@ -148,6 +148,7 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("american", kAmerican),
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("basket", kBasket, "samples: 2000"),
+          Request("small-basket", kWorstOf),
           Request("best-of", kBestOf, "samples: 2000"),
           Request("worst-of", kWorstOf, "samples: 2000"),
           Request("short-basket", kShortBasket, "samples: 2000"),

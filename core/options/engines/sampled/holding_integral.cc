@@ -172,9 +172,6 @@ std::vector<double> DifferenceSteps(const OptionProcess& process, const MarketSt
   return steps;
 }
 
-double SecondsPerIntegral(const OptionProcess& process) {
-  return static_cast<double>(NodesOverStep(process, 1)) *
-         SecondsPerSample(process.problem(), process.shape());
-}
+size_t NodesPerIntegral(const OptionProcess& process) { return NodesOverStep(process, 1); }
 
 }  // namespace kerneltd

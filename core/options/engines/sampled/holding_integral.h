@@ -1,6 +1,7 @@
 #ifndef CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
 #define CORE_OPTIONS_ENGINES_SAMPLED_HOLDING_INTEGRAL_H_
 
+#include <cstddef>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,8 +23,8 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
 // For each asset, how far its log price moves either way in a second difference over this `law`.
 std::vector<double> DifferenceSteps(const OptionProcess& process, const MarketStep& law);
 
-// About what one row's quadrature takes, early in a step before the last.
-double SecondsPerIntegral(const OptionProcess& process);
+// Of one row's quadrature, early in the first step.
+size_t NodesPerIntegral(const OptionProcess& process);
 
 }  // namespace kerneltd
 

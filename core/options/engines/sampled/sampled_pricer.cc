@@ -34,17 +34,6 @@ absl::Status NotThisModel(absl::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the model does not fit its option: %s", why));
 }
 
-// Files of formats 1 and 2 record no features. No two sets have the same count, which names theirs.
-FeatureSet FeatureSetOf(const OptionProblem& problem, const KernelModel& model) {
-  if (model.features) return *model.features;
-  for (const FeatureSet set : {FeatureSet{true, true}, {true, false}, {false, true}}) {
-    const size_t count = TimedFeatures::Count(BasketFeatures(problem, set));
-    if (!model.continuation.empty() && std::cmp_equal(model.continuation[0].feature_count, count))
-      return set;
-  }
-  return {};
-}
-
 // From rows of prices to a column of logarithms for each asset.
 Columns LogColumns(std::span<const double> spots, size_t assets) {
   Columns log_spots(assets, spots.size() / assets);
@@ -60,8 +49,8 @@ Columns LogColumns(std::span<const double> spots, size_t assets) {
 absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
     const OptionProblem& problem, const KernelModel& model) {
   KTD_RETURN_IF_ERROR(CheckSampledSize(problem));
-  const FeatureSet features = FeatureSetOf(problem, model);
-  const Process::Shape shape = ShapeOf(problem, features);
+  if (!model.features) return NotThisModel("it names no features");
+  const Process::Shape shape = ShapeOf(problem, *model.features);
   const size_t steps = *shape.horizon;
   KTD_RETURN_IF_ERROR(TrainedRegion::Validate(problem, model.regions));
   if (model.continuation.size() != steps)
@@ -73,7 +62,7 @@ absl::StatusOr<std::unique_ptr<const OptionPricer>> SampledPricer::Create(
       return NotThisModel("an expansion has the wrong number of features or outputs");
     }
   }
-  return std::make_unique<const SampledPricer>(problem, model, features);
+  return std::make_unique<const SampledPricer>(problem, model, *model.features);
 }
 
 SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& model,
@@ -83,7 +72,8 @@ SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& mo
       trained_(problem, model.regions),
       process_(problem, features),
       model_(model.continuation, Precision::kDouble),
-      holding_(process_, model_) {}
+      holding_(process_, model_),
+      seconds_per_sample_(SecondsPerSample(problem, process_.shape())) {}
 
 absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const double> spots,
                                   const PriceColumns& columns) const {
@@ -103,21 +93,20 @@ PricingCost SampledPricer::Cost(const SchedulePosition& when, WantedGreeks greek
                                 Effort effort) const {
   const int step = trained_.StepAt(when.time);
   const int steps_left = *process_.shape().horizon - step;
-  const double per_sample = SecondsPerSample(process_.problem(), process_.shape());
-  PricingCost cost = {.row_seconds = kSamplesPerReading * per_sample};
+  PricingCost cost = {.row_seconds = kSamplesPerReading * seconds_per_sample_};
   if (steps_left == 0) return cost;
   const auto assets = static_cast<double>(process_.shape().state_size);
   const double readings = 1 + (greeks.theta ? 1 : 0) + (greeks.gamma ? 2 * assets : 0) +
                           (greeks.cross_gamma ? 4 * assets : 0);
-  const double integral = SecondsPerIntegral(process_);
+  const double integral = static_cast<double>(NodesPerIntegral(process_)) * seconds_per_sample_;
   if (effort == Effort::kFull) {
-    cost = {kSamplesPerRule * per_sample, readings * integral};
+    cost = {kSamplesPerRule * seconds_per_sample_, readings * integral};
   } else if (process_.IsPastStart(step, when.time) || readings > 1) {
-    cost = {kSamplesPerBand * per_sample,
+    cost = {kSamplesPerBand * seconds_per_sample_,
             readings * (cost.row_seconds + kChanceOfNoFit * integral)};
   }
   if (greeks.vega || greeks.rho || greeks.correlation)
-    cost.row_seconds += kPathsPerRow * steps_left * per_sample;
+    cost.row_seconds += kPathsPerRow * steps_left * seconds_per_sample_;
   return cost;
 }
 

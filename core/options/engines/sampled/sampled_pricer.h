@@ -48,6 +48,7 @@ class SampledPricer final : public OptionPricer {
   OptionProcess process_;
   StepEvaluators model_;
   HoldingValue holding_;
+  double seconds_per_sample_;
 };
 
 }  // namespace kerneltd
