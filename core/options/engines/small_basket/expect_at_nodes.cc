@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/kernels/gaussian_taps.h"
+#include "core/kernels/lines/gaussian_taps.h"
 #include "core/options/engines/small_basket/expectation.h"
 #include "core/support/interruption.h"
 

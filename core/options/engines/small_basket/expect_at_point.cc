@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/kernels/gaussian_taps.h"
+#include "core/kernels/lines/gaussian_taps.h"
 #include "core/options/engines/small_basket/expectation.h"
 
 namespace kerneltd::small_basket {

@@ -1,5 +1,5 @@
-#ifndef CORE_KERNELS_GAUSSIAN_TAPS_H_
-#define CORE_KERNELS_GAUSSIAN_TAPS_H_
+#ifndef CORE_KERNELS_LINES_GAUSSIAN_TAPS_H_
+#define CORE_KERNELS_LINES_GAUSSIAN_TAPS_H_
 
 #include <array>
 #include <cstddef>
@@ -45,4 +45,4 @@ double ApplyTaps(std::span<const double> taps, const double* values);
 
 }  // namespace kerneltd
 
-#endif  // CORE_KERNELS_GAUSSIAN_TAPS_H_
+#endif  // CORE_KERNELS_LINES_GAUSSIAN_TAPS_H_

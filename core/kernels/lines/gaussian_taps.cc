@@ -1,4 +1,4 @@
-#include "core/kernels/gaussian_taps.h"
+#include "core/kernels/lines/gaussian_taps.h"
 
 #include <cmath>
 #include <numbers>
@@ -7,7 +7,7 @@
 #include "core/kernels/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/gaussian_taps.cc"
+#define HWY_TARGET_INCLUDE "core/kernels/lines/gaussian_taps.cc"
 #include "hwy/foreach_target.h"
 // Below foreach_target.h, so that each target gets its own copy.
 #include "core/kernels/simd_math-inl.h"
