@@ -2,30 +2,32 @@
 #define CORE_KERNELS_KINK_CORRECTION_H_
 
 #include <array>
+#include <cstddef>
 
 namespace kerneltd {
 
-// The Euler-Maclaurin correction of the trapezoid rule where its integrand changes from one smooth
-// function to another, with a kink or a jump. It is the same for any smooth kernel that multiplies
-// the integrand, so it can be added to the weights once.
+// The Euler-Maclaurin correction of the trapezoid rule at a kink, where its integrand changes from
+// one smooth function to another. It is the same for any smooth kernel that multiplies the
+// integrand, so it can be added to the weights once.
 
-// A stencil is eight equally spaced nodes, at x = -3.5, -2.5, ..., 3.5. The change lies between
-// the middle two.
+// A stencil is eight equally spaced nodes. The kink lies between the middle two.
 inline constexpr int kStencilNodes = 8;
 inline constexpr int kNodeBeforeKink = 3;
 // A function's values at the nodes.
 using Stencil = std::array<double, kStencilNodes>;
 
-// The x, from -0.5 to 0.5, at which the polynomial through `values` is zero. The middle two values
-// must differ, and not be of one sign.
-double StencilRoot(const Stencil& values);
+// What to add to the integrand's values at the nodes. `jump` is the function that holds to the
+// right less the one that holds to the left. Its middle two values must differ, and not be of one
+// sign.
+Stencil KinkCorrection(const Stencil& jump);
 
-// The weight of each node's value in that polynomial at `x`.
-Stencil InterpolationWeights(double x);
+// Many stencils. Node k of the i-th is at k * kKinksAtOnce + i.
+inline constexpr size_t kKinksAtOnce = 64;
+using Stencils = std::array<double, kStencilNodes * kKinksAtOnce>;
 
-// What to add to the integrand's values at the nodes, if it changes at `root`, and `jump` is the
-// function that holds to the right less the one that holds to the left.
-Stencil KinkCorrection(const Stencil& jump, double root);
+// Replaces each of the first `count` jumps by its KinkCorrection, several times faster. It may
+// overwrite the others.
+void CorrectKinks(size_t count, Stencils& jumps);
 
 }  // namespace kerneltd
 

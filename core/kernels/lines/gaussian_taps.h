@@ -1,47 +1,41 @@
 #ifndef CORE_KERNELS_LINES_GAUSSIAN_TAPS_H_
 #define CORE_KERNELS_LINES_GAUSSIAN_TAPS_H_
 
-#include <array>
 #include <cstddef>
-#include <span>
-#include <vector>
 
 namespace kerneltd {
 
 // A normal density along one axis of a lattice, at the whole-numbered nodes near its centre, and
-// its derivatives in that centre. All lengths are in nodes.
+// its derivatives in that centre. All lengths are in nodes. A density that is too narrow for the
+// nodes becomes a filter with the same effect on whatever is smooth over a few of them.
 class GaussianTaps {
  public:
   static constexpr int kMostDerivatives = 2;
-  // Taps are written in whole vectors, of at most this many.
-  static constexpr size_t kPadding = 8;
 
-  // How far the taps extend either side of the centre, for a `reach` in deviations.
-  static double HalfWidth(double deviation, double reach);
+  // The nodes that have taps.
+  struct Span {
+    int first = 0;
+    int count = 0;
+  };
 
-  // A density that is too narrow for the nodes becomes a filter with the same effect on whatever
-  // is smooth over a few of them.
-  void Set(double centre, double deviation, double reach, int derivatives = 0);
+  GaussianTaps() = default;
+  // The tails are cut off at `reach` deviations, and the taps sum to about `mass`.
+  GaussianTaps(double deviation, double reach, double mass = 1);
 
-  // The node of the first tap.
-  int first() const { return first_; }
-  int count() const { return count_; }
-  std::span<const double> taps(int derivative = 0) const {
-    return {taps_[derivative].data(), static_cast<size_t>(count_)};
-  }
+  double half_width() const { return half_width_; }
+  // No centre has more taps than this.
+  int most() const { return static_cast<int>(2 * half_width_) + 1; }
+  // The room for one row of taps, which is a multiple of eight.
+  size_t row_size() const { return (static_cast<size_t>(most()) + 7) / 8 * 8; }
+
+  // Writes a row for the density and one for each derivative, each filled out with zeros.
+  Span Write(double centre, int derivatives, double* rows) const;
 
  private:
-  int first_ = 0;
-  int count_ = 0;
-  std::array<std::vector<double>, kMostDerivatives + 1> taps_;
+  double deviation_ = 0;
+  double half_width_ = 0;
+  double mass_ = 1;
 };
-
-// sums[i] = the sum over k of taps[k] * values[k * stride + i]. The two must not overlap.
-void ApplyTaps(std::span<const double> taps, const double* values, size_t stride,
-               std::span<double> sums);
-
-// The sum over k of taps[k] * values[k].
-double ApplyTaps(std::span<const double> taps, const double* values);
 
 }  // namespace kerneltd
 

@@ -10,11 +10,12 @@
 
 namespace kerneltd::small_basket {
 
-// The weights of an exercise date's layer: the option's value at each node of the `lines`, with a
-// correction about each edge that a kink crosses. `holding` is the value of holding on at each
-// node. The result is incomplete if it was Interrupted.
-std::vector<double> ExerciseWeights(const Timeline& timeline, size_t date, const Lattice& lattice,
-                                    std::span<const Line> lines, std::span<const double> holding);
+// Sets the `weights` of an exercise date's layer: the option's value at each node of the `lines`,
+// with a correction about each edge that a kink crosses. `holding` is the value of holding on at
+// each node, and is empty at the expiry. The result is incomplete if it was Interrupted.
+void ExerciseWeights(const Timeline& timeline, size_t date, const Lattice& lattice,
+                     std::span<const Line> lines, std::span<const double> holding,
+                     std::vector<double>& weights);
 
 }  // namespace kerneltd::small_basket
 

@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <vector>
 
 #include "core/kernels/lines/gaussian_taps.h"
+#include "core/kernels/lines/tap_sums.h"
+#include "core/options/engines/small_basket/axis_kernels.h"
 #include "core/options/engines/small_basket/expectation.h"
 #include "core/support/interruption.h"
 
@@ -10,46 +14,7 @@ namespace {
 
 // Beyond Timeline::Reach. What a kernel loses in its tails is lost again at every date.
 constexpr double kKernelMargin = 1;
-// Kernels whose centres are this close, in nodes, share their taps.
-constexpr double kSameCentre = 1e-11;
-
-// The kernels along one axis of the next date's lattice. Their taps depend only on where between
-// two nodes the centre lies, which as a rule is the same for all, or for all at one place.
-class AxisKernels {
- public:
-  AxisKernels(double deviation, double reach, int places)
-      : deviation_(deviation), reach_(reach), by_place_(places) {}
-
-  double half_width() const { return GaussianTaps::HalfWidth(deviation_, reach_); }
-
-  // Returns the taps, and sets `first` to the node of the first.
-  std::span<const double> At(int place, double centre, int& first) {
-    const double whole = std::floor(centre);
-    const double fraction = centre - whole;
-    if (!by_place_[latest_].Has(fraction)) {
-      latest_ = place;
-      if (Kernel& kernel = by_place_[place]; !kernel.Has(fraction)) {
-        kernel.fraction = fraction;
-        kernel.taps.Set(fraction, deviation_, reach_);
-      }
-    }
-    first = static_cast<int>(whole) + by_place_[latest_].taps.first();
-    return by_place_[latest_].taps.taps();
-  }
-
- private:
-  struct Kernel {
-    bool Has(double other) const { return std::abs(other - fraction) < kSameCentre; }
-
-    double fraction = -1;
-    GaussianTaps taps;
-  };
-
-  double deviation_;
-  double reach_;
-  std::vector<Kernel> by_place_;
-  int latest_ = 0;
-};
+constexpr size_t kLinesBetweenPolls = 1024;
 
 // Both lattices are lower triangular, so a kernel's centre on an axis depends only on the node's
 // place on that axis and the earlier ones, even through a dividend. The sum over each axis is thus
@@ -62,56 +27,73 @@ class Convolution {
         lattice_(lattice),
         law_(timeline.LawTo(date + 1, timeline[date].time)),
         last_(lattice.last_axis()),
-        next_(&next) {
-    Matrix covariance = {};
-    AddSquare(law_.factor, covariance);
+        next_(&next),
+        from_(next.lattice) {
+    kernels_.reserve(lattice.axes);
     for (int axis = 0; axis <= last_; ++axis) {
-      kernels_.emplace_back(law_.factor[axis][axis] * next.lattice.inverse[axis][axis],
-                            timeline.Reach(covariance) + kKernelMargin, lattice.counts[axis]);
+      const GaussianTaps taps(law_.factor[axis][axis] * from_.inverse[axis][axis],
+                              law_.reach + kKernelMargin, axis == 0 ? law_.discount : 1);
+      kernels_.emplace_back(taps, lattice.counts[axis]);
     }
+    margin_ = static_cast<int>(kernels_[last_].row_size());
   }
 
-  std::vector<double> Run(std::span<const Line> lines) {
+  void Run(std::span<const Line> lines, std::span<double> values) {
     // A row's own lattice reads little of a stored one.
     constexpr size_t kLeastSaving = 2;
-    if (next_->lattice.size() > kLeastSaving * lattice_.size()) Narrow(lines);
-    const Lattice& from = next_->lattice;
-    margin_ = static_cast<int>(2 * kernels_[last_].half_width()) + 2;
-    for (int axis = 0; axis < last_; ++axis) sums_[axis].resize(from.strides[axis] + 2 * margin_);
-
-    std::vector<double> values(lattice_.size());
-    Index summed = {-1};
-    for (const Line& line : lines) {
-      const auto axis =
-          static_cast<int>(std::ranges::mismatch(line.node, summed).in1 - line.node.begin());
-      if (axis == 0 && Interrupted()) break;
-      for (int later = axis; later < last_; ++later) SumAcross(later, line.node);
-      summed = line.node;
-      SumAlong(line, values.data() + line.offset);
+    if (from_.size() > kLeastSaving * lattice_.size()) Narrow(lines);
+    for (int axis = 0; axis < last_; ++axis) {
+      slabs_[axis].spacing = from_.strides[axis] + margin_;
+      slabs_[axis].sums.resize(TapRows::kMostRows * slabs_[axis].spacing + margin_);
     }
-    return values;
+    Index summed = {-1};
+    for (size_t i = 0; i < lines.size(); ++i) {
+      if (i % kLinesBetweenPolls == 0 && Interrupted()) return;
+      const Line& line = lines[i];
+      const auto moved =
+          static_cast<int>(std::ranges::mismatch(line.node, summed).in1 - line.node.begin());
+      for (int axis = moved; axis < last_; ++axis) {
+        if (axis > moved || line.node[axis] >= slabs_[axis].end) SumAcross(axis, line.node);
+        centres_[axis] = Centre(axis, line.node);
+      }
+      summed = line.node;
+      SumAlong(line, &values[line.offset]);
+    }
   }
 
  private:
-  // Needs the centres on the earlier axes.
-  double Centre(int axis, const Index& node) {
-    const Lattice& from = next_->lattice;
+  // The next layer, summed over one axis and those before it, for a few neighbouring places on it.
+  // Each slab has `margin_` zeros either side.
+  struct Slabs {
+    std::vector<double> sums;
+    size_t spacing = 0;
+    int begin = 0;
+    int end = 0;
+  };
+
+  // Needs `centres_` on the earlier axes.
+  double Centre(int axis, const Index& node) const {
     double log_price = timeline_.LogPriceAfter(date_, axis, lattice_.LogPrice(axis, node)) +
-                       law_.drift[axis] - from.origin[axis];
-    for (int i = 0; i < axis; ++i) log_price -= from.basis[axis][i] * centres_[i];
-    return centres_[axis] = log_price * from.inverse[axis][axis];
+                       law_.drift[axis] - from_.origin[axis];
+    for (int i = 0; i < axis; ++i) log_price -= from_.basis[axis][i] * centres_[i];
+    return log_price * from_.inverse[axis][axis];
+  }
+
+  const double* SlabOf(int axis, const Index& node) const {
+    const Slabs& slabs = slabs_[axis];
+    return &slabs.sums[margin_ + (node[axis] - slabs.begin) * slabs.spacing];
   }
 
   // Goes on with only the part of the next layer that the lines read.
   void Narrow(std::span<const Line> lines) {
-    Index first = next_->lattice.counts;
+    Index first = from_.counts;
     Index end = {};
     for (const Line& line : lines) {
       Index node = line.node;
       for (const int place : {line.begin, line.end - 1}) {
         node[last_] = place;
         for (int axis = place == line.begin ? 0 : last_; axis <= last_; ++axis) {
-          const double centre = Centre(axis, node);
+          const double centre = centres_[axis] = Centre(axis, node);
           const double half_width = kernels_[axis].half_width();
           first[axis] = std::min(first[axis], static_cast<int>(centre - half_width));
           end[axis] = std::max(end[axis], static_cast<int>(centre + half_width) + 1);
@@ -120,44 +102,66 @@ class Convolution {
     }
     window_ = next_->Window(first, end);
     next_ = &window_;
+    from_ = window_.lattice;
   }
 
-  void SumAcross(int axis, const Index& node) {
-    const Lattice& from = next_->lattice;
-    const size_t stride = from.strides[axis];
+  // For the node's place on `axis` and the next few, which read almost the same values.
+  void SumAcross(int axis, Index node) {
+    constexpr int kRows = TapRows::kMostRows;
+    Slabs& slabs = slabs_[axis];
+    slabs.begin = node[axis];
+    slabs.end = std::min(slabs.begin + kRows, lattice_.counts[axis]);
+    const int rows = slabs.end - slabs.begin;
+    std::array<double, kRows> centres = {};
+    for (int row = 0; row < rows; ++row, ++node[axis]) centres[row] = Centre(axis, node);
     int first = 0;
-    const std::span<const double> taps = kernels_[axis].At(node[axis], Centre(axis, node), first);
-    const int begin = std::max(first, 0);
-    const int end = std::min(first + static_cast<int>(taps.size()), from.counts[axis]);
-    const std::span<double> sums = std::span(sums_[axis]).subspan(margin_, stride);
-    if (begin >= end) return std::fill(sums.begin(), sums.end(), 0.0);
-    const double* values = axis == 0 ? next_->weights.data() : sums_[axis - 1].data() + margin_;
-    ApplyTaps(taps.subspan(begin - first, end - begin), values + begin * stride, stride, sums);
+    const TapRows taps = kernels_[axis].Together(slabs.begin, std::span(centres).first(rows),
+                                                 from_.counts[axis], first);
+    const size_t stride = from_.strides[axis];
+    const double* values = axis == 0 ? next_->weights.data() : SlabOf(axis - 1, node);
+    ApplyTaps(taps, values + first * stride, stride, stride, &slabs.sums[margin_], slabs.spacing);
   }
 
   void SumAlong(const Line& line, double* values) {
-    const double* sums = sums_[last_ - 1].data() + margin_;
-    const int count = next_->lattice.counts[last_];
-    const double pace = lattice_.basis[last_][last_] * next_->lattice.inverse[last_][last_];
+    AxisKernels& kernels = kernels_[last_];
+    const double* sums = SlabOf(last_ - 1, line.node);
+    const int count = from_.counts[last_];
+    const double pace = lattice_.basis[last_][last_] * from_.inverse[last_][last_];
     const bool is_even = timeline_[date_].cash[last_] == 0;
-    // If the spacings are equal, one kernel slides along the whole line.
-    const int run = is_even && std::abs(pace - 1) < kSameCentre ? line.end - line.begin : 1;
-    Index node = line.node;
-    const double start = Centre(last_, node);
-    for (int& place = node[last_] = line.begin; place < line.end; place += run) {
-      int first = 0;
-      const std::span<const double> taps =
-          kernels_[last_].At(place, is_even ? start + pace * place : Centre(last_, node), first);
-      const int begin = std::max(0, -first - static_cast<int>(taps.size()));
-      const int end = std::min(run, count - first);
-      if (begin >= end) continue;
-      if (run == 1) {
-        values[place] = ApplyTaps(taps, sums + first);
-      } else {
-        ApplyTaps(taps, sums + first + begin, 1, {values + place + begin, values + place + end});
-      }
+    const double start = Centre(last_, line.node);
+    if (is_even && std::abs(pace - 1) < AxisKernels::kSameCentre) {
+      // The spacings are equal, so one kernel slides along the whole line.
+      const auto [taps, first] = kernels.At(0, start);
+      const auto begin = std::max<ptrdiff_t>(line.begin, -first - kernels.most());
+      const auto end = std::min<ptrdiff_t>(line.end, count - first);
+      if (begin >= end) return;
+      return ApplyTaps({taps, static_cast<size_t>(kernels.most())}, sums + first + begin, 1,
+                       end - begin, values + begin);
     }
-    for (int place = line.begin; place < line.end; ++place) values[place] *= law_.discount;
+    // As a rule, every line has the same kernels. Each is placed when the first line reaches it.
+    const double second = is_even ? 0 : CentreAlong(line, 1);
+    if (!(std::abs(start - placed_start_) + std::abs(second - placed_second_) <
+          AxisKernels::kSameCentre)) {
+      placed_start_ = start;
+      placed_second_ = second;
+      placed_begin_ = placed_end_ = line.begin;
+      placed_.resize(lattice_.counts[last_]);
+      kernels.Forget();
+    }
+    const auto add = [&](int place) {
+      placed_[place] = kernels.At(place, is_even ? start + pace * place : CentreAlong(line, place));
+      placed_[place].first = std::clamp<ptrdiff_t>(placed_[place].first, -margin_, count);
+    };
+    while (placed_begin_ > line.begin) add(--placed_begin_);
+    while (placed_end_ < line.end) add(placed_end_++);
+    ApplyPlacedTaps(std::span(placed_).subspan(line.begin, line.end - line.begin),
+                    (kernels.most() + 3) / 4 * 4, sums, values + line.begin);
+  }
+
+  double CentreAlong(const Line& line, int place) const {
+    Index node = line.node;
+    node[last_] = place;
+    return Centre(last_, node);
   }
 
   const Timeline& timeline_;
@@ -165,20 +169,28 @@ class Convolution {
   const Lattice& lattice_;
   const StepLaw law_;
   const int last_;
+  // The next layer, or its window, and that one's lattice.
   const Layer* next_;
+  Lattice from_;
   Layer window_;
   std::vector<AxisKernels> kernels_;
   Vector centres_ = {};
-  // The next layer, summed over each axis and those before it, with `margin_` zeros either side.
-  std::array<std::vector<double>, kMostAssets> sums_;
+  std::array<Slabs, kMostAssets - 1> slabs_;
   int margin_ = 0;
+  // The kernels along a line whose first two centres are these, from one place up to another.
+  std::vector<PlacedTaps> placed_;
+  double placed_start_ = NAN;
+  double placed_second_ = 0;
+  int placed_begin_ = 0;
+  int placed_end_ = 0;
 };
 
 }  // namespace
 
-std::vector<double> ExpectAtNodes(const Timeline& timeline, size_t date, const Lattice& lattice,
-                                  std::span<const Line> lines, const Layer& next) {
-  return Convolution(timeline, date, lattice, next).Run(lines);
+void ExpectAtNodes(const Timeline& timeline, size_t date, const Lattice& lattice,
+                   std::span<const Line> lines, const Layer& next, std::vector<double>& values) {
+  values.assign(lattice.size(), 0);
+  Convolution(timeline, date, lattice, next).Run(lines, values);
 }
 
 }  // namespace kerneltd::small_basket

@@ -17,10 +17,10 @@ namespace kerneltd::small_basket {
 // where z is the place of x + drift in the lattice, and each density is that of the step's noise
 // along its axis.
 
-// That sum at the `lines` of a `lattice` of `date`, and zero at its other nodes. `next` is the
-// layer of the date after. The result is incomplete if it was Interrupted.
-std::vector<double> ExpectAtNodes(const Timeline& timeline, size_t date, const Lattice& lattice,
-                                  std::span<const Line> lines, const Layer& next);
+// Sets `values` to that sum at the `lines` of a `lattice` of `date`, and to zero at its other
+// nodes. `next` is the layer of the date after. The result is incomplete if it was Interrupted.
+void ExpectAtNodes(const Timeline& timeline, size_t date, const Lattice& lattice,
+                   std::span<const Line> lines, const Layer& next, std::vector<double>& values);
 
 // A value, with its first and second derivatives in the log prices.
 struct Jet {
@@ -31,7 +31,7 @@ struct Jet {
 
 // That sum at one point, over a step of this `law`. Derivatives beyond the order `derivatives` are
 // left zero, which changes no bit of the others.
-Jet ExpectAtPoint(const Timeline& timeline, const StepLaw& law, const Layer& next,
+Jet ExpectAtPoint(const StepLaw& law, const Layer& next,
                   const Vector& log_prices, int derivatives);
 
 // How much further than Timeline::Reach that reads. Gammas feel a cut-off most.

@@ -150,7 +150,7 @@ double Domain::CountNodes(const Matrix& basis, int axes) const {
   Vector most;
   Bounds(InverseOfLower(basis, axes), least, most);
   double nodes = 1;
-  for (int axis = 0; axis < axes; ++axis) nodes *= most[axis] - least[axis] + 2;
+  for (int axis = 0; axis < axes; ++axis) nodes *= most[axis] - least[axis] + 3;
   return nodes;
 }
 

@@ -57,7 +57,7 @@ struct Line {
 struct Domain {
   // The box of nodes that holds it, in the coordinates of `inverse` * log prices.
   void Bounds(const Matrix& inverse, Vector& least, Vector& most) const;
-  // How many nodes Cover would have. It may be more than any integer holds.
+  // The most nodes that Cover may have. It may be more than any integer holds.
   double CountNodes(const Matrix& basis, int axes) const;
   Lattice Cover(const Matrix& basis, int axes) const;
   // The nodes of `lattice` that it holds, and a few more, in the order of memory.

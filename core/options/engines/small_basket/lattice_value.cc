@@ -19,14 +19,19 @@ constexpr double kMostKeptNodes = 2e7;
 constexpr double kShareOfLaterRegions = 0.25;
 // Of the first region's log prices. Most rows are near today's spots.
 constexpr std::array kScales = {1.0, 0.5, 0.25};
+// Nor is a region swept, unless it has few nodes, if that would take longer than this many rows'
+// own sweeps.
+constexpr double kMostRowsPerRegion = 200;
+constexpr double kFewNodes = 4e6;
 // A row's own takes a fraction of a second.
 constexpr double kMostRowNodes = 4e7;
 
 constexpr double kSecondsPerNode = 1e-8;
 constexpr double kSecondsPerTap = 3e-10;
 constexpr double kSecondsPerRow = 3e-7;
-// Doubles for each node of a sweep's largest lattice: two dates' weights, and the values between.
-constexpr double kWorkingLayers = 3.5;
+// Doubles for each node of a sweep's largest lattice: the weights, the values of holding on, and
+// the labels, lines and partial sums.
+constexpr double kWorkingLayers = 2.6;
 
 }  // namespace
 
@@ -55,6 +60,7 @@ LatticeValue::LatticeValue(const Timeline& timeline, double density,
 bool LatticeValue::Share(const Region& region, double share) {
   Sweep sweep = Sweep::OfRegion(timeline_, density_, region.low, region.high);
   const bool fits = sweep.nodes() <= share * kMostRegionNodes &&
+                    sweep.nodes() <= std::max(kMostRowsPerRegion * todays_row_.nodes(), kFewNodes) &&
                     sweep.most_nodes() <= share * kMostLatticeNodes &&
                     sweep.kept_nodes() <= share * kMostKeptNodes;
   if (fits) shared_.emplace_back(region, std::move(sweep));
@@ -67,7 +73,7 @@ bool LatticeValue::IsAffordable() const {
 }
 
 double LatticeValue::SweepSeconds() const {
-  return kSecondsPerNode * (shares_layers() ? shared_[0].sweep : todays_row_).nodes();
+  return kSecondsPerNode * SweepNodes();
 }
 
 size_t LatticeValue::KeptBytes() const {
@@ -77,8 +83,7 @@ size_t LatticeValue::KeptBytes() const {
 }
 
 size_t LatticeValue::WorkingBytes() const {
-  const double nodes = (shares_layers() ? shared_[0].sweep : todays_row_).most_nodes();
-  return static_cast<size_t>(kWorkingLayers * nodes) * sizeof(double);
+  return static_cast<size_t>(kWorkingLayers * TodaysSweep().most_nodes()) * sizeof(double);
 }
 
 LatticeValue::Moment LatticeValue::At(double time) const {
@@ -86,30 +91,67 @@ LatticeValue::Moment LatticeValue::At(double time) const {
   return {time, date, timeline_.LawTo(date, time), RegionResolves(timeline_, time)};
 }
 
+size_t LatticeValue::DateRead(const Moment& moment) const {
+  return moment.is_resolved ? moment.date : timeline_.NextExercise(moment.date) + 1;
+}
+
 absl::StatusOr<Jet> LatticeValue::Hold(const Moment& moment, const Vector& log_prices,
                                        int derivatives) const {
   const auto shared = std::ranges::find_if(
       shared_, [&](const Shared& candidate) { return candidate.region.Contains(log_prices); });
-  const Layer* beyond = nullptr;
-  if (shared != shared_.end()) {
-    const size_t date = moment.is_resolved ? moment.date : timeline_.NextExercise(moment.date) + 1;
-    if (date < timeline_.size()) {
-      KTD_ASSIGN_OR_RETURN(const std::vector<Layer>* layers, shared->Layers());
-      beyond = &(*layers)[date];
-    }
-    if (moment.is_resolved)
-      return ExpectAtPoint(timeline_, moment.law, *beyond, log_prices, derivatives);
+  const size_t date = DateRead(moment);
+  if (shared == shared_.end() || date == timeline_.size()) {
+    return HoldFrom(nullptr, moment, log_prices, derivatives);
   }
-  const Sweep sweep = SweepOfRow(moment, log_prices, beyond != nullptr);
+  KTD_ASSIGN_OR_RETURN(const std::vector<Layer>* layers, shared->Layers());
+  return HoldFrom(&(*layers)[date], moment, log_prices, derivatives);
+}
+
+absl::StatusOr<Jet> LatticeValue::HoldFrom(const Layer* layer, const Moment& moment,
+                                           const Vector& log_prices, int derivatives) const {
+  if (layer != nullptr && moment.is_resolved) {
+    return ExpectAtPoint(moment.law, *layer, log_prices, derivatives);
+  }
+  const Sweep sweep = SweepOfRow(moment, log_prices, layer != nullptr);
   // Only prices that a dividend may ruin need so many more nodes than today's.
   if (!(sweep.nodes() <= kMostRegionNodes && sweep.most_nodes() <= 2 * kMostLatticeNodes)) {
     return absl::OutOfRangeError(
         "spots: a row is too far from today's for the lattice. Train at spots nearer to it, or "
-        "with "
-        "METHOD_LEAST_SQUARES_TD");
+        "with METHOD_LEAST_SQUARES_TD");
   }
-  KTD_ASSIGN_OR_RETURN(const std::vector<Layer> own, sweep.Run(beyond));
-  return ExpectAtPoint(timeline_, moment.law, own[0], log_prices, derivatives);
+  Jet jet;
+  KTD_RETURN_IF_ERROR(sweep.Run(layer, [&](size_t date, const Layer& own) {
+    if (date == moment.date) jet = ExpectAtPoint(moment.law, own, log_prices, derivatives);
+    return absl::OkStatus();
+  }));
+  return jet;
+}
+
+absl::StatusOr<std::vector<double>> LatticeValue::HoldOnce(
+    std::span<const RowsAtTime> batches) const {
+  std::vector<Moment> moments;
+  std::vector<size_t> starts = {0};
+  for (const auto& [time, rows] : batches) {
+    moments.push_back(At(time));
+    starts.push_back(starts.back() + rows.size());
+  }
+  std::vector<double> values(starts.back());
+  const auto read = [&](size_t date, const Layer* layer) -> absl::Status {
+    for (size_t i = 0; i < batches.size(); ++i) {
+      if (shares_layers() && DateRead(moments[i]) != date) continue;
+      size_t row = starts[i];
+      for (const Vector& log_prices : batches[i].log_prices) {
+        KTD_ASSIGN_OR_RETURN(const Jet jet, HoldFrom(layer, moments[i], log_prices, 0));
+        values[row++] = jet.value;
+      }
+    }
+    return absl::OkStatus();
+  };
+  KTD_RETURN_IF_ERROR(read(timeline_.size(), nullptr));
+  if (!shares_layers()) return values;
+  KTD_RETURN_IF_ERROR(shared_[0].sweep.Run(
+      nullptr, [&](size_t date, const Layer& layer) { return read(date, &layer); }));
+  return values;
 }
 
 PricingCost LatticeValue::Cost(const Moment& moment) const {
@@ -132,8 +174,12 @@ Sweep LatticeValue::SweepOfRow(const Moment& moment, const Vector& log_prices,
 absl::StatusOr<const std::vector<Layer>*> LatticeValue::Shared::Layers() const {
   const std::vector<Layer>* published = layers;
   if (published != nullptr) return published;
-  KTD_ASSIGN_OR_RETURN(std::vector<Layer> swept, sweep.Run());
-  auto mine = std::make_unique<const std::vector<Layer>>(std::move(swept));
+  auto mine = std::make_unique<std::vector<Layer>>();
+  KTD_RETURN_IF_ERROR(sweep.Run(nullptr, [&](size_t date, const Layer& layer) {
+    if (mine->empty()) mine->resize(date + 1);
+    (*mine)[date] = sweep.Trim(date, layer);
+    return absl::OkStatus();
+  }));
   return layers.compare_exchange_strong(published, mine.get()) ? mine.release() : published;
 }
 

@@ -25,6 +25,11 @@ struct Region {
   Vector high = {};
 };
 
+struct RowsAtTime {
+  double time = 0;
+  std::vector<Vector> log_prices;
+};
+
 // The value of holding on, at any time before the expiry and any prices. A row reads the layers of
 // the first region that holds it, which is swept on first use. A region that is too large for that
 // is left out, or if it is the first, shrunk toward today's spots. Any other row has a sweep of its
@@ -53,6 +58,7 @@ class LatticeValue {
     return shares_layers() ? std::optional(shared_[0].region) : std::nullopt;
   }
   // Of the sweep behind today's price.
+  double SweepNodes() const { return TodaysSweep().nodes(); }
   double SweepSeconds() const;
   // The most that it may come to hold, and that a sweep needs besides.
   size_t KeptBytes() const;
@@ -61,6 +67,9 @@ class LatticeValue {
   Moment At(double time) const;
   // CANCELLED if it is Interrupted.
   absl::StatusOr<Jet> Hold(const Moment& moment, const Vector& log_prices, int derivatives) const;
+  // Hold's values for rows of the region that is shared first, if any is, one time after another.
+  // It sweeps that region once and keeps no layers.
+  absl::StatusOr<std::vector<double>> HoldOnce(std::span<const RowsAtTime> batches) const;
   // For rows in the first region.
   PricingCost Cost(const Moment& moment) const;
 
@@ -75,8 +84,14 @@ class LatticeValue {
     mutable std::atomic<const std::vector<Layer>*> layers = nullptr;
   };
 
+  const Sweep& TodaysSweep() const { return shares_layers() ? shared_[0].sweep : todays_row_; }
   // Adds it, unless it needs more than this `share` of the limits on work.
   bool Share(const Region& region, double share);
+  // The date whose layer a shared row reads. It is the timeline's size if there is none.
+  size_t DateRead(const Moment& moment) const;
+  // `layer` is that date's, or null.
+  absl::StatusOr<Jet> HoldFrom(const Layer* layer, const Moment& moment, const Vector& log_prices,
+                               int derivatives) const;
   // With `has_layers`, it ends at the next exercise date.
   Sweep SweepOfRow(const Moment& moment, const Vector& log_prices, bool has_layers) const;
 

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/support/status_macros.h"
-
 namespace kerneltd::small_basket {
 namespace {
 
 constexpr size_t kMostGaps = 6;
-constexpr int kCheapRowsInGap = 64;
-constexpr int kDearRowsInGap = Probes::kMostDearRows / kMostGaps;
+constexpr double kMostRowsInGap = 64;
+// Rows that take sweeps of their own have about this many nodes for each gap. If that leaves them
+// few, they all go near the kinks.
+constexpr double kNodesInGap = 1e6;
+constexpr double kLeastRowsInGap = 2;
+constexpr int kFewRows = 8;
 // As late in a gap as rows read a region's layers, where their kernels are narrowest.
 constexpr double kShareOfGap = 0.35;
 // The steps of a Kronecker sequence: one for each asset, and one for a move that they share.
@@ -40,8 +42,11 @@ Vector AtTheMoney(const Timeline& timeline) {
 
 }  // namespace
 
-Probes::Probes(const Timeline& timeline, const Region& region, bool rows_are_cheap) {
-  probes_.push_back({0, {Vector{}}});
+std::vector<RowsAtTime> ProbesOf(const Timeline& timeline, const Region& region,
+                                 double nodes_per_row) {
+  const auto rows = static_cast<int>(
+      std::clamp(kNodesInGap / std::max(nodes_per_row, 1.0), kLeastRowsInGap, kMostRowsInGap));
+  std::vector<RowsAtTime> batches = {{0, {Vector{}}}};
   std::vector<double> ends = timeline.problem().contract.exercise_times;
   if (ends[0] > kTimeTolerance) ends.insert(ends.begin(), 0);
   const size_t gaps = ends.size() - 1;
@@ -52,37 +57,26 @@ Probes::Probes(const Timeline& timeline, const Region& region, bool rows_are_che
     // They crowd toward the expiry, whose kinks are the sharpest.
     const size_t gap =
         gaps - 1 - choice - (gaps - chosen) * choice * choice / ((kMostGaps - 1) * (kMostGaps - 1));
-    AtTime& probes = probes_.emplace_back(std::lerp(ends[gap], ends[gap + 1], kShareOfGap));
+    RowsAtTime& probes = batches.emplace_back(std::lerp(ends[gap], ends[gap + 1], kShareOfGap));
     const Matrix step =
         timeline.CovarianceTo(timeline.NextExercise(timeline.After(probes.time)), probes.time);
     const Matrix noise = Cholesky(step, timeline.assets());
     const Matrix life = timeline.CovarianceTo(timeline.size() - 1, probes.time);
-    for (int row = 0; row < (rows_are_cheap ? kCheapRowsInGap : kDearRowsInGap); ++row, ++index) {
+    for (int row = 0; row < rows; ++row, ++index) {
       Vector draws = {};
       for (int i = 0; i < timeline.assets(); ++i) draws[i] = Draw(index, i);
       // Exercise begins in the money, within a few deviations of the life that is left.
       const double depth = timeline.problem().contract.sign() * (0.75 + Draw(index, kMostAssets));
-      Vector& log_prices = probes.rows.emplace_back();
+      Vector& log_prices = probes.log_prices.emplace_back();
       for (int i = 0; i < timeline.assets(); ++i) {
         const double anywhere = std::lerp(region.low[i], region.high[i], (1 + draws[i]) / 2);
         const double near_kinks = centre[i] + depth * std::sqrt(life[i][i]) + Dot(noise[i], draws);
-        const bool is_near = row % 2 == 0 || !rows_are_cheap;
+        const bool is_near = row % 2 == 0 || rows < kFewRows;
         log_prices[i] = std::clamp(is_near ? near_kinks : anywhere, region.low[i], region.high[i]);
       }
     }
   }
-}
-
-absl::StatusOr<std::vector<double>> Probes::Read(const LatticeValue& value) const {
-  std::vector<double> values;
-  for (const auto& [time, rows] : probes_) {
-    const LatticeValue::Moment moment = value.At(time);
-    for (const Vector& row : rows) {
-      KTD_ASSIGN_OR_RETURN(const Jet jet, value.Hold(moment, row, 0));
-      values.push_back(jet.value);
-    }
-  }
-  return values;
+  return batches;
 }
 
 }  // namespace kerneltd::small_basket

@@ -3,32 +3,15 @@
 
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/options/engines/small_basket/lattice_value.h"
 
 namespace kerneltd::small_basket {
 
 // Fixed times and prices throughout a region, at which lattices of two densities are compared. Half
-// lie about the kinks, where the errors are largest.
-class Probes {
- public:
-  // Of those that each take a sweep.
-  static constexpr int kMostDearRows = 13;
-
-  // There are fewer unless `rows_are_cheap`.
-  Probes(const Timeline& timeline, const Region& region, bool rows_are_cheap);
-
-  // The value of holding on at each. The first is at today's spots. CANCELLED if it is Interrupted.
-  absl::StatusOr<std::vector<double>> Read(const LatticeValue& value) const;
-
- private:
-  struct AtTime {
-    double time = 0;
-    std::vector<Vector> rows;
-  };
-
-  std::vector<AtTime> probes_;
-};
+// lie about the kinks, where the errors are largest. The first is today's spots. There are fewer if
+// each takes a sweep of many `nodes_per_row`.
+std::vector<RowsAtTime> ProbesOf(const Timeline& timeline, const Region& region,
+                                 double nodes_per_row);
 
 }  // namespace kerneltd::small_basket
 

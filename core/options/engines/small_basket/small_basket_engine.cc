@@ -21,8 +21,8 @@ namespace {
 using small_basket::kMostAssets;
 using small_basket::LatticeOption;
 using small_basket::LatticeValue;
-using small_basket::Probes;
 using small_basket::Region;
+using small_basket::RowsAtTime;
 
 constexpr double kDefaultSpotRange = 0.5;
 
@@ -84,6 +84,12 @@ bool HasLattice(const OptionProblem& problem) {
   return dates <= kMostDates && expiry > 0;
 }
 
+std::vector<RowsAtTime> ProbesFor(const LatticeOption& option) {
+  const std::optional<Region> shared = option.value().shared_region();
+  return ProbesOf(option.timeline(), shared.value_or(option.todays_region()),
+                  shared ? 0 : option.value().SweepNodes());
+}
+
 // What no density removes.
 double LeastError(const LatticeOption& option) {
   return kTruncationError * option.timeline().problem().Notional() +
@@ -121,17 +127,16 @@ class Refinement {
     const double first = FirstDensity(problem_);
     const LatticeOption planned(problem_, regions, first);
     const std::optional<Region> shared = planned.value().shared_region();
-    const Probes probes(planned.timeline(), shared.value_or(planned.todays_region()),
-                        shared.has_value());
+    const std::vector<RowsAtTime> probes = ProbesFor(planned);
     KTD_ASSIGN_OR_RETURN(
         std::vector<double> coarse,
-        probes.Read(LatticeOption(problem_, regions, first / kRefinement).value()));
+        LatticeOption(problem_, regions, first / kRefinement).value().HoldOnce(probes));
     solution_.summary.termination = Termination::kSamplesUsed;
     for (double density = first; density <= kMostDensity; density *= kRefinement) {
       const LatticeOption option(problem_, regions, density);
       // Rows that each had a sweep of their own would be thousands of times slower.
       if (!option.value().IsAffordable() || option.value().shared_region() != shared) break;
-      KTD_ASSIGN_OR_RETURN(std::vector<double> fine, probes.Read(option.value()));
+      KTD_ASSIGN_OR_RETURN(std::vector<double> fine, option.value().HoldOnce(probes));
       double change = 0;
       for (size_t i = 0; i < fine.size(); ++i) {
         if (!std::isfinite(fine[i]))
@@ -185,8 +190,7 @@ absl::StatusOr<TrainingCost> PlanSmallBasket(const OptionProblem& problem,
         "solver.method is METHOD_EXPECTED_TD, but the lattice of these ",
         problem.market.assets.size(), " assets would be too large: it takes up to ", kMostAssets,
         ", on fewer dates the more they are, and each needs a volatility that is neither zero nor "
-        "huge. Leave the method "
-        "out"));
+        "huge. Leave the method out"));
   }
   const std::vector<Box> regions = RegionsOf(problem);
   const LatticeOption option(problem, regions, FirstDensity(problem));
@@ -194,10 +198,14 @@ absl::StatusOr<TrainingCost> PlanSmallBasket(const OptionProblem& problem,
   // With room for one refinement, and for a tolerance that asks for more.
   const double growth =
       std::pow(kRefinement, problem.market.assets.size() * (options.tolerance ? 2 : 1));
-  const double sweeps = value.shares_layers() ? 1 : Probes::kMostDearRows;
+  double sweeps = value.shares_layers() ? 1 : 0;
+  if (!value.shares_layers()) {
+    for (const RowsAtTime& batch : ProbesFor(option)) {
+      sweeps += static_cast<double>(batch.log_prices.size());
+    }
+  }
   return TrainingCost{
-      .peak_bytes = std::min(static_cast<size_t>(growth * static_cast<double>(value.WorkingBytes() +
-                                                                              value.KeptBytes())),
+      .peak_bytes = std::min(static_cast<size_t>(growth * static_cast<double>(value.WorkingBytes())),
                              LatticeValue::kMostBytes),
       .core_seconds = growth * sweeps * value.SweepSeconds()};
 }

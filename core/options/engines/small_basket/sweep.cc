@@ -7,6 +7,7 @@
 #include "core/options/engines/small_basket/exercise_weights.h"
 #include "core/options/engines/small_basket/expectation.h"
 #include "core/support/interruption.h"
+#include "core/support/status_macros.h"
 
 namespace kerneltd::small_basket {
 namespace {
@@ -122,20 +123,6 @@ Domain DomainRead(const Timeline& timeline, double density, size_t date, const D
   return read;
 }
 
-Layer Trimmed(const Layer& layer, const Domain& kept) {
-  Vector least;
-  Vector most;
-  kept.Bounds(layer.lattice.inverse, least, most);
-  const Vector origin = Times(layer.lattice.inverse, layer.lattice.origin);
-  Index first = {};
-  Index end = {};
-  for (int axis = 0; axis < layer.lattice.axes; ++axis) {
-    first[axis] = static_cast<int>(least[axis] - origin[axis]);
-    end[axis] = static_cast<int>(most[axis] - origin[axis]) + 2;
-  }
-  return layer.Window(first, end);
-}
-
 }  // namespace
 
 Sweep Sweep::OfRegion(const Timeline& timeline, double density, const Vector& low,
@@ -150,7 +137,7 @@ Sweep Sweep::OfRow(const Timeline& timeline, double density, double time, const 
 
 Sweep::Sweep(const Timeline& timeline, double density, double time, const Domain& start,
              size_t last, bool is_region)
-    : timeline_(timeline), first_(timeline.After(time)), is_region_(is_region) {
+    : timeline_(timeline), first_(timeline.After(time)) {
   const int axes = timeline.assets();
   Cone cone(timeline, density, time, start, is_region);
   for (size_t date = first_; date < timeline.size() && date <= last; ++date) {
@@ -173,28 +160,42 @@ Sweep::Sweep(const Timeline& timeline, double density, double time, const Domain
   }
 }
 
-absl::StatusOr<std::vector<Layer>> Sweep::Run(const Layer* beyond) const {
-  std::vector<Layer> kept;
-  Layer later;
-  for (size_t index = stages_.size(); index-- > 0;) {
-    const Stage& stage = stages_[index];
-    const size_t date = first_ + index;
+absl::Status Sweep::Run(const Layer* beyond,
+                        absl::FunctionRef<absl::Status(size_t, const Layer&)> visit) const {
+  // Every date reuses these two, because fresh pages would cost as much as the sums.
+  Layer layer;
+  std::vector<double> holding;
+  layer.weights.reserve(static_cast<size_t>(most_nodes_));
+  holding.reserve(static_cast<size_t>(most_nodes_));
+  for (size_t date = first_ + stages_.size(); date-- > first_; beyond = &layer) {
+    const Stage& stage = stages_[date - first_];
     const Lattice lattice = stage.domain.Cover(stage.basis, timeline_.assets());
     const std::vector<Line> lines = stage.domain.Lines(lattice);
-    std::vector<double> values = beyond == nullptr
-                                     ? std::vector<double>(lattice.size())
-                                     : ExpectAtNodes(timeline_, date, lattice, lines, *beyond);
-    later = {lattice};
-    later.weights = timeline_[date].exercisable
-                        ? ExerciseWeights(timeline_, date, lattice, lines, values)
-                        : std::move(values);
+    if (beyond != nullptr) ExpectAtNodes(timeline_, date, lattice, lines, *beyond, holding);
+    layer.lattice = lattice;
+    if (timeline_[date].exercisable) {
+      ExerciseWeights(timeline_, date, lattice, lines, holding, layer.weights);
+    } else {
+      std::swap(layer.weights, holding);
+    }
     if (Interrupted()) return absl::CancelledError("the sweep was interrupted");
-    beyond = &later;
-    if (is_region_) kept.push_back(Trimmed(later, stage.kept));
+    KTD_RETURN_IF_ERROR(visit(date, layer));
   }
-  if (!is_region_) kept.push_back(std::move(later));
-  std::ranges::reverse(kept);
-  return kept;
+  return absl::OkStatus();
+}
+
+Layer Sweep::Trim(size_t date, const Layer& layer) const {
+  Vector least;
+  Vector most;
+  stages_[date - first_].kept.Bounds(layer.lattice.inverse, least, most);
+  const Vector origin = Times(layer.lattice.inverse, layer.lattice.origin);
+  Index first = {};
+  Index end = {};
+  for (int axis = 0; axis < layer.lattice.axes; ++axis) {
+    first[axis] = static_cast<int>(least[axis] - origin[axis]);
+    end[axis] = static_cast<int>(most[axis] - origin[axis]) + 2;
+  }
+  return layer.Window(first, end);
 }
 
 bool RegionResolves(const Timeline& timeline, double time) {

@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "core/options/engines/small_basket/lattice.h"
 #include "core/options/engines/small_basket/timeline.h"
 
@@ -22,14 +23,17 @@ class Sweep {
   static Sweep OfRow(const Timeline& timeline, double density, double time,
                      const Vector& log_prices, size_t last);
 
-  // Nodes in all, on the largest lattice, and in the layers that Run returns.
+  // Nodes in all, on the largest lattice, and in a region's trimmed layers.
   double nodes() const { return nodes_; }
   double most_nodes() const { return most_nodes_; }
   double kept_nodes() const { return kept_nodes_; }
 
-  // For a region, what its rows read of each date's layer; for a row, the first date's. `beyond` is
-  // the layer of the date after the last, if there is one. CANCELLED if it is Interrupted.
-  absl::StatusOr<std::vector<Layer>> Run(const Layer* beyond = nullptr) const;
+  // Shows each date's layer to `visit`, from the last back, and stops at its first error. `beyond`
+  // is the layer of the date after the last, if there is one. CANCELLED if it is Interrupted.
+  absl::Status Run(const Layer* beyond,
+                   absl::FunctionRef<absl::Status(size_t date, const Layer&)> visit) const;
+  // What a region's rows read of a date's layer.
+  Layer Trim(size_t date, const Layer& layer) const;
 
  private:
   struct Stage {
@@ -44,7 +48,6 @@ class Sweep {
 
   const Timeline& timeline_;
   size_t first_;
-  bool is_region_;
   std::vector<Stage> stages_;
   double nodes_ = 0;
   double most_nodes_ = 0;

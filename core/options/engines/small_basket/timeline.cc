@@ -16,10 +16,13 @@ constexpr double kLeastEigenvalue = 5e-7;
 constexpr double kLeastRemainder = 0.005;
 // Beyond this many deviations lies 3e-7 of the probability.
 constexpr double kReach = 5;
+// That serves while each asset has this share of its deviation to itself.
+constexpr double kUsualPivot = 0.3;
 
 }  // namespace
 
-Timeline::Timeline(const OptionProblem& problem) : problem_(problem) {
+Timeline::Timeline(const OptionProblem& problem) 
+    : problem_(problem), is_bounded_(problem.contract.right == Right::kPut && !problem.IsSpread()) {
   const Market& market = problem.market;
   for (const Milestone& milestone : MilestonesOf(problem)) {
     if (milestone.time == 0) continue;
@@ -46,6 +49,10 @@ Timeline::Timeline(const OptionProblem& problem) : problem_(problem) {
     }
   }
   correlation_factor_ = Cholesky(correlation, assets());
+  // Gammas divide what the tails lose by the least variance, so the loss must fall as that does.
+  double pivot = kUsualPivot;
+  for (int i = 0; i < assets(); ++i) pivot = std::min(pivot, correlation_factor_[i][i]);
+  least_reach_ = std::sqrt(kReach * kReach + 4 * std::log(kUsualPivot / pivot));
 }
 
 size_t Timeline::After(double time) const {
@@ -59,12 +66,15 @@ size_t Timeline::NextExercise(size_t date) const {
 
 StepLaw Timeline::LawTo(size_t date, double time) const {
   StepLaw law = {.discount = std::exp(-problem_.market.rate.Accrued(time, dates_[date].time))};
+  double most_variance = 0;
   for (int i = 0; i < assets(); ++i) {
     const LognormalStep step = problem_.market.Step(i, time, dates_[date].time);
     law.drift[i] = step.drift();
+    most_variance = std::max(most_variance, step.variance);
     const double deviation = std::sqrt(step.variance);
     for (int j = 0; j <= i; ++j) law.factor[i][j] = deviation * correlation_factor_[i][j];
   }
+  law.reach = Reach(most_variance);
   return law;
 }
 
@@ -81,27 +91,45 @@ double Timeline::PriceAfter(size_t date, int asset, double price) const {
   return std::max(price - cash, kLeastRemainder * cash);
 }
 
-double Timeline::LogPriceAfter(size_t date, int asset, double log_price) const {
-  if (dates_[date].cash[asset] == 0) return log_price;
-  return std::log(PriceAfter(date, asset, std::exp(log_price)));
-}
-
 double Timeline::Reach(const Matrix& covariance) const {
-  if (problem_.contract.right == Right::kPut && !problem_.IsSpread()) return kReach;
-  // A payoff that grows with a price draws its value from one deviation's square further out.
   double variance = 0;
   for (int i = 0; i < assets(); ++i) variance = std::max(variance, covariance[i][i]);
-  return kReach + std::sqrt(variance);
+  return Reach(variance);
+}
+
+// A payoff that grows with a price draws its value from one deviation's square further out.
+double Timeline::Reach(double most_variance) const {
+  return least_reach_ + (is_bounded_ ? 0 : std::sqrt(most_variance));
+}
+
+double Timeline::DeviationAcrossKinks(const Matrix& life) const {
+  const Basket basket = problem_.contract.basket;
+  const bool is_average = basket == Basket::kArithmetic || basket == Basket::kGeometric;
+  // An average's risks may cancel at some prices, unless they all go one way.
+  if (problem_.IsSpread()) return 0;
+  double variance = life[0][0] / assets();
+  for (int i = 1; i < assets(); ++i) {
+    variance = std::min(variance, life[i][i] / assets());
+    for (int j = 0; j < i; ++j) {
+      if (is_average && life[i][j] < 0) return 0;
+      if (!is_average) variance = std::min(variance, life[i][i] + life[j][j] - 2 * life[i][j]);
+    }
+  }
+  return std::sqrt(std::max(variance, 0.0));
 }
 
 double Timeline::Bias(const Vector& lowest) const {
   const Matrix life = CovarianceTo(size() - 1, 0);
   const std::vector<double> spots = problem_.TodaysSpots();
+  const double across = DeviationAcrossKinks(life);
   double bias = 0;
   for (int i = 0; i < assets(); ++i) {
     const double deviation = std::sqrt(life[i][i]);
     // On a kink, the price is in proportion to the noise across it.
-    bias += NormalDensity(0) * std::sqrt(independence_) * deviation * problem_.Notional();
+    const double added = independence_ * life[i][i];
+    const double without = std::sqrt(std::max(across * across - 2 * added, 0.0));
+    bias += NormalDensity(0) * (std::sqrt(without * without + added) - without) *
+            problem_.Notional();
     double paid = 0;
     double largest = 0;
     for (const Date& date : dates_) {

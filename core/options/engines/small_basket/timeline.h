@@ -1,6 +1,7 @@
 #ifndef CORE_OPTIONS_ENGINES_SMALL_BASKET_TIMELINE_H_
 #define CORE_OPTIONS_ENGINES_SMALL_BASKET_TIMELINE_H_
 
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct StepLaw {
   // Lower triangular. Its square is the covariance.
   Matrix factor = {};
   double discount = 1;
+  // Timeline::Reach of its covariance.
+  double reach = 0;
 };
 
 // A basket's dates after time zero, and how its prices move between them. A log price here is that
@@ -50,7 +53,10 @@ class Timeline {
   Matrix CovarianceTo(size_t date, double time) const;
   // A price after the date's dividend, both over today's spot, and the same in log prices.
   double PriceAfter(size_t date, int asset, double price) const;
-  double LogPriceAfter(size_t date, int asset, double log_price) const;
+  double LogPriceAfter(size_t date, int asset, double log_price) const {
+    if (dates_[date].cash[asset] == 0) return log_price;
+    return std::log(PriceAfter(date, asset, std::exp(log_price)));
+  }
 
   // How many deviations of `covariance` hold all the value that matters.
   double Reach(const Matrix& covariance) const;
@@ -61,11 +67,17 @@ class Timeline {
   double Bias(const Vector& lowest) const;
 
  private:
+  double Reach(double most_variance) const;
+  // The least deviation, over the option's life, of the log prices across any kink of the payoff.
+  double DeviationAcrossKinks(const Matrix& life) const;
+
   const OptionProblem& problem_;
   std::vector<Date> dates_;
   // The share of the identity that was mixed into the correlation matrix.
   double independence_ = 0;
   Matrix correlation_factor_ = {};
+  double least_reach_ = 0;
+  bool is_bounded_;
 };
 
 }  // namespace kerneltd::small_basket
