@@ -111,8 +111,6 @@ HWY_INLINE void Correct(D d, double* jump, size_t stride) {
 
 }  // namespace
 
-void CorrectOne(Stencil& jump) { Correct(hn::CappedTag<double, 1>(), jump.data(), 1); }
-
 void CorrectMany(size_t count, Stencils& jumps) {
   const hn::ScalableTag<double> d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) Correct(d, &jumps[i], kKinksAtOnce);
@@ -124,14 +122,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace kerneltd {
 
-HWY_EXPORT(CorrectOne);
 HWY_EXPORT(CorrectMany);
-
-Stencil KinkCorrection(const Stencil& jump) {
-  Stencil correction = jump;
-  HWY_DYNAMIC_DISPATCH(CorrectOne)(correction);
-  return correction;
-}
 
 void CorrectKinks(size_t count, Stencils& jumps) {
   HWY_DYNAMIC_DISPATCH(CorrectMany)(count, jumps);

@@ -16,17 +16,13 @@ inline constexpr int kNodeBeforeKink = 3;
 // A function's values at the nodes.
 using Stencil = std::array<double, kStencilNodes>;
 
-// What to add to the integrand's values at the nodes. `jump` is the function that holds to the
-// right less the one that holds to the left. Its middle two values must differ, and not be of one
-// sign.
-Stencil KinkCorrection(const Stencil& jump);
-
 // Many stencils. Node k of the i-th is at k * kKinksAtOnce + i.
 inline constexpr size_t kKinksAtOnce = 64;
 using Stencils = std::array<double, kStencilNodes * kKinksAtOnce>;
 
-// Replaces each of the first `count` jumps by its KinkCorrection, several times faster. It may
-// overwrite the others.
+// Replaces each of the first `count` jumps by what to add to the integrand's values at its nodes,
+// and may overwrite the others. A jump is the function that holds to the right less the one that
+// holds to the left. Its middle two values must differ, and not be of one sign.
 void CorrectKinks(size_t count, Stencils& jumps);
 
 }  // namespace kerneltd

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "proto/error_status.h"
 #include "core/support/status_macros.h"
+#include "proto/error_status.h"
 #include "proto/text/blocks.h"
 #include "proto/text/decimal.h"
 #include "server/messages/invalid_field.h"

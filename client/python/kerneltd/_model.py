@@ -271,7 +271,7 @@ class Model:
         replies = []
         most = max(NUMBERS_PER_CALL // rows.shape[1], 1)
         for start in range(0, max(len(rows), 1), most):
-            setattr(request, field, rows[start : start + most].tobytes())
+            setattr(request, field, rows[start:start + most].tobytes())
             try:
                 replies.append(self._connection.call(method, request))
             except Error as error:

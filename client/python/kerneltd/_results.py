@@ -62,9 +62,9 @@ class Prices:
         for name, greek in fields_of(self, GREEKS + _BASKET_GREEKS).items():
             if greek is None:
                 continue
-            for assets in np.ndindex(np.shape(greek)[np.ndim(self.price) :]):
+            for assets in np.ndindex(np.shape(greek)[np.ndim(self.price):]):
                 heading = name + "".join(f"_{asset + 1}" for asset in assets)
-                columns[heading] = np.asarray(greek)[(..., *assets)]
+                columns[heading] = np.asarray(greek).T[assets[::-1]].T
         return frame_of(columns, self._labels)
 
 

@@ -42,7 +42,8 @@ HWY_INLINE void SumBlock(D d, const Job& job, size_t start, size_t vectors) {
   const double* values = job.values;
   for (size_t k = 0; k < job.taps.count; ++k, values += job.stride) {
     hn::Vec<D> taps[kRows];
-    for (size_t r = 0; r < kRows; ++r) taps[r] = hn::Set(d, job.taps.taps[r * job.taps.spacing + k]);
+    for (size_t r = 0; r < kRows; ++r)
+      taps[r] = hn::Set(d, job.taps.taps[r * job.taps.spacing + k]);
 #pragma GCC unroll 8
     for (size_t v = 0; v < kVectors; ++v) {
       const auto value = hn::LoadU(d, values + place(v));

@@ -90,6 +90,19 @@ def test_a_geometric_basket_is_one_asset_in_disguise(ktd):
     assert "spot_1,spot_2" in ktd("price", "pair", "--spot=1,2,3", check=False).stderr
 
 
+def test_prices_a_spread_with_a_negative_strike(ktd):
+    terms = PUT | {"spot": "80,95", "weight": "1,-1", "strike": -10, "basket": "arithmetic"}
+    ktd("train", "spread", *flags(terms | {"correlation": 0.7}))
+    greeks = "--greeks=gamma,cross_gamma,correlation"
+    (row,) = table(ktd("price", "spread", greeks, "--approximate", "--csv"))
+    assert float(row["price"]) > float(row["intrinsic"]) == 5
+    assert row["cross_gamma_2_2"] == row["gamma_2"]
+    assert float(row["cross_gamma_1_2"]) < 0 and float(row["correlation"]) < 0
+    assert "cross_gamma" not in ktd("price", "spread", "--greeks=all", "--csv").stdout
+    terms |= {"spot": "80,95,90", "weight": "1,-1,1", "correlation": "1,.9,.9,.9,1,0,.9,0,1"}
+    assert "eigenvalue, -0.27" in ktd("train", "spread", *flags(terms), check=False).stderr
+
+
 def test_evaluates_a_markov_problem(ktd, tmp_path):
     ktd("train", "ar1", ROOT / "examples/ar1.json")
     (tmp_path / "states.csv").write_text("X\n-2\n0\n")

@@ -1,1 +1,2 @@
-ktd_test(small_basket_test ktd_test_baskets)
+find_package(hwy CONFIG REQUIRED)
+ktd_test(small_basket_test ktd_test_baskets hwy::hwy)

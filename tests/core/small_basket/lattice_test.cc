@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <vector>
@@ -89,6 +90,51 @@ TEST(LatticeTest, FollowsCurvesAndDividendsAtAnyTime) {
   }
 }
 
+// Gammas across the direction in which the assets cannot move magnify every error.
+TEST(LatticeTest, AssetsInLockstepHaveTheGammasOfOne) {
+  OptionProblem problem = BasketPut(Basket::kGeometric, 2);
+  problem.contract.exercise_times = EqualTimes(1, 4);
+  problem.market.correlation = EqualCorrelations(2, 1);
+  const BasketOption basket(problem);
+  EXPECT_EQ(basket.summary().termination, Termination::kConverged);
+  const TrainedOption exact(GeometricEquivalent(problem));
+  for (const double time : {0.0, 0.4, 0.7}) {
+    const Quote one = exact.At(99, time);
+    const BasketQuote quote = basket.Rows({99, 99}, time, {.cross_gamma = true})[0];
+    EXPECT_NEAR(quote.price, one.price, basket.summary().error_estimate);
+    EXPECT_NEAR(quote.cross_gamma[0] / (one.gamma - one.delta / 99), 0.25, 0.005);
+    EXPECT_NEAR(quote.cross_gamma[1] / (one.gamma + one.delta / 99), 0.25, 0.005);
+  }
+}
+
+// Rows lie anywhere in today's region, half of them near the ridge, early and late in gaps.
+TEST(LatticeTest, TheEstimateBoundsTheErrorAndIsWithinTwentyTimesIt) {
+  for (const Basket basket : {Basket::kMaximum, Basket::kMinimum, Basket::kArithmetic}) {
+    OptionProblem problem = BasketPut(basket, 2);
+    problem.contract.exercise_times = {0.2, 0.5, 0.6, 1};
+    problem.market.assets[1].variance = ForwardCurve::FlatVolatility(0.35);
+    SCOPED_TRACE(static_cast<int>(basket));
+    const BasketOption usual(problem);
+    const BasketOption fine(problem, {.tolerance = usual.summary().error_estimate / 8});
+    std::mt19937_64 random(2);
+    double worst = 0;
+    for (const double time : {0.0, 0.19, 0.3, 0.53, 0.58, 0.73, 0.99}) {
+      std::vector<double> spots(600);
+      for (double& spot : spots) spot = std::uniform_real_distribution(50.0, 150.0)(random);
+      for (size_t i = 0; i < spots.size(); i += 4)
+        spots[i] = std::lerp(spots[i + 1], spots[i], 0.1);
+      const std::vector<BasketQuote> exact = fine.Rows(spots, time);
+      const std::vector<BasketQuote> quotes = usual.Rows(spots, time);
+      for (size_t row = 0; row < quotes.size(); ++row) {
+        worst = std::max(worst, std::abs(quotes[row].price - exact[row].price));
+      }
+    }
+    EXPECT_LT(worst, 3e-4);
+    EXPECT_LT(worst, usual.summary().error_estimate);
+    EXPECT_GT(worst, usual.summary().error_estimate / 20);
+  }
+}
+
 TEST(LatticeTest, ATighterToleranceRefinesTheLattice) {
   const BasketOption usual(MaxCall(2));
   const BasketOption fine(MaxCall(2), {.tolerance = 1e-4});
@@ -96,7 +142,7 @@ TEST(LatticeTest, ATighterToleranceRefinesTheLattice) {
   EXPECT_EQ(fine.summary().termination, Termination::kConverged);
   EXPECT_LE(fine.summary().error_estimate, 1e-4);
   EXPECT_TRUE(usual.summary().price_interval->Contains(*fine.summary().price));
-  EXPECT_EQ(usual.At({100, 100}).price, *usual.summary().price);
+  EXPECT_NEAR(usual.At({100, 100}).price, *usual.summary().price, 1e-11);
 }
 
 TEST(LatticeTest, LeavesToSamplingWhatItCannotDo) {

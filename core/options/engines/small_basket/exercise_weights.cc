@@ -140,7 +140,8 @@ void Weigh(const Fields& fields, const Lattice& lattice, std::span<const Line> l
   if constexpr (kAssets < kMostAssets) {
     if (lattice.axes > kAssets) return Weigh<kAssets + 1>(fields, lattice, lines, holding, weights);
   }
-  if (fields.pieces() == 1) return Weigher<kAssets, 1>(fields, lattice, holding, weights).Run(lines);
+  if (fields.pieces() == 1)
+    return Weigher<kAssets, 1>(fields, lattice, holding, weights).Run(lines);
   Weigher<kAssets, kAssets>(fields, lattice, holding, weights).Run(lines);
 }
 

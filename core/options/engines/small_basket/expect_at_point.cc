@@ -103,8 +103,8 @@ class Contraction {
 
 }  // namespace
 
-Jet ExpectAtPoint(const StepLaw& law, const Layer& next,
-                  const Vector& log_prices, int derivatives) {
+Jet ExpectAtPoint(const StepLaw& law, const Layer& next, const Vector& log_prices,
+                  int derivatives) {
   const Lattice& lattice = next.lattice;
   Vector mean = {};
   std::array<GaussianTaps, kMostAssets> kernels;

@@ -31,8 +31,7 @@ struct Jet {
 
 // That sum at one point, over a step of this `law`. Derivatives beyond the order `derivatives` are
 // left zero, which changes no bit of the others.
-Jet ExpectAtPoint(const StepLaw& law, const Layer& next,
-                  const Vector& log_prices, int derivatives);
+Jet ExpectAtPoint(const StepLaw& law, const Layer& next, const Vector& log_prices, int derivatives);
 
 // How much further than Timeline::Reach that reads. Gammas feel a cut-off most.
 inline constexpr double kReadingMargin = 0.9;

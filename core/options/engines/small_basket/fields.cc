@@ -17,7 +17,7 @@ Fields::Fields(const Timeline& timeline, size_t date)
   strike_ = contract.strike;
   is_geometric_ = contract.basket == Basket::kGeometric;
   pays_most_ = (contract.basket == Basket::kMaximum) == (contract.right == Right::kCall);
-  pieces_ = is_geometric_ || contract.basket == Basket::kArithmetic ? 1 : timeline.assets();
+  pieces_ = timeline.is_average() ? 1 : timeline.assets();
   for (int i = 0; i < timeline.assets(); ++i) {
     const Asset& asset = timeline.problem().market.assets[i];
     weights_[i] = asset.weight;
@@ -53,7 +53,9 @@ LineChoice Fields::AlongLine(const Vector& growths, double scale) const {
   }
   // Where the least piece is paid, exercise ends in a tip along the ridge of two pieces, and may
   // slip between nodes that both hold on.
-  const auto held = [&](uint8_t paid) { return static_cast<uint8_t>(kHeld + (pays_most_ ? 0 : paid)); };
+  const auto held = [&](uint8_t paid) {
+    return static_cast<uint8_t>(kHeld + (pays_most_ ? 0 : paid));
+  };
   return {.slope = sign_ * scale,
           .offset = Piece(0),
           .constant = Piece(others),

@@ -32,7 +32,8 @@ class Fields {
   void Terms(int asset, double growth, std::span<const double, kExtent> ratios,
              double* terms) const {
     if (pays_cash(asset)) {
-      for (size_t k = 0; k < ratios.size(); ++k) terms[k] = TermAfterCash(asset, growth * ratios[k]);
+      for (size_t k = 0; k < ratios.size(); ++k)
+        terms[k] = TermAfterCash(asset, growth * ratios[k]);
     } else {
       const double term = scales_[asset] * growth;
       for (size_t k = 0; k < ratios.size(); ++k) terms[k] = term * ratios[k];

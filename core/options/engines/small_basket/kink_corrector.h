@@ -123,10 +123,9 @@ class KinkCorrector {
   // way, and 0 if a third field is chosen there.
   double TurnAt(double place, const FieldStencils& values, int falling, int rising) const {
     const double rest = 1 - place;
-    const std::array<double, 4> cubic = {-place * rest * (1 + rest) / 6,
-                                         rest * (1 + place) * (1 + rest) / 2,
-                                         place * (1 + place) * (1 + rest) / 2,
-                                         -place * rest * (1 + place) / 6};
+    const std::array<double, 4> cubic = {
+        -place * rest * (1 + rest) / 6, rest * (1 + place) * (1 + rest) / 2,
+        place * (1 + place) * (1 + rest) / 2, -place * rest * (1 + place) / 6};
     std::array<double, kPieces + 1> there = {};
     for (int field = 0; field <= kHolding; ++field) {
       for (int k = 0; k < 4; ++k) there[field] += cubic[k] * values[field][kStart - 1 + k];
@@ -157,7 +156,9 @@ class KinkCorrector {
   // Adds `sign` times a field's derivatives along the axes, at a `place` on the edge.
   void AddSlopes(const Edge& edge, double place, const Stencil& values, int field, double sign,
                  std::array<double, kAssets>& slopes) const {
-    const auto between = [place](double start, double end) { return start + place * (end - start); };
+    const auto between = [place](double start, double end) {
+      return start + place * (end - start);
+    };
     if (field == kHolding) {
       for (int axis = 0; axis < kAssets && !holding_.empty(); ++axis) {
         const size_t stride = lattice_.strides[axis];
@@ -172,7 +173,8 @@ class KinkCorrector {
     for (int asset = field; asset < (kPieces == 1 ? kAssets : field + 1); ++asset) {
       const double growth = edge.growths[asset] * between(1, ratios_[edge.axis][asset][kEnd]);
       const double slope = sign * fields_.Slope(asset, growth, piece);
-      for (int axis = 0; axis < kAssets; ++axis) slopes[axis] += slope * lattice_.basis[asset][axis];
+      for (int axis = 0; axis < kAssets; ++axis)
+        slopes[axis] += slope * lattice_.basis[asset][axis];
     }
   }
 

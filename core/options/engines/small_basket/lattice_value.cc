@@ -59,10 +59,11 @@ LatticeValue::LatticeValue(const Timeline& timeline, double density,
 
 bool LatticeValue::Share(const Region& region, double share) {
   Sweep sweep = Sweep::OfRegion(timeline_, density_, region.low, region.high);
-  const bool fits = sweep.nodes() <= share * kMostRegionNodes &&
-                    sweep.nodes() <= std::max(kMostRowsPerRegion * todays_row_.nodes(), kFewNodes) &&
-                    sweep.most_nodes() <= share * kMostLatticeNodes &&
-                    sweep.kept_nodes() <= share * kMostKeptNodes;
+  const bool fits =
+      sweep.nodes() <= share * kMostRegionNodes &&
+      sweep.nodes() <= std::max(kMostRowsPerRegion * todays_row_.nodes(), kFewNodes) &&
+      sweep.most_nodes() <= share * kMostLatticeNodes &&
+      sweep.kept_nodes() <= share * kMostKeptNodes;
   if (fits) shared_.emplace_back(region, std::move(sweep));
   return fits;
 }
@@ -72,9 +73,7 @@ bool LatticeValue::IsAffordable() const {
   return todays_row_.nodes() <= kMostRowNodes && todays_row_.most_nodes() <= kMostLatticeNodes;
 }
 
-double LatticeValue::SweepSeconds() const {
-  return kSecondsPerNode * SweepNodes();
-}
+double LatticeValue::SweepSeconds() const { return kSecondsPerNode * SweepNodes(); }
 
 size_t LatticeValue::KeptBytes() const {
   double nodes = 0;

@@ -24,20 +24,34 @@ double Draw(int index, int coordinate) {
   return 2 * std::fmod(0.5 + index * kIrrationals[coordinate], 1) - 1;
 }
 
-// Log prices at which the payoff's kinks meet.
-Vector AtTheMoney(const Timeline& timeline) {
+// Log prices at which the payoff's kinks meet. An average has one kink, which is reached from
+// `start` by moving its long or else its short legs together.
+Vector AtTheMoney(const Timeline& timeline, Vector start) {
   const OptionProblem& problem = timeline.problem();
-  Vector log_prices = {};
-  if (problem.IsSpread()) return log_prices;
-  const Basket basket = problem.contract.basket;
-  const bool is_average = basket == Basket::kArithmetic || basket == Basket::kGeometric;
-  for (int i = 0; i < timeline.assets(); ++i) {
-    const Asset& asset = problem.market.assets[i];
-    const double level =
-        is_average ? problem.Level(problem.TodaysSpots()) : asset.weight * asset.spot;
-    log_prices[i] = std::log(problem.contract.strike / level);
+  const std::vector<Asset>& assets = problem.market.assets;
+  const double strike = problem.contract.strike;
+  std::vector<double> spots = problem.TodaysSpots();
+  double longs = 0;
+  double shorts = 0;
+  double powers = 0;
+  for (size_t i = 0; i < assets.size(); ++i) {
+    spots[i] *= std::exp(start[i]);
+    (assets[i].weight > 0 ? longs : shorts) += std::abs(assets[i].weight) * spots[i];
+    powers += assets[i].weight;
   }
-  return log_prices;
+  const bool moves_longs = longs > 0 && strike + shorts > 0;
+  for (size_t i = 0; i < assets.size(); ++i) {
+    if (!timeline.is_average()) {
+      start[i] = std::log(strike / (assets[i].weight * assets[i].spot));
+    } else if (problem.contract.basket == Basket::kGeometric) {
+      start[i] += std::log(strike / problem.Level(spots)) / powers;
+    } else if (assets[i].weight > 0) {
+      if (moves_longs) start[i] += std::log((strike + shorts) / longs);
+    } else if (!moves_longs && longs > strike) {
+      start[i] += std::log((longs - strike) / shorts);
+    }
+  }
+  return start;
 }
 
 }  // namespace
@@ -51,7 +65,6 @@ std::vector<RowsAtTime> ProbesOf(const Timeline& timeline, const Region& region,
   if (ends[0] > kTimeTolerance) ends.insert(ends.begin(), 0);
   const size_t gaps = ends.size() - 1;
   const size_t chosen = std::min(gaps, kMostGaps);
-  const Vector centre = AtTheMoney(timeline);
   int index = 0;
   for (size_t choice = 0; choice < chosen; ++choice) {
     // They crowd toward the expiry, whose kinks are the sharpest.
@@ -64,15 +77,21 @@ std::vector<RowsAtTime> ProbesOf(const Timeline& timeline, const Region& region,
     const Matrix life = timeline.CovarianceTo(timeline.size() - 1, probes.time);
     for (int row = 0; row < rows; ++row, ++index) {
       Vector draws = {};
-      for (int i = 0; i < timeline.assets(); ++i) draws[i] = Draw(index, i);
+      Vector anywhere = {};
+      for (int i = 0; i < timeline.assets(); ++i) {
+        draws[i] = Draw(index, i);
+        anywhere[i] = std::lerp(region.low[i], region.high[i], (1 + draws[i]) / 2);
+      }
+      Vector& log_prices = probes.log_prices.emplace_back(anywhere);
+      if (row % 2 == 1 && rows >= kFewRows) continue;
+      const Vector centre = AtTheMoney(timeline, anywhere);
       // Exercise begins in the money, within a few deviations of the life that is left.
       const double depth = timeline.problem().contract.sign() * (0.75 + Draw(index, kMostAssets));
-      Vector& log_prices = probes.log_prices.emplace_back();
       for (int i = 0; i < timeline.assets(); ++i) {
-        const double anywhere = std::lerp(region.low[i], region.high[i], (1 + draws[i]) / 2);
-        const double near_kinks = centre[i] + depth * std::sqrt(life[i][i]) + Dot(noise[i], draws);
-        const bool is_near = row % 2 == 0 || rows < kFewRows;
-        log_prices[i] = std::clamp(is_near ? near_kinks : anywhere, region.low[i], region.high[i]);
+        const double weight = timeline.problem().market.assets[i].weight;
+        const double move = depth * std::copysign(std::sqrt(life[i][i]), weight);
+        log_prices[i] =
+            std::clamp(centre[i] + move + Dot(noise[i], draws), region.low[i], region.high[i]);
       }
     }
   }

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/options/engines/expected_td_options.h"
+#include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/spot_spread.h"
 #include "core/options/engines/small_basket/lattice_option.h"
 #include "core/options/engines/small_basket/probes.h"
@@ -29,11 +30,13 @@ constexpr double kDefaultSpotRange = 0.5;
 // By the count of assets: the first density that may be kept, and the default tolerance as a share
 // of the notional, which that density meets for most baskets.
 constexpr std::array<double, kMostAssets + 1> kFirstDensity = {0, 0, 3, 2, 1.5};
-constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1.5e-5, 6e-5, 2e-4};
+constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1.5e-5, 6e-5, 3e-4};
 // Each density is this much above the last, and has about half its error.
 constexpr double kRefinement = 4.0 / 3;
 constexpr double kMostDensity = 32;
-// Short steps have small errors, so beyond this many dates it starts one density lower.
+// Short steps have small errors, and so do averages, whose kinks never meet. For those, and beyond
+// this many dates, it starts one density lower. Much below the least, kernels miss their nodes.
+constexpr double kLeastDensity = 1.25;
 constexpr size_t kManyDates = 32;
 // The worst error in the region, over the worst change at the probes from the density before.
 constexpr double kErrorPerChange = 2;
@@ -52,8 +55,8 @@ constexpr size_t kMostDates = 2000;
 double FirstDensity(const OptionProblem& problem) {
   const size_t assets = problem.market.assets.size();
   const bool starts_lower =
-      problem.contract.exercise_times.size() > kManyDates && assets < kMostAssets;
-  return kFirstDensity[assets] / (starts_lower ? kRefinement : 1);
+      problem.contract.exercise_times.size() > kManyDates || !IsExtreme(problem.contract.basket);
+  return std::max(kFirstDensity[assets] / (starts_lower ? kRefinement : 1), kLeastDensity);
 }
 
 std::vector<Box> RegionsOf(OptionProblem problem) {
@@ -204,10 +207,10 @@ absl::StatusOr<TrainingCost> PlanSmallBasket(const OptionProblem& problem,
       sweeps += static_cast<double>(batch.log_prices.size());
     }
   }
-  return TrainingCost{
-      .peak_bytes = std::min(static_cast<size_t>(growth * static_cast<double>(value.WorkingBytes())),
-                             LatticeValue::kMostBytes),
-      .core_seconds = growth * sweeps * value.SweepSeconds()};
+  return TrainingCost{.peak_bytes = std::min(
+                          static_cast<size_t>(growth * static_cast<double>(value.WorkingBytes())),
+                          LatticeValue::kMostBytes),
+                      .core_seconds = growth * sweeps * value.SweepSeconds()};
 }
 
 absl::StatusOr<Solution> TrainSmallBasket(const OptionProblem& problem,

@@ -18,10 +18,27 @@ constexpr double kLeastRemainder = 0.005;
 constexpr double kReach = 5;
 // That serves while each asset has this share of its deviation to itself.
 constexpr double kUsualPivot = 0.3;
+// Added noise gains at each of the kinks that a path meets, which is worth about this many of one.
+constexpr double kSwitchesOnPath = 2;
+
+// The exposures of least variance, each within a few times its own of `legs`, by coordinate
+// descent.
+Vector CalmestMix(const Matrix& covariance, const Vector& legs, int assets) {
+  constexpr double kMostMove = 3;
+  constexpr int kPasses = 50;
+  Vector mix = legs;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    for (int i = 0; i < assets; ++i) {
+      const double best = mix[i] - Dot(covariance[i], mix) / covariance[i][i];
+      mix[i] = legs[i] * std::clamp(best / legs[i], 1 / kMostMove, kMostMove);
+    }
+  }
+  return mix;
+}
 
 }  // namespace
 
-Timeline::Timeline(const OptionProblem& problem) 
+Timeline::Timeline(const OptionProblem& problem)
     : problem_(problem), is_bounded_(problem.contract.right == Right::kPut && !problem.IsSpread()) {
   const Market& market = problem.market;
   for (const Milestone& milestone : MilestonesOf(problem)) {
@@ -102,34 +119,40 @@ double Timeline::Reach(double most_variance) const {
   return least_reach_ + (is_bounded_ ? 0 : std::sqrt(most_variance));
 }
 
-double Timeline::DeviationAcrossKinks(const Matrix& life) const {
-  const Basket basket = problem_.contract.basket;
-  const bool is_average = basket == Basket::kArithmetic || basket == Basket::kGeometric;
-  // An average's risks may cancel at some prices, unless they all go one way.
-  if (problem_.IsSpread()) return 0;
-  double variance = life[0][0] / assets();
-  for (int i = 1; i < assets(); ++i) {
-    variance = std::min(variance, life[i][i] / assets());
-    for (int j = 0; j < i; ++j) {
-      if (is_average && life[i][j] < 0) return 0;
-      if (!is_average) variance = std::min(variance, life[i][i] + life[j][j] - 2 * life[i][j]);
+// On a kink, the price is in proportion to the deviation across it. So noise that is added matters
+// most at the kink that had least.
+double Timeline::BiasOfIndependence(const Matrix& life) const {
+  if (independence_ == 0) return 0;
+  double bias = 0;
+  const auto try_kink = [&](const Vector& normal) {
+    double added = 0;
+    for (int i = 0; i < assets(); ++i) added += independence_ * normal[i] * normal[i] * life[i][i];
+    const double before = std::max(Dot(normal, Times(life, normal)) - added, 0.0);
+    bias = std::max(
+        bias, kSwitchesOnPath * NormalDensity(0) * (std::sqrt(before + added) - std::sqrt(before)));
+  };
+  Vector legs = {};
+  for (int i = 0; i < assets(); ++i) {
+    const Asset& asset = problem_.market.assets[i];
+    const bool is_sum = problem_.contract.basket == Basket::kArithmetic;
+    legs[i] = asset.weight * (is_sum ? asset.spot : problem_.Notional());
+    for (int j = 0; j < i && !is_average(); ++j) {
+      Vector ridge = {};
+      ridge[i] = problem_.Notional();
+      ridge[j] = -problem_.Notional();
+      try_kink(ridge);
     }
   }
-  return std::sqrt(std::max(variance, 0.0));
+  if (is_average()) try_kink(CalmestMix(life, legs, assets()));
+  return bias;
 }
 
 double Timeline::Bias(const Vector& lowest) const {
   const Matrix life = CovarianceTo(size() - 1, 0);
   const std::vector<double> spots = problem_.TodaysSpots();
-  const double across = DeviationAcrossKinks(life);
-  double bias = 0;
+  double bias = BiasOfIndependence(life);
   for (int i = 0; i < assets(); ++i) {
     const double deviation = std::sqrt(life[i][i]);
-    // On a kink, the price is in proportion to the noise across it.
-    const double added = independence_ * life[i][i];
-    const double without = std::sqrt(std::max(across * across - 2 * added, 0.0));
-    bias += NormalDensity(0) * (std::sqrt(without * without + added) - without) *
-            problem_.Notional();
     double paid = 0;
     double largest = 0;
     for (const Date& date : dates_) {

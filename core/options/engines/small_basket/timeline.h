@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/small_basket/small_matrix.h"
 #include "core/options/option_problem.h"
 
@@ -36,6 +37,8 @@ class Timeline {
   explicit Timeline(const OptionProblem& problem);
 
   const OptionProblem& problem() const { return problem_; }
+  // Whether the payoff is of a sum or a product, and so has no ridges.
+  bool is_average() const { return !IsExtreme(problem_.contract.basket); }
   int assets() const { return static_cast<int>(problem_.market.assets.size()); }
   size_t size() const { return dates_.size(); }
   const Date& operator[](size_t date) const { return dates_[date]; }
@@ -68,8 +71,7 @@ class Timeline {
 
  private:
   double Reach(double most_variance) const;
-  // The least deviation, over the option's life, of the log prices across any kink of the payoff.
-  double DeviationAcrossKinks(const Matrix& life) const;
+  double BiasOfIndependence(const Matrix& life) const;
 
   const OptionProblem& problem_;
   std::vector<Date> dates_;
