@@ -10,6 +10,9 @@ namespace {
 
 // A true pivot is no less than the decay in a step, but rounding may cancel it.
 constexpr double kLeastPivot = 1e-13;
+// This share of what a row drops goes to its diagonal (Gustafsson's modification). That keeps its
+// sum, and so the smooth errors that a slow chain is slowest to lose.
+constexpr double kRelaxation = 0.97;
 
 }  // namespace
 
@@ -41,6 +44,7 @@ absl::StatusOr<IncompleteLu> IncompleteLu::Of(const SparseMatrix& chain, Meter& 
       }
       work += pivot_end - pivot + 6;
     }
+    factors[diagonal] += kRelaxation * std::exchange(factors[spare], 0);
     factors[diagonal] = 1 / std::max(factors[diagonal], kLeastPivot);
     for (uint32_t entry = chain.starts[row]; entry < end; ++entry) entry_of[columns[entry]] = spare;
     if (row % 64 == 0) KTD_RETURN_IF_ERROR(meter.Spend(std::exchange(work, 0)));

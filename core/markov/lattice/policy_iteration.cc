@@ -23,6 +23,8 @@ constexpr size_t kExtrapolationDepth = 12;
 // Where rewards grow, the furthest nodes may hold much of the value, so none counts for less
 // than this along each axis.
 constexpr double kLeastNearness = 0.02;
+// A policy that is still changing is evaluated only until this share of its residuals is left.
+constexpr double kRoughShare = 0.1;
 // Stands in for the steps of a process with no discount.
 constexpr double kUsualLife = 1e5;
 
@@ -123,8 +125,10 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     if (bound == kInfinity || (bound < precision && !analysis.undiscounted())) return bound;
 
     const double wanted = std::min(0.5 / life, 0.01);
-    KTD_ASSIGN_OR_RETURN(const double left,
-                         evaluation.Solve(policy, residuals, stepper.units(), wanted, steps));
+    // With no discount, a rough step may lead to a policy that never ends.
+    const bool rough = policy.changed && !analysis.undiscounted();
+    KTD_ASSIGN_OR_RETURN(const double left, evaluation.Solve(policy, residuals, stepper.units(),
+                                                             rough ? kRoughShare : wanted, steps));
     const double step = stepper.Largest(steps, floor);
     if (step == kInfinity) return kInfinity;
     // A step shows the error only if it was solved for, and if steps shrink.
