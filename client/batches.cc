@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "client/chain_totals.h"
@@ -45,12 +46,22 @@ absl::StatusOr<Response> JoinBatches(std::span<const double> numbers, size_t wid
 
 absl::StatusOr<v1::PriceResponse> PriceInBatches(const Client& client, v1::PriceRequest request,
                                                  std::span<const double> spots, size_t assets) {
-  return JoinBatches<v1::PriceResponse>(spots, assets, [&](std::span<const double> rows) {
+  const std::vector<double> variances(request.variances().begin(), request.variances().end());
+  double error_estimate = 0;
+  auto joined = JoinBatches<v1::PriceResponse>(spots, assets, [&](std::span<const double> rows) {
+    if (variances.size() == spots.size()) {
+      const auto first = variances.begin() + (rows.data() - spots.data());
+      request.mutable_variances()->Assign(first, first + std::ssize(rows));
+    }
     request.mutable_spots()->Assign(rows.begin(), rows.end());
     absl::StatusOr<v1::PriceResponse> response = client.Price(request);
-    if (response.ok()) request.set_version(response->version());
+    if (!response.ok()) return response;
+    request.set_version(response->version());
+    error_estimate = std::max(error_estimate, response->error_estimate());
     return response;
   });
+  if (joined.ok() && joined->has_error_estimate()) joined->set_error_estimate(error_estimate);
+  return joined;
 }
 
 absl::StatusOr<v1::EvaluateResponse> EvaluateInBatches(const Client& client,
@@ -72,7 +83,8 @@ absl::StatusOr<v1::PriceChainResponse> PriceChainInBatches(const Client& client,
   for (const auto& row : request.rows()) all_times += row.contract().exercise_times_size();
   const int most_rows = std::clamp(kScenarioPricesPerCall / std::max(request.scenarios_size(), 1),
                                    1, kChainRowsPerCall);
-  if (request.rows_size() <= most_rows && all_times <= kChainTimesPerCall) {
+  if ((request.rows_size() <= most_rows && all_times <= kChainTimesPerCall) ||
+      request.calibrate() != v1::SMILE_MODEL_UNSPECIFIED) {
     return client.PriceChain(request);
   }
   v1::PriceChainRequest common = request;

@@ -12,7 +12,8 @@ namespace kerneltd {
 // These take a batch of any size, send it in as many calls as the server's limits need, and join
 // the replies in order. The version that answers the first call answers them all.
 
-// `spots`, `assets` to a row, stand in for those of `request`.
+// `spots`, `assets` to a row, stand in for those of `request`. It has a variance for each row, or
+// none.
 absl::StatusOr<v1::PriceResponse> PriceInBatches(const Client& client, v1::PriceRequest request,
                                                  std::span<const double> spots, size_t assets);
 

@@ -242,10 +242,11 @@ absl::StatusOr<v1::PriceChainResponse> Client::PriceChain(
   return Unary(stubs_->connection, stubs_->queries, &Queries::PriceChain, request);
 }
 
-absl::StatusOr<v1::ExerciseRegionsResponse> Client::GetExerciseRegions(const std::string& name,
-                                                                       uint32_t version) const {
-  return Unary(stubs_->connection, stubs_->queries, &Queries::GetExerciseRegions,
-               ModelNamed<v1::ExerciseRegionsRequest>(name, version));
+absl::StatusOr<v1::ExerciseRegionsResponse> Client::GetExerciseRegions(
+    const std::string& name, uint32_t version, std::optional<double> variance) const {
+  auto request = ModelNamed<v1::ExerciseRegionsRequest>(name, version);
+  if (variance) request.set_variance(*variance);
+  return Unary(stubs_->connection, stubs_->queries, &Queries::GetExerciseRegions, request);
 }
 
 std::unique_ptr<PriceStream> Client::OpenPriceStream() const {

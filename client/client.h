@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -67,8 +68,8 @@ class Client {
   absl::StatusOr<v1::PriceResponse> Price(const v1::PriceRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request) const;
   absl::StatusOr<v1::PriceChainResponse> PriceChain(const v1::PriceChainRequest& request) const;
-  absl::StatusOr<v1::ExerciseRegionsResponse> GetExerciseRegions(const std::string& name,
-                                                                 uint32_t version = 0) const;
+  absl::StatusOr<v1::ExerciseRegionsResponse> GetExerciseRegions(
+      const std::string& name, uint32_t version = 0, std::optional<double> variance = {}) const;
   std::unique_ptr<PriceStream> OpenPriceStream() const;
 
  private:

@@ -52,6 +52,7 @@ absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const Ch
 
   v1::PriceChainResponse block;
   block.mutable_totals()->Swap(priced.mutable_totals());
+  if (priced.has_calibration()) *block.mutable_calibration() = priced.calibration();
   auto next = priced.mutable_rows()->begin();
   for (size_t row = first; row < last; ++row) {
     absl::Status status = read[row - first];
@@ -74,7 +75,10 @@ absl::StatusOr<v1::PriceChainResponse> PriceBlock(const Client& client, const Ch
 absl::StatusOr<v1::PriceChainResponse> PriceFile(const Client& client, const ChainFile& file,
                                                  const v1::PriceChainRequest& common) {
   const size_t rows = file.source().table.rows();
-  const size_t block_rows = kBlockRows / (1 + common.scenarios_size() / kScenariosPerSolve);
+  // A calibration needs all its quotes at once.
+  const size_t block_rows = common.calibrate() != v1::SMILE_MODEL_UNSPECIFIED
+                                ? rows
+                                : kBlockRows / (1 + common.scenarios_size() / kScenariosPerSolve);
   const ProgressLine progress;
   std::deque<std::future<absl::StatusOr<v1::PriceChainResponse>>> pending;
   v1::PriceChainResponse joined;
@@ -92,6 +96,7 @@ absl::StatusOr<v1::PriceChainResponse> PriceFile(const Client& client, const Cha
     KTD_ASSIGN_OR_RETURN(v1::PriceChainResponse block, pending.front().get());
     for (v1::PriceChainResponse::Row& row : *block.mutable_rows())
       *joined.add_rows() = std::move(row);
+    if (block.has_calibration()) *joined.mutable_calibration() = block.calibration();
     for (const v1::Total& total : block.totals()) totals.Add(total);
   }
   totals.WriteTo(joined);

@@ -110,7 +110,7 @@ absl::Status CheckComplete(const CsvTable& table, const ChainColumns& columns,
     need(columns.valuation_date || columns.title_day || has_years || table.rows() == 0,
          "--valuation_date", "");
     need(columns.volatility || columns.market_price || (columns.bid && columns.ask) ||
-             columns.last_price || arguments.Has("--volatility_curve"),
+             columns.last_price || arguments.Has("--volatility_curve") || arguments.Has("--heston"),
          "--volatility", " (or --column=market_price=NAME, to imply it)");
   } else if (!columns.market && !columns.symbol) {
     lacks.emplace_back("--column=market=NAME");
@@ -135,7 +135,8 @@ absl::StatusOr<ChainColumns> ChainColumns::Find(const CsvTable& table, const Arg
   }
   if (!columns.quantity) columns.multiplier = columns.direction = std::nullopt;
   if (columns.spot) columns.spot_bid = columns.spot_ask = std::nullopt;
-  if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
+  if ((arguments.Has("--volatility") || arguments.Has("--volatility_curve")) &&
+      !arguments.Has("--jumps")) {
     columns.last_price = std::nullopt;
   }
 

@@ -39,6 +39,16 @@ std::string GreekField(int greek) {
   return greek == v1::GREEK_THETA ? "theta_per_year" : ShortName(static_cast<v1::Greek>(greek));
 }
 
+Column VolatilityErrorColumn(const v1::PriceChainResponse& response) {
+  Column::Numbers points;
+  for (const Result& result : response.rows()) {
+    const bool has_both = result.has_implied_volatility() && result.has_quoted_volatility();
+    points.push_back(has_both ? 100 * (result.implied_volatility() - result.quoted_volatility())
+                              : NAN);
+  }
+  return {"error_points", std::move(points)};
+}
+
 Column ValueColumn(const ChainFile& file, const v1::PriceChainResponse& response) {
   Column::Numbers values;
   for (const Result& result : response.rows()) {
@@ -63,6 +73,10 @@ std::vector<Column> ResultColumns(const ChainFile& file, const v1::PriceChainReq
   for (const int greek : request.greeks())
     columns.push_back(FieldColumn(results, GreekField(greek)));
   columns.push_back(FieldColumn(results, "implied_volatility"));
+  if (std::ranges::any_of(results, &Result::has_quoted_volatility)) {
+    columns.push_back(FieldColumn(results, "quoted_volatility"));
+    columns.push_back(VolatilityErrorColumn(response));
+  }
 
   Column::Texts errors;
   Column::Texts reasons;

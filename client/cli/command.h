@@ -45,6 +45,7 @@ Command PriceCommand();
 Command RegionsCommand();
 Command EvaluateCommand();
 Command ChainCommand();
+Command CalibrateCommand();
 std::vector<Command> JobCommands();
 std::vector<Command> ModelCommands();
 

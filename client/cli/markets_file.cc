@@ -18,6 +18,10 @@
 namespace kerneltd::cli {
 namespace {
 
+bool IsListInCell(const Flag& flag) {
+  return flag.type == Flag::Type::kPoints || flag.name == "--heston" || flag.name == "--jumps";
+}
+
 // A file with a column for any of the market's flags. Each row is read as if those were typed.
 class MarketsFile {
  public:
@@ -31,8 +35,7 @@ class MarketsFile {
       if (!column) continue;
       file.columns_.emplace(*column, flag);
       if (flag.type == Flag::Type::kTime) dates.push_back(*column);
-      if (flag.type != Flag::Type::kTime && flag.type != Flag::Type::kPoints)
-        numbers.push_back(*column);
+      if (flag.type != Flag::Type::kTime && !IsListInCell(flag)) numbers.push_back(*column);
     }
     file.notation_ = {ChooseDecimalMark(arguments, table, numbers),
                       ChooseDateOrder(arguments, table, dates)};
@@ -61,9 +64,11 @@ class MarketsFile {
 
   // Takes a cell out of the file's notation.
   absl::StatusOr<std::string> AsTyped(size_t row, size_t column, const Flag& flag) const {
-    if (flag.type == Flag::Type::kPoints) {
+    if (IsListInCell(flag)) {
       std::string list(table_.cell(row, column));
-      std::ranges::replace_if(list, [](char c) { return c == ';' || c == '|'; }, ' ');
+      std::ranges::replace_if(
+          list, [](char c) { return c == ';' || c == '|'; },
+          flag.type == Flag::Type::kPoints ? ' ' : ',');
       return list;
     }
     if (flag.type == Flag::Type::kTime) {

@@ -10,6 +10,7 @@
 #include "client/cli/points_file.h"
 #include "client/cli/schedule_flags.h"
 #include "core/support/status_macros.h"
+#include "proto/smile_parts.h"
 
 namespace kerneltd::cli {
 namespace {
@@ -79,14 +80,21 @@ absl::Status ApplyAssetFlags(const Arguments& arguments, TableReader& tables, v1
   }
   // A flag replaces either form in a request file. Two flags that clash both reach the server.
   for (v1::Asset& asset : *market.mutable_assets()) {
-    if (arguments.Has("--volatility") || arguments.Has("--volatility_curve")) {
+    if (arguments.Has("--volatility") || arguments.Has("--volatility_curve") ||
+        arguments.Has("--heston")) {
       asset.clear_volatility();
       asset.clear_volatility_curve();
+      asset.clear_heston();
     }
     if (arguments.Has("--dividend_yield") || arguments.Has("--dividend_yield_curve")) {
       asset.clear_dividend_yield();
       asset.clear_dividend_yield_curve();
     }
+  }
+  for (const std::string part : {"heston", "jumps"}) {
+    if (!arguments.Has("--" + part)) continue;
+    KTD_RETURN_IF_ERROR(
+        SetSmilePart(part, arguments.List<double>("--" + part), *market.mutable_assets(0)));
   }
   for (const auto& [flag, set] : {std::pair("--spot", &v1::Asset::set_spot),
                                   std::pair("--volatility", &v1::Asset::set_volatility),
@@ -142,6 +150,9 @@ std::vector<Flag> MarketFlags() {
       WithPercent({"--rate_curve", kPoints, "Zero rates, in place of --rate"}),
       WithPercent({"--volatility_curve", kPoints, "Term volatilities, in place of --volatility"}),
       WithPercent({"--dividend_yield_curve", kPoints, "Zero yields, in place of --dividend_yield"}),
+      WithPercent(
+          {"--heston", kNumbers, "Variance, kappa, theta, xi and rho, in place of --volatility"}),
+      WithPercent({"--jumps", kNumbers, "Intensity, log mean and log deviation"}),
   };
 }
 

@@ -71,6 +71,36 @@ absl::StatusOr<std::vector<std::optional<YearsOrDate>>> ReadTimes(const Argument
   return times;
 }
 
+// One for each spot, from the file's column or else from the flag. A single spot is repeated for
+// several.
+absl::Status SetVariances(const Arguments& arguments, const v1::Market& market, QueryRows& rows,
+                          v1::PriceRequest& request) {
+  std::vector<double> variances = arguments.List<double>("--variance");
+  if (rows.source && market.assets(0).has_heston()) {
+    CsvSource& source = *rows.source;
+    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, source.table.FindColumn("variance"));
+    if (column) {
+      KTD_RETURN_IF_ERROR(
+          arguments.RefuseAny({"--variance"}, "is given, but the file has that column"));
+      source.number_columns.push_back(*column);
+      source.decimal = ChooseDecimalMark(arguments, source.table, source.number_columns);
+      KTD_ASSIGN_OR_RETURN(
+          variances, ReadNumbers(source.table, std::vector{*column}, source.decimal, ParseNumber));
+    }
+  }
+  if (variances.empty()) return absl::OkStatus();
+  if (variances.size() == 1) variances = std::vector(rows.numbers.size(), variances[0]);
+  if (rows.numbers.size() == 1 && !rows.source)
+    rows.numbers = std::vector(variances.size(), rows.numbers[0]);
+  if (variances.size() != rows.numbers.size()) {
+    return absl::InvalidArgumentError(absl::StrCat("--variance: ", variances.size(), " values for ",
+                                                   rows.numbers.size(),
+                                                   " spot(s); give one, or one for each"));
+  }
+  request.mutable_variances()->Assign(variances.begin(), variances.end());
+  return absl::OkStatus();
+}
+
 absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
                      v1::PriceRequest& request) {
   if (const auto index = arguments.Count("--exercise_index")) {
@@ -116,15 +146,16 @@ absl::Status Price(const Client& client, const Arguments& arguments) {
   for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
   request.set_approximate(arguments.Has("--approximate"));
   KTD_RETURN_IF_ERROR(SetWhen(arguments, market, request));
-  const auto reply = times.empty()
-                         ? PriceInBatches(client, std::move(request), rows.numbers, assets)
-                         : PriceAtTimes(client, request, rows.numbers, times);
+  KTD_RETURN_IF_ERROR(SetVariances(arguments, market, rows, request));
+  const auto reply = times.empty() ? PriceInBatches(client, request, rows.numbers, assets)
+                                   : PriceAtTimes(client, request, rows.numbers, times);
   if (!reply.ok()) return WithLine(rows, reply.status());
   const v1::PriceResponse& response = *reply;
   if (arguments.Has("--json")) return PrintJson(response);
 
   std::vector<Column> columns;
   if (!rows.source) AppendColumns(PerAsset("spot", assets), rows.numbers, columns);
+  if (!rows.source) AppendColumns({"variance"}, request.variances(), columns);
   AppendColumns({"price"}, response.price(), columns);
   AppendColumns({"continuation"}, response.continuation(), columns);
   AppendColumns({"intrinsic"}, response.intrinsic(), columns);
@@ -167,7 +198,8 @@ std::string DateAfter(const std::string& valuation_date, double years, bool may_
 absl::Status Regions(const Client& client, const Arguments& arguments) {
   const std::string name = arguments.Text("MODEL");
   KTD_ASSIGN_OR_RETURN(const v1::ExerciseRegionsResponse response,
-                       client.GetExerciseRegions(name, arguments.Count("--version").value_or(0)));
+                       client.GetExerciseRegions(name, arguments.Count("--version").value_or(0),
+                                                 arguments.Number("--variance")));
   if (arguments.Has("--json")) return PrintJson(response);
   KTD_ASSIGN_OR_RETURN(const v1::Model model, client.GetModel(name, response.version()));
   const std::string& valuation_date = model.option().market().valuation_date();
@@ -211,6 +243,8 @@ Command PriceCommand() {
                    {"[FILE]", kText,
                     "A CSV with spot, or spot_1, spot_2, ..., and perhaps at; prints CSV"},
                    {"--spot", kNumbers, "Row after row, one per asset; default: as trained"},
+                   {"--variance", kNumbers,
+                    "Under Heston: one, or one for each spot; default: as trained"},
                    {"--at", kText, "Years, a tenor, a date, today or now; default: time zero"},
                    {"--exercise_index", kCount, "At this exercise time, counting from 0"},
                    GreeksFlag(),
@@ -229,7 +263,8 @@ Command PriceCommand() {
 Command RegionsCommand() {
   return {.name = "regions",
           .summary = "Show the spots at which a one-asset option should be exercised",
-          .flags = ModelFlags(),
+          .flags = ModelFlags() +
+                   std::vector<Flag>{{"--variance", kNumber, "Under Heston; default: as trained"}},
           .examples = "A time with no spots has no early exercise.\n\nExample:\n  ktd regions put",
           .run = Regions};
 }

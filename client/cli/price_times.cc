@@ -28,8 +28,11 @@ absl::StatusOr<Response> PriceAtTimes(const Client& client, const v1::PriceReque
   for (const auto& [time, rows] : rows_by_time) {
     v1::PriceRequest timed = request;
     if (time) SetTime(*time, *timed.mutable_at());
+    timed.clear_variances();
     std::vector<double> their_spots;
     for (const size_t row : rows) {
+      if (!request.variances().empty())
+        timed.add_variances(request.variances(static_cast<int>(row)));
       std::ranges::copy(spots.subspan(row * assets, assets), std::back_inserter(their_spots));
     }
     absl::StatusOr<Response> part = PriceInBatches(client, std::move(timed), their_spots, assets);
@@ -42,7 +45,7 @@ absl::StatusOr<Response> PriceAtTimes(const Client& client, const v1::PriceReque
                      rows[std::min(RowOf(part.status()).value_or(0), rows.size() - 1)]);
     }
     whole.set_version(part->version());
-    whole.set_error_estimate(part->error_estimate());
+    whole.set_error_estimate(std::max(whole.error_estimate(), part->error_estimate()));
     Place(part->exercise(), rows, times.size(), *whole.mutable_exercise());
     for (const auto column :
          {&Response::mutable_price, &Response::mutable_continuation, &Response::mutable_intrinsic,

@@ -73,6 +73,10 @@ absl::Status CheckCentres(const TentCentres&, KernelShape, size_t) {
   return Require(false, "tents, which only a lattice model may have");
 }
 
+absl::Status CheckCentres(const SincCentres&, KernelShape, size_t) {
+  return Require(false, "sinc kernels, which only an option with a smile may have");
+}
+
 bool IsSound(const TentAxis& axis) {
   if (axis.nodes.empty() || axis.joints.size() != axis.size() || !AllFinite(axis.nodes)) {
     return false;

@@ -7,6 +7,7 @@
 #include "core/kernels/gap/gap_centres.h"
 #include "core/kernels/kernel_shape.h"
 #include "core/kernels/panel_centres.h"
+#include "core/kernels/spectral/sinc_centres.h"
 #include "core/kernels/tent_centres.h"
 
 namespace kerneltd {
@@ -55,7 +56,8 @@ struct KernelExpansion {
   int output_count = 1;
   KernelShape shape = KernelShape::kGaussian;
   Metric metric;
-  std::variant<ScatteredCentres, LatticeCentres, PanelCentres, GapCentres, TentCentres> centres;
+  std::variant<ScatteredCentres, LatticeCentres, PanelCentres, GapCentres, TentCentres, SincCentres>
+      centres;
   // Output after output.
   std::vector<double> weights;
   Trend trend;

@@ -7,6 +7,20 @@
 
 namespace kerneltd {
 
+void Asset::SetDynamics(const Asset& from) {
+  variance = from.variance;
+  heston = from.heston;
+  jumps = from.jumps;
+}
+
+void Asset::ShiftVolatility(double shift) {
+  if (heston) {
+    heston->variance = std::pow(std::sqrt(heston->variance) + shift, 2);
+  } else {
+    variance = variance.Shifted(shift);
+  }
+}
+
 double Asset::Payout(double from, double to) const {
   double payout = dividend_yield.Accrued(from, to);
   auto dividend =

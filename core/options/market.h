@@ -2,6 +2,7 @@
 #define CORE_OPTIONS_MARKET_H_
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "core/options/forward_curve.h"
@@ -13,7 +14,31 @@ struct Dividend {
   double amount = 0;
 };
 
+// A variance v with dv = kappa (theta - v) dt + xi sqrt(v) dW. The fields are today's v, kappa,
+// theta, xi, and the correlation of W with the spot's own noise.
+struct Heston {
+  double variance = 0;
+  double mean_reversion = 0;
+  double long_run_variance = 0;
+  double volatility_of_variance = 0;
+  double correlation = 0;
+};
+
+// At the times of a Poisson process, the log price moves by a normal amount. The drift makes up for
+// it, so the forward is unchanged.
+struct Jumps {
+  // A year.
+  double intensity = 0;
+  double log_mean = 0;
+  double log_deviation = 0;
+};
+
 struct Asset {
+  bool has_smile() const { return heston || jumps; }
+  // Copies the volatility, Heston's variance and the jumps.
+  void SetDynamics(const Asset& from);
+  // Adds to every term volatility, or under Heston to the root of today's variance.
+  void ShiftVolatility(double shift);
   // The log of the share of the spot that is kept from `from` to `to`, negated: the yield, and the
   // proportional dividends after `from` and up to `to`. Cash dividends are not in it.
   double Payout(double from, double to) const;
@@ -27,6 +52,9 @@ struct Asset {
   std::vector<Dividend> dividends;
   std::vector<Dividend> proportional_dividends;
   double weight = 1;
+  // Only for an asset on its own. With `heston`, `variance` is zero.
+  std::optional<Heston> heston;
+  std::optional<Jumps> jumps;
 };
 
 // The law of one asset's log price from one time to another, leaving cash dividends out.

@@ -40,6 +40,8 @@ struct PriceColumns {
   // The number that an error gives the first row, for a slice of a larger batch.
   size_t first_row = 0;
   Effort effort = Effort::kFull;
+  // Not an answer: under Heston, the variance at which to price each row. If empty, today's.
+  std::span<const double> variances;
 };
 
 // Which Greeks a query asks for.
@@ -114,6 +116,13 @@ class OptionPricer {
   // where a query solves again. Otherwise it may be zero. CANCELLED if it is Interrupted.
   virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& /*when*/) const { return 0; }
 
+  // The same for the rows of a batch, if it also depends on them.
+  virtual absl::StatusOr<double> ErrorAtRows(const SchedulePosition& when,
+                                             std::span<const double> /*spots*/,
+                                             std::span<const double> /*variances*/) const {
+    return ErrorAt(when);
+  }
+
   // Never waits.
   virtual PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks,
                            Effort effort) const = 0;
@@ -121,6 +130,10 @@ class OptionPricer {
   // One for each exercise time, or for some of an American option's. Only for one asset. CANCELLED
   // if it is Interrupted.
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
+  // Under Heston those are at today's variance, and these at another.
+  virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegionsAt(double /*variance*/) const {
+    return ExerciseRegions();
+  }
 
   // The most memory that it may come to hold, besides the model's.
   virtual size_t CacheBytes() const = 0;

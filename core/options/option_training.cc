@@ -8,6 +8,7 @@
 #include "core/options/engines/sampled/sampled_option.h"
 #include "core/options/engines/sampled/sampled_pricer.h"
 #include "core/options/engines/small_basket/small_basket_engine.h"
+#include "core/options/engines/smile/smile_engine.h"
 #include "core/options/risk/bumped_pricer.h"
 #include "core/support/status_macros.h"
 
@@ -38,6 +39,8 @@ OptionEngine EngineOf(EngineKind kind) {
       return {PlanAmerican, TrainAmerican, OpenWithBumps<OpenAmerican>};
     case EngineKind::kSmallBasket:
       return {PlanSmallBasket, TrainSmallBasket, OpenWithBumps<OpenSmallBasket>};
+    case EngineKind::kSmile:
+      return {PlanSmile, TrainSmile, OpenWithBumps<OpenSmile>};
     default:
       return {PlanSampledTraining, TrainBySampling, SampledPricer::Create};
   }
@@ -57,7 +60,12 @@ absl::StatusOr<Solution> Train(const OptionProblem& problem, const SolverOptions
 
 absl::StatusOr<std::unique_ptr<const OptionPricer>> OpenPricer(const OptionProblem& problem,
                                                                const KernelModel& model) {
-  if ((model.engine == EngineKind::kAmerican) != problem.contract.american_from.has_value()) {
+  // Each of these is the only engine for its options, and solves no others.
+  const auto is_special = [](EngineKind kind) {
+    return kind == EngineKind::kAmerican || kind == EngineKind::kSmile;
+  };
+  const EngineKind chosen = ChooseEngine(problem, {});
+  if (model.engine != chosen && (is_special(model.engine) || is_special(chosen))) {
     return absl::InvalidArgumentError("the model is not of this option");
   }
   return EngineOf(model.engine).open(problem, model);

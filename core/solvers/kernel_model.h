@@ -33,6 +33,8 @@ enum class EngineKind {
   kLattice,
   // Expected TD on a lattice, for two to four assets.
   kSmallBasket,
+  // Expected TD on one asset with Heston's variance, jumps, or both.
+  kSmile,
 };
 
 // How a lattice model's expansions make up an action's continuation value:

@@ -127,6 +127,9 @@ absl::StatusOr<std::string> WriteNumber(const RowField& field, const Row& row) {
   if (row.expired() && field.name == kImpliedVolatility) {
     return absl::OutOfRangeError("the option has expired, so no volatility gives market_price");
   }
+  if (field.name == kImpliedVolatility && !row.has_implied_volatility()) {
+    return absl::OutOfRangeError("the price is within its error of having no implied volatility");
+  }
   if (field.value == nullptr) return row.exercise() ? "1" : "0";
   return std::string(DecimalSpeller().SpellForPeople((row.*field.value)()));
 }

@@ -66,7 +66,10 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
 absl::Status ServeOption(const RowField& field, Exchange& exchange) {
   v1::PriceChainRequest request;
   KTD_RETURN_IF_ERROR(ReadOption(exchange.parameters, request));
-  if (field.name == kImpliedVolatility && !request.rows(0).has_market_price()) {
+  const v1::Asset& asset = request.market().assets(0);
+  const bool has_smile = asset.has_heston() || asset.jumps().intensity() > 0;
+
+  if (field.name == kImpliedVolatility && !has_smile && !request.rows(0).has_market_price()) {
     return MissingField("market_price", "give the price to invert");
   }
   if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);

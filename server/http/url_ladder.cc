@@ -65,6 +65,10 @@ absl::Status SetRungs(const SteppedLadder& ladder, const v1::Model& model,
     return InvalidField("step", ladder.step, "a ladder on ", assets, " assets may have up to ",
                         kMaxLadderSteps / assets, " steps");
   }
+  if (request.variances_size() == 1) {
+    const double variance = request.variances(0);
+    request.mutable_variances()->Resize(ladder.rungs, variance);
+  }
   if (!request.spots().empty()) {
     if (assets == 1 || request.spots_size() != assets) {
       return absl::InvalidArgumentError(

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/support/status_macros.h"
+#include "proto/smile_parts.h"
 #include "proto/text/tenor.h"
 #include "server/messages/invalid_field.h"
 
@@ -42,6 +43,12 @@ absl::Status ReadPoints(UrlParameters& parameters, const char* name, Curve& poin
   return absl::OkStatus();
 }
 
+// Reads the numbers of a Heston or Jumps message, in the order of its fields.
+absl::Status ReadSmilePart(UrlParameters& parameters, const char* name, v1::Asset& asset) {
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> numbers, parameters.Numbers(name));
+  return numbers.empty() ? absl::OkStatus() : SetSmilePart(name, numbers, asset);
+}
+
 absl::Status ReadMarket(UrlParameters& parameters, v1::Market& market) {
   if (const auto date = parameters.Text("valuation_date")) {
     if (date->empty()) return MissingField("valuation_date", "give a date, or leave it out");
@@ -56,6 +63,8 @@ absl::Status ReadMarket(UrlParameters& parameters, v1::Market& market) {
       ReadPoints(parameters, "volatility_curve", *asset.mutable_volatility_curve()));
   KTD_RETURN_IF_ERROR(
       ReadNumber(parameters, "dividend_yield", asset, &v1::Asset::set_dividend_yield));
+  KTD_RETURN_IF_ERROR(ReadSmilePart(parameters, "heston", asset));
+  KTD_RETURN_IF_ERROR(ReadSmilePart(parameters, "jumps", asset));
   KTD_RETURN_IF_ERROR(
       ReadPoints(parameters, "dividend_yield_curve", *asset.mutable_dividend_yield_curve()));
   for (const auto& [name, set] :
@@ -131,7 +140,8 @@ absl::Status ReadOption(UrlParameters& parameters, v1::PriceChainRequest& reques
   KTD_RETURN_IF_ERROR(ReadMarket(parameters, *request.mutable_market()));
   KTD_RETURN_IF_ERROR(ReadNumber(parameters, "market_price", row, &Row::set_market_price));
   const v1::Asset& asset = request.market().assets(0);
-  if (row.has_market_price() && (asset.has_volatility() || !asset.volatility_curve().empty())) {
+  if (row.has_market_price() &&
+      (asset.has_volatility() || !asset.volatility_curve().empty() || asset.has_heston())) {
     return absl::InvalidArgumentError("give a volatility or market_price, not both");
   }
   return ReadNumber(parameters, "tolerance", request, &v1::PriceChainRequest::set_tolerance);

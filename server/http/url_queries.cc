@@ -66,6 +66,10 @@ absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request
   request.mutable_spots()->Add(spots.begin(), spots.end());
   KTD_ASSIGN_OR_RETURN(const bool approximate, ReadSwitch(parameters, "approximate"));
   request.set_approximate(approximate);
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> variances, parameters.Numbers("variance"));
+  request.mutable_variances()->Add(variances.begin(), variances.end());
+  if (variances.size() == 1 && spots.size() > 1)
+    request.mutable_variances()->Resize(request.spots_size(), variances[0]);
   return ReadTime(parameters, request);
 }
 
@@ -75,6 +79,8 @@ absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request) {
 }
 
 absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& request) {
+  KTD_ASSIGN_OR_RETURN(const std::optional<double> variance, parameters.Number("variance"));
+  if (variance) request.set_variance(*variance);
   return ReadModel(parameters, request);
 }
 

@@ -23,7 +23,8 @@ absl::StatusOr<ChainMarket> ParseChainMarket(const v1::Market& message) {
   KTD_ASSIGN_OR_RETURN(parsed.market,
                        ParseMarket(message, parsed.calendar, VolatilityIs::kOptional));
   const v1::Asset& asset = message.assets(0);
-  parsed.has_volatility = asset.has_volatility() || !asset.volatility_curve().empty();
+  parsed.has_volatility =
+      asset.has_volatility() || !asset.volatility_curve().empty() || asset.has_heston();
   return parsed;
 }
 
@@ -49,6 +50,14 @@ absl::StatusOr<ChainMarkets> ChainMarkets::Parse(const v1::PriceChainRequest& re
     parsed.markets_.emplace(name, std::move(market));
   }
   return parsed;
+}
+
+void ChainMarkets::SetDynamics(const Asset& dynamics) {
+  for (auto& [name, market] : markets_) {
+    if (!market.ok()) continue;
+    market->has_volatility = market->is_fitted = true;
+    market->market.assets[0].SetDynamics(dynamics);
+  }
 }
 
 absl::StatusOr<const ChainMarket*> ChainMarkets::Find(const std::string& name) const {

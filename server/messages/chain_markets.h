@@ -17,14 +17,19 @@ struct ChainMarket {
   Market market;
   // If not, the asset's variance is zero and each row must bring a quote.
   bool has_volatility = false;
+  // Whether its dynamics were fitted to the rows, whose own volatilities are then only quotes.
+  bool is_fitted = false;
 };
 
-// The markets of a PriceChainRequest. Immutable.
+// The markets of a PriceChainRequest.
 class ChainMarkets {
  public:
   // A fault in the request's own `market` is an error here. One in a named market is an error only
   // for the rows that use it.
   static absl::StatusOr<ChainMarkets> Parse(const v1::PriceChainRequest& request);
+
+  // Gives every market these dynamics.
+  void SetDynamics(const Asset& dynamics);
 
   // The empty name is that of the request's own `market`.
   absl::StatusOr<const ChainMarket*> Find(const std::string& name) const;

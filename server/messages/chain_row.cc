@@ -57,14 +57,23 @@ absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, Ch
 
   if (message.has_volatility()) {
     KTD_RETURN_IF_ERROR(CheckVolatility(message.volatility(), {"volatility"}));
+    if (market.is_fitted) {
+      row.quoted_volatility = message.volatility();
+      return absl::OkStatus();
+    }
+    if (row.problem.market.assets[0].heston) {
+      return InvalidField(
+          "volatility", message.volatility(),
+          "the market has heston, which has none to replace; give volatility_shift");
+    }
     row.problem.market.assets[0].variance = ForwardCurve::FlatVolatility(message.volatility());
   } else if (message.has_volatility_shift()) {
     if (!market.has_volatility) {
       return InvalidField("volatility_shift", message.volatility_shift(),
                           "the market has no volatility to shift");
     }
-    ForwardCurve& variance = row.problem.market.assets[0].variance;
-    KTD_ASSIGN_OR_RETURN(variance, ShiftedVolatility(variance, message.volatility_shift()));
+    KTD_RETURN_IF_ERROR(
+        ShiftVolatilityChecked(row.problem.market.assets[0], message.volatility_shift()));
   } else if (message.has_market_price()) {
     if (!std::isfinite(message.market_price())) {
       return InvalidField("market_price", message.market_price(), "must be finite");
@@ -78,6 +87,16 @@ absl::Status ParseQuote(const RowMessage& message, const ChainMarket& market, Ch
                           " times the spot beside quotes; if a table has it in thousandths, read "
                           "that column as strike_thousandths");
     }
+  }
+  if (!row.problem.market.assets[0].has_smile()) return absl::OkStatus();
+  if (!market.has_volatility && !message.has_volatility()) {
+    return MissingField("volatility", "jumps need it, or heston, beside them");
+  }
+  // A smile gives the price, and a quote is only compared with it.
+  row.quoted_price = std::exchange(row.price_to_invert, std::nullopt);
+  if (const absl::StatusOr<double> quoted = QuotedPrice(message);
+      quoted.ok() && !row.quoted_price) {
+    row.quoted_price = *quoted;
   }
   return absl::OkStatus();
 }

@@ -18,6 +18,9 @@ struct ChainRow {
   OptionProblem problem;
   // If set, the volatility is the one that this price implies.
   std::optional<double> price_to_invert;
+  // What the row quotes, in either form, if it is priced under a smile.
+  std::optional<double> quoted_price;
+  std::optional<double> quoted_volatility;
   // Positive.
   std::optional<double> bid;
   std::optional<double> ask;

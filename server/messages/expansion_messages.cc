@@ -1,6 +1,7 @@
 #include "server/messages/expansion_messages.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -109,6 +110,38 @@ absl::StatusOr<TentCentres> ReadTents(const Message::Tents& tents) {
   return centres;
 }
 
+// In their stored order.
+std::array<double*, 17> NumbersOf(SincCentres& centres) {
+  PriceLayout& prices = centres.grid.prices;
+  VarianceLayout& variances = centres.grid.variances;
+  return {&prices.window.low,      &prices.window.high,      &prices.centre,
+          &variances.range.low,    &variances.range.high,    &variances.offset,
+          &variances.low_exponent, &variances.high_exponent, &variances.shear,
+          &variances.anchor,       &centres.grid.start,      &centres.grid.tick,
+          &centres.time,           &centres.left.constant,   &centres.left.slope,
+          &centres.right.constant, &centres.right.slope};
+}
+
+void WriteCentres(SincCentres centres, Message& message) {
+  Message::Sincs& sincs = *message.mutable_sincs();
+  sincs.set_price_nodes(centres.grid.prices.nodes);
+  sincs.set_crowding(centres.grid.prices.crowding);
+  sincs.set_variance_nodes(centres.grid.variances.nodes);
+  for (const double* number : NumbersOf(centres)) sincs.add_numbers(*number);
+}
+
+absl::StatusOr<SincCentres> ReadSincs(const Message::Sincs& sincs) {
+  SincCentres centres = {
+      .grid = {.prices = {.nodes = sincs.price_nodes(), .crowding = sincs.crowding()},
+               .variances = {.nodes = sincs.variance_nodes()}}};
+  const auto numbers = NumbersOf(centres);
+  if (sincs.numbers_size() != std::ssize(numbers)) {
+    return absl::InvalidArgumentError("an expansion's grid has the wrong number of fields");
+  }
+  for (int i = 0; i < sincs.numbers_size(); ++i) *numbers[i] = sincs.numbers(i);
+  return centres;
+}
+
 bool FitsAFloat(double weight) {
   return std::abs(weight) <= std::numeric_limits<float>::max() &&
          static_cast<float>(weight) == weight;
@@ -194,6 +227,8 @@ absl::StatusOr<KernelExpansion> FromMessage(const storage::Expansion& message) {
     expansion.centres = ReadGaps(message.gaps());
   } else if (message.has_tents()) {
     KTD_ASSIGN_OR_RETURN(expansion.centres, ReadTents(message.tents()));
+  } else if (message.has_sincs()) {
+    KTD_ASSIGN_OR_RETURN(expansion.centres, ReadSincs(message.sincs()));
   } else {
     return absl::InvalidArgumentError("an expansion has no known layout of centres");
   }

@@ -12,6 +12,7 @@
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 #include "proto/error_status.h"
+#include "server/messages/chain_calibration.h"
 #include "server/messages/chain_markets.h"
 #include "server/messages/chain_row.h"
 #include "server/messages/chain_scenarios.h"
@@ -89,14 +90,29 @@ absl::Status ImplyVolatilities(ChainRow& row, std::optional<double> tolerance,
     response.set_implied_volatility(volatility);
     row.problem.market.assets[0].variance = ForwardCurve::FlatVolatility(volatility);
   }
-  for (const auto& [price, set] : {std::pair(row.bid, &RowResponse::set_bid_implied_volatility),
-                                   std::pair(row.ask, &RowResponse::set_ask_implied_volatility)}) {
+  if (row.quoted_volatility) response.set_quoted_volatility(*row.quoted_volatility);
+  for (const auto& [price, set] :
+       {std::pair(row.bid, &RowResponse::set_bid_implied_volatility),
+        std::pair(row.ask, &RowResponse::set_ask_implied_volatility),
+        std::pair(row.quoted_price, &RowResponse::set_quoted_volatility)}) {
     if (!price) continue;
     // It is usual for a bid deep in the money to have none.
     const absl::StatusOr<double> volatility = ImpliedVolatility(row.problem, *price, tolerance);
     if (volatility.ok()) (response.*set)(*volatility);
   }
   return absl::OkStatus();
+}
+
+// Shows a smile's price as a Black-Scholes volatility, unless it is within its error of having
+// none.
+void ImplySmile(const OptionProblem& problem, const Quote& quote, RowResponse& response) {
+  OptionProblem still = problem;
+  still.market.assets[0].SetDynamics({});
+  if (quote.price - quote.error_estimate <= QuoteOnce(still, {}).value_or(Quote{}).price) return;
+  // There is no use in inverting it much more finely than it is known.
+  const double tolerance = std::max(0.1 * quote.error_estimate, DefaultTolerance(still));
+  const absl::StatusOr<double> volatility = ImpliedVolatility(problem, quote.price, tolerance);
+  if (volatility.ok()) response.set_implied_volatility(*volatility);
 }
 
 void WriteQuote(const Quote& quote, WantedGreeks greeks, RowResponse& response) {
@@ -138,6 +154,7 @@ absl::Status PriceRow(const Chain& chain, const v1::PriceChainRequest::Row& requ
     KTD_ASSIGN_OR_RETURN(quote, QuoteOnce(row.problem, chain.greeks.wanted(), tolerance));
   }
   quote.price = row.price_to_invert.value_or(quote.price);
+  if (row.problem.market.assets[0].has_smile()) ImplySmile(row.problem, quote, response);
   if (scenarios.size() > 0) {
     const std::span prices(response.mutable_scenario_prices()->mutable_data(), scenarios.size());
     KTD_ASSIGN_OR_RETURN(const double error,
@@ -153,14 +170,20 @@ absl::Status PriceRow(const Chain& chain, const v1::PriceChainRequest::Row& requ
 absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Executor& executor,
                               absl::FunctionRef<absl::Status()> interruption,
                               v1::PriceChainResponse& response) {
-  KTD_ASSIGN_OR_RETURN(const Chain chain, ParseChain(request));
+  KTD_ASSIGN_OR_RETURN(Chain chain, ParseChain(request));
+  const InterruptionLatch interrupted(interruption);
+  if (request.calibrate() != v1::SMILE_MODEL_UNSPECIFIED) {
+    const absl::Status status = CalibrateChain(request, executor, interrupted, chain.markets,
+                                               *response.mutable_calibration());
+    KTD_RETURN_IF_ERROR(interrupted.cause());
+    KTD_RETURN_IF_ERROR(status);
+  }
   const int rows = request.rows_size();
   response.mutable_rows()->Reserve(rows);
   for (int row = 0; row < rows; ++row) response.add_rows();
 
   const int solves = 1 + static_cast<int>(chain.scenarios.set().solves());
   const int task_rows = std::max(kSolvesPerTask / solves, 1);
-  const InterruptionLatch interrupted(interruption);
   executor.ForEach((rows + task_rows - 1) / task_rows, [&](size_t task) {
     const InterruptionScope scope(interrupted);
     const int begin = static_cast<int>(task) * task_rows;
@@ -174,6 +197,7 @@ absl::Status AnswerPriceChain(const v1::PriceChainRequest& request, const Execut
     }
   });
   KTD_RETURN_IF_ERROR(interrupted.cause());
+  if (response.has_calibration()) AddFitError(response);
   AddTotals(request, chain.greeks.wanted(), response);
   return absl::OkStatus();
 }

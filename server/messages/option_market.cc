@@ -10,6 +10,7 @@
 #include "core/options/risk/implied_volatility.h"
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
+#include "server/messages/option_smile.h"
 
 namespace kerneltd {
 namespace {
@@ -175,8 +176,9 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
   }
+  KTD_RETURN_IF_ERROR(ParseSmile(message, assets, field, asset));
   if (message.has_volatility() || !message.volatility_curve().empty() ||
-      volatility == VolatilityIs::kRequired) {
+      (volatility == VolatilityIs::kRequired && !message.has_heston())) {
     KTD_ASSIGN_OR_RETURN(
         asset.variance,
         ParseFlatOrCurve(kVolatility, message.has_volatility(), message.volatility(),

@@ -21,6 +21,12 @@ constexpr double kSecondsPerAmericanDividend = 60e-6;
 constexpr double kFurtherSweeps = 2;
 // A spot between two dates, which is the slower kind.
 constexpr double kSecondsPerScenarioPrice = 5e-7;
+// Under a smile, over the two or three sweeps that refinement takes.
+constexpr double kSecondsPerSmileStep = 2e-5;
+constexpr double kSmileSetupSteps = 15;
+constexpr double kAmericanSmileSteps = 100;
+// The search on closed forms, whatever the rows.
+constexpr double kCalibrationSeconds = 0.2;
 // With an error's text. A total takes less.
 constexpr size_t kReplyBytesPerRow = 400;
 
@@ -47,6 +53,15 @@ size_t ScenarioSweeps(const v1::PriceChainRequest& request) {
   return shifts.size() - std::ranges::unique(shifts).size();
 }
 
+bool HasSmile(const v1::PriceChainRequest& request, const v1::PriceChainRequest::Row& row) {
+  const auto named = request.markets().find(row.market());
+  const v1::Market& market = named == request.markets().end() ? request.market() : named->second;
+  return request.calibrate() != v1::SMILE_MODEL_UNSPECIFIED ||
+         std::ranges::any_of(market.assets(), [](const v1::Asset& asset) {
+           return asset.has_heston() || asset.has_jumps();
+         });
+}
+
 }  // namespace
 
 QueryCost CostOf(const v1::PriceChainRequest& request) {
@@ -59,7 +74,15 @@ QueryCost CostOf(const v1::PriceChainRequest& request) {
         (row.has_market_price() || row.has_last_price()) + row.has_bid() + row.has_ask();
     const double sweeps = least_sweeps + kFurtherSweeps * (inversions + !request.greeks().empty());
     seconds += sweeps * SweepSeconds(request, row);
+    if (HasSmile(request, row)) {
+      const v1::Contract& contract = row.contract();
+      const double steps = contract.american() ? kAmericanSmileSteps
+                                               : kSmileSetupSteps + contract.exercise_count() +
+                                                     contract.exercise_times_size();
+      seconds += sweeps * kSecondsPerSmileStep * steps;
+    }
   }
+  if (request.calibrate() != v1::SMILE_MODEL_UNSPECIFIED) seconds += kCalibrationSeconds;
   // One for each market at most, one for the rows that have none, and the book's.
   const size_t totals = std::min<size_t>(request.markets_size() + 2, rows) + 1;
   return {seconds, (kReplyBytesPerRow + sizeof(double) * scenarios) * (rows + totals)};

@@ -12,6 +12,7 @@
 #include "server/messages/invalid_field.h"
 #include "server/messages/option_calendar.h"
 #include "server/messages/option_greeks.h"
+#include "server/messages/option_smile.h"
 #include "server/queries/batch_slices.h"
 
 namespace kerneltd {
@@ -26,6 +27,11 @@ constexpr double kSliceSeconds = 2e-3;
 absl::Status NotAnOption(const v1::Model& description) {
   return absl::InvalidArgumentError(absl::StrCat("model is ", Quoted(description.name()),
                                                  ", but that is not an option; call Evaluate"));
+}
+
+absl::Status NeedsHeston(absl::string_view field) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(field, " is given, but the model's asset has no heston"));
 }
 
 absl::StatusOr<SchedulePosition> ParseWhen(const v1::PriceRequest& request,
@@ -66,6 +72,22 @@ absl::Status CheckSpots(std::span<const double> spots, size_t assets) {
   return WithRow(InvalidField(absl::StrCat("spots[", index, "] (row ", index / assets, ")"), *bad,
                               "must be positive and at most ", kLargestSpot),
                  index / assets);
+}
+
+absl::Status CheckVariances(std::span<const double> variances, size_t rows,
+                            const OptionProblem& problem) {
+  if (variances.empty()) return absl::OkStatus();
+  if (!problem.market.assets[0].heston) return NeedsHeston("variances");
+  if (variances.size() != rows) {
+    return absl::InvalidArgumentError(absl::StrCat("variances has ", variances.size(),
+                                                   " entries, but must have one for each of ", rows,
+                                                   " spot(s)"));
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    const absl::Status status = CheckVariance(variances[row], {"variances", static_cast<int>(row)});
+    if (!status.ok()) return WithRow(status, row);
+  }
+  return absl::OkStatus();
 }
 
 PriceColumns AllotColumns(GreekSet greeks, size_t rows, size_t spots, v1::PriceResponse& response) {
@@ -130,6 +152,8 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   }
   const size_t assets = problem.market.assets.size();
   KTD_RETURN_IF_ERROR(CheckSpots(spots, assets));
+  const std::span<const double> variances(request.variances().data(), request.variances().size());
+  KTD_RETURN_IF_ERROR(CheckVariances(variances, spots.size(), problem));
   if (assets == 1 && greeks.Has(v1::GREEK_CORRELATION)) {
     return InvalidField("an entry of greeks", "GREEK_CORRELATION", "the option is on one asset");
   }
@@ -143,7 +167,7 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
   const InterruptionLatch interrupted(interruption);
   const absl::StatusOr<double> error = [&] {
     const InterruptionScope scope(interrupted);
-    return model.pricer()->ErrorAt(when);
+    return model.pricer()->ErrorAtRows(when, spots, variances);
   }();
   if (!error.ok()) return interrupted.cause().ok() ? error.status() : interrupted.cause();
   response.set_error_estimate(std::max(*error, description.summary().error_estimate()));
@@ -162,7 +186,8 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
                                slice.Of(columns.cross_gamma),
                                slice.Of(columns.correlation),
                                slice.first_row,
-                               EffortOf(request)};
+                               EffortOf(request),
+                               slice.Of(variances)};
     // Stops long work within a slice, such as the sweeps behind vega and rho.
     const InterruptionScope scope(interrupted);
     KTD_RETURN_IF_ERROR(model.pricer()->Price(when, slice.Of(spots), part));
@@ -178,7 +203,7 @@ absl::Status AnswerPrice(const v1::Model& description, const Model& model,
 }
 
 absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& model,
-                                   const v1::ExerciseRegionsRequest&, const Executor&,
+                                   const v1::ExerciseRegionsRequest& request, const Executor&,
                                    absl::FunctionRef<absl::Status()> interruption,
                                    v1::ExerciseRegionsResponse& response) {
   if (model.pricer() == nullptr) return NotAnOption(description);
@@ -187,9 +212,15 @@ absl::Status AnswerExerciseRegions(const v1::Model& description, const Model& mo
     return InvalidField("model", Quoted(description.name()),
                         "that is a basket, whose exercise regions are not intervals; call Price");
   }
+  if (request.has_variance()) {
+    if (!problem.market.assets[0].heston) return NeedsHeston("variance");
+    KTD_RETURN_IF_ERROR(CheckVariance(request.variance(), {"variance"}));
+  }
   const InterruptionLatch interrupted(interruption);
   const InterruptionScope scope(interrupted);
-  const auto regions = model.pricer()->ExerciseRegions();
+  const auto regions = request.has_variance()
+                           ? model.pricer()->ExerciseRegionsAt(request.variance())
+                           : model.pricer()->ExerciseRegions();
   KTD_RETURN_IF_ERROR(interrupted.cause());
   KTD_RETURN_IF_ERROR(regions.status());
   response.set_version(description.version());
@@ -215,7 +246,10 @@ QueryCost CostOf(const v1::Model& description, const Model& model,
   if (!when.ok()) return {};
   const size_t assets = problem.market.assets.size();
   const size_t rows = std::max<size_t>(request.spots_size() / assets, 1);
-  return {model.pricer()->Cost(*when, greeks->wanted(), EffortOf(request)).Seconds(rows),
+  // Other variances than today's may be solved for, and each is interpolated to.
+  constexpr PricingCost kVariancesCost = {5e-3, 3e-6};
+  const double more = request.variances().empty() ? 0 : kVariancesCost.Seconds(rows);
+  return {model.pricer()->Cost(*when, greeks->wanted(), EffortOf(request)).Seconds(rows) + more,
           rows * ReplyBytesPerRow(*greeks, assets)};
 }
 
@@ -231,7 +265,10 @@ QueryCost CostOf(const v1::Model&, const Model& model, const v1::ExerciseRegions
       contract.american_from
           ? 101 + 2 * (asset.dividends.size() + asset.proportional_dividends.size())
           : contract.exercise_times.size();
-  return {kSecondsPerTime * static_cast<double>(times), kBytesPerTime * times};
+  // Under a smile, each may be solved again.
+  constexpr double kSecondsPerSmileTime = 1e-3;
+  return {(asset.has_smile() ? kSecondsPerSmileTime : kSecondsPerTime) * static_cast<double>(times),
+          kBytesPerTime * times};
 }
 
 }  // namespace kerneltd

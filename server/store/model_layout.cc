@@ -21,6 +21,7 @@ constexpr EngineName kEngines[] = {
     {EngineKind::kAmerican, storage::ModelLayout::ENGINE_AMERICAN},
     {EngineKind::kLattice, storage::ModelLayout::ENGINE_LATTICE},
     {EngineKind::kSmallBasket, storage::ModelLayout::ENGINE_SMALL_BASKET},
+    {EngineKind::kSmile, storage::ModelLayout::ENGINE_SMILE},
 };
 
 }  // namespace

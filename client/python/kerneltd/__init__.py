@@ -18,17 +18,21 @@ from ._problems import Problem, Solver, option
 from ._recorded import recorded
 from ._results import Evaluation, ExerciseRegions, Prices
 from ._scenarios import scenario_grid
+from ._smile import Calibration, Heston, Jumps
 
 __version__ = _version("kerneltd")
 
 __all__ = [
+    "Calibration",
     "ChainPrices",
     "Client",
     "Error",
     "Evaluation",
     "ExerciseRegions",
+    "Heston",
     "InvalidArgument",
     "Job",
+    "Jumps",
     "Model",
     "NotFound",
     "OutOfRange",

@@ -13,6 +13,7 @@ from ._connection import Connection
 from ._errors import InvalidArgument
 from ._progress import ProgressLine
 from ._scenarios import SHIFTS
+from ._smile import calibration_of
 from ._tables import Floats
 
 # Well inside the server's limits, however many dates each row or market has.
@@ -35,7 +36,8 @@ class _Request:
         self._dates = 0
 
     def is_full(self) -> bool:
-        return self._room == 0 or self._dates >= _DATES_PER_CALL
+        # A calibration needs all its quotes at once.
+        return not self.message.calibrate and (self._room == 0 or self._dates >= _DATES_PER_CALL)
 
     def add(self, table: ChainTable, row: int) -> None:
         own = table.markets[row]
@@ -152,7 +154,17 @@ def price_chain(
     fields += [GREEK_FIELDS[greek] for greek in common["greeks"]]
     fields += [f"{side}_implied_volatility" for side in ("bid", "ask") if side in headings]
     results = [row for reply in replies for row in reply.rows]
+    if any(result.HasField("quoted_volatility") for result in results):
+        fields.append("quoted_volatility")
     columns = _row_results(table, results, fields, len(scenarios))
+    if "quoted_volatility" in columns:
+        columns["error_points"] = 100 * (
+            columns["implied_volatility"] - columns["quoted_volatility"]
+        )
+    if replies and replies[0].HasField("calibration"):
+        columns["calibration"] = calibration_of(replies[0].calibration)
+    elif "calibrate" in common:
+        raise InvalidArgument(f"there are no quotes to fit: {table.cells.errors[:1]}")
     if table.quantities is not None:
         columns["value"] = columns["price"] * table.quantities
     return ChainPrices(

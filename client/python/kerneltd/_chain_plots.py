@@ -24,7 +24,8 @@ def _in_order(values: Iterable[Any]) -> list[Any]:
 def smile(prices: ChainPrices, *, underlying: str | None = None, ax: Axes | None = None) -> Axes:
     """Draws implied volatility against strike, with a colour for each expiry and dashes for puts.
 
-    A band runs from the bid's volatility to the ask's. With several underlyings, name one.
+    A band runs from the bid's volatility to the ask's. Under a smile the lines are the model's, and
+    rings mark the quotes. With several underlyings, name one.
     """
     implied = np.flatnonzero(np.isfinite(prices.implied_volatility))
     names = sorted({prices.underlying[row] for row in implied})
@@ -53,6 +54,8 @@ def smile(prices: ChainPrices, *, underlying: str | None = None, ax: Axes | None
                 color=shade,
                 label=f"{when} {right}",
             )
+            if prices.quoted_volatility is not None:
+                ax.plot(strikes, prices.quoted_volatility[rows], "o", color=shade, fillstyle="none")
             bids, asks = prices.bid_implied_volatility, prices.ask_implied_volatility
             if bids is not None and asks is not None:
                 ax.fill_between(

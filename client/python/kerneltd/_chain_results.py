@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._results import GREEKS, fields_of, frame_of
+from ._smile import Calibration
 from ._tables import Floats
 
 BOOK = "(book)"
@@ -62,6 +63,12 @@ class ChainPrices:
     bid_implied_volatility: Floats | None = None
     ask_implied_volatility: Floats | None = None
     value: Floats | None = None
+    # Under a smile, with quotes: each one's own implied volatility, and by how many volatility
+    # points that of the model's price is above it.
+    quoted_volatility: Floats | None = None
+    error_points: Floats | None = None
+    # From Client.calibrate.
+    calibration: Calibration | None = None
     delta: Floats | None = None
     gamma: Floats | None = None
     theta_per_year: Floats | None = None
@@ -81,6 +88,7 @@ class ChainPrices:
         names = ["right"] * self._is_stacked + ["price", "exercise", *GREEKS, "implied_volatility"]
         names += ["error", "reason", "decision", "error_estimate"]
         names += ["bid_implied_volatility", "ask_implied_volatility", "value"]
+        names += ["quoted_volatility", "error_points"]
         frame = frame_of(fields_of(self, names), self._labels)
         failed = np.array([bool(error) for error in self.error], dtype=bool)
         return frame.assign(exercise=frame["exercise"].astype("boolean").mask(failed))

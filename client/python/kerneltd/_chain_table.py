@@ -55,7 +55,8 @@ def _used_cells(chain: Table, market: Message, reading: Reading) -> tuple[Cells,
         count = max(len(cells) for _, cells in stacked if isinstance(cells, list))
         table.cells["right"], table.headings["right"] = ["call", "put"] * (count // 2), None
     unused = {"trade_date", "refused"}
-    unused |= {"last_price"} if _has_volatility(market) else set()
+    has_jumps = market.assets[0].HasField("jumps")
+    unused |= {"last_price"} if _has_volatility(market) and not has_jumps else set()
     unused |= set() if "quantity" in table.cells else {"multiplier", "direction"}
     return Cells(table, [name for name in usual_names("chain") if name not in unused]), bool(
         stacked
@@ -121,7 +122,9 @@ class ChainTable:
             )
             needs["rate="] = market.HasField("rate") or market.rate_curve or "rate" in has
             needs["valuation_date="] = has_date or kinds != {"date"}
-            needs["volatility= or a column of prices"] = has_quotes or _has_volatility(market)
+            needs["volatility= or a column of prices"] = (
+                has_quotes or _has_volatility(market) or market.assets[0].HasField("heston")
+            )
         if lacks := [need for need, is_met in needs.items() if not is_met]:
             raise InvalidArgument(
                 f"for what the table lacks, give {', '.join(lacks)}. If a column has it under "

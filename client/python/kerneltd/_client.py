@@ -16,6 +16,7 @@ from ._known_markets import KnownMarkets
 from ._model import Model
 from ._problems import Problem, Solver, option, train_request
 from ._scenarios import scenario_fields
+from ._smile import HestonLike, JumpsLike
 from ._tables import Table
 from ._times import Date, Points, Time
 
@@ -158,12 +159,15 @@ class Client:
         rate_curve: Points | None = None,
         volatility_curve: Points | None = None,
         dividend_yield_curve: Points | None = None,
+        heston: HestonLike = None,
+        jumps: JumpsLike = None,
         markets: Table | None = None,
         exercise: str | int | None = None,
         exercise_from: Time | None = None,
         greeks: str | Iterable[str] = (),
         scenarios: Table | None = None,
         tolerance: float | None = None,
+        calibrate: str | None = None,
         progress: bool | None = None,
         columns: Renames = None,
         ignore: Ignored = (),
@@ -181,19 +185,32 @@ class Client:
         `markets` gives each underlying its own: a DataFrame with a row for each, or a dict of dicts
         of the market's arguments. `scenarios` is a table such as `scenario_grid` returns, or a list
         of dicts. `tolerance` is a share of each strike. Progress shows as in Job.wait.
+        `calibrate` is the `model` of Client.calibrate.
         """
         defaults = dict(
             spot=spot, rate=rate, volatility=volatility, dividend_yield=dividend_yield,
             valuation_date=valuation_date, dividends=dividends,
             proportional_dividends=proportional_dividends, rate_curve=rate_curve,
             volatility_curve=volatility_curve, dividend_yield_curve=dividend_yield_curve,
+            heston=heston, jumps=jumps,
         )
         reading = Reading(exercise, exercise_from, columns, ignore, date_order, decimal)
         table = ChainTable(chain, KnownMarkets(defaults, markets), reading)
         common = dict(
             greeks=greek_values(greeks), scenarios=scenario_fields(scenarios), tolerance=tolerance
         )
+        if calibrate is not None:
+            common["calibrate"] = enum_value("SmileModel", calibrate)
         return _chain.price_chain(self._connection, table, common, progress)
+
+    def calibrate(self, chain: Table, model: str = "heston", **arguments: Any) -> ChainPrices:
+        """Fits "heston", "merton" or "bates" to one underlying's quotes, and prices them by it.
+
+        Each row has a price or a volatility. The other arguments are those of price_chain, but for
+        the dynamics. The result has the parameters in `calibration`, and each quote's error in
+        volatility points in `error_points`.
+        """
+        return self.price_chain(chain, calibrate=model, **arguments)
 
     def _pages(self, method: str, request: Message) -> Iterator[Message]:
         request.page_size = _PAGE_SIZE

@@ -38,14 +38,18 @@ def _table_rows(frame: Table) -> list[tuple[Any, dict[str, Any]]]:
     return [(name, dict(zip(columns, row))) for name, *row in zip(names, *columns.values())]
 
 
+def _flat_name(name: str) -> str:
+    """A flat value, its curve and, for the volatility, heston all replace each other."""
+    return "volatility" if name == "heston" else name.removesuffix("_curve")
+
+
 def _market(defaults: dict[str, Any], own: Mapping[str, Any]) -> Message:
     given = {name: value for name, value in own.items() if value is not None}
     if unknown := given.keys() - defaults.keys():
         raise InvalidArgument(f"{min(unknown)!r} is not one of {list(defaults)}")
-    # A flat value and a curve replace each other.
-    replaced = {name.removesuffix("_curve") for name in given}
+    replaced = set(map(_flat_name, given))
     kept: dict[str, Any] = {
-        name: None if name.removesuffix("_curve") in replaced else value
+        name: None if _flat_name(name) in replaced else value
         for name, value in defaults.items()
     }
     return new("Market", **market_fields(**kept | given))

@@ -15,7 +15,7 @@ from ._errors import Error, InvalidArgument, OutOfRange, error_for
 from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
 from ._spots import read_spots
 from ._steps import joined_evaluations, row_steps
-from ._tables import Floats, Table, as_rows, row_labels
+from ._tables import Floats, Table, as_rows, floats, row_labels
 from ._times import Time, time_fields
 
 # Well inside the server's limits, and large enough that the calls' own cost does not show.
@@ -44,6 +44,18 @@ def _actions(replies: Sequence[Message]) -> Any:
         zigzag[firsts] += (zigzag[firsts + 1] - 1) << 7
         zigzag = np.delete(zigzag, firsts + 1)
     return (zigzag >> 1) ^ -(zigzag & 1)
+
+
+def _with_variances(
+    rows: Floats, shape: tuple[int, ...], variances: Any
+) -> tuple[Floats, tuple[int, ...]]:
+    """Broadcasts rows of spots against variances, which become their last column."""
+    given = floats(variances, "variances")
+    try:
+        indexes, given = np.broadcast_arrays(np.arange(len(rows)).reshape(shape), given)
+    except ValueError:
+        raise InvalidArgument(f"variances: the shape {given.shape} does not fit {shape}") from None
+    return np.column_stack([rows[indexes.ravel()], given.ravel()]), given.shape
 
 
 def _error_estimate(reply: Message) -> float | None:
@@ -106,6 +118,7 @@ class Model:
         *,
         at: Time | None = None,
         exercise_index: int | None = None,
+        variances: ArrayLike | None = None,
         greeks: str | Iterable[str] = (),
         approximate: bool = False,
         columns: Renames = None,
@@ -120,6 +133,7 @@ class Model:
         has a valuation date. `greeks` holds any of "delta", "gamma", "theta", "vega", "rho",
         "cross_gamma" and "correlation", or is "all" for the first five. With `approximate` a
         sampled model answers from its fitted kernels, much faster and less closely.
+        Under Heston, `variances`, or a table's `variance`, is broadcast over the spots.
         """
         if self.state_names:
             raise InvalidArgument(f"{self.name!r} is not an option; use evaluate")
@@ -142,8 +156,12 @@ class Model:
             request.MergeFrom(new("PriceRequest", greeks=names))
 
         market = self._description.option.market
-        matched, times = read_spots(spots, market, self._spot_names, columns, ignore)
+        matched, times, listed = read_spots(spots, market, self._spot_names, columns, ignore)
         rows, shape = as_rows(matched, self._spot_names)
+        if listed is not None and variances is not None:
+            raise InvalidArgument("give variances or a column of them, not both")
+        if listed is not None or variances is not None:
+            rows, shape = _with_variances(rows, shape, listed if variances is None else variances)
         if times is None or not len(rows):
             return self._price(request, names, rows, shape, row_labels(spots, shape))
         if len(shape) > 1:
@@ -177,7 +195,11 @@ class Model:
     def _price(
         self, request: Message, greeks: list[str], rows: Floats, shape: tuple[int, ...], labels: Any
     ) -> Prices:
-        replies = self._ask("Price", request, "spots", rows)
+        """`rows` holds the spots, and then perhaps a variance."""
+        assets = len(self._spot_names)
+        variances = {"variances": rows[:, assets]} if rows.shape[1] > assets else {}
+        rows = rows[:, :assets]
+        replies = self._ask("Price", request, "spots", rows, **variances)
         first = replies[0]
         # With no spots, the server answers for those that the model was trained at.
         replies = replies if len(rows) else []
@@ -186,7 +208,7 @@ class Model:
             first.years,
             first.exercisable,
             first.next_exercise_index,
-            _error_estimate(first),
+            _error_estimate(max(replies or [first], key=lambda reply: reply.error_estimate)),
             labels,
             _join(replies, "price", _DOUBLE, shape),
             _join(replies, "continuation", _DOUBLE, shape),
@@ -248,9 +270,14 @@ class Model:
             else None,
         )
 
-    def exercise_regions(self) -> ExerciseRegions:
-        """Returns the spots at which a one-asset option should be exercised."""
-        request = new("ExerciseRegionsRequest", model=self.name, version=self.version)
+    def exercise_regions(self, variance: float | None = None) -> ExerciseRegions:
+        """Returns the spots at which a one-asset option should be exercised.
+
+        Under Heston they are for `variance`, by default the one that it was trained at.
+        """
+        request = new(
+            "ExerciseRegionsRequest", model=self.name, version=self.version, variance=variance
+        )
         rows = [
             (region.years, *ends)
             for region in self._connection.call("GetExerciseRegions", request).regions
@@ -266,12 +293,15 @@ class Model:
         )
         return b"".join(chunk.data for chunk in chunks)
 
-    def _ask(self, method: str, request: Message, field: str, rows: Floats) -> list[Message]:
+    def _ask(
+        self, method: str, request: Message, field: str, rows: Floats, **more: Floats
+    ) -> list[Message]:
         """Sends `rows` as the request's `field`, in as many calls as they need and at least one."""
         replies = []
         most = max(NUMBERS_PER_CALL // rows.shape[1], 1)
         for start in range(0, max(len(rows), 1), most):
-            setattr(request, field, rows[start:start + most].tobytes())
+            for name, values in ({field: rows} | more).items():
+                setattr(request, name, values[start:start + most].tobytes())
             try:
                 replies.append(self._connection.call(method, request))
             except Error as error:

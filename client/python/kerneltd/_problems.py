@@ -16,6 +16,7 @@ from ._api import Message, enum_value, new
 from ._connection import FilePath
 from ._errors import InvalidArgument
 from ._json import parse_json
+from ._smile import Heston, HestonLike, Jumps, JumpsLike, smile_fields
 from ._tables import floats, is_table, series_labels
 from ._times import (
     Date,
@@ -149,6 +150,8 @@ def market_fields(
     volatility_curve: Any,
     dividend_yield_curve: Any,
     labels: list[Any] | None = None,
+    heston: HestonLike = None,
+    jumps: JumpsLike = None,
 ) -> dict[str, Any]:
     count = 1 if spot is None else np.size(spot)
     if labels is not None and len(labels) != count:
@@ -157,6 +160,8 @@ def market_fields(
     in_days = date is not None and ":" not in date
     names = [""] * count if labels in (None, list(range(count))) else map(str, labels or ())
     assets: list[dict[str, Any]] = [{"name": name, "dividends": []} for name in names]
+    for asset in assets:
+        asset |= dict(heston=smile_fields(Heston, heston), jumps=smile_fields(Jumps, jumps))
     flat = dict(spot=spot, volatility=volatility, dividend_yield=dividend_yield)
     for name, values in flat.items():
         for asset, value in zip(assets, _per_asset(name, values, count, labels)):
@@ -220,6 +225,8 @@ def option(
     rate_curve: Points | None = None,
     volatility_curve: Points | Sequence[Points] | None = None,
     dividend_yield_curve: Points | Sequence[Points | None] | None = None,
+    heston: HestonLike = None,
+    jumps: JumpsLike = None,
     basket: str | None = None,
     asset_names: Sequence[str] | None = None,
     weight: ArrayLike | None = None,
@@ -236,6 +243,7 @@ def option(
     share a single value or dict, or take one each from a list; `correlation` is one number or the
     matrix. They are named by `asset_names`, or else by the labels of the first Series, and whatever
     has labels is matched to those names.
+    One asset may have `heston` in place of a volatility, and `jumps` beside either.
     """
     count = np.size(spot)
     labels = None
@@ -246,6 +254,7 @@ def option(
         valuation_date=valuation_date, dividends=dividends,
         proportional_dividends=proportional_dividends, rate_curve=rate_curve,
         volatility_curve=volatility_curve, dividend_yield_curve=dividend_yield_curve, labels=labels,
+        heston=heston, jumps=jumps,
     )
     for asset, share in zip(market["assets"], _per_asset("weight", weight, count, labels)):
         asset["weight"] = share

@@ -26,8 +26,8 @@ def _check_no_total_row(spots: Any, columns: Sequence[Any]) -> None:
 
 def read_spots(
     spots: Table, market: Any, names: Sequence[str], columns: Renames, ignore: Ignored
-) -> tuple[Any, list[dict[str, Any] | None] | None]:
-    """Returns what as_rows takes for `names`, and each row's time if a table has them."""
+) -> tuple[Any, list[dict[str, Any] | None] | None, Any]:
+    """Returns what as_rows takes for `names`, and a table's times and variances if it has them."""
     labels = [asset.name for asset in market.assets]
     if (len(names) > 1 and series_labels(spots) is not None) or is_table(spots):
         items = table_items(spots)
@@ -35,7 +35,7 @@ def read_spots(
         if columns or ignore:
             raise InvalidArgument("columns and ignore are for a table of spots")
         _check_no_total_row(spots, [])
-        return spots, None
+        return spots, None, None
 
     table = name_columns(items, "spots", columns, ignore, also=[*names, *filter(None, labels)])
     _check_no_total_row(spots if is_table(spots) else None, list(table.cells.values()))
@@ -50,14 +50,15 @@ def read_spots(
                 f"{[heading for heading, _ in items]}; to go by position, pass an array"
             )
 
+    variances = table.cells.get("variance") if market.assets[0].HasField("heston") else None
     # To a model with no calendar, a date is only a label.
     time = "at" if "at" in table.cells or not market.valuation_date else "date"
     if time not in table.cells:
-        return matched, None
+        return matched, None, variances
     cells = Cells(table, [time, *(name for name in table.cells if name in (*names, *labels))])
     notation = Notation(date_order=choose_date_order(None, cells.raw(time)))
     times = read_times(cells, time, notation)
     for row, error in enumerate(cells.errors):
         if error:
             raise InvalidArgument(f"row {row}: {error}", row=row)
-    return matched, times
+    return matched, times, variances

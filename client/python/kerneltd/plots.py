@@ -40,7 +40,12 @@ def _assets(model: Model) -> list[dict[str, float]]:
 
 
 def value(
-    model: Model, spots: ArrayLike | None = None, *, at: Time = 0.0, ax: Axes | None = None
+    model: Model,
+    spots: ArrayLike | None = None,
+    *,
+    at: Time = 0.0,
+    variance: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draws a one-asset option's value against the spot, with its payoff."""
     assets = _assets(model)
@@ -51,7 +56,7 @@ def value(
         low, high = np.clip([0.6 * ends[0], 1.4 * ends[1]], *model.trained_region[0])
         spots = np.linspace(low, high, _CURVE_POINTS)
     spots = np.sort(as_rows(spots, ["spot"])[0].ravel())
-    prices = model.price(spots, at=at)
+    prices = model.price(spots, at=at, variances=variance)
     ax = labelled_axes(ax, model.name, "spot", f"value at {prices.years:.3g} years")
     ax.plot(spots, prices.price, label="value")
     ax.plot(spots, prices.intrinsic, "--", color="grey", label="payoff")
@@ -61,9 +66,11 @@ def value(
     return ax
 
 
-def exercise_boundary(model: Model, *, ax: Axes | None = None) -> Axes:
+def exercise_boundary(
+    model: Model, *, variance: float | None = None, ax: Axes | None = None
+) -> Axes:
     """Draws the spots at which a one-asset option should be exercised, over time."""
-    regions = model.exercise_regions()
+    regions = model.exercise_regions(variance)
     ax = labelled_axes(ax, model.name, "years", "spot")
     contract = model.description["option"]["contract"]
     ax.axhline(contract["strike"], linestyle="--", color="grey", label="strike")

@@ -2,6 +2,7 @@
 #define CORE_OPTIONS_ENGINES_COVERAGE_H_
 
 #include "core/options/option_problem.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -9,7 +10,8 @@ namespace kerneltd {
 // out what the others would need.
 struct Coverage {
   static Coverage TodaysPrice(const OptionProblem& problem) {
-    return {.lowest_spot = problem.market.assets[0].spot, .later_times = false};
+    const double spot = problem.market.assets[0].spot;
+    return {.lowest_spot = spot, .later_times = false, .highest_spot = spot};
   }
 
   // Whether the cash dividends could use up a covered spot, with a chance above about 1e-10.
@@ -17,6 +19,7 @@ struct Coverage {
 
   double lowest_spot = 0;
   bool later_times = true;
+  double highest_spot = kInfinity;
 };
 
 }  // namespace kerneltd

@@ -43,9 +43,17 @@ class SolvedOption {
                              std::span<const Neighbour> neighbours) const = 0;
   // The error to expect in a price at this time, in money.
   virtual absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const = 0;
+  virtual absl::StatusOr<double> ErrorAtRows(const SchedulePosition& when,
+                                             std::span<const double> /*spots*/,
+                                             std::span<const double> /*variances*/) const {
+    return ErrorAt(when);
+  }
   // Of Price with no neighbours.
   virtual PricingCost Cost(const SchedulePosition& when) const = 0;
   virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const = 0;
+  virtual absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegionsAt(double /*variance*/) const {
+    return ExerciseRegions();
+  }
 
   // Solves a problem that differs only by a shift of up to nearby_shift(), in such a way that the
   // errors of the two cancel in their difference.

@@ -90,8 +90,11 @@ bool BumpedPricer::IsWanted(Input input, WantedGreeks greeks) const {
 absl::StatusOr<double> BumpedPricer::Shift(Input input, Market& market) const {
   if (input > rate()) return ShiftCorrelations(option_->nearby_shift(), market);
   const double shift = option_->nearby_shift() * (input < rate() ? 1 : problem_.contract.sign());
-  ForwardCurve& curve = input < rate() ? market.assets[input].variance : market.rate;
-  curve = curve.Shifted(shift);
+  if (input < rate()) {
+    market.assets[input].ShiftVolatility(shift);
+  } else {
+    market.rate = market.rate.Shifted(shift);
+  }
   return shift;
 }
 

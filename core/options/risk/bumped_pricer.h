@@ -24,9 +24,16 @@ class BumpedPricer final : public OptionPricer {
   absl::StatusOr<double> ErrorAt(const SchedulePosition& when) const override {
     return option_->ErrorAt(when);
   }
+  absl::StatusOr<double> ErrorAtRows(const SchedulePosition& when, std::span<const double> spots,
+                                     std::span<const double> variances) const override {
+    return option_->ErrorAtRows(when, spots, variances);
+  }
   PricingCost Cost(const SchedulePosition& when, WantedGreeks greeks, Effort effort) const override;
   absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegions() const override {
     return option_->ExerciseRegions();
+  }
+  absl::StatusOr<std::vector<RegionAtTime>> ExerciseRegionsAt(double variance) const override {
+    return option_->ExerciseRegionsAt(variance);
   }
   size_t CacheBytes() const override { return (shifted_.size() + 1) * option_->SolveBytes(); }
 

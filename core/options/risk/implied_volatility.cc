@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_format.h"
 #include "core/options/engines/engine_choice.h"
+#include "core/options/risk/black_formula.h"
 #include "core/options/risk/quote.h"
 #include "core/support/error_details.h"
-#include "core/support/normal.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -70,21 +70,9 @@ class EuropeanProxy {
         distance_(bounds.floor > 0 ? -std::log1p(-bounds.floor / bounds.ceiling)
                                    : std::abs(std::log(std::max(bounds.forward, 0.01)))) {}
 
-  // Solves Phi(v / 2 - k / v) - exp(k) Phi(-v / 2 - k / v) = the value's share of its range, for
-  // the deviation v, by Newton's method on the logarithm, which is concave.
   double VolatilityOf(double value) const {
-    const double share =
-        std::clamp((value - bounds_.floor) / (bounds_.ceiling - bounds_.floor), 1e-30, 1 - 1e-12);
-    double deviation = std::max(distance_ / std::sqrt(-2 * std::log(share / 2)), 2.5 * share);
-    for (int trial = 0; trial < kMaxTrials; ++trial) {
-      const double z = 0.5 * deviation - distance_ / deviation;
-      const double found = NormalCdf(z) - std::exp(distance_) * NormalCdf(z - deviation);
-      if (!(found > 0)) break;
-      const double step = std::log(share / found) * found / NormalDensity(z);
-      deviation = std::max(deviation + step, 0.5 * deviation);
-      if (std::abs(step) < 1e-7 * deviation) break;
-    }
-    return deviation / root_expiry_;
+    return BlackDeviation((value - bounds_.floor) / (bounds_.ceiling - bounds_.floor), distance_) /
+           root_expiry_;
   }
 
  private:
@@ -232,6 +220,7 @@ absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
   const Contract& contract = problem.contract;
   const double strike = contract.strike;
 
+  problem.market.assets[0].SetDynamics({});
   ValueBounds bounds = BoundsOf(problem);
   if (contract.american_from) {
     KTD_ASSIGN_OR_RETURN(const double still, HoldingValue(problem, 0, tolerance));

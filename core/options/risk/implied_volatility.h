@@ -12,7 +12,7 @@ namespace kerneltd {
 inline constexpr double kMaxVolatility = 5;
 
 // The flat volatility at which QuoteOnce gives `price`, to 1e-8. The problem's own
-// volatility is ignored. OUT_OF_RANGE, naming the bound, if no single volatility does.
+// volatility and smile are ignored. OUT_OF_RANGE, naming the bound, if no single volatility does.
 absl::StatusOr<double> ImpliedVolatility(OptionProblem problem, double price,
                                          std::optional<double> tolerance = {});
 

@@ -1,6 +1,7 @@
 #include "core/options/risk/scenarios.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "absl/strings/str_format.h"
@@ -17,8 +18,11 @@ constexpr double kRounding = 1e-12;
 
 }  // namespace
 
-absl::StatusOr<ForwardCurve> ShiftedVolatility(const ForwardCurve& variance, double shift) {
-  if (shift == 0) return variance;
+absl::Status ShiftVolatilityChecked(Asset& asset, double shift) {
+  if (shift == 0) return absl::OkStatus();
+  const ForwardCurve variance =
+      asset.heston ? ForwardCurve::FlatVolatility(std::sqrt(asset.heston->variance))
+                   : asset.variance;
   double earlier_total = 0;
   for (const auto& [time, unshifted] : variance.points()) {
     const double volatility = unshifted + shift;
@@ -35,7 +39,8 @@ absl::StatusOr<ForwardCurve> ShiftedVolatility(const ForwardCurve& variance, dou
     }
     earlier_total = total;
   }
-  return variance.Shifted(shift);
+  asset.ShiftVolatility(shift);
+  return absl::OkStatus();
 }
 
 ScenarioSet::ScenarioSet(std::span<const Scenario> scenarios) : size_(scenarios.size()) {
@@ -55,8 +60,8 @@ absl::StatusOr<double> ScenarioSet::Price(const OptionProblem& problem,
   OptionProblem shifted = problem;
   double worst_error = 0;
   for (const auto& [shifts, ladders] : groups_) {
-    KTD_ASSIGN_OR_RETURN(shifted.market.assets[0].variance,
-                         ShiftedVolatility(problem.market.assets[0].variance, shifts.first));
+    shifted.market.assets = problem.market.assets;
+    KTD_RETURN_IF_ERROR(ShiftVolatilityChecked(shifted.market.assets[0], shifts.first));
     shifted.market.rate = problem.market.rate.Shifted(shifts.second);
     KTD_ASSIGN_OR_RETURN(const double error,
                          PriceLadders(ladders, shifted, times, tolerance, prices));
@@ -76,6 +81,8 @@ absl::StatusOr<double> ScenarioSet::PriceLadders(const Ladders& ladders,
   for (const auto& [time_index, ladder] : ladders) {
     coverage.lowest_spot =
         std::min(coverage.lowest_spot, spot * std::ranges::min(ladder.spot_factors));
+    coverage.highest_spot =
+        std::max(coverage.highest_spot, spot * std::ranges::max(ladder.spot_factors));
     coverage.later_times = coverage.later_times || times[time_index] > 0;
     longest = std::max(longest, ladder.places.size());
   }
@@ -99,7 +106,7 @@ absl::StatusOr<double> ScenarioSet::PriceLadders(const Ladders& ladders,
                                   .exercise = {exercise.get(), rows}};
     KTD_RETURN_IF_ERROR(option->Price(*when, spots, columns, {}));
     for (size_t row = 0; row < rows; ++row) prices[ladder.places[row]] = columns.price[row];
-    KTD_ASSIGN_OR_RETURN(const double error, option->ErrorAt(*when));
+    KTD_ASSIGN_OR_RETURN(const double error, option->ErrorAtRows(*when, spots, {}));
     worst_error = std::max(worst_error, error);
   }
   return worst_error;

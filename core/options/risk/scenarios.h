@@ -25,9 +25,9 @@ struct Scenario {
   size_t time_index = 0;
 };
 
-// Returns `variance` with `shift` added to every term volatility. INVALID_ARGUMENT if that takes
-// one below zero or up to kMaxVolatility, or makes the total variance fall.
-absl::StatusOr<ForwardCurve> ShiftedVolatility(const ForwardCurve& variance, double shift);
+// Asset::ShiftVolatility, but INVALID_ARGUMENT if that would take a volatility below zero or up to
+// kMaxVolatility, or make the total variance fall.
+absl::Status ShiftVolatilityChecked(Asset& asset, double shift);
 
 // Scenarios, arranged so that those which differ only in spot or time share one solve. Immutable.
 class ScenarioSet {
@@ -40,7 +40,7 @@ class ScenarioSet {
 
   // Writes the option's price in each scenario, as of that scenario's time: zero after the expiry.
   // Returns the largest error to expect. `times` are not negative. `tolerance` and the errors are
-  // those of SolveOneAsset and ShiftedVolatility.
+  // those of SolveOneAsset and ShiftVolatilityChecked.
   absl::StatusOr<double> Price(const OptionProblem& problem, std::span<const double> times,
                                std::optional<double> tolerance, std::span<double> prices) const;
 

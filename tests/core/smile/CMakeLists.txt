@@ -1,0 +1,1 @@
+ktd_test(smile_test ktd_test_options)
