@@ -61,13 +61,14 @@ class CosPeer::Series {
     for (int k = 1; k < 2 * terms; ++k) reciprocals_[k] = 1.0 / k;
   }
 
-  void Solve(const FlatOption& put, Interval range) {
+  void Solve(const FlatOption& put, Interval range, const Jumps& jumps) {
     strike_ = put.strike;
     low_ = range.low;
     fundamental_ = pi / range.width();
     const double step = put.times.front();
     const double variance = put.volatility * put.volatility * step;
     SetCharacteristicFunction(put.rate * step, variance);
+    if (jumps.intensity > 0) AddJumps(jumps, step);
     harmonics_.Fill(-fundamental_ * low_, terms_);
     SetPayoffCoefficients(0);
     TakeExpectation();
@@ -109,6 +110,26 @@ class CosPeer::Series {
       step_imaginary_[k] = modulus * harmonics_.sines[k];
     }
     step_real_[0] /= 2;
+  }
+
+  void AddJumps(const Jumps& jumps, double step) {
+    const double count = jumps.intensity * step;
+    const double half_variance = jumps.log_deviation * jumps.log_deviation / 2;
+    const double mean_jump = std::expm1(jumps.log_mean + half_variance);
+    harmonics_.Fill(fundamental_ * jumps.log_mean, terms_);
+#pragma omp simd
+    for (int k = 0; k < terms_; ++k) {
+      const double size =
+          count * std::exp(std::max(-half_variance * frequencies_[k] * frequencies_[k], -200.0));
+      const double modulus = std::exp(size * harmonics_.cosines[k] - count);
+      const double angle = size * harmonics_.sines[k] - count * mean_jump * frequencies_[k];
+      // Two sines vectorise, where a sine and a cosine would become one scalar call.
+      const double real = modulus * std::sin(angle + pi / 2);
+      const double imaginary = modulus * std::sin(angle);
+      const double product = step_real_[k] * real - step_imaginary_[k] * imaginary;
+      step_imaginary_[k] = step_real_[k] * imaginary + step_imaginary_[k] * real;
+      step_real_[k] = product;
+    }
   }
 
   // Of 1 - exp(x) up to `boundary`, at which the harmonics must stand.
@@ -237,7 +258,9 @@ class CosPeer::Series {
 
 CosPeer::CosPeer(int terms) : series_(std::make_unique<Series>(terms)) {}
 CosPeer::~CosPeer() = default;
-void CosPeer::Solve(const FlatOption& put, Interval range) { series_->Solve(put, range); }
+void CosPeer::Solve(const FlatOption& put, Interval range, const Jumps& jumps) {
+  series_->Solve(put, range, jumps);
+}
 PeerQuote CosPeer::At(double spot) { return series_->At(spot); }
 
 }  // namespace kerneltd

@@ -18,7 +18,7 @@ class CosPeer {
   ~CosPeer();
 
   // `range` truncates log(spot / strike).
-  void Solve(const FlatOption& put, Interval range);
+  void Solve(const FlatOption& put, Interval range, const Jumps& jumps = {});
   // From the series that Solve kept.
   PeerQuote At(double spot);
 
