@@ -11,6 +11,7 @@
 #include "tests/benchmarks/small_baskets/fft_peer.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
+#include "tests/support/options/quantlib_peer.h"
 #include "tests/support/status_testing.h"
 
 namespace kerneltd {
@@ -55,14 +56,27 @@ BENCHMARK_CAPTURE(TrainAndPrice, max_put_2, Put(Basket::kMaximum, 2))->Iteration
 BENCHMARK_CAPTURE(TrainAndPrice, worst_of_3, Put(Basket::kMinimum, 3))->Iterations(3);
 BENCHMARK_CAPTURE(TrainAndPrice, worst_of_4, Put(Basket::kMinimum, 4))->Iterations(2);
 
+// It is asked for less: one spot, to 1e-5 of the strike or as near as its last grid comes.
+Contender QuantLibAt(const OptionProblem& problem, double exact, benchmark::State& state) {
+  FiniteDifferenceGrid grid;
+  for (const int side : {50, 70, 100, 140, 200, 280}) {
+    grid = {.time_steps = side / 2, .spot_steps = side};
+    const double error = std::abs(QuantLibPairPrice(problem, grid) - exact);
+    state.counters["quantlib_error"] = error;
+    if (error < 1e-3) break;
+  }
+  return {"quantlib", [&problem, grid] { QuantLibPairPrice(problem, grid); }};
+}
+
 // The time to today's prices within 2e-6 of the strike, at spots within 10% of today's. Each side
 // takes the smallest size that gets there, and neither's search for it is timed. A peer that no
 // grid of kMostNodes gets there is left out.
-void AgainstFft(benchmark::State& state, OptionProblem problem) {
+void AgainstPeers(benchmark::State& state, OptionProblem problem) {
   constexpr double kError = 2e-4;
   constexpr double kRange = 0.1;
   constexpr double kMostNodes = 2e7;
   constexpr size_t kRows = 9;
+  constexpr int kRepeats = 2;
   const size_t assets = problem.market.assets.size();
   problem.spot_range = kRange;
   const std::vector<double> spots = RandomRows(kRows, assets, kRange);
@@ -88,7 +102,7 @@ void AgainstFft(benchmark::State& state, OptionProblem problem) {
     if (is_close([&](auto row) { return price(*pricer, row); })) break;
   }
   std::vector<Contender> contenders = {
-      {"kerneltd", [&] { price(*Must(OpenPricer(problem, model)), SpotsOf(problem)); }}};
+      {"kerneltd", [&] { price(*Must(OpenPricer(problem, model)), SpotsOf(problem)); }, kRepeats}};
 
   for (const auto& [name, frame] :
        {std::pair("fft", FftPeer::Frame::kUsual), {"fft_turned", FftPeer::Frame::kTurned}}) {
@@ -98,18 +112,19 @@ void AgainstFft(benchmark::State& state, OptionProblem problem) {
       const auto peer = std::make_shared<FftPeer>(problem, frame, side, kRange);
       peer->Sweep();
       if (!is_close([&](auto row) { return peer->Price(row); })) continue;
-      contenders.push_back({name, [peer] { peer->Sweep(); }});
+      contenders.push_back({name, [peer] { peer->Sweep(); }, kRepeats});
       break;
     }
   }
+  if (assets == 2) contenders.push_back(QuantLibAt(problem, *finest.summary().price, state));
   Race(state, contenders);
   state.counters["density"] = model.density;
 }
-BENCHMARK_CAPTURE(AgainstFft, max_put_2, Put(Basket::kMaximum, 2))->Iterations(10);
-BENCHMARK_CAPTURE(AgainstFft, worst_of_2, Put(Basket::kMinimum, 2))->Iterations(10);
-BENCHMARK_CAPTURE(AgainstFft, put_2, Put(Basket::kArithmetic, 2))->Iterations(10);
-BENCHMARK_CAPTURE(AgainstFft, worst_of_3, Put(Basket::kMinimum, 3))->Iterations(3);
-BENCHMARK_CAPTURE(AgainstFft, put_3, Put(Basket::kArithmetic, 3))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstPeers, max_put_2, Put(Basket::kMaximum, 2))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstPeers, worst_of_2, Put(Basket::kMinimum, 2))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstPeers, put_2, Put(Basket::kArithmetic, 2))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstPeers, worst_of_3, Put(Basket::kMinimum, 3))->Iterations(3);
+BENCHMARK_CAPTURE(AgainstPeers, put_3, Put(Basket::kArithmetic, 3))->Iterations(3);
 
 }  // namespace
 }  // namespace kerneltd

@@ -3,12 +3,14 @@
 #include <cmath>
 #include <ql/cashflows/dividend.hpp>
 #include <ql/exercise.hpp>
+#include <ql/instruments/basketoption.hpp>
 #include <ql/instruments/vanillaoption.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmblackscholesmesher.hpp>
 #include <ql/methods/finitedifferences/meshers/fdmmeshercomposite.hpp>
 #include <ql/methods/finitedifferences/solvers/fdmblackscholessolver.hpp>
 #include <ql/methods/finitedifferences/stepconditions/fdmstepconditioncomposite.hpp>
 #include <ql/methods/finitedifferences/utilities/fdminnervaluecalculator.hpp>
+#include <ql/pricingengines/basket/fd2dblackscholesvanillaengine.hpp>
 #include <ql/pricingengines/vanilla/fdblackscholesvanillaengine.hpp>
 #include <ql/pricingengines/vanilla/qdfpamericanengine.hpp>
 #include <ql/processes/blackscholesprocess.hpp>
@@ -97,6 +99,34 @@ double QuantLibPrice(const FlatOption& option, FiniteDifferenceGrid grid, int da
 double QuantLibAmericanPrice(const FlatOption& option, FiniteDifferenceGrid grid) {
   const Trade trade(option, 365);
   return FiniteDifferencePrice(trade, AmericanExercise(trade), grid);
+}
+
+double QuantLibPairPrice(const OptionProblem& problem, FiniteDifferenceGrid grid) {
+  const auto trade_on = [&](const Asset& asset) {
+    FlatOption option;
+    option.right = problem.contract.right;
+    option.strike = problem.contract.strike;
+    option.times = problem.contract.exercise_times;
+    option.rate = problem.market.rate.Forward(0);
+    option.spot = asset.spot;
+    option.volatility = std::sqrt(asset.variance.Forward(0));
+    option.dividend_yield = asset.dividend_yield.Forward(0);
+    return Trade(option, 360);
+  };
+  const Trade first = trade_on(problem.market.assets[0]);
+  const Trade second = trade_on(problem.market.assets[1]);
+  shared_ptr<ql::BasketPayoff> payoff =
+      ql::ext::make_shared<ql::AverageBasketPayoff>(first.payoff, 2);
+  if (problem.contract.basket == Basket::kMaximum) {
+    payoff = ql::ext::make_shared<ql::MaxBasketPayoff>(first.payoff);
+  } else if (problem.contract.basket == Basket::kMinimum) {
+    payoff = ql::ext::make_shared<ql::MinBasketPayoff>(first.payoff);
+  }
+  ql::BasketOption instrument(payoff, first.exercise);
+  instrument.setPricingEngine(ql::ext::make_shared<ql::Fd2dBlackScholesVanillaEngine>(
+      first.process, second.process, problem.market.correlation[1], grid.spot_steps,
+      grid.spot_steps, grid.time_steps, 0, ql::FdmSchemeDesc::ModifiedCraigSneyd()));
+  return instrument.NPV();
 }
 
 double QuantLibFixedPointPrice(const FlatOption& option, bool is_accurate) {

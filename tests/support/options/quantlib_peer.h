@@ -26,6 +26,10 @@ double QuantLibPrice(const FlatOption& option, FiniteDifferenceGrid grid, int da
 
 double QuantLibAmericanPrice(const FlatOption& option, FiniteDifferenceGrid grid);
 
+// A basket of two like-weighted assets in a flat market, with a year of 360 days. It is their mean,
+// maximum or minimum.
+double QuantLibPairPrice(const OptionProblem& problem, FiniteDifferenceGrid grid);
+
 // The American price by QuantLib's fixed point, in its fast or its accurate scheme. No dividends.
 double QuantLibFixedPointPrice(const FlatOption& option, bool is_accurate);
 

@@ -40,7 +40,7 @@ class Convolution {
 
   void Run(std::span<const Line> lines, std::span<double> values) {
     // A row's own lattice reads little of a stored one.
-    constexpr size_t kLeastSaving = 2;
+    constexpr size_t kLeastSaving = 6;
     if (from_.size() > kLeastSaving * lattice_.size()) Narrow(lines);
     for (int axis = 0; axis < last_; ++axis) {
       slabs_[axis].spacing = from_.strides[axis] + margin_;

@@ -30,7 +30,7 @@ constexpr double kDefaultSpotRange = 0.5;
 // By the count of assets: the first density that may be kept, and the default tolerance as a share
 // of the notional, which that density meets for most baskets.
 constexpr std::array<double, kMostAssets + 1> kFirstDensity = {0, 0, 3, 2, 1.5};
-constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1.5e-5, 6e-5, 3e-4};
+constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1.5e-5, 6e-5, 4e-4};
 // Each density is this much above the last, and has about half its error.
 constexpr double kRefinement = 4.0 / 3;
 constexpr double kMostDensity = 32;
