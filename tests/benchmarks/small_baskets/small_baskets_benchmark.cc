@@ -17,14 +17,26 @@
 namespace kerneltd {
 namespace {
 
-// At the money, with quarterly dates, on unlike assets.
+// At the money, with quarterly dates, on two to four unlike assets.
 OptionProblem Put(Basket basket, size_t assets) {
+  struct Terms {
+    std::vector<double> volatilities;
+    std::vector<double> correlation;
+  };
+  const Terms all[] = {
+      {{0.25, 0.3}, {1, 0.6, 0.6, 1}},
+      {{0.25, 0.3, 0.4}, {1, 0.6, 0.4, 0.6, 1, 0.5, 0.4, 0.5, 1}},
+      {{0.25, 0.3, 0.35, 0.28},
+       {1, 0.5, 0.4, 0.6, 0.5, 1, 0.5, 0.3, 0.4, 0.5, 1, 0.45, 0.6, 0.3, 0.45, 1}}};
+  const std::vector<double> yields = {0.01, assets == 2 ? 0.03 : 0.02, 0, 0.03};
+  const Terms& terms = all[assets - 2];
   OptionProblem problem = BasketPut(basket, assets);
   problem.contract.exercise_times = assets < 4 ? EqualTimes(2, 8) : EqualTimes(1, 4);
-  problem.market.correlation = EqualCorrelations(assets, 0.5);
+  problem.market.rate = ForwardCurve::FlatRate(0.04);
+  problem.market.correlation = terms.correlation;
   for (size_t i = 0; i < assets; ++i) {
-    problem.market.assets[i].variance =
-        ForwardCurve::FlatVolatility(0.25 + 0.04 * static_cast<double>(i));
+    problem.market.assets[i].variance = ForwardCurve::FlatVolatility(terms.volatilities[i]);
+    problem.market.assets[i].dividend_yield = ForwardCurve::FlatRate(yields[i]);
   }
   return problem;
 }

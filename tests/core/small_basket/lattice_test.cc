@@ -135,6 +135,21 @@ TEST(LatticeTest, TheEstimateBoundsTheErrorAndIsWithinTwentyTimesIt) {
   }
 }
 
+// The tip of its one exercise region errs almost alike at three and at four nodes a deviation.
+TEST(LatticeTest, TwoLatticesThatAgreeByChanceAreNotTrusted) {
+  OptionProblem problem = BasketPut(Basket::kMaximum, 2);
+  problem.contract.strike = 110;
+  problem.contract.exercise_times = {0, 0.5, 1};
+  problem.market.correlation = EqualCorrelations(2, 0);
+  const BasketOption usual(problem);
+  const BasketOption fine(problem, {.tolerance = 5e-5});
+  for (int spot = 80; spot <= 120; ++spot) {
+    const std::vector<double> spots(2, spot);
+    EXPECT_NEAR(usual.At(spots, 0.17).price, fine.At(spots, 0.17).price,
+                std::min(usual.summary().error_estimate, 3e-4));
+  }
+}
+
 TEST(LatticeTest, ATighterToleranceRefinesTheLattice) {
   const BasketOption usual(MaxCall(2));
   const BasketOption fine(MaxCall(2), {.tolerance = 1e-4});

@@ -7,7 +7,7 @@ namespace kerneltd::small_basket {
 namespace {
 
 constexpr size_t kMostGaps = 6;
-constexpr double kMostRowsInGap = 64;
+constexpr double kMostRows = 384;
 // Rows that take sweeps of their own have about this many nodes for each gap. If that leaves them
 // few, they all go near the kinks.
 constexpr double kNodesInGap = 1e6;
@@ -58,13 +58,14 @@ Vector AtTheMoney(const Timeline& timeline, Vector start) {
 
 std::vector<RowsAtTime> ProbesOf(const Timeline& timeline, const Region& region,
                                  double nodes_per_row) {
-  const auto rows = static_cast<int>(
-      std::clamp(kNodesInGap / std::max(nodes_per_row, 1.0), kLeastRowsInGap, kMostRowsInGap));
   std::vector<RowsAtTime> batches = {{0, {Vector{}}}};
   std::vector<double> ends = timeline.problem().contract.exercise_times;
   if (ends[0] > kTimeTolerance) ends.insert(ends.begin(), 0);
   const size_t gaps = ends.size() - 1;
   const size_t chosen = std::min(gaps, kMostGaps);
+  const auto rows =
+      static_cast<int>(std::clamp(kNodesInGap / std::max(nodes_per_row, 1.0), kLeastRowsInGap,
+                                  kMostRows / static_cast<double>(chosen)));
   int index = 0;
   for (size_t choice = 0; choice < chosen; ++choice) {
     // They crowd toward the expiry, whose kinks are the sharpest.

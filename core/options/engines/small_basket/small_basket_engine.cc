@@ -30,7 +30,7 @@ constexpr double kDefaultSpotRange = 0.5;
 // By the count of assets: the first density that may be kept, and the default tolerance as a share
 // of the notional, which that density meets for most baskets.
 constexpr std::array<double, kMostAssets + 1> kFirstDensity = {0, 0, 3, 2, 1.5};
-constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1.5e-5, 6e-5, 4e-4};
+constexpr std::array<double, kMostAssets + 1> kDefaultTolerance = {0, 0, 1e-5, 6e-5, 4e-4};
 // Each density is this much above the last, and has about half its error.
 constexpr double kRefinement = 4.0 / 3;
 constexpr double kMostDensity = 32;
@@ -40,6 +40,8 @@ constexpr double kLeastDensity = 1.25;
 constexpr size_t kManyDates = 32;
 // The worst error in the region, over the worst change at the probes from the density before.
 constexpr double kErrorPerChange = 2;
+// And this much more if the lattices MayAgreeByChance.
+constexpr double kAllowanceForChance = 1.5;
 // The kernels' tails are cut off, whatever the density. As a share of the notional.
 constexpr double kTruncationError = 2e-7;
 
@@ -52,8 +54,22 @@ constexpr double kLeastGap = 10 * kTimeTolerance;
 // Planning takes time for each date, and for each pair of them between two exercise dates.
 constexpr size_t kMostDates = 2000;
 
+// Two assets' errors arise at about one point on each date. With so few dates, two lattices would
+// agree by chance one time in twenty, so a third is compared too.
+bool MayAgreeByChance(const OptionProblem& problem) {
+  constexpr size_t kFewDates = 5;
+  return problem.market.assets.size() == 2 && problem.contract.exercise_times.size() <= kFewDates;
+}
+
+double WorstChange(const std::vector<double>& before, const std::vector<double>& after) {
+  double worst = 0;
+  for (size_t i = 0; i < after.size(); ++i) worst = std::max(worst, std::abs(after[i] - before[i]));
+  return worst;
+}
+
 double FirstDensity(const OptionProblem& problem) {
   const size_t assets = problem.market.assets.size();
+  if (MayAgreeByChance(problem)) return kFirstDensity[assets];
   const bool starts_lower =
       problem.contract.exercise_times.size() > kManyDates || !IsExtreme(problem.contract.basket);
   return std::max(kFirstDensity[assets] / (starts_lower ? kRefinement : 1), kLeastDensity);
@@ -131,27 +147,32 @@ class Refinement {
     const LatticeOption planned(problem_, regions, first);
     const std::optional<Region> shared = planned.value().shared_region();
     const std::vector<RowsAtTime> probes = ProbesFor(planned);
-    KTD_ASSIGN_OR_RETURN(
-        std::vector<double> coarse,
-        LatticeOption(problem_, regions, first / kRefinement).value().HoldOnce(probes));
+    const auto values_at = [&](double density) {
+      return LatticeOption(problem_, regions, density).value().HoldOnce(probes);
+    };
+    KTD_ASSIGN_OR_RETURN(std::vector<double> coarse, values_at(first / kRefinement));
     solution_.summary.termination = Termination::kSamplesUsed;
     for (double density = first; density <= kMostDensity; density *= kRefinement) {
       const LatticeOption option(problem_, regions, density);
       // Rows that each had a sweep of their own would be thousands of times slower.
       if (!option.value().IsAffordable() || option.value().shared_region() != shared) break;
       KTD_ASSIGN_OR_RETURN(std::vector<double> fine, option.value().HoldOnce(probes));
-      double change = 0;
-      for (size_t i = 0; i < fine.size(); ++i) {
-        if (!std::isfinite(fine[i]))
-          return absl::FailedPreconditionError("the values are not finite");
-        change = std::max(change, std::abs(fine[i] - coarse[i]));
+      if (!std::ranges::all_of(fine, [](double value) { return std::isfinite(value); })) {
+        return absl::FailedPreconditionError("the values are not finite");
+      }
+      // There is little to gain below the error that no density removes.
+      const double goal = LeastError(option) < tolerance_ ? tolerance_ - LeastError(option)
+                                                          : LeastError(option) / 2;
+      double change = WorstChange(coarse, fine);
+      if (MayAgreeByChance(problem_)) {
+        KTD_ASSIGN_OR_RETURN(const auto between, values_at(density / std::sqrt(kRefinement)));
+        change = kAllowanceForChance * std::max(change, WorstChange(between, fine));
       }
       Adopt(density, fine[0], kErrorPerChange * change + LeastError(option));
       if (solution_.summary.error_estimate <= tolerance_) {
         solution_.summary.termination = Termination::kConverged;
       }
-      if (kErrorPerChange * change <= tolerance_ - std::min(LeastError(option), tolerance_ / 2))
-        break;
+      if (kErrorPerChange * change <= goal) break;
       coarse = std::move(fine);
     }
     return absl::OkStatus();
