@@ -43,7 +43,7 @@ OptionProblem RandomMarket(std::mt19937_64& random, int family, bool is_american
   return WithSmile(problem, heston, uniform(random) < 0.3 ? std::optional(jumps) : std::nullopt);
 }
 
-// KTD_SMILE_MARKETS=400 runs more.
+// KTD_SMILE_MARKETS sets how many. Among hundreds a few fail, as docs/performance.md says.
 TEST(SmileErrorTest, TheEstimateCoversTheErrorOnRandomMarkets) {
   const char* const wanted = std::getenv("KTD_SMILE_MARKETS");
   const int markets = wanted == nullptr ? 24 : std::stoi(wanted);
