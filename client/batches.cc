@@ -36,7 +36,10 @@ absl::StatusOr<Response> JoinBatches(std::span<const double> numbers, size_t wid
       return row ? WithRow(error, start / width + *row) : error;
     }
     // Every reply lists the same names, which merging would repeat.
-    if constexpr (std::is_same_v<Response, v1::EvaluateResponse>) joined.clear_action_names();
+    if constexpr (std::is_same_v<Response, v1::EvaluateResponse>) {
+      joined.clear_action_names();
+      joined.clear_control_names();
+    }
     joined.MergeFrom(*part);
   }
   return joined;

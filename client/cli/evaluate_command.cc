@@ -53,6 +53,7 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   request.set_version(model.version());
   request.set_step(arguments.Count("--step").value_or(0));
   request.set_include_action_values(arguments.Has("--action_values"));
+  request.set_include_gradient(arguments.Has("--gradient"));
   KTD_ASSIGN_OR_RETURN(const v1::EvaluateResponse response,
                        EvaluateRows(client, model, std::move(request), rows, names.size()));
   if (arguments.Has("--json")) return PrintJson(response);
@@ -61,6 +62,13 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   if (!rows.source) AppendColumns(names, rows.numbers, columns);
   AppendColumns({"value"}, response.value(), columns);
   AppendActions(response, columns);
+  AppendColumns({response.control_names().begin(), response.control_names().end()},
+                response.controls(), columns);
+  std::vector<std::string> slopes;
+  for (const std::string& name : names) slopes.push_back("gradient_" + name);
+  AppendColumns(slopes, response.gradient(), columns);
+  if (response.has_gain())
+    AppendColumns({"gain"}, std::vector(response.value_size(), response.gain()), columns);
   if (response.has_error_estimate()) {
     const std::string estimate = absl::StrFormat("%.2g", response.error_estimate());
     columns.push_back(
@@ -74,16 +82,18 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
 Command EvaluateCommand() {
   return {
       .name = "evaluate",
-      .summary = "Get values and best actions from a Markov or recorded model",
-      .flags = ModelFlags() +
-               std::vector<Flag>{
-                   {"[FILE]", kText, "A CSV with a column for each state variable; prints CSV"},
-                   {"--state", kNumbers, "Row after row, in the order of the state variables"},
-                   {"--step", kCount, "With a horizon: the step of rows that give none; default 0"},
-                   {"--action_values", kSwitch, "Also show the value of every action"},
-               } +
-               TableFlags(),
-      .examples = R"(The action is empty in a terminal state.
+      .summary = "Get values and best choices from a Markov or recorded model",
+      .flags =
+          ModelFlags() +
+          std::vector<Flag>{
+              {"[FILE]", kText, "A CSV with a column for each state variable; prints CSV"},
+              {"--state", kNumbers, "Row after row, in the order of the state variables"},
+              {"--step", kCount, "With a horizon: the step of rows that give none; default 0"},
+              {"--action_values", kSwitch, "Also show the value of every action"},
+              {"--gradient", kSwitch, "Also show the value's derivative in each state variable"},
+          } +
+          TableFlags(),
+      .examples = R"(The action and the controls are empty in a terminal state.
 
 Examples:
   ktd evaluate car --state=-0.5,0 --state=0.2,0.03 --action_values

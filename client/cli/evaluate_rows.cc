@@ -69,6 +69,8 @@ absl::StatusOr<v1::EvaluateResponse> EvaluateRows(const Client& client, const v1
     Place(part->value(), group, count, *whole->mutable_value());
     Place(part->action(), group, count, *whole->mutable_action());
     Place(part->action_values(), group, count, *whole->mutable_action_values());
+    Place(part->controls(), group, count, *whole->mutable_controls());
+    Place(part->gradient(), group, count, *whole->mutable_gradient());
   }
   return *std::move(whole);
 }

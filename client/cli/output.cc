@@ -80,6 +80,7 @@ void AppendSummary(const v1::TrainingSummary& summary, Facts& facts) {
                        absl::StrFormat("%.8g to %.8g", summary.price_interval().low(),
                                        summary.price_interval().high()));
   }
+  if (summary.has_gain()) facts.emplace_back("gain", absl::StrFormat("%.10g", summary.gain()));
   if (summary.has_error_estimate()) {
     facts.emplace_back("error_estimate", absl::StrFormat("%.2g", summary.error_estimate()));
   }

@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/command.h"
 #include "client/cli/csv_input.h"
 #include "client/cli/files.h"
@@ -12,6 +15,8 @@
 #include "client/cli/output.h"
 #include "client/cli/table_reader.h"
 #include "client/cli/transitions.h"
+#include "client/csv/numbers.h"
+#include "client/csv/text.h"
 #include "core/support/status_macros.h"
 #include "proto/text/json_parser.h"
 
@@ -34,6 +39,7 @@ Examples:
   ktd train best --right=call --strike=100 --expiry=3 --exercise_count=9 --basket=maximum \
       --spot=100,100 --weight=1 --volatility=0.2 --dividend_yield=0.1 --correlation=0 --rate=0.05
   ktd train car examples/mountain_car.json --time_limit_seconds=5
+  ktd train thrifty examples/savings.json --set=rate=0.03
   ktd train observed transitions.csv --discount=0.9
   ktd train walked steps.csv --discount=0.9 --state_columns=x,y --ignore=info)";
 
@@ -95,6 +101,23 @@ absl::StatusOr<v1::TrainRequest> ReadRequestFile(const std::string& path,
   return request;
 }
 
+absl::Status SetConstant(std::string_view setting, v1::MarkovProblem& problem) {
+  const size_t equals = setting.find('=');
+  if (equals == std::string_view::npos) return BadValue(setting, "is not NAME=VALUE");
+  auto& constants = *problem.mutable_constants();
+  const auto constant = constants.find(std::string(setting.substr(0, equals)));
+  if (constant == constants.end()) {
+    std::set<std::string> names;
+    for (const auto& [name, value] : constants) names.insert(name);
+    return BadValue(setting.substr(0, equals),
+                    "is not one of the problem's constants, which are: " +
+                        (names.empty() ? "none" : absl::StrJoin(names, ", ")));
+  }
+  KTD_ASSIGN_OR_RETURN(constant->second,
+                       ParseNumber(setting.substr(equals + 1), DecimalMark::kPoint));
+  return absl::OkStatus();
+}
+
 absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
                                v1::TrainRequest& request) {
   const bool is_option = !request.has_markov() && !request.has_recorded();
@@ -102,8 +125,16 @@ absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
     if (is_option) {
       return absl::InvalidArgumentError("--discount needs a Markov or recorded problem");
     }
-    if (request.has_markov()) request.mutable_markov()->set_discount(*discount);
+    if (request.has_markov()) {
+      request.mutable_markov()->set_discount(*discount);
+      request.mutable_markov()->clear_discount_formula();
+      request.mutable_markov()->clear_long_run_average();
+    }
     if (request.has_recorded()) request.mutable_recorded()->set_discount(*discount);
+  }
+  for (const std::string& setting : arguments.List<std::string>("--set")) {
+    if (!request.has_markov()) return absl::InvalidArgumentError("--set needs a Markov problem");
+    KTD_RETURN_IF_ERROR(Located("--set", SetConstant(setting, *request.mutable_markov())));
   }
   for (const Flag& flag : OptionFlags()) {
     if (!arguments.Has(flag.name)) continue;
@@ -157,6 +188,7 @@ Command TrainCommand() {
           OptionFlags() + SolverFlags() + TableFlags() +
           std::vector<Flag>{
               {"--discount", kNumber, "Per step of a Markov or recorded problem"},
+              {"--set", kTexts, "NAME=VALUE: replaces one of a Markov problem's constants"},
               {"--state_columns", kTexts, "The state, in a log with one row a step"},
               {"--request_id", kText, "The same id and request never train twice"},
               {"--no_wait", kSwitch, "Print the queued job and return"},

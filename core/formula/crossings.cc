@@ -130,7 +130,8 @@ std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t firs
   for (NodeId id = 0; id < std::ssize(dependence); ++id) {
     const ExpressionGraph::Node& node = graph[id];
     Dependence& own = dependence[id];
-    if (node.operation == kColumn && node.number >= first_column) {
+    if (node.operation == kColumn && node.number >= first_column &&
+        node.number < first_column + 64) {
       own.reads = own.follows = uint64_t{1} << (static_cast<size_t>(node.number) - first_column);
     }
     const Dependence& first = dependence[node.operands[0]];

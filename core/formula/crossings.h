@@ -22,7 +22,7 @@ struct Dependence {
   bool plain = true;
 };
 
-// For each node. Bit 0 is `first_column`, and there are at most 64 columns from there on.
+// For each node. Bit 0 is `first_column`, and only 64 columns from there on count.
 std::vector<Dependence> FindDependence(const ExpressionGraph& graph, size_t first_column);
 
 // Solves an ordering for the column of `bit`. Adds nodes that do not read that column, and whose

@@ -42,7 +42,7 @@ NodeId ExpressionGraph::Make(Operation operation, NodeId first, NodeId second, N
   }
   if (constant) {
     double value = 0;
-    Apply(operation, &nodes_[first].number, &nodes_[second].number, &nodes_[third].number,
+    Apply(operation, &nodes_[first].number, &nodes_[second].number, &nodes_[third].number, *tables_,
           {&value, 1});
     return Constant(value);
   }

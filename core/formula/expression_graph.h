@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -12,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/formula/formula_node.h"
 #include "core/formula/operation.h"
+#include "core/formula/tables.h"
 
 namespace kerneltd {
 
@@ -28,6 +30,11 @@ class ExpressionGraph {
   // Make for kLess or kLessOrEqual, but in terms of the opposite comparison if there is one, so
   // that the two count as one jump.
   NodeId Compare(Operation ordering, NodeId left, NodeId right);
+
+  // Adds a row to the tables, and returns its handle. Copies of the graph, and programs, share the
+  // tables, so every row must be added before there are any.
+  double AddRow(std::span<const double> row) { return tables_->Add(row); }
+  std::shared_ptr<const Tables> tables() const { return tables_; }
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   size_t size() const { return nodes_.size(); }
@@ -64,6 +71,7 @@ class ExpressionGraph {
   NodeId ConstantPower(NodeId base, double exponent);
   Terms SplitNode(NodeId id, uint32_t tag, std::span<const Terms> earlier);
 
+  std::shared_ptr<Tables> tables_ = std::make_shared<Tables>();
   std::vector<Node> nodes_;
   absl::flat_hash_map<std::tuple<Operation, std::array<NodeId, 3>, uint64_t>, NodeId> known_;
 };

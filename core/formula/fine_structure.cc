@@ -119,7 +119,8 @@ class Finder {
   bool IsStraight(const FormulaNode& node, size_t moving) const {
     if (node.operation == kMultiply) return moving == 1;
     if (node.operation == kDivide) return !Moves(node.operands[1]);
-    constexpr Operation kStraight[] = {kNegate, kAbs, kAdd, kSubtract, kMod, kMin, kMax, kChoose};
+    constexpr Operation kStraight[] = {kNegate, kAbs,    kAdd,    kSubtract, kMod,        kMin,
+                                       kMax,    kChoose, kWithin, kWrap,     kInterpolate};
     return std::ranges::count(kStraight, node.operation) > 0;
   }
 

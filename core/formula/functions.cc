@@ -1,12 +1,15 @@
 #include "core/formula/functions.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <string>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/support/normal.h"
 
 namespace kerneltd {
 namespace {
@@ -20,16 +23,22 @@ struct Function {
 
 constexpr Function kFunctions[] = {
     {"abs", Operation::kAbs},
+    {"atan2", Operation::kAtan2, 2},
     {"ceil", Operation::kCeil},
     {"clamp", Operation::kMin, 3},
     {"cos", Operation::kCos},
     {"exp", Operation::kExp},
     {"floor", Operation::kFloor},
+    {"interp", Operation::kInterpolate, 3},
+    {"lgamma", Operation::kLogGamma},
     {"log", Operation::kLog},
+    {"log1p", Operation::kLog1p},
     {"max", Operation::kMax, 2, true},
     {"min", Operation::kMin, 2, true},
     {"mod", Operation::kMod, 2},
     {"normal_cdf", Operation::kNormalCdf},
+    {"normal_pdf", Operation::kExp},
+    {"normal_quantile", Operation::kNormalQuantile},
     {"round", Operation::kRound},
     {"select", Operation::kChoose, 2, true},
     {"sign", Operation::kSign},
@@ -49,6 +58,47 @@ NodeId MakeSelect(NodeId index, std::span<const NodeId> entries, ExpressionGraph
   return result;
 }
 
+absl::StatusOr<NodeId> MakeInterpolation(std::span<const Argument> arguments,
+                                         ExpressionGraph& graph) {
+  const Argument& xs = arguments[1];
+  const Argument& ys = arguments[2];
+  if (arguments[0].row_length > 0 || xs.row_length == 0 || xs.row_length != ys.row_length) {
+    return absl::InvalidArgumentError(
+        "interp takes a number and two lists of one length from markov.tables");
+  }
+  const std::span<const double> points = graph.tables()->Row(graph[xs.node].number);
+  if (!graph.IsConstant(xs.node) ||
+      std::ranges::adjacent_find(points, std::greater_equal()) != points.end()) {
+    return absl::InvalidArgumentError(
+        "the second argument of interp must be one fixed list, with each number above the last");
+  }
+  return graph.Make(Operation::kInterpolate, arguments[0].node, xs.node, ys.node);
+}
+
+// `arguments` are as many as it takes.
+NodeId MakeOfNumbers(const Function& function, std::span<const NodeId> arguments,
+                     ExpressionGraph& graph) {
+  NodeId first = arguments[0];
+  if (function.name == "select") return MakeSelect(first, arguments.subspan(1), graph);
+  if (function.name == "clamp") {
+    return graph.Make(Operation::kMin, graph.Make(Operation::kMax, first, arguments[1]),
+                      arguments[2]);
+  }
+  if (function.name == "normal_pdf") {
+    const NodeId square = graph.Make(Operation::kMultiply, first, first);
+    const NodeId exponent = graph.Make(Operation::kMultiply, graph.Constant(-0.5), square);
+    return graph.Make(Operation::kMultiply, graph.Constant(kNormalPeak),
+                      graph.Make(Operation::kExp, exponent));
+  }
+  if (function.name == "normal_quantile") {
+    const NodeId least = graph.Constant(std::numeric_limits<double>::denorm_min());
+    first = graph.Make(Operation::kWithin, first, least, graph.Constant(InsideUnitInterval(1)));
+  }
+  if (arguments.size() == 1) return graph.Make(function.operation, first);
+  for (NodeId next : arguments.subspan(1)) first = graph.Make(function.operation, first, next);
+  return first;
+}
+
 // For habits from spreadsheets and other languages that are operators here.
 absl::string_view Hint(absl::string_view name) {
   const std::string lower = absl::AsciiStrToLower(name);
@@ -59,7 +109,7 @@ absl::string_view Hint(absl::string_view name) {
 
 }  // namespace
 
-absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const NodeId> arguments,
+absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const Argument> arguments,
                                 ExpressionGraph& graph) {
   const Function* function = std::ranges::find(kFunctions, name, &Function::name);
   if (function == std::end(kFunctions)) {
@@ -76,15 +126,16 @@ absl::StatusOr<NodeId> MakeCall(absl::string_view name, std::span<const NodeId> 
         absl::StrCat(name, " takes ", wanted, function->takes_more ? " or more" : "",
                      wanted == 1 ? " argument" : " arguments", ", not ", arguments.size()));
   }
-  if (name == "select") return MakeSelect(arguments[0], arguments.subspan(1), graph);
-  if (name == "clamp") {
-    const NodeId raised = graph.Make(Operation::kMax, arguments[0], arguments[1]);
-    return graph.Make(Operation::kMin, raised, arguments[2]);
+  if (name == "interp") return MakeInterpolation(arguments, graph);
+  std::vector<NodeId> numbers;
+  for (const Argument& argument : arguments) {
+    if (argument.row_length > 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(name, " takes numbers, not a list: give the table another index"));
+    }
+    numbers.push_back(argument.node);
   }
-  if (wanted == 1) return graph.Make(function->operation, arguments[0]);
-  NodeId result = arguments[0];
-  for (NodeId next : arguments.subspan(1)) result = graph.Make(function->operation, result, next);
-  return result;
+  return MakeOfNumbers(*function, numbers, graph);
 }
 
 }  // namespace kerneltd

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "core/formula/quantiles.h"
+#include "core/formula/tables.h"
 #include "core/kernels/column_math.h"
 #include "core/support/normal.h"
+#include "core/support/wrap.h"
 
 namespace kerneltd {
 namespace {
@@ -42,6 +45,8 @@ void ApplyUnary(Operation operation, const double* x, std::span<double> results)
     case Operation::kSqrt: return each([](double a) { return std::sqrt(a); });
     case Operation::kTan: return each([](double a) { return std::tan(a); });
     case Operation::kTanh: return each([](double a) { return std::tanh(a); });
+    case Operation::kLog1p: return each([](double a) { return std::log1p(a); });
+    case Operation::kLogGamma: return each(LogGamma);
     case Operation::kExp: return ExpEach(column, results);
     case Operation::kLog: return LogEach(column, results);
     case Operation::kSin: return SinEach(column, results);
@@ -54,7 +59,8 @@ void ApplyUnary(Operation operation, const double* x, std::span<double> results)
   }
 }
 
-void ApplyBinary(Operation operation, const double* x, const double* y, std::span<double> results) {
+void ApplyBinary(Operation operation, const double* x, const double* y, const Tables& tables,
+                 std::span<double> results) {
   const auto each = [&](auto function) { Each(results, function, x, y); };
   switch (operation) {
     case Operation::kAdd:
@@ -79,8 +85,19 @@ void ApplyBinary(Operation operation, const double* x, const double* y, std::spa
       return each([](double a, double b) { return Truth(a, b, a <= b); });
     case Operation::kEqual:
       return each([](double a, double b) { return Truth(a, b, a == b); });
-    default:
+    case Operation::kNotEqual:
       return each([](double a, double b) { return Truth(a, b, a != b); });
+    case Operation::kAtan2:
+      return each([](double a, double b) { return std::atan2(a, b); });
+    case Operation::kEntry:
+      return each([&](double row, double index) { return tables.Entry(row, index); });
+    case Operation::kCubic:
+      return each([&](double row, double place) { return tables.Cubic(row, place); });
+    case Operation::kGamma:
+      return each(GammaAt);
+    default:
+      return each(
+          [&](double score, double a) { return CountLaw{operation, a, 0, tables}.At(score); });
   }
 }
 
@@ -88,25 +105,45 @@ double Choose(double condition, double taken, double otherwise) {
   return UnlessNan(condition, condition, condition != 0 ? taken : otherwise);
 }
 
+void ApplyTernary(Operation operation, const double* x, const double* y, const double* z,
+                  const Tables& tables, std::span<double> results) {
+  const auto each = [&](auto function) { Each(results, function, x, y, z); };
+  switch (operation) {
+    case Operation::kBeta:
+      return each([](double score, double a, double b) { return BetaAt(score, a, b).draw; });
+    case Operation::kBinomial:
+      return each([&](double score, double a, double b) {
+        return CountLaw{operation, a, b, tables}.At(score);
+      });
+    case Operation::kWithin:
+      return each(
+          [](double a, double low, double high) { return (a >= low) & (a <= high) ? a : kNan; });
+    case Operation::kWrap:
+      return each([](double a, double low, double high) { return Wrap(a, {low, high}); });
+    case Operation::kInterpolate:
+      return each([&](double a, double xs, double ys) { return tables.Interpolate(a, xs, ys); });
+    default:
+      return each([](double a, double b, double c) { return Choose(a, b, c); });
+  }
+}
+
 }  // namespace
 
 int OperandCount(Operation operation) {
   if (operation < Operation::kNegate) return 0;
   if (operation < Operation::kAdd) return 1;
-  return operation < Operation::kChoose ? 2 : 3;
+  return operation < Operation::kBeta ? 2 : 3;
 }
 
 void Apply(Operation operation, const double* first, const double* second, const double* third,
-           std::span<double> results) {
+           const Tables& tables, std::span<double> results) {
   switch (OperandCount(operation)) {
     case 1:
       return ApplyUnary(operation, first, results);
     case 2:
-      return ApplyBinary(operation, first, second, results);
+      return ApplyBinary(operation, first, second, tables, results);
     default:
-      return Each(
-          results, [](double a, double b, double c) { return Choose(a, b, c); }, first, second,
-          third);
+      return ApplyTernary(operation, first, second, third, tables, results);
   }
 }
 

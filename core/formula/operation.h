@@ -6,6 +6,8 @@
 
 namespace kerneltd {
 
+class Tables;
+
 // The steps that formulas are made of. A NaN operand gives NaN, except in the branch that kChoose
 // does not take, so that no comparison or minimum can hide one.
 enum class Operation : uint8_t {
@@ -28,8 +30,10 @@ enum class Operation : uint8_t {
   kTan,
   kTanh,
   kNormalCdf,
-  // Its inverse, which formulas cannot name. Far out in a tail, but finite, beyond (0, 1).
+  // Its inverse. Far out in a tail, but finite, beyond (0, 1).
   kNormalQuantile,
+  kLog1p,
+  kLogGamma,
   // Two.
   kAdd,
   kSubtract,
@@ -43,7 +47,25 @@ enum class Operation : uint8_t {
   kLessOrEqual,
   kEqual,
   kNotEqual,
-  // Three: first ? second : third.
+  kAtan2,
+  // These read a row of the tables: Tables::Entry and Tables::Cubic.
+  kEntry,
+  kCubic,
+  // These take a normal score and a law's parameter to a draw, as quantiles.h describes.
+  kGamma,
+  kPoisson,
+  kGeometric,
+  kCategorical,
+  // Three. The same for laws with two parameters.
+  kBeta,
+  kBinomial,
+  // The first if it lies between the others, and otherwise NaN.
+  kWithin,
+  // The first, less whole periods that run from the second to the third.
+  kWrap,
+  // Tables::Interpolate.
+  kInterpolate,
+  // first ? second : third.
   kChoose,
 };
 
@@ -64,10 +86,16 @@ inline bool IsRounding(Operation operation) {
          operation == Operation::kRound;
 }
 
+// Whether it draws a whole number.
+inline bool IsCount(Operation operation) {
+  return operation == Operation::kPoisson || operation == Operation::kGeometric ||
+         operation == Operation::kCategorical || operation == Operation::kBinomial;
+}
+
 // Applies an operation that has operands to each row. Those it does not have are not read.
 // `results` must not overlap the operands.
 void Apply(Operation operation, const double* first, const double* second, const double* third,
-           std::span<double> results);
+           const Tables& tables, std::span<double> results);
 
 }  // namespace kerneltd
 

@@ -52,7 +52,8 @@ Nodes NeededNodes(const ExpressionGraph& graph, std::span<const NodeId> outputs,
 }  // namespace
 
 Program::Program(const ExpressionGraph& graph, std::span<const NodeId> outputs,
-                 std::span<const NodeId> columns, std::span<const NodeId> scalars) {
+                 std::span<const NodeId> columns, std::span<const NodeId> scalars)
+    : tables_(graph.tables()) {
   const Nodes nodes = NeededNodes(graph, outputs, columns, scalars);
   absl::flat_hash_map<NodeId, NodeId> last_readers = LastReaders(nodes, outputs);
   absl::flat_hash_map<NodeId, int> slots;
@@ -101,7 +102,7 @@ void Program::Run(std::span<const double* const> columns, std::span<const double
       }
     }
     for (const auto& [operation, operands, slot] : instructions_) {
-      Apply(operation, values[operands[0]], values[operands[1]], values[operands[2]],
+      Apply(operation, values[operands[0]], values[operands[1]], values[operands[2]], *tables_,
             {own(slot), count});
     }
     for (size_t output = 0; output < outputs.size(); ++output) {

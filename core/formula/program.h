@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,7 @@ class Program {
   void Run(const Columns& columns, std::span<const double> scalars, Columns& results) const;
 
   size_t size() const { return inputs_.size() + instructions_.size(); }
+  const Tables& tables() const { return *tables_; }
   size_t output_count() const { return output_slots_.size(); }
 
  private:
@@ -44,6 +46,7 @@ class Program {
     int slot;
   };
 
+  std::shared_ptr<const Tables> tables_;
   std::vector<Input> inputs_;
   std::vector<Instruction> instructions_;
   std::vector<int> output_slots_;

@@ -16,6 +16,15 @@ std::optional<Switch> SwitchAt(NodeId id, ExpressionGraph& graph) {
   if (operation == Operation::kMod) {
     return Switch{id, graph.Make(Operation::kDivide, first, second), whole, true};
   }
+  if (operation == Operation::kWrap) {
+    const NodeId period = graph.Make(Operation::kSubtract, third, second);
+    const NodeId past = graph.Make(Operation::kSubtract, first, second);
+    return Switch{id, graph.Make(Operation::kDivide, past, period), whole, true};
+  }
+  if (operation == Operation::kInterpolate) {
+    return Switch{id, first, {.listed = graph.tables()->Row(graph[second].number)}};
+  }
+  if (operation == Operation::kAtan2) return Switch{id, first, zero, true};
   if (operation == Operation::kAbs) return Switch{id, first, zero};
   if (operation == Operation::kSign) return Switch{id, first, zero, true, true};
   const bool compares = IsOrdering(operation) || IsEquality(operation);
@@ -36,6 +45,8 @@ Switches FindSwitches(std::span<const NodeId> outputs, NodeId input, ExpressionG
   for (NodeId id : graph.Below(outputs)) {
     moves[id] = id == input || std::ranges::any_of(graph.Operands(id), is_moved);
     if (!moves[id] || unknown(id)) continue;
+    // A count's outcomes are listed, and only their chances move.
+    if (IsCount(graph[id].operation)) moves[id] = false;
     if (const std::optional<Switch> found = SwitchAt(id, graph)) {
       switches.list.push_back(*found);
       moves[id] = !found->step;

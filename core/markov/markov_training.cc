@@ -1,8 +1,12 @@
 #include "core/markov/markov_training.h"
 
+#include <optional>
+#include <string>
+
 #include "absl/strings/str_cat.h"
 #include "core/markov/audit/divergence.h"
 #include "core/markov/lattice/lattice_training.h"
+#include "core/markov/problem/markov_spec.h"
 #include "core/markov/regression/sampled_training.h"
 #include "core/support/status_macros.h"
 
@@ -11,6 +15,7 @@ namespace {
 
 bool ChoosesLattice(const MarkovProblem& problem, const SolverOptions& options) {
   if (options.method) return options.method == Method::kLatticeTd;
+  if (LatticeOnlyField(problem.spec())) return true;
   return !IsDeterministicGoalTask(problem) && PlanLatticeTd(problem, options).ok() &&
          !HasCorrelatedPair(problem);
 }
@@ -21,18 +26,22 @@ absl::StatusOr<Solution> Solve(const MarkovProblem& problem, const SolverOptions
   absl::StatusOr<Solution> solution = SolveByLatticeTd(problem, options, context);
   // Only making the first lattice shows how many outcomes a step has.
   if (!absl::IsResourceExhausted(solution.status())) return solution;
-  if (!options.method) return SolveOnProcess(problem, options, context);
-  return absl::ResourceExhaustedError(
-      absl::StrCat("solver.method is METHOD_LATTICE_TD, but even at its coarsest ",
-                   solution.status().message(), ": leave it out, or use METHOD_LEAST_SQUARES_TD"));
+  if (!options.method && !LatticeOnlyField(problem.spec()))
+    return SolveOnProcess(problem, options, context);
+  return absl::ResourceExhaustedError(TooLargeForLattice(
+      problem.spec(), absl::StrCat("even at its coarsest ", solution.status().message())));
 }
 
 }  // namespace
 
 absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options) {
-  return ChoosesLattice(problem, options) ? PlanLatticeTd(problem, options)
-                                          : PlanOnProcess(problem, options);
+  if (ChoosesLattice(problem, options)) return PlanLatticeTd(problem, options);
+  if (const std::optional<std::string> field = LatticeOnlyField(problem.spec())) {
+    return absl::InvalidArgumentError(absl::StrCat("solver.method cannot honour ", *field,
+                                                   ": leave it out, or use METHOD_LATTICE_TD"));
+  }
+  return PlanOnProcess(problem, options);
 }
 
 absl::StatusOr<Solution> Train(const MarkovProblem& problem, const SolverOptions& options,

@@ -51,6 +51,8 @@ struct LatticeFormulas {
   // Their inputs are those of the problem's formulas, less the noise.
   std::vector<FormulaNode> nodes;
   std::vector<Term> terms;
+  // How finely to search for the best controls, as in a ControlSearch.
+  int control_level = 0;
 };
 
 // The optional features of a sampled option's kernels. See BasketFeatures.

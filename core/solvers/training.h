@@ -78,6 +78,10 @@ struct TrainingSummary {
   std::optional<Representation> representation;
   std::vector<uint64_t> lattice_nodes;
   std::optional<double> value_scale;
+  std::optional<double> gain;
+  // For recorded problems: two of the parts of the error estimate.
+  std::optional<double> sampling_error;
+  std::optional<double> extrapolation_error;
 };
 
 struct Solution {

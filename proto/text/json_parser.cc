@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/reflection.h>
+#include <google/protobuf/struct.pb.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -25,6 +26,9 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 // On-Demand, because the DOM does not know where in the text a value or a mistake is.
 namespace json = simdjson::ondemand;
+
+// Of lists in lists. The server allows fewer, and says so.
+constexpr int kDeepestTable = 8;
 
 // The user's text, cut short and made printable.
 std::string Shown(std::string_view text) {
@@ -71,8 +75,8 @@ std::string_view TokenOf(json::value& value) {
   return token;
 }
 
-// Reads one text. It visits every value, since simdjson checks only those that are visited. No
-// request's type holds itself, so the types bound the depth.
+// Reads one text. It visits every value, since simdjson checks only those that are visited. Only
+// a table holds its own type, so the types and a limit on tables bound the depth.
 class Reader {
  public:
   explicit Reader(std::string_view text) : text_(text) {}
@@ -165,9 +169,37 @@ class Reader {
     return absl::OkStatus();
   }
 
+  // The API's ListValues are all tables: lists of numbers, or of such lists.
+  absl::Status ReadTable(json::value& value, const Path& path, int depth,
+                         google::protobuf::ListValue& table) {
+    json::array entries;
+    if (value.get_array().get(entries))
+      return Unsuitable(value, path, "a list of numbers, or of such lists");
+    Path place{&path};
+    for (auto entry : entries) {
+      json::value item;
+      if (entry.get(item)) return SyntaxError();
+      ++place.index;
+      if (TokenOf(item) == "[" && depth < kDeepestTable) {
+        KTD_RETURN_IF_ERROR(
+            ReadTable(item, place, depth + 1, *table.add_values()->mutable_list_value()));
+      } else if (const std::optional<double> number = ToDouble({TokenOf(item)})) {
+        table.add_values()->set_number_value(*number);
+      } else {
+        return Unsuitable(item, place, "a number");
+      }
+    }
+    return absl::OkStatus();
+  }
+
   // Sets `field`, or adds an entry if it is repeated.
   absl::Status ReadValue(json::value& value, const Path& path, const FieldDescriptor& field,
                          Message& message) {
+    if (field.message_type() == google::protobuf::ListValue::descriptor()) {
+      return ReadTable(value, path, 1,
+                       *static_cast<google::protobuf::ListValue*>(
+                           message.GetReflection()->MutableMessage(&message, &field)));
+    }
     if (const Descriptor* type = field.message_type()) {
       json::object members;
       if (value.get_object().get(members)) {
@@ -183,6 +215,10 @@ class Reader {
         (value.get_string().get(scalar.text) || !simdjson::validate_utf8(scalar.text))) {
       return Refuse(value, path, "has a backslash that starts no escape of JSON's");
     }
+    // A control's bounds are formulas, but a state's are numbers, so either may be written as one.
+    const bool is_bound = field.containing_type()->name() == "Control" &&
+                          (field.name() == "min" || field.name() == "max");
+    scalar.quoted |= is_bound && ToDouble(scalar).has_value();
     if (PutScalar(scalar, field, message)) return absl::OkStatus();
     return Unsuitable(value, path, DescribeValues(field));
   }

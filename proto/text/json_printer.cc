@@ -58,6 +58,14 @@ class Printer {
           google::protobuf::util::TimeUtil::ToString(static_cast<const Timestamp&>(message)));
     }
     const Reflection& reflection = *message.GetReflection();
+    if (type.well_known_type() == google::protobuf::Descriptor::WELLKNOWNTYPE_LISTVALUE) {
+      return WriteList({message, reflection, type.field(0)});
+    }
+    if (type.well_known_type() == google::protobuf::Descriptor::WELLKNOWNTYPE_VALUE) {
+      const FieldDescriptor* kind = reflection.GetOneofFieldDescriptor(message, type.oneof_decl(0));
+      return kind != nullptr ? WriteValue({message, reflection, kind})
+                             : absl::StrAppend(&text_, "null");
+    }
     Open('{');
     for (int index = 0; index < type.field_count(); ++index) {
       const FieldDescriptor* field = type.field(index);

@@ -21,8 +21,8 @@ using Traits = grpc::SerializationTraits<Message>;
 // A request within this size cannot grow to much, so its objects are not counted.
 constexpr size_t kTinyRequestBytes = 256;
 
-// The messages and strings within a message. Stops at malformed bytes, which the parser then finds.
-// No request's type holds itself, so the types bound the depth.
+// The messages and strings within a message. Stops at malformed bytes, or lists nested too
+// deep, which the parser then finds.
 size_t CountObjects(CodedInputStream& input, const Descriptor& type) {
   size_t objects = 0;
   while (const uint32_t tag = input.ReadTag()) {
@@ -31,8 +31,10 @@ size_t CountObjects(CodedInputStream& input, const Descriptor& type) {
         WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED;
     if (is_delimited || field == nullptr) ++objects;
     if (is_delimited && field != nullptr && field->message_type() != nullptr) {
+      if (!input.IncrementRecursionDepth()) break;
       const CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
       objects += CountObjects(input, *field->message_type());
+      input.DecrementRecursionDepth();
       if (!input.CheckEntireMessageConsumedAndPopLimit(outer)) break;
     } else if (!WireFormatLite::SkipField(&input, tag)) {
       break;

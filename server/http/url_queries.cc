@@ -92,6 +92,8 @@ absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request) 
   request.set_step(step.value_or(0));
   KTD_ASSIGN_OR_RETURN(const bool include, ReadSwitch(parameters, "include_action_values"));
   request.set_include_action_values(include);
+  KTD_ASSIGN_OR_RETURN(const bool gradient, ReadSwitch(parameters, "include_gradient"));
+  request.set_include_gradient(gradient);
   return absl::OkStatus();
 }
 

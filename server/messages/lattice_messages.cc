@@ -12,10 +12,14 @@ using enum Operation;
 
 // An operation's place here is its stored code, so new ones go at the end.
 constexpr Operation kOperations[] = {
-    kConstant,    kColumn,   kScalar,   kNegate, kAbs,   kFloor, kCeil, kRound,     kSign,
-    kSqrt,        kExp,      kLog,      kSin,    kCos,   kTan,   kTanh, kNormalCdf, kNormalQuantile,
-    kAdd,         kSubtract, kMultiply, kDivide, kPower, kMod,   kMin,  kMax,       kLess,
-    kLessOrEqual, kEqual,    kNotEqual, kChoose};
+    kConstant, kColumn,   kScalar,     kNegate,      kAbs,       kFloor,
+    kCeil,     kRound,    kSign,       kSqrt,        kExp,       kLog,
+    kSin,      kCos,      kTan,        kTanh,        kNormalCdf, kNormalQuantile,
+    kAdd,      kSubtract, kMultiply,   kDivide,      kPower,     kMod,
+    kMin,      kMax,      kLess,       kLessOrEqual, kEqual,     kNotEqual,
+    kChoose,   kLog1p,    kLogGamma,   kAtan2,       kEntry,     kCubic,
+    kGamma,    kPoisson,  kGeometric,  kCategorical, kBeta,      kBinomial,
+    kWithin,   kWrap,     kInterpolate};
 static_assert(std::size(kOperations) == static_cast<size_t>(kChoose) + 1);
 
 // Far above any problem's, which bounds what a damaged file can make us allocate.
@@ -40,6 +44,7 @@ storage::LatticeFormulas ToMessage(const LatticeFormulas& formulas) {
     message.add_feature_counts(term.features.size());
     message.mutable_features()->Add(term.features.begin(), term.features.end());
   }
+  message.set_control_level(formulas.control_level);
   return message;
 }
 
@@ -48,7 +53,7 @@ absl::StatusOr<LatticeFormulas> FromMessage(const storage::LatticeFormulas& mess
       message.coefficients_size() != message.feature_counts_size()) {
     return Unsound();
   }
-  LatticeFormulas formulas;
+  LatticeFormulas formulas{.control_level = static_cast<int>(message.control_level())};
   int operand = 0;
   int number = 0;
   for (const uint32_t code : message.operations()) {

@@ -64,15 +64,17 @@ class Client:
         problem: Problem | Mapping[str, Any] | FilePath,
         *,
         solver: Solver | None = None,
+        constants: Mapping[str, float] | None = None,
         request_id: str | None = None,
     ) -> Job:
         """Queues a job, whose model becomes a new version of `name`.
 
         `problem` comes from `option` or `recorded`, or is a TrainRequest in its JSON form: a dict
-        such as {"markov": {...}}, or a file. The same `request_id` never trains twice; one is made
-        up if there is none, so that retries are safe.
+        such as {"markov": {...}}, or a file. `constants` replaces some of a Markov problem's. The
+        same `request_id` never trains twice; one is made up if there is none, so that retries are
+        safe.
         """
-        request = train_request(problem, solver)
+        request = train_request(problem, solver, constants)
         request.model = name
         request.request_id = request_id or request.request_id or uuid.uuid4().hex
         return Job(self._connection, self._connection.call("Train", request))
@@ -83,11 +85,12 @@ class Client:
         problem: Problem | Mapping[str, Any] | FilePath,
         *,
         solver: Solver | None = None,
+        constants: Mapping[str, float] | None = None,
         request_id: str | None = None,
         progress: bool | None = None,
     ) -> Model:
         """Submits a job and waits for its model; see `submit` and Job.wait."""
-        job = self.submit(name, problem, solver=solver, request_id=request_id)
+        job = self.submit(name, problem, solver=solver, constants=constants, request_id=request_id)
         return job.wait(progress=progress)
 
     def train_option(

@@ -31,10 +31,26 @@ def _check(members: Any, descriptor: Any, path: str) -> None:
             raise InvalidArgument(f"{path}{key} cannot be true or false")
 
 
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses a repeated key, and lets a control's bounds, which are formulas, be bare numbers."""
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            raise InvalidArgument(f"{key} is given twice")
+        members[key] = value
+    controls = members.get("controls")
+    for control in controls if isinstance(controls, list) else ():
+        for end in ("min", "max") if isinstance(control, dict) else ():
+            if type(control.get(end)) in (int, float):
+                control[end] = repr(control[end])
+    return members
+
+
 def parse_json(text: str, message: Message) -> None:
     try:
-        _check(json.loads(text), message.DESCRIPTOR, "")
-        json_format.Parse(text, message)
+        request = json.loads(text, object_pairs_hook=_members)
+        _check(request, message.DESCRIPTOR, "")
+        json_format.Parse(json.dumps(request), message)
     except json.JSONDecodeError as error:
         raise InvalidArgument(f"line {error.lineno}: this is not JSON: {error.msg}") from None
     except json_format.ParseError as error:

@@ -223,9 +223,14 @@ class Model:
         return prices
 
     def evaluate(
-        self, states: ArrayLike | Table, *, step: int = 0, action_values: bool = False
+        self,
+        states: ArrayLike | Table,
+        *,
+        step: int = 0,
+        action_values: bool = False,
+        gradient: bool = False,
     ) -> Evaluation:
-        """Returns values and best actions from a Markov or recorded model.
+        """Returns values, and the best actions and controls, from a Markov or recorded model.
 
         With several state variables, the last axis of `states` runs over them. A table needs a
         column for each, by name. With a horizon it may also have `step` or `t`, whose blanks the
@@ -237,27 +242,26 @@ class Model:
         labels = row_labels(states, shape)
         has_horizon = self._description.markov.horizon > 0
         steps = row_steps(states, self.state_names, step, len(rows)) if has_horizon else None
+        extras = {"include_action_values": action_values, "include_gradient": gradient}
         if steps is None:
-            return self._evaluate(rows, step, action_values, shape, labels)
+            return self._evaluate(rows, step, extras, shape, labels)
         groups = {int(each): np.flatnonzero(steps == each) for each in np.unique(steps)}
         parts = [
-            self._evaluate(rows[group], each, action_values, group.shape, labels)
+            self._evaluate(rows[group], each, extras, group.shape, labels)
             for each, group in groups.items()
         ]
         return joined_evaluations(parts, np.concatenate(list(groups.values())), shape)
 
     def _evaluate(
-        self, rows: Floats, step: int, action_values: bool, shape: tuple[int, ...], labels: Any
+        self, rows: Floats, step: int, extras: dict[str, bool], shape: tuple[int, ...], labels: Any
     ) -> Evaluation:
-        request = new(
-            "EvaluateRequest",
-            model=self.name,
-            version=self.version,
-            step=step,
-            include_action_values=action_values,
-        )
+        request = new("EvaluateRequest", model=self.name, version=self.version, step=step, **extras)
         replies = self._ask("Evaluate", request, "states", rows)
-        names = list(replies[0].action_names)
+        names, controls = list(replies[0].action_names), list(replies[0].control_names)
+
+        def each_of(field: str, width: int, asked: bool = True) -> Any:
+            return _join(replies, field, _DOUBLE, (*shape, width)) if width and asked else None
+
         return Evaluation(
             self.version,
             _error_estimate(replies[0]),
@@ -265,9 +269,12 @@ class Model:
             _join(replies, "value", _DOUBLE, shape),
             names,
             _actions(replies).reshape(shape)[()] if names else None,
-            _join(replies, "action_values", _DOUBLE, (*shape, len(names)))
-            if names and action_values
-            else None,
+            each_of("action_values", len(names), request.include_action_values),
+            controls,
+            each_of("controls", len(controls)),
+            self.state_names,
+            each_of("gradient", len(self.state_names), request.include_gradient),
+            replies[0].gain if replies[0].HasField("gain") else None,
         )
 
     def exercise_regions(self, variance: float | None = None) -> ExerciseRegions:

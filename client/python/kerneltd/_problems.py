@@ -73,8 +73,24 @@ def _apply_solver(solver: Solver, message: Message) -> None:
         message.MergeFrom(new("SolverOptions", **{name: value}))
 
 
+def _set_constants(constants: Mapping[str, float], request: Message) -> None:
+    for name, value in constants.items():
+        if not request.HasField("markov"):
+            raise InvalidArgument("constants needs a Markov problem")
+        if name not in request.markov.constants:
+            known = ", ".join(sorted(request.markov.constants)) or "none"
+            raise InvalidArgument(
+                f"constants: {name!r} is not one of the problem's constants, which are: {known}"
+            )
+        if not isinstance(value, numbers.Real):
+            raise InvalidArgument(f"constants: {name} is {value!r}, but it must be a number")
+        request.markov.constants[name] = float(value)
+
+
 def train_request(
-    problem: Problem | Mapping[str, Any] | FilePath, solver: Solver | None
+    problem: Problem | Mapping[str, Any] | FilePath,
+    solver: Solver | None,
+    constants: Mapping[str, float] | None,
 ) -> Message:
     request = new("TrainRequest")
     if isinstance(problem, Problem):
@@ -89,10 +105,13 @@ def train_request(
             text = json.dumps(dict(problem), default=_json_form)
         parse_json(text, request)
     _apply_solver(solver or Solver(), request.solver)
+    _set_constants({} if constants is None else constants, request)
     return request
 
 
 def _json_form(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        return value.to_numpy()
     is_array = hasattr(value, "tolist") and not isinstance(value, np.datetime64)
     return value.tolist() if is_array else date_text(value)
 

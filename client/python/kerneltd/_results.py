@@ -83,7 +83,7 @@ def joined_prices(parts: Sequence[Prices], order: Any) -> Prices:
 
 @dataclasses.dataclass(eq=False)
 class Evaluation:
-    """Values and best actions of a Markov or recorded model."""
+    """Values and best choices of a Markov or recorded model."""
 
     version: int
     error_estimate: float | None
@@ -94,6 +94,15 @@ class Evaluation:
     action: NDArray[np.int32] | None
     # The last axis runs over the actions. None unless asked for.
     action_values: Floats | None
+    control_names: list[str]
+    # The last axis runs over the controls, which are NaN where the process ends. None if there are
+    # no controls.
+    controls: Floats | None
+    state_names: list[str]
+    # The value's derivatives. The last axis runs over the state variables. None unless asked for.
+    gradient: Floats | None
+    # Under the long-run average, the mean reward or cost per step. Values are then relative.
+    gain: float | None
 
     def to_frame(self) -> Any:
         """Returns a DataFrame with actions by name, and the index of the states if they had one."""
@@ -103,6 +112,12 @@ class Evaluation:
         if self.action_values is not None:
             for i, name in enumerate(self.action_names):
                 columns["value_" + name] = self.action_values[..., i]
+        if self.controls is not None:
+            for i, name in enumerate(self.control_names):
+                columns["control_" + name if name in columns else name] = self.controls[..., i]
+        if self.gradient is not None:
+            for i, name in enumerate(self.state_names):
+                columns["gradient_" + name] = self.gradient[..., i]
         return frame_of(columns, self._labels)
 
 

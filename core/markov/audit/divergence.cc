@@ -11,6 +11,12 @@ constexpr double kUselessShare = 0.1;
 }  // namespace
 
 absl::Status Diverged(const MarkovSpec& spec) {
+  if (spec.average) {
+    return absl::FailedPreconditionError(
+        "training diverged: markov.long_run_average needs one finite mean per step, whatever the "
+        "first "
+        "state, but here it is infinite or depends on where the process starts");
+  }
   return absl::FailedPreconditionError(absl::StrCat(
       "training diverged: the values have no finite limit. ",
       spec.discount == 1 && spec.horizon == 0

@@ -4,14 +4,35 @@
 #include <utility>
 
 #include "core/formula/switches.h"
+#include "core/markov/lattice/input_sample.h"
 #include "core/markov/lattice/tails.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
 namespace {
 
-// Over the longest life that is allowed it changes a value by less than the default tolerance.
-constexpr double kLeastDecay = 1e-12;
+// The long-run average is the limit as the discount nears 1. This moves relative values by its
+// share for each step that the process takes to forget its start, and keeps them finite under a
+// policy that never does.
+constexpr double kAverageDecay = 1e-9;
+constexpr size_t kSampleSize = 256;
+
+NodeId SolverDiscount(Formulas& formulas) {
+  const MarkovSpec& spec = formulas.spec();
+  const NodeId own = formulas.programs().discount.node;
+  if (spec.discount < 1 || spec.horizon > 0) return own;
+  ExpressionGraph& graph = formulas.graph();
+  return graph.Make(Operation::kMin, own,
+                    graph.Constant(1 - (spec.average ? kAverageDecay : Analysis::kLeastDecay)));
+}
+
+double LargestInBox(const Formulas& formulas, NodeId discount) {
+  const Columns values = formulas.Evaluate(
+      {&discount, 1}, SampleInputs(formulas, formulas.spec().box(), {kSampleSize, 0.5}));
+  double largest = 0;
+  for (double value : values[0]) largest = std::max(largest, value);
+  return largest;
+}
 
 ActionProgram KnownProgram(const MarkovPrograms& programs) {
   std::vector<std::vector<NodeId>> outputs;
@@ -25,10 +46,14 @@ bool HasSpecialSteps(const Formulas& formulas) {
   std::vector<NodeId> outputs = formulas.payoffs();
   outputs.insert(outputs.end(), formulas.next().begin(), formulas.next().end());
   ExpressionGraph graph = formulas.graph();
+  const auto is_dated_entry = [&](NodeId id) {
+    return graph[id].operation == Operation::kEntry && formulas.ReadsOf(id).step;
+  };
+  if (std::ranges::any_of(graph.Below(outputs), is_dated_entry)) return true;
   const Switches switches = FindSwitches(outputs, formulas.inputs()[formulas.step_input()], graph);
   return std::ranges::any_of(switches.list, [&](const Switch& found) {
     const Reads reads = formulas.ReadsOf(found.node);
-    return reads.variables == 0 && reads.draws == 0;
+    return reads.variables == 0 && reads.controls == 0 && reads.draws == 0;
   });
 }
 
@@ -40,7 +65,8 @@ absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
   KTD_ASSIGN_OR_RETURN(analysis.reaches, FollowTails(formulas));
   analysis.special_steps = HasSpecialSteps(formulas);
   analysis.scales = ChooseScales(formulas);
-  analysis.discount = problem.spec().discount - (analysis.undiscounted() ? kLeastDecay : 0);
+  const NodeId discount = SolverDiscount(formulas);
+  analysis.discount = LargestInBox(formulas, discount);
   const Decomposition& parts = analysis.parts = Decompose(formulas);
 
   for (const Block& block : parts.blocks) {
@@ -49,7 +75,7 @@ absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
     analysis.block_plans.push_back(
         block.noisy ? QuadraturePlan::Make(block.next, features, formulas) : QuadraturePlan());
   }
-  analysis.terms = {{formulas.graph().Constant(analysis.discount), parts.features}};
+  analysis.terms = {{discount, parts.features}};
   for (const RewardTerm& term : parts.rewards) {
     analysis.reward_plans.push_back(
         QuadraturePlan::Make({&term.drawn, 1}, term.features, formulas));
@@ -58,6 +84,8 @@ absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
   for (const LatticeFormulas::Term& term : analysis.terms) {
     analysis.term_programs.emplace_back(formulas.graph(), problem.programs(), term);
   }
+  if (formulas.control_count() > 0)
+    analysis.search.emplace(problem, formulas.graph(), analysis.terms);
   return analysis;
 }
 

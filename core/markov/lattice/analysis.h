@@ -2,10 +2,12 @@
 #define CORE_MARKOV_LATTICE_ANALYSIS_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/formula/program.h"
+#include "core/markov/controls/control_search.h"
 #include "core/markov/lattice/action_program.h"
 #include "core/markov/lattice/decomposition.h"
 #include "core/markov/lattice/formulas.h"
@@ -23,8 +25,11 @@ struct Analysis {
 
   const MarkovSpec& spec() const { return formulas.spec(); }
   const MarkovPrograms& programs() const { return formulas.programs(); }
-  // Whether the process may go on for ever with no discount.
-  bool undiscounted() const { return spec().discount == 1 && spec().horizon == 0; }
+  // Whether rewards are summed over a process that may go on for ever with no discount.
+  bool undiscounted() const { return discount >= 1 - kLeastDecay && spec().horizon == 0; }
+
+  // Over the longest life that is allowed it changes a value by less than the default tolerance.
+  static constexpr double kLeastDecay = 1e-12;
 
   Formulas formulas;
   Decomposition parts;
@@ -41,8 +46,11 @@ struct Analysis {
   std::vector<TermProgram> term_programs;
   // Whether each action is allowed, and its known reward or stop value.
   ActionProgram known;
-  // What the solver discounts by. It is just below 1 where the problem's is 1 for ever, so that a
-  // policy that never ends has a value, and a vast one unless it earns nothing.
+  // Absent if there are no controls.
+  std::optional<ControlSearch> search;
+  // What the solver discounts by, or if that varies, the most that it is in the box. It is just
+  // below 1 where the problem's is 1 for ever, so that a policy that never ends has a value, and a
+  // vast one unless it earns nothing.
   double discount = 0;
   // Whether the formulas treat some steps apart, as `t == 9` does.
   bool special_steps = false;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/markov/lattice/formula_faults.h"
@@ -17,13 +18,11 @@ constexpr size_t kBatchPairs = 1 << 15;
 constexpr size_t kFewestRows = 128;
 constexpr size_t kMostRows = 1024;
 constexpr double kMostKeptBytes = 3e8;
-
-bool IsIn(const MarkovSpec& spec, const Columns& states, size_t row) {
-  for (size_t variable = 0; variable < states.count(); ++variable) {
-    if (!spec.state[variable].box.Contains(states[variable][row])) return false;
-  }
-  return true;
-}
+// A batch's search for controls takes at most about this, so that a run can soon be stopped.
+constexpr double kBatchSearchWork = 2e6;
+constexpr size_t kFewestSearchedRows = 16;
+// The share of a search's usual work that is counted before it is known.
+constexpr double kSureShare = 0.25;
 
 double LargestFinite(std::span<const double> values, double largest) {
   for (double value : values) {
@@ -53,6 +52,7 @@ struct Backup::Pass {
   bool prices = false;
   bool follows = false;
   std::span<SparseMatrix> moves;
+  std::span<double> search_work;
   std::atomic<AxisSet>& between;
   std::atomic<bool>& changed;
 };
@@ -62,20 +62,29 @@ Backup::Backup(const Analysis& analysis, const Lattice& lattice, Meter& meter)
   const Formulas& formulas = analysis.formulas;
   const size_t actions = analysis.programs().actions.size();
   batches_ = {lattice.states.size(), std::clamp(kBatchPairs / actions, kFewestRows, kMostRows)};
-  timed_places_ = formulas.ReadsOf(analysis.parts.features).step;
+  if (analysis.search) {
+    const auto rows =
+        static_cast<size_t>(kBatchSearchWork / (analysis.search->Work(lattice.control_level) + 1));
+    batches_.size = std::clamp(rows, kFewestSearchedRows, 2 * kFewestRows);
+  }
+  // The best controls move with the values.
+  timed_places_ = analysis.search || formulas.ReadsOf(analysis.parts.features).step ||
+                  formulas.ReadsOf(analysis.terms[0].coefficient).step;
   timed_rules_ = formulas.ReadsOf(formulas.goes_on()).step;
   timed_gains_ = timed_places_ || timed_rules_ || formulas.ReadsOf(formulas.payoffs()).step;
   for (const auto& action : analysis.programs().actions) {
     timed_gains_ |= formulas.ReadsOf(action.allowed.node).step;
   }
-  double bytes = sizeof(double) + sizeof(uint32_t);
+  double bytes =
+      (analysis.spec().discount_formula.empty() ? 1 : 2) * sizeof(double) + sizeof(uint32_t);
   for (size_t axis = 0; axis < analysis.parts.features.size(); ++axis) {
     if (!IsCurved(lattice.features[0].axes[axis])) continue;
     between_ |= Bit(axis);
     bytes += sizeof(Stencil) *
              (formulas.ReadsOf(analysis.parts.features[axis]).action ? 1 : 1.0 / actions);
   }
-  if (bytes * actions * batches_.count < kMostKeptBytes) kept_.resize(batches_.parts());
+  if (!analysis.search && bytes * actions * batches_.count < kMostKeptBytes)
+    kept_.resize(batches_.parts());
   meter.CountSamples(actions * batches_.count);
 }
 
@@ -88,7 +97,7 @@ void Backup::SetFlaws(std::vector<Flaws> flaws) {
 // the process ends, with nothing more unless it can stop.
 void Backup::EndAtOpenEdges(const Columns& states, Choices& choices) const {
   const Domain& domain = lattice_.domain;
-  for (size_t variable = 0; variable < states.count(); ++variable) {
+  for (size_t variable = 0; variable < domain.range.size(); ++variable) {
     for (size_t row = 0; row < states.rows(); ++row) {
       const double value = states[variable][row];
       const Ends ends = (value == domain.range[variable].low ? LowEnd(variable) : 0) |
@@ -105,7 +114,7 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
   absl::Status status;
   const auto fail = [&](size_t row, std::optional<size_t> action) {
     findings.flaws |= kUndefined;
-    if (!status.ok() || !IsIn(analysis_.spec(), states, row)) return;
+    if (!status.ok() || !IsInBox(analysis_.spec(), states, row)) return;
     status = NameFault(analysis_.formulas.problem(), pass.step, states, row, action);
   };
   const size_t rows = states.rows();
@@ -135,7 +144,7 @@ absl::Status Backup::Inspect(const Pass& pass, const Columns& states, const Choi
   for (const Choices::Flawed& pair : choices.flawed) {
     if (choices.gains[pair.action][pair.row] > -kInfinity) findings.flaws |= pair.flaws;
   }
-  if (analysis_.undiscounted()) NoteLargest(choices, findings);
+  if (analysis_.undiscounted() || analysis_.spec().average) NoteLargest(choices, findings);
   return status;
 }
 
@@ -153,13 +162,29 @@ SparseMatrix Backup::Moves(const Choices& choices, std::span<const int16_t> acti
   RowBuilder builder(moves);
   for (size_t row = 0; row < actions.size(); ++row) {
     if (actions[row] != Choices::kNone && !choices.places[actions[row]].cells.empty()) {
+      const double discount = choices.DiscountOf(actions[row], row, analysis_.discount);
       choices.places[actions[row]].ForCorners(row, [&](size_t node, double weight, size_t) {
-        *builder.Add(node) += analysis_.discount * weight;
+        *builder.Add(node) += discount * weight;
       });
     }
     builder.EndRow();
   }
   return moves;
+}
+
+Columns Backup::StatesOf(const Pass& pass, size_t batch) const {
+  Columns states = pass.policy ? pass.policy->controlled[batch] : Columns();
+  if (states.rows() == 0)
+    states = lattice_.States(analysis_, batches_.first(batch), batches_.size_of(batch));
+  if (!analysis_.search || !pass.rewards) return states;
+  BestControls best = WithBestControls(analysis_, pass.step, std::move(states), pass.expected,
+                                       *pass.rewards, lattice_.control_level);
+  pass.search_work[batch] = best.work;
+  if (pass.policy && !std::ranges::equal(best.states.all(), pass.policy->controlled[batch].all())) {
+    pass.policy->controlled[batch] = best.states;
+    pass.changed = true;
+  }
+  return std::move(best.states);
 }
 
 absl::Status Backup::RunBatch(const Pass& pass, size_t batch, Findings& findings) {
@@ -168,7 +193,7 @@ absl::Status Backup::RunBatch(const Pass& pass, size_t batch, Findings& findings
   Choices own;
   Choices& choices = kept_.empty() || !pass.rewards ? own : kept_[batch];
   if (pass.prices || pass.follows) {
-    const Columns states = lattice_.States(analysis_, first, rows);
+    const Columns states = StatesOf(pass, batch);
     if (pass.locates) {
       choices.Locate(analysis_, pass.step, states, lattice_.features[0], lattice_.domain.range);
       for (const Places& places : choices.places) {
@@ -215,6 +240,8 @@ absl::Status Backup::Run(int step, std::span<const KernelExpansion> expansions, 
   const AxisSet bent = has_run_ && !timed_places_ ? between_ : kEveryAxis;
   const TentSum expected = ends ? TentSum({}, {}) : SumAt(expansions[0], step, curved ? bent : 0);
   std::vector<SparseMatrix> moves(policy ? batches_.parts() : 0);
+  if (policy) policy->controlled.resize(batches_.parts());
+  std::vector<double> search_work(batches_.parts());
   std::atomic<AxisSet> between = 0;
   std::atomic<bool> changed = !has_run_;
   const Pass pass{.step = step,
@@ -226,11 +253,19 @@ absl::Status Backup::Run(int step, std::span<const KernelExpansion> expansions, 
                   .prices = prices,
                   .follows = !ends && (!has_run_ || new_flaws_ || timed_places_ || timed_rules_),
                   .moves = moves,
+                  .search_work = search_work,
                   .between = between,
                   .changed = changed};
   std::vector<Findings> found(batches_.parts());
-  KTD_RETURN_IF_ERROR(meter_.ForEach(
-      found.size(), Work(pass), [&](size_t batch) { return RunBatch(pass, batch, found[batch]); }));
+  const double sure =
+      analysis_.search && !ends
+          ? kSureShare * analysis_.search->Work(lattice_.control_level) * batches_.count
+          : 0;
+  KTD_RETURN_IF_ERROR(meter_.ForEach(found.size(), Work(pass) + sure, [&](size_t batch) {
+    return RunBatch(pass, batch, found[batch]);
+  }));
+  if (sure > 0)
+    KTD_RETURN_IF_ERROR(meter_.Spend(std::reduce(search_work.begin(), search_work.end()) - sure));
   for (const Findings& own : found) {
     findings_ = {findings_.flaws | own.flaws,
                  std::max(findings_.largest_reward, own.largest_reward),

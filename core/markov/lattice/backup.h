@@ -30,10 +30,12 @@ struct Findings {
 struct Policy {
   // At each node.
   std::vector<int16_t> actions;
+  // For each batch of nodes, with the controls that they take.
+  std::vector<Columns> controlled;
   // From the nodes to the post-decision nodes, with the discount. A node that ends has an empty
   // row.
   SparseMatrix moves;
-  // Whether the last backup changed any action.
+  // Whether the last backup changed any action or control.
   bool changed = true;
 };
 
@@ -59,6 +61,7 @@ class Backup {
   struct Pass;
 
   absl::Status RunBatch(const Pass& pass, size_t batch, Findings& findings);
+  Columns StatesOf(const Pass& pass, size_t batch) const;
   void EndAtOpenEdges(const Columns& states, Choices& choices) const;
   absl::Status Inspect(const Pass& pass, const Columns& states, const Choices& choices,
                        Findings& findings) const;

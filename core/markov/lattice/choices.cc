@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/markov/lattice/grid.h"
 #include "core/markov/problem/program_inputs.h"
@@ -27,10 +28,23 @@ RewardSums::RewardSums(std::span<const KernelExpansion> expansions, int step)
   }
 }
 
+BestControls WithBestControls(const Analysis& analysis, int step, Columns states,
+                              const TentSum& expected, const RewardSums& rewards, int level) {
+  if (!analysis.search) return {std::move(states)};
+  std::vector<TermSum> sums;
+  for (size_t term = 0; term < rewards.expansions.size(); ++term) {
+    sums.push_back(
+        {&CentresOf(rewards.expansions[term]), term == 0 ? &expected : &rewards.sums[term - 1]});
+  }
+  return analysis.search->Run(step, states, sums, level);
+}
+
 void Choices::Locate(const Analysis& analysis, int step, const Columns& states,
                      const TentCentres& centres, const Box& range) {
   places.assign(analysis.programs().actions.size(), {});
   flawed.clear();
+  const bool varies = !analysis.spec().discount_formula.empty();
+  discounts.Resize(varies ? places.size() : 0, states.rows());
   const auto note = [&](size_t action, const Columns& features, Places& own) {
     for (size_t axis = 0; axis + 1 < features.count(); ++axis) {
       const auto block = std::ranges::find_if(analysis.parts.blocks, [&](const Block& other) {
@@ -48,6 +62,11 @@ void Choices::Locate(const Analysis& analysis, int step, const Columns& states,
         flawed.push_back({static_cast<uint32_t>(action), row,
                           defined ? EndPassed(variable, inside, value) : kUndefined});
       }
+    }
+    for (uint32_t row = 0; varies && row < states.rows(); ++row) {
+      const double discount = discounts[action][row] = features[features.count() - 1][row];
+      if (!std::isfinite(discount))
+        flawed.push_back({static_cast<uint32_t>(action), row, kUndefined});
     }
     places[action] = std::move(own);
   };
@@ -108,7 +127,12 @@ void Choices::Best(double discount, const TentSum& expected, std::span<double> v
     } else {
       expected.Evaluate(places[action], {worth, rows});
     }
-    for (size_t row = 0; row < rows; ++row) worth[row] = gain[row] + discount * worth[row];
+    if (discounts.count() == 0) {
+      for (size_t row = 0; row < rows; ++row) worth[row] = gain[row] + discount * worth[row];
+    } else {
+      const double* __restrict own = discounts[action].data();
+      for (size_t row = 0; row < rows; ++row) worth[row] = gain[row] + own[row] * worth[row];
+    }
     if (!actions.empty()) {
       // Choices are held as doubles, so that this runs in SIMD.
       const double* __restrict last = scratch[1].data();

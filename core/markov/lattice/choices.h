@@ -24,8 +24,13 @@ struct RewardSums {
   std::vector<TentSum> sums;
 };
 
+// Runs the analysis's search, if there are controls. `expected` is the first term's sum.
+BestControls WithBestControls(const Analysis& analysis, int step, Columns states,
+                              const TentSum& expected, const RewardSums& rewards, int level);
+
 // All that a backup needs to know about a batch of states, but for the next step's values. Its two
-// halves are apart because either may stay the same from step to step.
+// halves are apart because either may stay the same from step to step. If there are controls, the
+// states come with theirs, as from WithBestControls.
 struct Choices {
   // The choice in a state that takes no action.
   static constexpr int16_t kNone = -1;
@@ -47,8 +52,14 @@ struct Choices {
   void Best(double discount, const TentSum& expected, std::span<double> values,
             std::span<int16_t> actions) const;
 
+  double DiscountOf(size_t action, size_t row, double usual) const {
+    return discounts.count() > 0 ? discounts[action][row] : usual;
+  }
+
   // For each action that goes on, where its features lie.
   std::vector<Places> places;
+  // For each action, if the discount varies.
+  Columns discounts;
   std::vector<Flawed> flawed;
   // The terminal value, or minus infinity.
   std::vector<double> endings;

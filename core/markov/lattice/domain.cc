@@ -34,6 +34,8 @@ class Widener {
       for (size_t row = 0; row < count; ++row) {
         const double value = next[variable][row];
         if (!(std::abs(next[kept.size()][row]) > 0) || !std::isfinite(value)) continue;
+        // Zero is no nearer to any domain of a proportional variable than to another.
+        if (value == 0 && analysis_.scales[variable].proportional()) continue;
         kept[variable] = Hull(kept[variable], {value, value});
       }
     }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/formula/quantiles.h"
 #include "core/kernels/column_math.h"
 #include "core/sampling/sobol_points.h"
 
@@ -68,6 +69,20 @@ DrawRule ListedRule(const NoiseLaw& law) {
   const size_t count = law.outcomes().size();
   DrawRule rule{std::vector<uint32_t>(count), law.probabilities(), Columns(1, count)};
   std::ranges::copy(law.outcomes(), rule.values.data());
+  return rule;
+}
+
+std::optional<DrawRule> CountedRule(Operation count, const Columns& parameters,
+                                    const Tables& tables, Interval reach, size_t most) {
+  DrawRule rule;
+  std::vector<double> outcomes;
+  for (uint32_t row = 0; row < parameters.rows(); ++row) {
+    const CountLaw law{count, parameters[0][row], parameters[parameters.count() - 1][row], tables};
+    if (!law.List(reach, most - outcomes.size(), outcomes, rule.chances)) return std::nullopt;
+    rule.rows.resize(outcomes.size(), row);
+  }
+  rule.values.Resize(1, outcomes.size());
+  std::ranges::copy(outcomes, rule.values.data());
   return rule;
 }
 

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/formula/level_crossings.h"
+#include "core/formula/operation.h"
 #include "core/markov/problem/noise_law.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
@@ -26,6 +28,11 @@ struct DrawRule {
 DrawRule Repeated(const DrawRule& rule, size_t rows);
 
 DrawRule ListedRule(const NoiseLaw& law);
+
+// The outcomes within `reach` of a CountLaw, for each row of its parameters. Absent if there are
+// more than `most` in all.
+std::optional<DrawRule> CountedRule(Operation count, const Columns& parameters,
+                                    const Tables& tables, Interval reach, size_t most);
 
 // Sobol points, half of them spread wide so that a rare event is met, and weighted to suit.
 DrawRule SampledRule(std::span<const NoiseLaw* const> laws, int level);

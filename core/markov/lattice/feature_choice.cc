@@ -1,6 +1,7 @@
 #include "core/markov/lattice/feature_choice.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <set>
@@ -27,7 +28,8 @@ FeatureChooser::FeatureChooser(const Formulas& formulas)
     : formulas_(formulas),
       sample_(
           SampleInputs(formulas, formulas.spec().box(),
-                       {.count = std::max(kSampleSize, 2 * formulas.programs().actions.size())})) {}
+                       {.count = std::max(kSampleSize, 2 * formulas.programs().actions.size())})),
+      extremes_(SampleInputs(formulas, formulas.spec().box(), {sample_.rows(), 0.5})) {}
 
 std::vector<std::vector<NodeId>> FeatureChooser::Choose(
     const std::vector<std::vector<NodeId>>& groups) {
@@ -57,6 +59,10 @@ std::vector<NodeId> FeatureChooser::Inputs(std::span<const NodeId> outputs) cons
   std::vector<NodeId> inputs;
   for (size_t variable = 0; variable < formulas_.variable_count(); ++variable) {
     if (Has(reads.variables, variable)) inputs.push_back(formulas_.inputs()[variable]);
+  }
+  for (size_t control = 0; control < formulas_.control_count(); ++control) {
+    if (Has(reads.controls, control))
+      inputs.push_back(formulas_.inputs()[formulas_.control_input(control)]);
   }
   if (reads.action) inputs.push_back(formulas_.inputs()[formulas_.action_input()]);
   return inputs;
@@ -115,8 +121,20 @@ double FeatureChooser::NodeCount(NodeId feature) const {
     continuous |= !variable.integer;
     combinations *= variable.integer ? variable.box.width() + 1 : kContinuousNodes;
   }
+  for (size_t index = 0; index < formulas_.control_count(); ++index) {
+    if (!Has(reads.controls, index)) continue;
+    const bool integer = formulas_.spec().controls[index].integer;
+    const auto [low, high] = std::ranges::minmax(sample_[formulas_.control_input(index)]);
+    continuous |= !integer;
+    combinations *= integer && high >= low ? high - low + 1 : kContinuousNodes;
+  }
   if (formulas_.graph().Operands(feature).empty()) return combinations;
 
+  // A lattice has no place for a NaN, and cannot tell whether a branch ever reads it.
+  const Columns ends = formulas_.Evaluate(std::array{feature, formulas_.goes_on()}, extremes_);
+  for (size_t row = 0; row < ends.rows(); ++row) {
+    if (!std::isfinite(ends[0][row]) && std::abs(ends[1][row]) > 0) return kInfinity;
+  }
   const Columns values = formulas_.Evaluate({&feature, 1}, sample_);
   std::vector<double> distinct(values[0].begin(), values[0].end());
   std::erase_if(distinct, [](double value) { return std::isnan(value); });

@@ -33,6 +33,8 @@ class FeatureChooser {
 
   const Formulas& formulas_;
   Columns sample_;
+  // Another, much of it at the ends of the box and of the controls.
+  Columns extremes_;
   absl::flat_hash_map<NodeId, double> node_counts_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/formula/fine_structure.h"
 #include "core/formula/switches.h"
+#include "core/markov/lattice/control_grid.h"
 #include "core/markov/lattice/input_sample.h"
 #include "core/support/sort_unique.h"
 
@@ -68,8 +69,8 @@ class Scanner {
   // Noise that is continuous blurs a jump or a kink, and any other passes it back.
   void AddEchoes(FixedPoints& found) {
     const NodeId next = formulas_.next()[variable_];
-    if (!Has(formulas_.ReadsOf(next).variables, variable_)) return;
-    const Program program(formulas_.graph(), {&next, 1}, formulas_.inputs());
+    if (!Has(ReadsWithBounds(formulas_, {&next, 1}).variables, variable_)) return;
+    const Program program = WithControlsAtBounds(next);
     const MarkovSpec& spec = analysis_.spec();
     double steps = spec.horizon > 0 ? spec.horizon : kInfinity;
     if (spec.discount < 1) steps = std::min(steps, std::log(kFaintest) / std::log(spec.discount));
@@ -111,9 +112,29 @@ class Scanner {
     return points.empty() ? 0 : std::max(-points.front(), points.back());
   }
 
+  // A control that is free to move blurs a jump or a kink, and one at a bound passes it back. From
+  // here on, the settings of each control say only which bound.
+  Program WithControlsAtBounds(NodeId node) {
+    ExpressionGraph graph = formulas_.graph();
+    for (size_t control = formulas_.control_count(); control-- > 0;) {
+      const NodeId input = formulas_.inputs()[formulas_.control_input(control)];
+      const auto [low, high] = analysis_.programs().controls[control];
+      const NodeId bound = graph.Make(Operation::kChoose, input, high, low);
+      node = graph.Substitute({&node, 1}, [&](NodeId id) {
+        return id == input ? std::optional(bound) : std::nullopt;
+      })[0];
+      for (size_t row = 0; row < kSettings; ++row) {
+        settings_[formulas_.control_input(control)][row] =
+            row / analysis_.programs().actions.size() >> control & 1;
+      }
+    }
+    return {graph, {&node, 1}, formulas_.inputs()};
+  }
+
   size_t RowsFor(NodeId node) const {
     const Reads reads = formulas_.ReadsOf(node);
-    if (reads.variables != Bit(variable_) || reads.draws != 0 || reads.step) return kSettings;
+    if (reads.variables != Bit(variable_) || reads.draws != 0 || reads.step || reads.controls != 0)
+      return kSettings;
     return reads.action ? std::min(2 * analysis_.programs().actions.size(), kSettings) : 1;
   }
 

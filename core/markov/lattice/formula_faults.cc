@@ -26,6 +26,9 @@ absl::Status NameFault(const MarkovProblem& problem, int step, const Columns& st
   KTD_RETURN_IF_ERROR(
       ObserveRewards(problem, step, Copies(states, row, 1), Stops::kSeparate, observation));
   if (!action) return absl::OkStatus();
+  double discount = 0;
+  KTD_RETURN_IF_ERROR(
+      FindDiscounts(problem, step, Copies(states, row, 1), *action, {&discount, 1}));
   Columns normals;
   SobolPoints(problem.programs().noise.size(), RandomStream(0)).Normals(0, kDraws, normals);
   // Usual draws make the plainest message, and wide ones reach as far as a fault counts.
@@ -34,6 +37,18 @@ absl::Status NameFault(const MarkovProblem& problem, int step, const Columns& st
     Transition transition;
     KTD_RETURN_IF_ERROR(
         TakeStep(problem, step, Copies(states, row, kDraws), *action, normals, transition));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status NameAnyFault(const MarkovProblem& problem, int step, const Columns& states,
+                          size_t row) {
+  Observation observation;
+  KTD_RETURN_IF_ERROR(
+      ObserveRewards(problem, step, Copies(states, row, 1), Stops::kSeparate, observation));
+  for (size_t action : problem.programs().going_on) {
+    if (observation.known_rewards[action][0] == -kInfinity) continue;
+    KTD_RETURN_IF_ERROR(NameFault(problem, step, states, row, action));
   }
   return absl::OkStatus();
 }

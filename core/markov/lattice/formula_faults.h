@@ -16,6 +16,10 @@ namespace kerneltd::lattice {
 absl::Status NameFault(const MarkovProblem& problem, int step, const Columns& states, size_t row,
                        std::optional<size_t> action);
 
+// The same under each action that is allowed there.
+absl::Status NameAnyFault(const MarkovProblem& problem, int step, const Columns& states,
+                          size_t row);
+
 }  // namespace kerneltd::lattice
 
 #endif  // CORE_MARKOV_LATTICE_FORMULA_FAULTS_H_

@@ -12,7 +12,7 @@ namespace {
 
 void Include(const Reads& more, Reads& reads) {
   reads = {reads.variables | more.variables, reads.draws | more.draws, reads.action || more.action,
-           reads.step || more.step};
+           reads.step || more.step, reads.controls | more.controls};
 }
 
 // One side of a sum. Absent for zero.
@@ -28,7 +28,7 @@ Part Combine(Operation operation, Part left, Part right, ExpressionGraph& graph)
 
 Formulas::Formulas(MarkovProblem problem)
     : problem_(std::move(problem)), graph_(problem_.programs().graph) {
-  const size_t columns = variable_count() + draw_count();
+  const size_t columns = draw_input(draw_count());
   for (size_t column = 0; column < columns; ++column) inputs_.push_back(graph_.Column(column));
   inputs_.push_back(graph_.Scalar(kActionScalar, kActionTag));
   inputs_.push_back(graph_.Scalar(kStepScalar));
@@ -42,6 +42,7 @@ Formulas::Formulas(MarkovProblem problem)
   next_.pop_back();
   payoffs_ = {drawn_reward_, programs().terminal_value.node};
   for (const auto& action : programs().actions) payoffs_.push_back(action.known_reward.node);
+  if (!graph_.IsConstant(programs().discount.node)) payoffs_.push_back(programs().discount.node);
   SortUnique(payoffs_);
   NoteReads();
 }
@@ -50,7 +51,12 @@ NodeId Formulas::MakeGoesOn() {
   const NodeId never = graph_.Constant(0);
   const std::vector<MarkovPrograms::Action>& actions = programs().actions;
   const auto own = [&](size_t index) {
-    return actions[index].stops ? never : actions[index].allowed.node;
+    if (actions[index].stops) return never;
+    if (control_count() == 0) return actions[index].allowed.node;
+    // Controls that earn minus infinity are never chosen.
+    const NodeId earns = graph_.Make(Operation::kLess, graph_.Constant(-kInfinity),
+                                     actions[index].known_reward.node);
+    return graph_.Make(Operation::kChoose, actions[index].allowed.node, earns, never);
   };
   NodeId allowed = own(0);
   for (size_t index = 1; index < actions.size(); ++index) {
@@ -99,7 +105,8 @@ Reads Formulas::ReadsOfInput(const FormulaNode& input) const {
   if (input.operation != Operation::kColumn) return {};
   const auto column = static_cast<size_t>(input.number);
   if (column < variable_count()) return {.variables = Bit(column)};
-  if (column < action_input()) return {.draws = Bit(column - variable_count())};
+  if (column < draw_input(0)) return {.controls = Bit(column - control_input(0))};
+  if (column < action_input()) return {.draws = Bit(column - draw_input(0))};
   return {.action = true};
 }
 

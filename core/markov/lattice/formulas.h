@@ -14,12 +14,13 @@
 
 namespace kerneltd::lattice {
 
-// What a formula reads, with a bit for each state variable and each draw.
+// What a formula reads, with a bit for each state variable, control and draw.
 struct Reads {
   uint64_t variables = 0;
   uint64_t draws = 0;
   bool action = false;
   bool step = false;
+  uint64_t controls = 0;
 };
 
 inline bool Has(uint64_t bits, size_t index) { return (bits >> index & 1) != 0; }
@@ -37,13 +38,15 @@ class Formulas {
   const ExpressionGraph& graph() const { return graph_; }
 
   size_t variable_count() const { return spec().state.size(); }
+  size_t control_count() const { return spec().controls.size(); }
   size_t draw_count() const { return spec().noise.size(); }
   // The steps at which a decision is taken. All of an infinite horizon's are alike.
   int step_count() const { return spec().horizon > 0 ? static_cast<int>(spec().horizon) : 1; }
 
-  // The state, the draws, the action's value, the step and the action's index.
+  // The state, the controls, the draws, the action's value, the step and the action's index.
   const std::vector<NodeId>& inputs() const { return inputs_; }
-  size_t draw_input(size_t draw) const { return variable_count() + draw; }
+  size_t control_input(size_t control) const { return variable_count() + control; }
+  size_t draw_input(size_t draw) const { return variable_count() + control_count() + draw; }
   size_t action_input() const { return inputs_.size() - 3; }
   size_t step_input() const { return inputs_.size() - 2; }
   size_t index_input() const { return inputs_.size() - 1; }
@@ -52,9 +55,10 @@ class Formulas {
   // neither a draw nor the step come together.
   const std::vector<NodeId>& next() const { return next_; }
   NodeId drawn_reward() const { return drawn_reward_; }
-  // The formulas that pay: the drawn and the known rewards, and the stop and terminal values.
+  // The formulas that pay: the drawn and the known rewards, the stop and terminal values, and a
+  // discount that varies.
   const std::vector<NodeId>& payoffs() const { return payoffs_; }
-  // Whether the action of the given index leads on from a state.
+  // Whether the action of the given index, with the controls, leads on from a state.
   NodeId goes_on() const { return goes_on_; }
 
   Reads ReadsOf(std::span<const NodeId> nodes) const;

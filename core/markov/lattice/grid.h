@@ -12,6 +12,7 @@
 #include "core/markov/problem/markov_programs.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
+#include "core/support/whole_numbers.h"
 
 namespace kerneltd::lattice {
 
@@ -34,13 +35,6 @@ std::vector<T> OuterProduct(const std::vector<std::vector<T>>& by_axis, T start,
     product = std::move(longer);
   }
   return product;
-}
-
-// Adding 1.5 * 2^52 rounds away any fraction, and unlike std::rint it is inlined on every CPU.
-inline double Nearest(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
-// Forgives the rounding in a formula such as 0.1 * n * 10.
-inline bool IsWhole(double value) {
-  return std::abs(value - Nearest(value)) <= 1e-9 || std::abs(value) > 0x1p50;
 }
 
 // From the low end of `range`, in steps of 1.

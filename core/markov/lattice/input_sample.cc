@@ -1,6 +1,7 @@
 #include "core/markov/lattice/input_sample.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/kernels/column_math.h"
@@ -41,7 +42,23 @@ Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan&
   for (size_t row = 0; row < plan.count; ++row) {
     SetAction(formulas, row % formulas.programs().actions.size(), row, inputs);
   }
+  SampleControls(formulas, plan.at_ends, inputs);
   return inputs;
+}
+
+void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs) {
+  Columns uniforms(formulas.control_count(), inputs.rows());
+  RandomStream(1).Uniforms(0, uniforms);
+  for (size_t control = 0; control < formulas.control_count(); ++control) {
+    const auto [low, high] = formulas.programs().controls[control];
+    const Columns bounds = formulas.Evaluate(std::array{low, high}, inputs);
+    for (size_t row = 0; row < inputs.rows(); ++row) {
+      const Interval range{bounds[0][row], std::max(bounds[0][row], bounds[1][row])};
+      Spread(range, formulas.spec().controls[control].integer, at_ends,
+             uniforms[control].subspan(row, 1));
+    }
+    std::ranges::copy(uniforms[control], inputs[formulas.control_input(control)].begin());
+  }
 }
 
 void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inputs) {

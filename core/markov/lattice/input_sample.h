@@ -23,9 +23,12 @@ struct SamplePlan {
   double deviation = 1;
 };
 
-// Random values of the formulas' inputs, a column for each, with states in `box`. The actions take
-// turns. The draws behind them are the same on every call.
+// Random values of the formulas' inputs, a column for each, with states in `box` and controls
+// between their bounds. The actions take turns. The draws behind them are the same on every call.
 Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan& plan);
+
+// Draws the controls again, for the other inputs as they now are.
+void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs);
 
 // For each point, its row of `settings` with one input moved to it.
 Columns Along(const Columns& settings, size_t input, const RowPoints& points);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "core/markov/lattice/feature_axis.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr double kFirstNodes = 32;
 // About how many passes policy iteration makes.
 constexpr double kUsualPasses = 8;
+// About the points that the search for a control tries.
+constexpr double kChoicesPerControl = 20;
 // A table may hold this many states, or this many times those of its box, before the margins that
 // the process seldom visits are worth interpolating.
 constexpr double kSmallTable = 1 << 17;
@@ -49,7 +52,7 @@ absl::StatusOr<Lattice> Complete(const Analysis& analysis, Lattice lattice, cons
       }
       KTD_ASSIGN_OR_RETURN(
           centres.axes.emplace_back(),
-          FeatureAxis(analysis, feature, lattice.variables,
+          FeatureAxis(analysis, feature, lattice.variables, lattice.control_level,
                       narrower ? &narrower->features[term].axes[axis] : nullptr, meter));
     }
     if (NodeCount(centres) > kMostFeatureNodes || centres.axes.size() > kMaxTentAxes)
@@ -62,6 +65,11 @@ absl::StatusOr<Lattice> Complete(const Analysis& analysis, Lattice lattice, cons
 }
 
 }  // namespace
+
+double ChoiceCount(const MarkovSpec& spec) {
+  return std::max<size_t>(spec.actions.size(), 1) *
+         std::pow(kChoicesPerControl, spec.controls.size());
+}
 
 double FirstNodeCount(const Box& range, uint64_t interpolated) {
   double count = 1;
@@ -77,7 +85,7 @@ uint64_t InterpolatedVariables(const MarkovSpec& spec, const Box& range, const S
     if (!spec.state[variable].integer) interpolated |= Bit(variable);
   }
   const double steps = std::max<double>(spec.horizon, 1);
-  const double pairs = std::max<size_t>(spec.actions.size(), 1) * std::max(steps, kUsualPasses);
+  const double pairs = ChoiceCount(spec) * std::max(steps, kUsualPasses);
   const double most =
       std::min({kMostNodes / 2, limits.first_pairs / pairs, limits.weights / steps,
                 std::max(kSmallTable, kMarginFactor * FirstNodeCount(spec.box(), interpolated))});
@@ -115,9 +123,23 @@ absl::StatusOr<Lattice> Lattice::Coarsest(const Analysis& analysis, Domain domai
 absl::StatusOr<Lattice> Lattice::Finer(const Analysis& analysis, size_t variable,
                                        std::span<const double> errors, const SizeLimits& limits,
                                        Meter& meter) const {
-  Lattice finer{.domain = domain, .variables = variables, .quadrature_level = quadrature_level};
+  Lattice finer{.domain = domain,
+                .variables = variables,
+                .quadrature_level = quadrature_level,
+                .control_level = control_level};
   finer.variables[variable] = variables[variable].Finer(errors);
   return Complete(analysis, std::move(finer), nullptr, limits, meter);
+}
+
+absl::StatusOr<Lattice> Lattice::WithFinerControls(const Analysis& analysis,
+                                                   const SizeLimits& limits, Meter& meter) const {
+  if (control_level == ControlSearch::kLastLevel) return TooLarge();
+  return Complete(analysis,
+                  {.domain = domain,
+                   .variables = variables,
+                   .quadrature_level = quadrature_level,
+                   .control_level = control_level + 1},
+                  nullptr, limits, meter);
 }
 
 Columns Lattice::States(const Analysis& analysis, size_t first, size_t count) const {

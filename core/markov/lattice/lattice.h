@@ -24,6 +24,9 @@ struct SizeLimits {
   double weights = 0;
 };
 
+// Roughly the choices that a backup tries at a node.
+double ChoiceCount(const MarkovSpec& spec);
+
 // The variables that a first lattice over `range` interpolates, with a bit for each.
 uint64_t InterpolatedVariables(const MarkovSpec& spec, const Box& range, const SizeLimits& limits);
 // Roughly its nodes.
@@ -42,6 +45,10 @@ struct Lattice {
                                 std::span<const double> errors, const SizeLimits& limits,
                                 Meter& meter) const;
 
+  // With a finer search for the controls, and finer axes for the features that only they move.
+  absl::StatusOr<Lattice> WithFinerControls(const Analysis& analysis, const SizeLimits& limits,
+                                            Meter& meter) const;
+
   // A column for each variable.
   Columns States(const Analysis& analysis, size_t first, size_t count) const;
 
@@ -52,6 +59,7 @@ struct Lattice {
   // For each of the analysis's terms.
   std::vector<TentCentres> features;
   int quadrature_level = 0;
+  int control_level = 0;
 };
 
 }  // namespace kerneltd::lattice

@@ -15,8 +15,10 @@ absl::StatusOr<LatticeContinuation> LatticeContinuation::Create(const MarkovProb
   const absl::Status misfit =
       absl::InvalidArgumentError("the model's terms do not fit its problem");
   ExpressionGraph graph = problem.programs().graph;
-  KTD_ASSIGN_OR_RETURN(const std::vector<LatticeFormulas::Term> terms,
-                       FromStored(model.lattice, problem.spec().state.size(), graph));
+  KTD_ASSIGN_OR_RETURN(
+      const std::vector<LatticeFormulas::Term> terms,
+      FromStored(model.lattice, problem.spec().state.size() + problem.spec().controls.size(),
+                 graph));
   if (terms.empty() || terms.size() != model.continuation.size()) return misfit;
   LatticeContinuation made;
   for (size_t index = 0; index < terms.size(); ++index) {
@@ -33,14 +35,30 @@ absl::StatusOr<LatticeContinuation> LatticeContinuation::Create(const MarkovProb
     made.nanoseconds_ +=
         2 * made.terms_.back().program.work() + 3 * corners * problem.programs().going_on.size();
   }
+  if (problem.spec().controls.empty()) return made;
+  made.control_level_ = model.lattice.control_level;
+  if (made.control_level_ < 0 || made.control_level_ > ControlSearch::kLastLevel) return misfit;
+  made.nanoseconds_ =
+      made.search_.emplace(problem, std::move(graph), terms).Work(made.control_level_);
   return made;
+}
+
+const TentSum& LatticeContinuation::Term::SumAtStep(int step) const {
+  LazySum& lazy = sums[OutputAt(*expansion, step)];
+  std::call_once(lazy.once, [&] { lazy.sum = SumAt(*expansion, step); });
+  return *lazy.sum;
+}
+
+BestControls LatticeContinuation::Search(int step, const Columns& states) const {
+  std::vector<TermSum> sums;
+  for (const Term& term : terms_)
+    sums.push_back({&CentresOf(*term.expansion), &term.SumAtStep(step)});
+  return search_->Run(step, states, sums, control_level_);
 }
 
 void LatticeContinuation::Add(int step, const Columns& states, Columns& continuation) const {
   for (const Term& term : terms_) {
-    LazySum& lazy = term.sums[OutputAt(*term.expansion, step)];
-    std::call_once(lazy.once, [&] { lazy.sum = SumAt(*term.expansion, step); });
-    term.program.Add(step, states, CentresOf(*term.expansion), *lazy.sum, continuation);
+    term.program.Add(step, states, CentresOf(*term.expansion), term.SumAtStep(step), continuation);
   }
 }
 

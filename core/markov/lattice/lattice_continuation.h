@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/tent_sum.h"
+#include "core/markov/controls/control_search.h"
 #include "core/markov/lattice/term_program.h"
 #include "core/markov/problem/markov_problem.h"
 #include "core/solvers/kernel_model.h"
@@ -26,6 +27,9 @@ class LatticeContinuation {
   // Adds them to a column for each of the problem's actions. NaN where the reward has no value.
   void Add(int step, const Columns& states, Columns& continuation) const;
 
+  // In place of that, for a problem with controls.
+  BestControls Search(int step, const Columns& states) const;
+
   // Roughly what a state takes.
   double nanoseconds() const { return nanoseconds_; }
 
@@ -39,11 +43,15 @@ class LatticeContinuation {
     TermProgram program;
     const KernelExpansion* expansion = nullptr;
     std::unique_ptr<LazySum[]> sums;
+
+    const TentSum& SumAtStep(int step) const;
   };
 
   LatticeContinuation() = default;
 
   std::vector<Term> terms_;
+  std::optional<ControlSearch> search_;
+  int control_level_ = 0;
   double nanoseconds_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "core/markov/lattice/expectation.h"
@@ -66,13 +67,17 @@ class Solver {
   absl::Status Iterate(const LatticeSolution* start, double precision) {
     std::vector<double>& values = solution_.values;
     KTD_RETURN_IF_ERROR(MoveTo(0));
-    PolicyEvaluation evaluation(expectation_, lattice_.features[0].size(),
+    const std::optional<size_t> reference =
+        analysis_.spec().average ? std::optional(NodeNearOrigin()) : std::nullopt;
+    PolicyEvaluation evaluation(expectation_, lattice_.features[0].size(), reference,
                                 start ? start->slow_chain : analysis_.undiscounted(), meter_);
     PolicyIteration iteration{
         analysis_, weights_, expectation_, backup_, evaluation, solution_.expansions, meter_};
     if (start) KTD_RETURN_IF_ERROR(Interpolate(*start));
     bool curved = std::ranges::any_of(lattice_.states.axes, IsCurved);
-    if (!curved && values.size() <= kSmallTable) precision = std::min(precision, kTablePrecision);
+    const bool listed = std::ranges::all_of(analysis_.spec().controls, &Control::integer);
+    if (!curved && listed && values.size() <= kSmallTable)
+      precision = std::min(precision, kTablePrecision);
     // Curved steps are held, so they need a start that is near at every node.
     if (curved && (!start || start->lattice.domain.range != lattice_.domain.range)) {
       KTD_RETURN_IF_ERROR(iteration.Run(false, kRoughPrecision, values).status());
@@ -88,10 +93,34 @@ class Solver {
     }
     solution_.slow_chain = evaluation.slow();
     KTD_RETURN_IF_ERROR(expectation_.Apply(values, curved, Output(0, 0)));
+    if (reference) MakeRelative(values[*reference]);
     return Finish();
   }
 
  private:
+  // The state in the box that is nearest zero.
+  Columns Origin() const {
+    const Box box = analysis_.spec().box();
+    Columns origin(box.size(), 1);
+    for (size_t i = 0; i < box.size(); ++i) origin[i][0] = std::clamp(0.0, box[i].low, box[i].high);
+    return origin;
+  }
+
+  size_t NodeNearOrigin() const {
+    const Columns origin = Origin();
+    Places places(1);
+    for (size_t i = 0; i < origin.count(); ++i)
+      places.Locate(lattice_.states, analysis_.parts.axis_of_variable[i], origin[i]);
+    return places.cells[0];
+  }
+
+  void MakeRelative(double gain) {
+    solution_.gain = gain;
+    double at_origin = 0;
+    solution_.Decide(analysis_, 0, Origin(), {&at_origin, 1});
+    for (double& weight : Output(0, 0)) weight -= at_origin / analysis_.discount;
+  }
+
   std::span<double> Output(size_t term, int step) {
     KernelExpansion& expansion = solution_.expansions[term];
     const size_t size = expansion.weights.size() / expansion.output_count;
@@ -149,16 +178,19 @@ class Solver {
 
 }  // namespace
 
-void LatticeSolution::Decide(const Analysis& analysis, int step, const Columns& states,
-                             std::span<double> values, std::span<int16_t> actions) const {
+Columns LatticeSolution::Decide(const Analysis& analysis, int step, const Columns& states,
+                                std::span<double> values, std::span<int16_t> actions) const {
   const RewardSums rewards(expansions, step);
-  Choices choices;
-  choices.Locate(analysis, step, states, lattice.features[0], lattice.domain.range);
-  choices.Price(analysis, step, states, &rewards);
-  std::ranges::fill(actions, Choices::kNone);
   // A rollout needs only good choices, at many steps, so it does without the curvatures.
-  choices.Best(analysis.discount, SumAt(expansions[0], step, actions.empty() ? kEveryAxis : 0),
-               values, actions);
+  const TentSum expected = SumAt(expansions[0], step, actions.empty() ? kEveryAxis : 0);
+  Columns controlled =
+      WithBestControls(analysis, step, states, expected, rewards, lattice.control_level).states;
+  Choices choices;
+  choices.Locate(analysis, step, controlled, lattice.features[0], lattice.domain.range);
+  choices.Price(analysis, step, controlled, &rewards);
+  std::ranges::fill(actions, Choices::kNone);
+  choices.Best(analysis.discount, expected, values, actions);
+  return controlled;
 }
 
 absl::StatusOr<LatticeSolution> SolveOn(const Analysis& analysis, Lattice lattice,

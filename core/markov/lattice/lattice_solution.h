@@ -14,9 +14,10 @@ namespace kerneltd::lattice {
 
 // A problem solved on one lattice.
 struct LatticeSolution {
-  // The values at `step` in any states, and the best actions unless `actions` is empty.
-  void Decide(const Analysis& analysis, int step, const Columns& states, std::span<double> values,
-              std::span<int16_t> actions = {}) const;
+  // The values at `step` in any states, and the best actions unless `actions` is empty. Returns the
+  // states with their best controls.
+  Columns Decide(const Analysis& analysis, int step, const Columns& states,
+                 std::span<double> values, std::span<int16_t> actions = {}) const;
 
   Lattice lattice;
   // One for each of the analysis's terms.
@@ -28,6 +29,8 @@ struct LatticeSolution {
   // The share of the values by which the iteration may have stopped short. Infinite if they are not
   // finite.
   double unsettled = 0;
+  // For a long-run average. The expansions then give relative values, and `values` have it added.
+  double gain = 0;
   Findings findings;
   // Whether curved tents would not settle, so that it was solved with straight ones.
   bool straightened = false;

@@ -4,9 +4,12 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/formula/switches.h"
 #include "core/markov/lattice/budget.h"
 #include "core/markov/lattice/refinement.h"
@@ -30,7 +33,7 @@ constexpr double kMostFirstPairs = 4e9;
 constexpr size_t kLargeModel = 1 << 20;
 constexpr double kFloatRounding = 2e-7;
 
-absl::Status CheckOptions(const SolverOptions& options) {
+absl::Status CheckOptions(const MarkovSpec& spec, const SolverOptions& options) {
   const std::pair<bool, absl::string_view> faults[] = {
       {options.kernel.has_value(), "solver.kernel is set, but lattice TD has its own tents"},
       {options.bandwidth.has_value(),
@@ -38,15 +41,13 @@ absl::Status CheckOptions(const SolverOptions& options) {
       {options.step_size.has_value(), "solver.step_size is set, but lattice TD takes no steps"},
       {options.sampling.has_value(), "solver.sampling is set, but lattice TD samples no states"}};
   for (const auto& [holds, fault] : faults) {
-    if (holds)
-      return absl::InvalidArgumentError(absl::StrCat(fault, ": leave it out, or the method"));
+    if (!holds) continue;
+    const std::optional<std::string> field = LatticeOnlyField(spec);
+    return absl::InvalidArgumentError(
+        absl::StrCat(fault, ": leave it out, ",
+                     field ? "since no other method can honour " + *field : "or the method"));
   }
   return absl::OkStatus();
-}
-
-absl::Status TooLarge(absl::string_view excess) {
-  return absl::InvalidArgumentError(absl::StrCat("solver.method is METHOD_LATTICE_TD, but ", excess,
-                                                 ": leave it out, or use METHOD_LEAST_SQUARES_TD"));
 }
 
 void RoundToFloats(std::vector<KernelExpansion>& expansions) {
@@ -67,6 +68,7 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
                           .error_estimate = gap < kInfinity ? gap : unknown,
                           .representation = Representation::kTable,
                           .value_scale = scale};
+  if (analysis.spec().average) summary.gain = analysis.spec().sign() * best.solution.gain + 0.0;
   bool resolved = gap <= budget.Tolerance(scale);
   for (const lattice::VariableAxis& variable : best.solution.lattice.variables) {
     summary.lattice_nodes.push_back(variable.axis().size());
@@ -85,6 +87,7 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
                     .continuation = std::move(best.solution.expansions),
                     .regions = std::move(best.regions),
                     .lattice = lattice::ToStored(analysis.formulas.graph(), analysis.terms)};
+  model.lattice.control_level = best.solution.lattice.control_level;
   const double rounding = kFloatRounding * largest;
   const bool hidden = 10 * rounding < gap || gap + rounding < budget.Tolerance(scale);
   if (model.continuation[0].weights.size() > kLargeModel && hidden && largest > 1e-20) {
@@ -96,34 +99,51 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
 
 }  // namespace
 
+std::string TooLargeForLattice(const MarkovSpec& spec, absl::string_view excess) {
+  if (const std::optional<std::string> field = LatticeOnlyField(spec)) {
+    return absl::StrCat(*field,
+                        " needs METHOD_LATTICE_TD, whose limit this problem is past: ", excess);
+  }
+  return absl::StrCat("solver.method is METHOD_LATTICE_TD, but ", excess,
+                      ": leave it out, or use METHOD_LEAST_SQUARES_TD");
+}
+
 absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
                                            const SolverOptions& options) {
-  KTD_RETURN_IF_ERROR(CheckOptions(options));
+  KTD_RETURN_IF_ERROR(CheckOptions(problem.spec(), options));
   const MarkovSpec& spec = problem.spec();
+  const auto too_large = [&](absl::string_view excess) {
+    return absl::InvalidArgumentError(TooLargeForLattice(spec, excess));
+  };
   if (spec.state.size() > lattice::kMaxLatticeVariables) {
-    return TooLarge(
+    return too_large(
         absl::StrCat("there are over ", lattice::kMaxLatticeVariables, " state variables"));
   }
   const Budget budget(spec, options);
   const uint64_t interpolated =
       lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits);
   if (std::popcount(interpolated) > kMostInterpolated) {
-    return TooLarge("over three state variables are continuous or too wide for a table");
+    return too_large("over three state variables are continuous or too wide for a table");
   }
   for (const lattice::Block& block : lattice::FindBlocks(lattice::Formulas(problem))) {
     const auto is_interpolated = [&](size_t variable) {
       return lattice::Has(interpolated, variable);
     };
     if (std::ranges::count_if(block.variables, is_interpolated) > kMostInterpolatedInBlock) {
-      return TooLarge("three continuous state variables share their noise");
+      return too_large("three continuous state variables share their noise");
     }
   }
   const double nodes = lattice::FirstNodeCount(spec.box(), interpolated);
   const double weights = nodes * std::max<double>(spec.horizon, 1);
-  const double pairs = weights * problem.programs().actions.size();
+  const double pairs = weights * lattice::ChoiceCount(spec);
   if (nodes > lattice::kMostNodes || weights > budget.first_limits.weights ||
       pairs > kMostFirstPairs) {
-    return TooLarge("the integer variables have too many combinations for these actions and steps");
+    return too_large(absl::StrFormat(
+        "the variables have too many combinations for these actions and steps (%.3g states and "
+        "%.3g choices in all, "
+        "where the limits are %.3g and %.3g)",
+        nodes, pairs, std::min(lattice::kMostNodes, budget.first_limits.weights * nodes / weights),
+        kMostFirstPairs));
   }
   // Each interpolated axis usually ends several times finer than it starts.
   const double growth = interpolated != 0 ? 16 << std::popcount(interpolated) : 2;
@@ -163,7 +183,7 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
   KTD_RETURN_IF_ERROR(meter.Spend(0));
   KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem));
   KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));
-  if ((best.solution.findings.flaws & lattice::kUndefined) != 0) {
+  if ((best.solution.findings.flaws & lattice::kUndefined) != 0 && !LatticeOnlyField(spec)) {
     // A domain holds states that no path meets, so paths decide whether a fault there counts.
     const absl::Status status = SurveyProcess(problem, meter.pacer(), Margin::kNarrow).status();
     if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);

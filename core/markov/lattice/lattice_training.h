@@ -1,8 +1,11 @@
 #ifndef CORE_MARKOV_LATTICE_LATTICE_TRAINING_H_
 #define CORE_MARKOV_LATTICE_LATTICE_TRAINING_H_
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "core/markov/problem/markov_problem.h"
 #include "core/solvers/training.h"
 
@@ -15,6 +18,9 @@ namespace kerneltd {
 // the problem has too many dimensions.
 absl::StatusOr<TrainingCost> PlanLatticeTd(const MarkovProblem& problem,
                                            const SolverOptions& options);
+
+// The message that refuses a problem for this excess.
+std::string TooLargeForLattice(const MarkovSpec& spec, absl::string_view excess);
 
 // Whether two continuous variables share two or more continuous draws. Each node's expectation is
 // then a double integral, and least squares on Gaussians gets further in the same time.

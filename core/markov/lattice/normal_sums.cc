@@ -14,8 +14,9 @@ struct NormalSum {
 };
 
 const NormalNoise* LawOf(const MarkovSpec& spec, const FormulaNode& node) {
-  if (node.operation != Operation::kColumn || node.number < spec.state.size()) return nullptr;
-  const NoiseVariable& noise = spec.noise[static_cast<size_t>(node.number) - spec.state.size()];
+  const size_t first_draw = spec.state.size() + spec.controls.size();
+  if (node.operation != Operation::kColumn || node.number < first_draw) return nullptr;
+  const NoiseVariable& noise = spec.noise[static_cast<size_t>(node.number) - first_draw];
   const auto* law = std::get_if<NormalNoise>(&noise.distribution);
   return law && law->standard_deviation > 0 ? law : nullptr;
 }

@@ -46,6 +46,13 @@ absl::StatusOr<double> SolveScaled(LinearMap map,
 
 }  // namespace
 
+void PolicyEvaluation::SubtractGain(std::span<const double> values,
+                                    std::span<double> results) const {
+  if (!reference_) return;
+  const double gain = values[*reference_];
+  for (double& result : results) result -= gain;
+}
+
 absl::Status PolicyEvaluation::Move(const SparseMatrix& matrix, std::span<const double> from,
                                     std::span<double> to) {
   KTD_RETURN_IF_ERROR(meter_.Spend(matrix.columns.size() + 3.0 * matrix.rows()));
@@ -71,10 +78,13 @@ absl::StatusOr<double> PolicyEvaluation::SolveAtStates(const Policy& policy,
   const auto step = [&](std::span<const double> from, std::span<double> to) -> absl::Status {
     if (chain_) {
       KTD_RETURN_IF_ERROR(meter_.Spend(2.0 * chain_->columns.size()));
-      return Move(*chain_, from, to);
+      KTD_RETURN_IF_ERROR(Move(*chain_, from, to));
+    } else {
+      KTD_RETURN_IF_ERROR(expectation_.Apply(from, false, expected_));
+      KTD_RETURN_IF_ERROR(Move(policy.moves, expected_, to));
     }
-    KTD_RETURN_IF_ERROR(expectation_.Apply(from, false, expected_));
-    return Move(policy.moves, expected_, to);
+    SubtractGain(from, to);
+    return absl::OkStatus();
   };
   const auto precondition = [&](std::span<double> vector) {
     if (factors_) factors_->Solve(vector);
@@ -110,7 +120,7 @@ absl::StatusOr<double> PolicyEvaluation::Solve(const Policy& policy,
                                                std::span<const double> residuals,
                                                std::span<const double> units, double precision,
                                                std::span<double> sums) {
-  if (4 * expected_.size() <= residuals.size()) {
+  if (!reference_ && 4 * expected_.size() <= residuals.size()) {
     return SolveAfterDecisions(policy, residuals, units, precision, sums);
   }
   if (!slow_) {

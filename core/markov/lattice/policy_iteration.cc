@@ -118,6 +118,7 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     KTD_RETURN_IF_ERROR(expectation.Apply(values, curved, expansions[0].weights));
     KTD_RETURN_IF_ERROR(backup.Run(0, expansions, curved, residuals, &policy));
     KTD_RETURN_IF_ERROR(meter.Spend(15.0 * count));
+    evaluation.SubtractGain(values, residuals);
     stepper.SetUnits(residuals, weights.SizeInBox(residuals) + 1e-100);
     std::ranges::transform(residuals, values, residuals.begin(), std::minus());
     // No value is further out than this, whatever the best policy is.
@@ -125,8 +126,10 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
     if (bound == kInfinity || (bound < precision && !analysis.undiscounted())) return bound;
 
     const double wanted = std::min(0.5 / life, 0.01);
-    // With no discount, a rough step may lead to a policy that never ends.
-    const bool rough = policy.changed && !analysis.undiscounted();
+    // With no discount, a rough step may lead to a policy that never ends. With controls, another
+    // backup costs more than the rest of a step.
+    const bool rough =
+        policy.changed && !analysis.undiscounted() && !analysis.spec().average && !analysis.search;
     KTD_ASSIGN_OR_RETURN(const double left, evaluation.Solve(policy, residuals, stepper.units(),
                                                              rough ? kRoughShare : wanted, steps));
     const double step = stepper.Largest(steps, floor);

@@ -7,6 +7,7 @@
 #include "core/markov/lattice/input_sample.h"
 #include "core/markov/regression/survey.h"
 #include "core/sampling/sobol_points.h"
+#include "core/solvers/lookahead.h"
 #include "core/support/power_mean.h"
 #include "core/support/sort_unique.h"
 #include "core/support/status_macros.h"
@@ -93,6 +94,14 @@ std::vector<int> ProbedSteps(const Analysis& analysis) {
   return steps;
 }
 
+// A search for controls makes a probe as dear as a node, so the steps between the usual three get
+// no more probes than a share of the nodes.
+size_t ProbeCount(const Analysis& analysis, const Lattice& lattice, int step, size_t all) {
+  const int last = analysis.formulas.step_count() - 1;
+  if (!analysis.search || step == 0 || step == last / 2 || step == last) return all;
+  return std::clamp(lattice.states.size() / 4, kAtEnds, all);
+}
+
 bool IsOutside(size_t probe) {
   return probe >= kEven + kAtEnds && probe < kEven + kAtEnds + kOutside;
 }
@@ -101,18 +110,16 @@ absl::StatusOr<std::vector<double>> ValuesAt(const Analysis& analysis,
                                              const LatticeSolution& solution, int step,
                                              const Columns& states, Meter& meter) {
   const double actions = analysis.programs().actions.size();
+  const double search = analysis.search ? analysis.search->Work(solution.lattice.control_level) : 0;
   KTD_RETURN_IF_ERROR(
-      meter.Spend(states.rows() * (analysis.known.work() + 2 * analysis.term_programs[0].work() +
-                                   12 * actions) +
+      meter.Spend(states.rows() * (search + analysis.known.work() +
+                                   2 * analysis.term_programs[0].work() + 12 * actions) +
                   5.0 * solution.lattice.features[0].size()));
   std::vector<double> values(states.rows());
-  solution.Decide(analysis, step, states, values);
+  const Columns controlled = solution.Decide(analysis, step, states, values);
   for (size_t probe = 0; probe < values.size(); ++probe) {
     if (std::isfinite(values[probe]) || IsOutside(probe)) continue;
-    KTD_RETURN_IF_ERROR(NameFault(analysis.formulas.problem(), step, states, probe, std::nullopt));
-    for (size_t action : analysis.programs().going_on) {
-      KTD_RETURN_IF_ERROR(NameFault(analysis.formulas.problem(), step, states, probe, action));
-    }
+    KTD_RETURN_IF_ERROR(NameAnyFault(analysis.formulas.problem(), step, controlled, probe));
   }
   return values;
 }
@@ -122,10 +129,12 @@ absl::StatusOr<std::vector<double>> ValuesAt(const Analysis& analysis,
 absl::StatusOr<Comparison> Compare(const Analysis& analysis, const LatticeSolution& coarser,
                                    const LatticeSolution& finer, const std::vector<Box>& regions,
                                    Meter& meter) {
-  Comparison comparison;
+  Comparison comparison{std::abs(finer.gain - coarser.gain), std::abs(finer.gain)};
   for (int step : ProbedSteps(analysis)) {
-    const Columns states = ProbeStates(
+    const Columns all_states = ProbeStates(
         analysis, finer.lattice, regions.empty() ? analysis.spec().box() : BoxAt(regions, step));
+    Columns states;
+    SliceRows(all_states, 0, ProbeCount(analysis, finer.lattice, step, all_states.rows()), states);
     KTD_ASSIGN_OR_RETURN(const std::vector<double> values,
                          ValuesAt(analysis, finer, step, states, meter));
     std::vector<double> others = values;
@@ -133,9 +142,11 @@ absl::StatusOr<Comparison> Compare(const Analysis& analysis, const LatticeSoluti
       KTD_ASSIGN_OR_RETURN(others, ValuesAt(analysis, coarser, step, states, meter));
     }
     const std::span<const double> all = values;
-    comparison.scale =
-        std::max({comparison.scale, PowerMean(all.first(kEven), 2),
-                  kDenseShare * PowerMean(all.subspan(kEven + kAtEnds + kOutside), 2)});
+    if (all.size() == all_states.rows()) {
+      comparison.scale =
+          std::max({comparison.scale, PowerMean(all.first(kEven), 2),
+                    kDenseShare * PowerMean(all.subspan(kEven + kAtEnds + kOutside), 2)});
+    }
     for (size_t probe = 0; probe < values.size(); ++probe) {
       const double size = std::abs(values[probe]);
       double gap = std::abs(values[probe] - others[probe]);

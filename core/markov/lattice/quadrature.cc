@@ -173,6 +173,13 @@ absl::StatusOr<DrawRule> RuleFor(const Quadrature& quadrature, const Stage& stag
     if (laws[0]->outcomes().size() > most) return TooMany();
     return Repeated(ListedRule(*laws[0]), live.rows());
   }
+  if (stage.kind == Stage::Kind::kCounted) {
+    std::optional<DrawRule> rule =
+        CountedRule(stage.count, stage.parameters.Run(live, scalars), stage.parameters.tables(),
+                    quadrature.reaches[stage.draws[0]], most * live.rows());
+    if (!rule) return TooMany();
+    return *std::move(rule);
+  }
   if (stage.kind == Stage::Kind::kSampled) {
     if (SampledPoints(quadrature.level) > most) return TooMany();
     outcomes.exact = false;

@@ -1,6 +1,7 @@
 #include "core/markov/lattice/quadrature_plan.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/formula/switches.h"
@@ -62,6 +63,14 @@ class Planner {
     }
   }
 
+  // The count that a draw stands for, if any. Nothing else then reads the draw.
+  std::optional<NodeId> CountOf(size_t draw) const {
+    for (NodeId id : graph_.Below(outputs_)) {
+      if (IsCount(graph_[id].operation) && graph_[id].operands[0] == DrawNode(draw)) return id;
+    }
+    return std::nullopt;
+  }
+
   NodeId DrawNode(size_t draw) const { return formulas_.inputs()[formulas_.draw_input(draw)]; }
 
  private:
@@ -79,6 +88,7 @@ class Planner {
     for (size_t draw = 0; draw < formulas_.draw_count(); ++draw) {
       if (!Has(left, draw)) continue;
       if (!formulas_.programs().noise[draw].continuous()) return {Stage::Kind::kListed, {draw}};
+      if (CountOf(draw)) return {Stage::Kind::kCounted, {draw}};
       draws.push_back(draw);
     }
     for (size_t draw : draws) {
@@ -123,7 +133,14 @@ QuadraturePlan QuadraturePlan::Make(std::span<const NodeId> outputs,
       planner.FindCuts(live, left, stage);
     }
     std::vector<NodeId> inputs = std::exchange(live, planner.Live(left));
-    for (size_t draw : stage.draws) inputs.push_back(planner.DrawNode(draw));
+    if (const std::optional<NodeId> count = planner.CountOf(stage.draws[0])) {
+      stage.count = formulas.graph()[*count].operation;
+      stage.parameters =
+          Program(formulas.graph(), formulas.graph().Operands(*count).subspan(1), inputs);
+      inputs.push_back(*count);
+    } else {
+      for (size_t draw : stage.draws) inputs.push_back(planner.DrawNode(draw));
+    }
     stage.program = Program(formulas.graph(), live, inputs);
   }
   return plan;

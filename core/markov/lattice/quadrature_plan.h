@@ -25,6 +25,8 @@ struct Stage {
   enum class Kind {
     // A discrete draw: each of its values.
     kListed,
+    // A count whose parameters are formulas: each of its values, given those.
+    kCounted,
     // A continuous draw that is only compared or rounded: one point between each two switches.
     kFlat,
     // Any other: Gauss points on panels that end at the switches.
@@ -44,6 +46,10 @@ struct Stage {
 
   Kind kind = Kind::kListed;
   std::vector<size_t> draws;
+  // For a count: its operation, and its parameters from the columns that reach the stage. It stands
+  // in for its draw.
+  Operation count = Operation::kConstant;
+  Program parameters;
   std::vector<Cut> cuts;
   // As in FineStructure.
   bool winding = false;

@@ -27,12 +27,13 @@ constexpr double kWorthwhileShare = 0.2;
 
 // Something that can be made finer.
 struct Source {
-  // Absent for the quadrature.
+  // Absent for the quadrature and the controls.
   std::optional<size_t> variable;
   // The last change that it made, and the error that it still causes.
   double gap = kInfinity;
   double error = kInfinity;
   bool affordable = true;
+  bool controls = false;
 };
 
 class Refiner {
@@ -48,6 +49,7 @@ class Refiner {
     for (size_t variable = 0; variable < lattice.variables.size(); ++variable) {
       if (!lattice.variables[variable].exact()) sources_.push_back({variable});
     }
+    if (analysis.search) sources_.push_back({.controls = true});
     for (const auto* plans : {&analysis.block_plans, &analysis.reward_plans}) {
       for (const QuadraturePlan& plan : *plans) {
         sampled_ |= std::ranges::count(plan.stages, Stage::Kind::kSampled, &Stage::kind) > 0;
@@ -102,12 +104,14 @@ class Refiner {
     const bool first = source.error == kInfinity;
     meter_.set_limit(budget_.work * (first ? kOverdraft : 1.3));
     const LatticeSolution& solution = best_.solution;
+    const SizeLimits& limits = first ? budget_.first_limits : budget_.limits;
     Lattice lattice = solution.lattice;
     if (source.variable) {
-      KTD_ASSIGN_OR_RETURN(
-          lattice,
-          lattice.Finer(analysis_, *source.variable, solution.cell_errors[*source.variable],
-                        first ? budget_.first_limits : budget_.limits, meter_));
+      KTD_ASSIGN_OR_RETURN(lattice,
+                           lattice.Finer(analysis_, *source.variable,
+                                         solution.cell_errors[*source.variable], limits, meter_));
+    } else if (source.controls) {
+      KTD_ASSIGN_OR_RETURN(lattice, lattice.WithFinerControls(analysis_, limits, meter_));
     } else {
       ++lattice.quadrature_level;
     }
@@ -127,7 +131,7 @@ class Refiner {
     if (comparison.gap == kInfinity || finer.unsettled == kInfinity) {
       return absl::ResourceExhaustedError("the finer values are not finite");
     }
-    const bool sampled = sampled_ && !source.variable;
+    const bool sampled = sampled_ && !source.variable && !source.controls;
     if (source.variable && finer.lattice.variables[*source.variable].exact()) {
       source = {source.variable, 0, 0, false};
     } else if (source.gap < kInfinity) {

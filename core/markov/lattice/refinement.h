@@ -8,9 +8,9 @@
 
 namespace kerneltd::lattice {
 
-// Refines one thing at a time, an axis or the quadrature, so that each has an error of its own: the
-// geometric tail of the changes that refining it has made. It takes whichever has the largest,
-// until their sum is within the tolerance or the budget ends.
+// Refines one thing at a time, an axis, the quadrature or the search for controls, so that each has
+// an error of its own: the geometric tail of the changes that refining it has made. It takes
+// whichever has the largest, until their sum is within the tolerance or the budget ends.
 //
 // The result's gap is that sum, with the errors of truncation and of iteration. It is infinite if
 // any of them could not be measured. Fails as SolveOn does.

@@ -1,6 +1,7 @@
 #include "core/markov/lattice/scale.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/markov/lattice/input_sample.h"
@@ -12,11 +13,30 @@ namespace {
 constexpr double kStretch = 4;
 constexpr size_t kSampleSize = 64;
 
+// Whether a control at its bound leads to zero, and zero has a value. Eating all of a cake does
+// under a square root, but not under a logarithm.
+bool MayRunOut(const Formulas& formulas, size_t variable) {
+  Columns inputs = SampleInputs(formulas, formulas.spec().box(), {kSampleSize, 0.5});
+  const Columns step =
+      formulas.Evaluate(std::array{formulas.next()[variable], formulas.goes_on()}, inputs);
+  std::ranges::fill(inputs[variable], 0);
+  SampleControls(formulas, 0, inputs);
+  const Columns at_zero = formulas.Evaluate(
+      std::array{formulas.programs().terminal_when.node, formulas.goes_on()}, inputs);
+  const auto holds = [](double condition) { return std::abs(condition) > 0; };
+  for (size_t row = 0; row < kSampleSize; ++row) {
+    if (step[0][row] <= 0 && holds(step[1][row])) return std::ranges::any_of(at_zero.all(), holds);
+  }
+  return false;
+}
+
 // Whether a positive variable stays near zero once it is there.
 bool IsProportional(const Formulas& formulas, size_t variable, Columns inputs) {
   const StateVariable& spec = formulas.spec().state[variable];
   if (spec.integer || spec.box.low <= 0) return false;
+  if (formulas.control_count() > 0 && MayRunOut(formulas, variable)) return false;
   std::ranges::fill(inputs[variable], 1e-30 * spec.box.low);
+  SampleControls(formulas, 0, inputs);
   const Columns next = formulas.Evaluate({&formulas.next()[variable], 1}, inputs);
   return std::ranges::all_of(
       next[0], [&](double value) { return value > 0 && value < 1e-3 * spec.box.low; });

@@ -14,6 +14,8 @@ class Scale {
   // A `proportional` variable is measured by its logarithm. `least_width` is in those terms.
   Scale(Interval box, bool proportional, double least_width);
 
+  bool proportional() const { return proportional_; }
+
   // Zero at the box's low end.
   double Widths(double value) const;
   double AtWidths(double widths) const;

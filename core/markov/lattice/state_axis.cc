@@ -68,7 +68,8 @@ std::optional<std::vector<double>> ListNextValues(const Analysis& analysis, size
                                                   const Box& range) {
   const Formulas& formulas = analysis.formulas;
   const NodeId next = formulas.next()[variable];
-  if ((formulas.graph()[next].tags & (kContinuousStateTag | kContinuousNoiseTag)) != 0) {
+  if ((formulas.graph()[next].tags & (kContinuousStateTag | kContinuousNoiseTag | kControlTag)) !=
+      0) {
     return std::nullopt;
   }
   const Reads reads = formulas.ReadsOf(next);

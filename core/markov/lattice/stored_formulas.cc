@@ -19,14 +19,14 @@ LatticeFormulas::Term Renamed(LatticeFormulas::Term term, Rename rename) {
   return term;
 }
 
-std::optional<NodeId> AddInput(const FormulaNode& node, size_t variable_count,
+std::optional<NodeId> AddInput(const FormulaNode& node, size_t column_count,
                                ExpressionGraph& graph) {
   if (node.operation == Operation::kConstant) return graph.Constant(node.number);
   if (node.operation == Operation::kScalar) {
     if (node.number == kActionScalar) return graph.Scalar(kActionScalar, kActionTag);
     return node.number == kStepScalar ? std::optional(graph.Scalar(kStepScalar)) : std::nullopt;
   }
-  if (!(node.number >= 0 && node.number < variable_count)) return std::nullopt;
+  if (!(node.number >= 0 && node.number < column_count)) return std::nullopt;
   return graph.Column(static_cast<size_t>(node.number));
 }
 
@@ -54,7 +54,7 @@ LatticeFormulas ToStored(const ExpressionGraph& graph,
 }
 
 absl::StatusOr<std::vector<LatticeFormulas::Term>> FromStored(const LatticeFormulas& stored,
-                                                              size_t variable_count,
+                                                              size_t column_count,
                                                               ExpressionGraph& graph) {
   bool sound = stored.nodes.size() <= kMostNodes;
   std::vector<NodeId> added;
@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<LatticeFormulas::Term>> FromStored(const LatticeFormu
     for (int i = 0; i < 3; ++i) node.operands[i] = i < count ? rename(node.operands[i]) : 0;
     const auto [first, second, third] = node.operands;
     const std::optional<NodeId> id = count > 0 ? graph.Make(node.operation, first, second, third)
-                                               : AddInput(node, variable_count, graph);
+                                               : AddInput(node, column_count, graph);
     sound &= id.has_value();
     added.push_back(id.value_or(0));
   }

@@ -16,10 +16,11 @@ namespace kerneltd::lattice {
 LatticeFormulas ToStored(const ExpressionGraph& graph,
                          std::span<const LatticeFormulas::Term> terms);
 
-// Adds the nodes to `graph`, which is that of a problem with `variable_count` state variables, and
-// gives the terms there. INVALID_ARGUMENT if they are not formulas of its state, action and step.
+// Adds the nodes to `graph`, which is that of a problem with `column_count` state variables and
+// controls, and gives the terms there. INVALID_ARGUMENT if they are not formulas of its state,
+// choice and step.
 absl::StatusOr<std::vector<LatticeFormulas::Term>> FromStored(const LatticeFormulas& stored,
-                                                              size_t variable_count,
+                                                              size_t column_count,
                                                               ExpressionGraph& graph);
 
 }  // namespace kerneltd::lattice

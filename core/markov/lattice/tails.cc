@@ -42,11 +42,11 @@ std::vector<NodeId> WatchedFormulas(Formulas& formulas) {
       formulas.graph().Substitute(formulas.payoffs(), [&](NodeId id) -> std::optional<NodeId> {
         const size_t input = std::ranges::find(inputs, id) - inputs.begin();
         if (input < formulas.variable_count()) return formulas.next()[input];
-        if (input >= formulas.action_input()) return std::nullopt;
+        if (input < formulas.draw_input(0) || input >= formulas.action_input()) return std::nullopt;
         // The next step's draws are other ones, so they stand at their medians.
         double median = 0;
-        formulas.programs().noise[input - formulas.variable_count()].FromNormals({&median, 1},
-                                                                                 {&median, 1});
+        formulas.programs().noise[input - formulas.draw_input(0)].FromNormals({&median, 1},
+                                                                              {&median, 1});
         return formulas.graph().Constant(median);
       });
   watched.insert(watched.begin(), formulas.drawn_reward());

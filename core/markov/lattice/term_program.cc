@@ -51,6 +51,7 @@ void TermProgram::Add(int step, const Columns& states, const TentCentres& centre
   std::vector<double> terms(states.rows());
   Locate(step, states, centres, [&](size_t action, const Columns& values, const Places& places) {
     sum.Evaluate(places, terms);
+    SpoilUnplaced(values, 0, values.count() - 1, terms);
     const std::span<const double> coefficients = values[values.count() - 1];
     const std::span<double> own = sums[action];
     for (size_t row = 0; row < own.size(); ++row) {
@@ -58,6 +59,13 @@ void TermProgram::Add(int step, const Columns& states, const TentCentres& centre
       own[row] += coefficients[row] != 0 ? coefficients[row] * terms[row] : 0;
     }
   });
+}
+
+void SpoilUnplaced(const Columns& columns, size_t first, size_t count, std::span<double> values) {
+  for (size_t column = first; column < first + count; ++column) {
+    const double* features = columns[column].data();
+    for (size_t row = 0; row < values.size(); ++row) values[row] += features[row] - features[row];
+  }
 }
 
 const TentCentres& CentresOf(const KernelExpansion& expansion) {

@@ -39,6 +39,10 @@ class TermProgram {
   double work_;
 };
 
+// Makes each of `values` NaN if any of its features, which are `count` columns from `first` on, is
+// not finite, and so has no place.
+void SpoilUnplaced(const Columns& columns, size_t first, size_t count, std::span<double> values);
+
 // An expansion of tents has an output for each step, or one for them all.
 const TentCentres& CentresOf(const KernelExpansion& expansion);
 size_t OutputAt(const KernelExpansion& expansion, int step);

@@ -24,6 +24,8 @@ constexpr size_t kMostThresholds = 4096;
 constexpr double kBoundless = 1e30;
 // In steps. With no discount, a policy that never ends seems to live far longer.
 constexpr double kLongestLife = 1e9;
+// The same for a long-run average, and a process that never forgets where it started.
+constexpr double kLongestMemory = 1e6;
 
 class DomainSearch {
  public:
@@ -43,6 +45,9 @@ class DomainSearch {
     const Findings& findings = best_.findings;
     if (analysis_.undiscounted() &&
         found_.largest > kLongestLife * findings.largest_reward + 2 * findings.largest_ending) {
+      return Diverged(analysis_.spec());
+    }
+    if (analysis_.spec().average && found_.largest > kLongestMemory * findings.largest_reward) {
       return Diverged(analysis_.spec());
     }
     if (regions_.empty()) regions_ = {box};
@@ -139,7 +144,8 @@ class DomainSearch {
       KTD_ASSIGN_OR_RETURN(const double gap, GapTo(wider));
       if (found_.scale == kInfinity) return Diverged(analysis_.spec());
       growing_ = gap > last_gap_ && gap > found_.scale / 100;
-      if (growing_ && first_scale_ > 0 && found_.scale > kBoundless * first_scale_) {
+      const double boundless = analysis_.spec().average ? kLongestMemory : kBoundless;
+      if (growing_ && first_scale_ > 0 && found_.scale > boundless * first_scale_) {
         return Diverged(analysis_.spec());
       }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/markov/lattice/formula_faults.h"
 #include "core/markov/lattice/input_sample.h"
 #include "core/sampling/random_stream.h"
 #include "core/support/status_macros.h"
@@ -51,15 +52,25 @@ absl::StatusOr<std::vector<Box>> UsualRegions(const Analysis& analysis,
   const Columns starts = SampleInputs(formulas, regions[0], {kPaths, kAtEnds});
   const Program next_program(formulas.graph(), formulas.next(), formulas.inputs());
   const int horizon = static_cast<int>(analysis.spec().horizon);
+  const bool names_faults =
+      (solution.findings.flaws & kUndefined) != 0 && LatticeOnlyField(analysis.spec());
+  const double search =
+      analysis.search ? kPaths * analysis.search->Work(solution.lattice.control_level) : 0;
   Columns inputs = starts;
   Columns states(range.size(), kPaths);
   std::vector<double> values(kPaths);
   std::vector<int16_t> actions(kPaths);
   for (int step = 0, quiet = 0; step < (horizon > 0 ? horizon : kSoon); ++step) {
     if (regions.back() == range || quiet > kSoon + step / 2) break;
-    KTD_RETURN_IF_ERROR(meter.Spend(5e3 + 2e3 * analysis.programs().actions.size()));
+    KTD_RETURN_IF_ERROR(meter.Spend(search + 5e3 + 2e3 * analysis.programs().actions.size()));
     std::copy_n(inputs.data(), states.all().size(), states.data());
-    solution.Decide(analysis, horizon > 0 ? step : 0, states, values, actions);
+    const Columns controlled =
+        solution.Decide(analysis, horizon > 0 ? step : 0, states, values, actions);
+    std::ranges::copy(controlled.all(), inputs.data());
+    for (size_t path = 0; path < kPaths && names_faults; ++path) {
+      KTD_RETURN_IF_ERROR(
+          NameAnyFault(formulas.problem(), horizon > 0 ? step : 0, controlled, path));
+    }
     Advance(analysis, next_program, step, actions, starts, inputs);
     Box region = regions.back();
     for (size_t variable = 0; variable < range.size(); ++variable) {

@@ -5,20 +5,21 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/markov/problem/fault_causes.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/number_text.h"
 #include "core/markov/problem/program_inputs.h"
 #include "core/support/status_macros.h"
+#include "core/support/whole_numbers.h"
 
 namespace kerneltd {
 namespace {
-
-// Forgives the rounding in a formula such as 0.1 * n * 10.
-constexpr double kWholeTolerance = 1e-9;
 
 // The first row whose value is not finite and `matters`. Nearly always all are finite, which a pass
 // with no branch shows quickly: adding one to an exponent of all ones carries into the sign bit.
@@ -54,17 +55,12 @@ class Batch : public ProgramInputs {
     const std::optional<size_t> bad = FirstNotFinite({values, rows()}, matters);
     if (!bad) return absl::OkStatus();
     const absl::string_view fault = std::isnan(values[*bad]) ? " is NaN" : " is infinite";
-    return Error(absl::StrCat(formula.field, fault), *bad, Culprit(formula, *bad));
+    return Error(absl::StrCat(formula.field, fault), *bad,
+                 CauseOfFault(programs_, formula.node, Slice(*bad, 1)));
   }
 
   absl::Status Error(absl::string_view fault, size_t row, absl::string_view reason = "") const {
-    std::string text = absl::StrCat(fault, " where ");
-    const size_t state_size = spec_.state.size();
-    for (size_t i = 0; i < columns().size(); ++i) {
-      const std::string& name =
-          i < state_size ? spec_.state[i].name : spec_.noise[i - state_size].name;
-      absl::StrAppend(&text, i > 0 ? ", " : "", name, " = ", NumberText(columns()[i][row]));
-    }
+    std::string text = absl::StrCat(fault, " where ", Describe(row));
     if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", step());
     if (action_ && !spec_.actions.empty()) {
       absl::StrAppend(&text, " and the action is ", spec_.actions[*action_].name);
@@ -73,24 +69,21 @@ class Batch : public ProgramInputs {
   }
 
  private:
-  // Names the first definition that `formula` uses and that is not finite in `row`, if any.
-  std::string Culprit(const CompiledFormula& formula, size_t row) const {
-    const std::vector<bool> needed = programs_.graph.Needed({&formula.node, 1});
-    std::vector<const CompiledFormula*> used;
-    std::vector<NodeId> nodes;
-    for (const CompiledFormula& definition : programs_.definitions) {
-      if (!needed[definition.node]) continue;
-      used.push_back(&definition);
-      nodes.push_back(definition.node);
+  std::string Describe(size_t row) const {
+    std::vector<std::string> parts;
+    const auto add = [&](const std::string& name, double value) {
+      parts.push_back(absl::StrCat(name, " = ", NumberText(value)));
+    };
+    for (const StateVariable& variable : spec_.state)
+      add(variable.name, columns()[parts.size()][row]);
+    if (!action_ || programs_.actions[*action_].stops) return absl::StrJoin(parts, ", ");
+    for (const Control& control : spec_.controls) add(control.name, columns()[parts.size()][row]);
+    if (columns().size() > parts.size()) {
+      Columns noise(spec_.noise.size(), 1);
+      Slice(row, 1).Run(Program(programs_.graph, programs_.noise_values), noise);
+      for (size_t i = 0; i < noise.count(); ++i) add(spec_.noise[i].name, noise[i][0]);
     }
-    Columns values(used.size(), 1);
-    Slice(row, 1).Run(Program(programs_.graph, nodes), values);
-    for (size_t i = 0; i < used.size(); ++i) {
-      if (std::isfinite(values[i][0])) continue;
-      return absl::StrCat("; there the definition ", used[i]->field, " is ",
-                          NumberText(values[i][0]));
-    }
-    return "";
+    return absl::StrJoin(parts, ", ");
   }
 
   const MarkovSpec& spec_;
@@ -138,11 +131,10 @@ void RaiseTo(std::span<double> best, const double* values) {
   for (size_t row = 0; row < best.size(); ++row) best[row] = std::max(best[row], values[row]);
 }
 
-// Adding 1.5 * 2^52 rounds away any fraction, and unlike std::rint it vectorises on every CPU.
 bool AllWhole(std::span<const double> values) {
   uint64_t fractions = 0;
   for (double value : values) {
-    fractions |= std::bit_cast<uint64_t>((value + 0x1.8p52) - 0x1.8p52 - value);
+    fractions |= std::bit_cast<uint64_t>(Nearest(value) - value);
   }
   return fractions == 0;
 }
@@ -202,8 +194,11 @@ absl::Status ObserveRewards(const MarkovProblem& problem, int step, const Column
   }
   batch.Choose(std::nullopt);
   const auto stuck = FirstNotFinite(best, Always);
-  return stuck ? batch.Error("no action is allowed", *stuck, ": see allowed_when")
-               : absl::OkStatus();
+  if (!stuck) return absl::OkStatus();
+  return batch.Error("no action is allowed", *stuck,
+                     programs.controls.empty()
+                         ? ": see allowed_when"
+                         : ": see the controls' min and max, and allowed_when");
 }
 
 double ObservationNanoseconds(const MarkovProblem& problem) {
@@ -225,7 +220,7 @@ absl::Status TakeStep(const MarkovProblem& problem, int step, const Columns& sta
   batch.Choose(action);
 
   Columns& next = transition.next_states;
-  next.Resize(states.count(), rows);
+  next.Resize(programs.next_state.size(), rows);
   transition.drawn_rewards.resize(rows);
   absl::InlinedVector<double*, 16> outputs;
   for (size_t i = 0; i < next.count(); ++i) outputs.push_back(next[i].data());
@@ -238,6 +233,14 @@ absl::Status TakeStep(const MarkovProblem& problem, int step, const Columns& sta
     KTD_RETURN_IF_ERROR(RoundToWhole(batch, programs.next_state[i].field, next[i]));
   }
   return batch.CheckFinite(programs.drawn_reward, outputs.back(), Always);
+}
+
+absl::Status FindDiscounts(const MarkovProblem& problem, int step, const Columns& states,
+                           size_t action, std::span<double> discounts) {
+  Batch batch(problem, step, states);
+  batch.Choose(action);
+  batch.Run(problem.programs().discounting, std::array{discounts.data()});
+  return batch.CheckFinite(problem.programs().discount, discounts.data(), Always);
 }
 
 }  // namespace kerneltd

@@ -2,6 +2,7 @@
 #define CORE_MARKOV_PROBLEM_DYNAMICS_H_
 
 #include <cstddef>
+#include <span>
 
 #include "absl/status/status.h"
 #include "core/markov/problem/markov_problem.h"
@@ -11,7 +12,8 @@
 namespace kerneltd {
 
 // Runs a problem's formulas on batches of states. Each of these fails with INVALID_ARGUMENT, naming
-// the formula and the state, where a value that matters is not finite.
+// the formula and the state, where a value that matters is not finite. `states` has a column for
+// each state variable, and then one for each control.
 
 enum class Stops {
   // Only actions that go on have columns, and `stop_values` holds the best of the others.
@@ -31,6 +33,10 @@ double ObservationNanoseconds(const MarkovProblem& problem);
 // `action` counts all the problem's actions. Also fails if an integer variable gets a fraction.
 absl::Status TakeStep(const MarkovProblem& problem, int step, const Columns& states, size_t action,
                       const Columns& normals, Transition& transition);
+
+// The factor for the step that `action` takes from each state.
+absl::Status FindDiscounts(const MarkovProblem& problem, int step, const Columns& states,
+                           size_t action, std::span<double> discounts);
 
 }  // namespace kerneltd
 

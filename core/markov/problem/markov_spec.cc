@@ -9,13 +9,12 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/formula/parser.h"
+#include "core/formula/quantiles.h"
 #include "core/markov/problem/number_text.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
 namespace {
-
-constexpr double kProbabilityTolerance = 1e-6;
 
 template <typename... Rule>
 absl::Status Require(bool holds, absl::string_view field, double value, const Rule&... rule) {
@@ -36,6 +35,8 @@ absl::Status CheckCounts(const MarkovSpec& spec) {
        {std::tuple{"state", spec.state.size(), kMaxStateVariables},
         {"noise", spec.noise.size(), kMaxNoiseVariables},
         {"actions", spec.actions.size(), kMaxActions},
+        {"controls", spec.controls.size(), kMaxControls},
+        {"tables", spec.tables.size(), kMaxTables},
         {"constants", spec.constants.size(), kMaxConstants},
         {"definitions", spec.definitions.size(), kMaxDefinitions}}) {
     KTD_RETURN_IF_ERROR(Require(count <= limit, absl::StrCat("the length of markov.", list), count,
@@ -75,11 +76,15 @@ absl::Status CheckNames(const MarkovSpec& spec) {
     return absl::OkStatus();
   };
   KTD_RETURN_IF_ERROR(claim_each(spec.state, "state"));
+  KTD_RETURN_IF_ERROR(claim_each(spec.controls, "controls"));
   KTD_RETURN_IF_ERROR(claim_each(spec.noise, "noise"));
   KTD_RETURN_IF_ERROR(claim_each(spec.definitions, "definitions"));
   for (const auto& [name, value] : spec.constants) {
     KTD_RETURN_IF_ERROR(claim(name, "a name in markov.constants"));
     KTD_RETURN_IF_ERROR(RequireFinite(absl::StrCat("markov.constants.", name), value));
+  }
+  for (const auto& [name, table] : spec.tables) {
+    KTD_RETURN_IF_ERROR(claim(name, "a name in markov.tables"));
   }
   Owners actions;
   for (size_t i = 0; i < spec.actions.size(); ++i) {
@@ -88,6 +93,18 @@ absl::Status CheckNames(const MarkovSpec& spec) {
         RequireFinite(ListField("actions", i, "value"), spec.actions[i].value.value_or(0)));
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckTables(const MarkovSpec& spec) {
+  size_t total = 0;
+  for (const auto& [name, table] : spec.tables) {
+    total += table.numbers.size();
+    const auto bad =
+        std::ranges::find_if_not(table.numbers, [](double x) { return std::isfinite(x); });
+    if (bad != table.numbers.end()) return RequireFinite("a number in markov.tables." + name, *bad);
+  }
+  return Require(total <= kMaxTableNumbers, "the count of numbers in markov.tables", total,
+                 "the limit is ", kMaxTableNumbers);
 }
 
 absl::Status CheckBox(const StateVariable& variable, size_t index) {
@@ -99,6 +116,11 @@ absl::Status CheckBox(const StateVariable& variable, size_t index) {
         Require(std::abs(value) <= limit, field, value, "it must lie within +-", limit));
     KTD_RETURN_IF_ERROR(Require(!variable.integer || value == std::floor(value), field, value,
                                 variable.name, " takes whole values only"));
+  }
+  if (variable.period) {
+    return Require(variable.period->width() > 0, ListField("state", index, "min"),
+                   variable.period->low, "a periodic variable's must be below max, which is ",
+                   NumberText(variable.period->high));
   }
   return Require(variable.box.low <= variable.box.high, ListField("state", index, "min"),
                  variable.box.low, "it must not be above max, which is ",
@@ -143,19 +165,25 @@ absl::Status CheckLaw(const DiscreteNoise& law, size_t index) {
                                 law.probabilities[i], "it must be from 0 to 1"));
   }
   const double sum = std::accumulate(law.probabilities.begin(), law.probabilities.end(), 0.0);
-  // The margin lets three times 0.333333 pass in spite of rounding.
-  return Require(std::abs(sum - 1) <= kProbabilityTolerance * (1 + 1e-6),
-                 "the sum of " + probabilities, sum, "it must be 1 within ", kProbabilityTolerance);
+  return Require(std::abs(sum - 1) <= kProbabilityTolerance, "the sum of " + probabilities, sum,
+                 "it must be 1 within ", kProbabilityTolerance);
 }
 
 absl::Status CheckEnding(const MarkovSpec& spec) {
   KTD_RETURN_IF_ERROR(Require(spec.discount >= 0 && spec.discount <= 1, "markov.discount",
                               spec.discount, "it must be from 0 to 1"));
   const bool can_stop = std::ranges::any_of(spec.actions, &MarkovAction::stops);
+  const bool ends = spec.horizon > 0 || !spec.terminal_when.empty() || can_stop;
+  if (spec.average && (ends || !spec.terminal_value.empty())) {
+    return absl::InvalidArgumentError(
+        "markov.long_run_average is for a process that never ends, so it cannot stand beside a "
+        "horizon, terminal_when, terminal_value or a stopping action");
+  }
   KTD_RETURN_IF_ERROR(
-      Require(spec.discount < 1 || spec.horizon > 0 || !spec.terminal_when.empty() || can_stop,
+      Require(spec.discount < 1 || ends || spec.average || !spec.discount_formula.empty(),
               "markov.discount", spec.discount,
-              "it must be below 1 without a horizon, terminal_when or a stopping action"));
+              "it must be below 1 without a horizon, terminal_when or a stopping action. For the "
+              "mean per step, give long_run_average in its place"));
   if (spec.horizon > 0 && can_stop && spec.terminal_value.empty()) {
     return absl::InvalidArgumentError(
         "markov.terminal_value is missing: with a horizon and a stopping action, give the value at "
@@ -172,9 +200,24 @@ Box MarkovSpec::box() const {
   return sides;
 }
 
+std::optional<std::string> LatticeOnlyField(const MarkovSpec& spec) {
+  if (!spec.controls.empty()) return "markov.controls";
+  if (!spec.discount_formula.empty()) return "markov.discount_formula";
+  if (spec.average) return "markov.long_run_average";
+  return std::nullopt;
+}
+
+bool IsInBox(const MarkovSpec& spec, const Columns& states, size_t row) {
+  for (size_t variable = 0; variable < spec.state.size(); ++variable) {
+    if (!spec.state[variable].box.Contains(states[variable][row])) return false;
+  }
+  return true;
+}
+
 absl::Status CheckSpec(const MarkovSpec& spec) {
   KTD_RETURN_IF_ERROR(CheckCounts(spec));
   KTD_RETURN_IF_ERROR(CheckNames(spec));
+  KTD_RETURN_IF_ERROR(CheckTables(spec));
   for (size_t i = 0; i < spec.state.size(); ++i) KTD_RETURN_IF_ERROR(CheckBox(spec.state[i], i));
   for (size_t i = 0; i < spec.noise.size(); ++i) {
     KTD_RETURN_IF_ERROR(

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/support/columns.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -19,6 +20,11 @@ namespace kerneltd {
 inline constexpr size_t kMaxStateVariables = 64;
 inline constexpr size_t kMaxNoiseVariables = 64;
 inline constexpr size_t kMaxActions = 1024;
+inline constexpr size_t kMaxControls = 3;
+inline constexpr size_t kMaxTables = 1024;
+inline constexpr size_t kMaxTableIndexes = 3;
+// In all tables together.
+inline constexpr size_t kMaxTableNumbers = 1 << 20;
 inline constexpr size_t kMaxConstants = 8192;
 inline constexpr size_t kMaxDefinitions = 1024;
 inline constexpr size_t kMaxDiscreteValues = 16'384;
@@ -34,6 +40,22 @@ struct StateVariable {
   std::string next;
   Interval box;
   bool integer = false;
+  // The caller's `min` and `max`, if they are one state. A problem's box then stops short of `max`.
+  std::optional<Interval> period;
+};
+
+struct Control {
+  std::string name;
+  std::string min;
+  std::string max;
+  bool integer = false;
+};
+
+struct NumberTable {
+  // Its length along each index.
+  std::vector<size_t> shape;
+  // The last index runs fastest.
+  std::vector<double> numbers;
 };
 
 struct NormalNoise {
@@ -56,6 +78,8 @@ using Distribution = std::variant<NormalNoise, UniformNoise, DiscreteNoise, Pois
 struct NoiseVariable {
   std::string name;
   Distribution distribution;
+  // If there is one, a problem has it as a formula of a draw from its `distribution`.
+  std::string law;
 };
 
 struct MarkovAction {
@@ -85,11 +109,21 @@ struct MarkovSpec {
   uint32_t horizon = 0;
   std::string terminal_when;
   std::string terminal_value;
+  std::vector<Control> controls;
+  std::map<std::string, NumberTable> tables;
+  // With either of these, `discount` is 1. A problem moves a formula that is constant there.
+  std::string discount_formula;
+  bool average = false;
 
   // Turns the problem's own values into ones to maximise, and back.
   double sign() const { return minimise ? -1 : 1; }
   Box box() const;
 };
+
+// The first field that only lattice TD can honour, if any.
+std::optional<std::string> LatticeOnlyField(const MarkovSpec& spec);
+
+bool IsInBox(const MarkovSpec& spec, const Columns& states, size_t row);
 
 // Checks everything but the text of the formulas.
 absl::Status CheckSpec(const MarkovSpec& spec);

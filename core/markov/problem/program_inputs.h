@@ -21,7 +21,7 @@ class ProgramInputs {
   }
 
   size_t rows() const { return rows_; }
-  // The state and then the noise.
+  // The state, the controls and then the noise.
   std::span<const double* const> columns() const { return columns_; }
   double step() const { return scalars_[kStepScalar]; }
 

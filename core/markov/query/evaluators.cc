@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,7 @@
 #include "core/markov/query/block_evaluator.h"
 #include "core/markov/query/sides.h"
 #include "core/markov/regression/state_layout.h"
+#include "core/solvers/bellman.h"
 #include "core/solvers/evaluation_cost.h"
 #include "core/support/status_macros.h"
 
@@ -38,8 +40,8 @@ class FormulaEvaluator final : public BlockEvaluator {
         expansions_(model.continuation.begin(), model.continuation.end()) {}
 
  private:
-  absl::Status ValueActions(int step, const Columns& states, Observation& observation,
-                            Columns& continuation) const override {
+  absl::Status ValueActions(int step, const Columns& states, ActionValues& found) const override {
+    auto& [observation, continuation, controls] = found;
     KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states, Stops::kSeparate, observation));
     const std::vector<size_t>& going_on = problem_.programs().going_on;
     Fill(continuation, problem_.programs().actions.size(), states.rows(), 0);
@@ -81,8 +83,8 @@ class LatticeEvaluator final : public BlockEvaluator {
         terms_(std::move(terms)) {}
 
  private:
-  absl::Status ValueActions(int step, const Columns& states, Observation& observation,
-                            Columns& continuation) const override {
+  absl::Status ValueActions(int step, const Columns& states, ActionValues& found) const override {
+    auto& [observation, continuation, controls] = found;
     KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states, Stops::kSeparate, observation));
     Fill(continuation, problem_.programs().actions.size(), states.rows(), 0);
     if (step > 0 && std::cmp_equal(step, problem_.spec().horizon)) return absl::OkStatus();
@@ -103,14 +105,58 @@ class LatticeEvaluator final : public BlockEvaluator {
   lattice::LatticeContinuation terms_;
 };
 
+// A lattice model of a problem with controls.
+class ControlEvaluator final : public BlockEvaluator {
+ public:
+  ControlEvaluator(Description description, const MarkovProblem& problem,
+                   lattice::LatticeContinuation terms, const KernelModel& model)
+      : BlockEvaluator(std::move(description), model.regions),
+        problem_(problem),
+        terms_(std::move(terms)) {}
+
+ private:
+  absl::Status ValueActions(int step, const Columns& states, ActionValues& found) const override {
+    auto& [observation, continuation, controls] = found;
+    const MarkovPrograms& programs = problem_.programs();
+    Fill(continuation, programs.actions.size(), states.rows(), 0);
+    Fill(controls, programs.controls.size(), states.rows(),
+         std::numeric_limits<double>::quiet_NaN());
+    if (step > 0 && std::cmp_equal(step, problem_.spec().horizon)) {
+      return ObserveRewards(problem_, step, states, Stops::kSeparate, observation);
+    }
+    const BestControls best = terms_.Search(step, states);
+    KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, best.states, Stops::kSeparate, observation));
+    for (size_t action : programs.going_on) {
+      if (std::ranges::any_of(best.values[action],
+                              [](double value) { return std::isnan(value); })) {
+        return absl::InvalidArgumentError("a step from there has no value under some controls");
+      }
+      std::ranges::copy(best.values[action], observation.known_rewards[action].begin());
+    }
+    std::vector<double> values(states.rows());
+    std::vector<int> actions(states.rows());
+    Backup(observation, continuation, values, actions);
+    for (size_t row = 0; row < states.rows(); ++row) {
+      if (actions[row] == kStop || programs.actions[actions[row]].stops) continue;
+      for (size_t i = 0; i < controls.count(); ++i)
+        controls[i][row] = best.states[states.count() + i][row] + 0.0;
+    }
+    return absl::OkStatus();
+  }
+
+  const MarkovProblem& problem_;
+  lattice::LatticeContinuation terms_;
+};
+
 class RecordedEvaluator final : public BlockEvaluator {
  public:
   RecordedEvaluator(Description description, const KernelModel& model)
       : BlockEvaluator(std::move(description), model.regions), expansion_(model.continuation[0]) {}
 
  private:
-  absl::Status ValueActions(int /*step*/, const Columns& states, Observation& observation,
-                            Columns& continuation) const override {
+  absl::Status ValueActions(int /*step*/, const Columns& states,
+                            ActionValues& found) const override {
+    auto& [observation, continuation, controls] = found;
     expansion_.Evaluate(states, continuation);
     observation.stop_values.assign(states.rows(), -kInfinity);
     Fill(observation.known_rewards, continuation.count(), states.rows(), 0);
@@ -171,16 +217,23 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
   for (const StateVariable& variable : spec.state) {
     description.state_names.push_back(variable.name);
     description.integer.push_back(variable.integer);
+    description.periods.push_back(variable.period);
   }
+  for (const Control& control : spec.controls) description.control_names.push_back(control.name);
   for (const MarkovAction& action : spec.actions) description.action_names.push_back(action.name);
   description.nanoseconds = ObservationNanoseconds(problem);
   KTD_RETURN_IF_ERROR(CheckRegions(model, spec.state.size()));
   if (model.engine == EngineKind::kLattice) {
     KTD_ASSIGN_OR_RETURN(auto terms, lattice::LatticeContinuation::Create(problem, model));
     description.nanoseconds += terms.nanoseconds();
+    if (!spec.controls.empty()) {
+      return std::make_unique<ControlEvaluator>(std::move(description), problem, std::move(terms),
+                                                model);
+    }
     return std::make_unique<LatticeEvaluator>(std::move(description), problem, std::move(terms),
                                               model);
   }
+  if (LatticeOnlyField(spec)) return Mismatch("engine and its terms");
   Program sides = model.axes.size() > spec.state.size() ? SidesOf(problem.programs()) : Program();
   if (model.axes.size() != spec.state.size() + sides.output_count() ||
       !std::ranges::all_of(model.axes, IsSound)) {

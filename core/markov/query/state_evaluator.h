@@ -11,11 +11,13 @@
 namespace kerneltd {
 
 // Where the answers for a batch of states go. Each part is in the problem's own sign, and means
-// what its namesake in EvaluateResponse does. `actions` and `action_values` may be left empty.
+// what its namesake in EvaluateResponse does. All but `values` may be left empty.
 struct Decisions {
   std::span<double> values;
   std::span<int> actions;
   std::span<double> action_values;
+  std::span<double> controls;
+  std::span<double> gradients;
 };
 
 // Answers for the states of a formula or recorded problem. Safe to share between threads.
@@ -25,6 +27,7 @@ class StateEvaluator {
 
   virtual const std::vector<std::string>& state_names() const = 0;
   virtual const std::vector<std::string>& action_names() const = 0;
+  virtual const std::vector<std::string>& control_names() const = 0;
 
   // `states` holds whole rows, one after another. A bad row fails the batch and is named,
   // counting from `first_row`: OUT_OF_RANGE if it is outside the trained region, and otherwise
@@ -32,7 +35,7 @@ class StateEvaluator {
   virtual absl::Status Evaluate(size_t step, std::span<const double> states,
                                 const Decisions& decisions, size_t first_row = 0) const = 0;
 
-  // Roughly how many nanoseconds a state takes.
+  // Roughly how many nanoseconds a state takes. Its gradient takes twice that for each variable.
   virtual size_t work_per_state() const = 0;
 };
 

@@ -18,7 +18,8 @@ namespace kerneltd {
 
 absl::StatusOr<MarkovProblem> MarkovFromText(const std::string& text) {
   v1::MarkovProblem message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) {
+  if (text.starts_with('{') ? !google::protobuf::util::JsonStringToMessage(text, &message).ok()
+                            : !google::protobuf::TextFormat::ParseFromString(text, &message)) {
     throw std::runtime_error("not a MarkovProblem: " + text);
   }
   return ParseMarkovProblem(message);

@@ -10,7 +10,7 @@
 
 namespace kerneltd {
 
-// From a v1::MarkovProblem in text format.
+// From a v1::MarkovProblem in text format, or in JSON if it starts with a brace.
 absl::StatusOr<MarkovProblem> MarkovFromText(const std::string& text);
 
 struct TrainedModel {
