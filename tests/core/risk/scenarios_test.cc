@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "core/support/status_macros.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"
 
@@ -42,6 +43,12 @@ TEST(ScenarioSet, AgreesWithAModelTrainedInEachScenario) {
       EXPECT_NEAR(prices[index], expected, 1e-8 * option.strike) << trial << ", " << index;
     }
   }
+}
+
+absl::StatusOr<ForwardCurve> ShiftedVolatility(const ForwardCurve& variance, double shift) {
+  Asset asset = {.variance = variance};
+  KTD_RETURN_IF_ERROR(ShiftVolatilityChecked(asset, shift));
+  return asset.variance;
 }
 
 TEST(ShiftedVolatility, RefusesACurveThatNoMarketHas) {
