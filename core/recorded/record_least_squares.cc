@@ -13,7 +13,7 @@
 #include "core/kernels/column_products.h"
 #include "core/kernels/expansion_check.h"
 #include "core/kernels/expansion_evaluator.h"
-#include "core/recorded/luck.h"
+#include "core/recorded/control_variate.h"
 #include "core/recorded/moments.h"
 #include "core/recorded/record_learner.h"
 #include "core/solvers/kernel_basis.h"

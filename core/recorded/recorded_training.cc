@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/recorded/coverage.h"
+#include "core/recorded/extrapolation_error.h"
 #include "core/recorded/record_learner.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"

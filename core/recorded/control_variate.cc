@@ -1,4 +1,4 @@
-#include "core/recorded/luck.h"
+#include "core/recorded/control_variate.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/recorded/coverage.h"
+#include "core/recorded/extrapolation_error.h"
 
 #include <algorithm>
 #include <cmath>

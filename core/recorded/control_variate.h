@@ -1,5 +1,5 @@
-#ifndef CORE_RECORDED_LUCK_H_
-#define CORE_RECORDED_LUCK_H_
+#ifndef CORE_RECORDED_CONTROL_VARIATE_H_
+#define CORE_RECORDED_CONTROL_VARIATE_H_
 
 #include <array>
 #include <cstddef>
@@ -50,4 +50,4 @@ class Luck {
 
 }  // namespace kerneltd
 
-#endif  // CORE_RECORDED_LUCK_H_
+#endif  // CORE_RECORDED_CONTROL_VARIATE_H_

@@ -1,5 +1,5 @@
-#ifndef CORE_RECORDED_COVERAGE_H_
-#define CORE_RECORDED_COVERAGE_H_
+#ifndef CORE_RECORDED_EXTRAPOLATION_ERROR_H_
+#define CORE_RECORDED_EXTRAPOLATION_ERROR_H_
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
@@ -19,4 +19,4 @@ absl::StatusOr<double> UncoveredError(const Record& record, const KernelExpansio
 
 }  // namespace kerneltd
 
-#endif  // CORE_RECORDED_COVERAGE_H_
+#endif  // CORE_RECORDED_EXTRAPOLATION_ERROR_H_
