@@ -33,7 +33,7 @@ absl::Status PrintFacts(const Arguments& arguments, const Facts& facts) {
   for (const auto& [name, value] : facts) {
     if (value.empty()) continue;
     columns.push_back({name, Column::Texts{value}});
-    if (!arguments.Has("--csv")) std::cout << absl::StrFormat("%-18s%s\n", name, Printable(value));
+    if (!arguments.Has("--csv")) std::cout << absl::StrFormat("%-17s %s\n", name, Printable(value));
   }
   return arguments.Has("--csv") ? PrintColumns(arguments, columns) : absl::OkStatus();
 }
@@ -83,6 +83,11 @@ void AppendSummary(const v1::TrainingSummary& summary, Facts& facts) {
   if (summary.has_gain()) facts.emplace_back("gain", absl::StrFormat("%.10g", summary.gain()));
   if (summary.has_error_estimate()) {
     facts.emplace_back("error_estimate", absl::StrFormat("%.2g", summary.error_estimate()));
+  }
+  if (summary.has_sampling_error()) {
+    facts.emplace_back("sampling_error", absl::StrFormat("%.2g", summary.sampling_error()));
+    facts.emplace_back("extrapolation_error",
+                       absl::StrFormat("%.2g", summary.extrapolation_error()));
   }
   if (summary.has_value_scale()) {
     const v1::SolverOptions& options = summary.options();

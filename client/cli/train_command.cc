@@ -118,6 +118,21 @@ absl::Status SetConstant(std::string_view setting, v1::MarkovProblem& problem) {
   return absl::OkStatus();
 }
 
+absl::Status AddPeriod(std::string_view text, v1::RecordedProblem& problem) {
+  const size_t equals = text.rfind('=');
+  const size_t colon = text.find(':', equals);
+  if (colon == std::string_view::npos) return BadValue(text, "is not NAME=MIN:MAX");
+  v1::PeriodicVariable& variable = *problem.add_periodic();
+  variable.set_name(std::string(text.substr(0, equals)));
+  KTD_RETURN_IF_ERROR(CheckUtf8(variable.name()));
+  KTD_ASSIGN_OR_RETURN(const double min, ParseAmount(text.substr(equals + 1, colon - equals - 1),
+                                                     DecimalMark::kPoint));
+  KTD_ASSIGN_OR_RETURN(const double max, ParseAmount(text.substr(colon + 1), DecimalMark::kPoint));
+  variable.set_min(min);
+  variable.set_max(max);
+  return absl::OkStatus();
+}
+
 absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
                                v1::TrainRequest& request) {
   const bool is_option = !request.has_markov() && !request.has_recorded();
@@ -135,6 +150,12 @@ absl::Status ApplyProblemFlags(const Arguments& arguments, TableReader& tables,
   for (const std::string& setting : arguments.List<std::string>("--set")) {
     if (!request.has_markov()) return absl::InvalidArgumentError("--set needs a Markov problem");
     KTD_RETURN_IF_ERROR(Located("--set", SetConstant(setting, *request.mutable_markov())));
+  }
+  for (const std::string& period : arguments.List<std::string>("--periodic")) {
+    if (!request.has_recorded()) {
+      return absl::InvalidArgumentError("--periodic needs a recorded problem");
+    }
+    KTD_RETURN_IF_ERROR(Located("--periodic", AddPeriod(period, *request.mutable_recorded())));
   }
   for (const Flag& flag : OptionFlags()) {
     if (!arguments.Has(flag.name)) continue;
@@ -190,6 +211,8 @@ Command TrainCommand() {
               {"--discount", kNumber, "Per step of a Markov or recorded problem"},
               {"--set", kTexts, "NAME=VALUE: replaces one of a Markov problem's constants"},
               {"--state_columns", kTexts, "The state, in a log with one row a step"},
+              {"--periodic", kTexts,
+               "NAME=MIN:MAX: a recorded variable that wraps, as an angle does"},
               {"--request_id", kText, "The same id and request never train twice"},
               {"--no_wait", kSwitch, "Print the queued job and return"},
           },

@@ -2,20 +2,21 @@
 #define CORE_RECORDED_EXTRAPOLATION_ERROR_H_
 
 #include "absl/status/statusor.h"
-#include "core/kernels/kernel_expansion.h"
 #include "core/recorded/record.h"
+#include "core/recorded/record_learner.h"
 #include "core/solvers/pacer.h"
 
 namespace kerneltd {
 
-// The error to expect because a model's policy leads where the record has no rows.
+// The error to expect because the policy of `fit` takes actions where the record has no rows of
+// them.
 //
-// It follows the policy from recorded states, taking each step from a nearby row. At a distance of
-// one unit from the rows, a step's reward is taken to be unknown over the rewards' whole range.
-// Nearer, the doubt falls with the distance. Beyond the record's ends it falls with its square, if
-// the model `extrapolates` along straight lines.
-absl::StatusOr<double> UncoveredError(const Record& record, const KernelExpansion& expansion,
-                                      bool extrapolates, Pacer& pacer);
+// It follows the policy from recorded states, taking each step from a nearby row, and sums the
+// discounted error to expect in a step at its distance from the action's rows. The rows show how
+// fast that grows: a learner that holds steps level misses their slope, and one that
+// `extrapolates` along straight lines misses their bend.
+absl::StatusOr<double> ExtrapolationError(const Record& record, const RecordFit& fit,
+                                          bool extrapolates, Pacer& pacer);
 
 }  // namespace kerneltd
 

@@ -9,8 +9,8 @@
 namespace kerneltd {
 namespace {
 
-// In units. Smaller surprises are the fit's own errors more than the process's.
-constexpr double kLeastSurprise = 1e-3;
+// In units. Smaller innovations are the fit's own errors more than the process's.
+constexpr double kLeastInnovation = 1e-3;
 // A quadrature grows until it leaves out this share of the variance, or has this many nodes.
 constexpr double kLostVariance = 0.01;
 constexpr size_t kMostNodes = 40;
@@ -34,19 +34,19 @@ ActionTrees FitCurves(const RecordedRows& rows, size_t action_count, std::span<c
   return {rows, action_count, targets, listed, rows.states.count() <= kMostBentDimensions ? 2 : 1};
 }
 
-// What tells regions apart: the size of the surprises, their lean and how they move together.
-Columns Traits(const Columns& surprises, std::span<const size_t> rows) {
-  const size_t size = surprises.count();
-  Columns traits(size * (size + 3) / 2, surprises.rows());
+// What tells regions apart: the size of the innovations, their lean and how they move together.
+Columns Traits(const Columns& innovations, std::span<const size_t> rows) {
+  const size_t size = innovations.count();
+  Columns traits(size * (size + 3) / 2, innovations.rows());
   for (size_t axis = 0, pair = 2 * size; axis < size && !Interrupted(); ++axis) {
     double total = 0;
-    for (const size_t row : rows) total += std::abs(surprises[axis][row]);
+    for (const size_t row : rows) total += std::abs(innovations[axis][row]);
     const double typical = total / static_cast<double>(rows.size());
     for (const size_t row : rows) {
-      const double length = std::abs(surprises[axis][row]);
-      if (length < kLeastSurprise || typical < kLeastSurprise) continue;
+      const double length = std::abs(innovations[axis][row]);
+      if (length < kLeastInnovation || typical < kLeastInnovation) continue;
       traits[axis][row] = length;
-      traits[size + axis][row] = surprises[axis][row] / (length + typical);
+      traits[size + axis][row] = innovations[axis][row] / (length + typical);
     }
     for (size_t other = 0; other < axis; ++other, ++pair) {
       for (const size_t row : rows) {
@@ -80,24 +80,24 @@ struct Cluster {
 };
 
 // Halves the widest cluster again and again, so that a rare jump gets a node of its own.
-FittedSteps::Scatter Summarise(const RecordedRows& recorded, const Columns& surprises,
+FittedSteps::Scatter Summarise(const RecordedRows& recorded, const Columns& innovations,
                                std::span<size_t> rows) {
-  const size_t size = surprises.count();
+  const size_t size = innovations.count();
   if (rows.empty()) return {Columns(size, 1), {1}, std::vector<double>(size)};
-  const Cluster whole(recorded, surprises, rows);
+  const Cluster whole(recorded, innovations, rows);
   std::vector<Cluster> clusters = {whole};
   const double enough =
-      kLostVariance * whole.Squares() + whole.weight * kLeastSurprise * kLeastSurprise;
+      kLostVariance * whole.Squares() + whole.weight * kLeastInnovation * kLeastInnovation;
   for (double lost = whole.Squares(); lost > enough && clusters.size() < kMostNodes;) {
     Cluster& widest = *std::ranges::max_element(clusters, {}, &Cluster::Squares);
     const size_t axis = std::ranges::max_element(widest.squares) - widest.squares.begin();
     const std::span<size_t> above = std::ranges::partition(
-        widest.rows, [&](size_t row) { return surprises[axis][row] < widest.mean[axis]; });
+        widest.rows, [&](size_t row) { return innovations[axis][row] < widest.mean[axis]; });
     if (above.empty() || above.size() == widest.rows.size() || Interrupted()) break;
     lost -= widest.Squares();
-    widest = Cluster(recorded, surprises, widest.rows.first(widest.rows.size() - above.size()));
+    widest = Cluster(recorded, innovations, widest.rows.first(widest.rows.size() - above.size()));
     lost += widest.Squares();
-    lost += clusters.emplace_back(recorded, surprises, above).Squares();
+    lost += clusters.emplace_back(recorded, innovations, above).Squares();
   }
   FittedSteps::Scatter scatter{Columns(size, clusters.size())};
   for (const Cluster& cluster : clusters) {
@@ -112,26 +112,27 @@ FittedSteps::Scatter Summarise(const RecordedRows& recorded, const Columns& surp
 
 }  // namespace
 
-MeanStep::MeanStep(const RecordedRows& rows, size_t action_count) {
+MeanStep::MeanStep(const Record& record, const RecordedRows& rows) : record_(record) {
   const std::vector<size_t> going_on = ListRows(rows, /*going_on_only=*/true);
   for (size_t axis = 0; axis < rows.states.count(); ++axis) {
-    changes_.push_back(FitCurves(rows, action_count, going_on, [&](size_t row) {
-      return rows.next_states[axis][row] - rows.states[axis][row];
-    }));
+    changes_.push_back(FitCurves(rows, record.action_count, going_on,
+                                 [&](size_t row) { return record.Change(rows, axis, row); }));
   }
 }
 
-Columns MeanStep::Surprises(const RecordedRows& rows, std::span<const double> units) const {
-  Columns surprises(units.size(), rows.size());
+Columns MeanStep::Innovations(const RecordedRows& rows) const {
+  const std::vector<double>& units = record_.units;
+  Columns innovations(units.size(), rows.size());
   for (size_t row = 0; row < rows.size(); ++row) {
     if (row % kRowsPerPoll == 0 && Interrupted()) break;
     const State state = RegressionTree::RowOf(rows.states, row);
     for (size_t axis = 0; axis < units.size() && !rows.terminal[row]; ++axis) {
-      surprises[axis][row] =
-          (rows.next_states[axis][row] - Next(axis, rows.actions[row], state)) / units[axis];
+      innovations[axis][row] =
+          (record_.Change(rows, axis, row) - changes_[axis].Predict(rows.actions[row], state)) /
+          units[axis];
     }
   }
-  return surprises;
+  return innovations;
 }
 
 FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
@@ -141,17 +142,18 @@ FittedSteps::FittedSteps(const Record& record, const RecordedRows& rows)
           FitCurves(rows, record.action_count,
                     record.ends ? ListRows(rows, /*going_on_only=*/false) : std::vector<size_t>(),
                     [&](size_t row) { return rows.terminal[row] ? 1.0 : 0.0; })),
-      mean_(rows, record.action_count) {
-  const Columns surprises = mean_.Surprises(rows, record.units);
+      mean_(record, rows) {
+  const Columns innovations = mean_.Innovations(rows);
   const std::vector<size_t> going_on = ListRows(rows, /*going_on_only=*/true);
-  regions_.emplace(rows, record.action_count, Traits(surprises, going_on), going_on, /*degree=*/0);
+  regions_.emplace(rows, record.action_count, Traits(innovations, going_on), going_on,
+                   /*degree=*/0);
   std::vector<std::vector<size_t>> members(regions_->leaf_count());
   for (const size_t row : going_on) {
     if (row % kRowsPerPoll == 0 && Interrupted()) break;
     members[regions_->Leaf(rows.actions[row], RegressionTree::RowOf(rows.states, row))].push_back(
         row);
   }
-  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(rows, surprises, some));
+  for (std::vector<size_t>& some : members) scatters_.push_back(Summarise(rows, innovations, some));
 }
 
 double FittedSteps::EndingChance(size_t action, const State& state) const {

@@ -18,16 +18,20 @@ class MeanStep {
  public:
   using State = RegressionTree::Point;
 
-  MeanStep(const RecordedRows& rows, size_t action_count);
+  // `rows` are some of those of `record`, which must outlive this.
+  MeanStep(const Record& record, const RecordedRows& rows);
 
+  // A periodic variable is not wrapped.
   double Next(size_t axis, size_t action, const State& state) const {
     return state[axis] + changes_[axis].Predict(action, state);
   }
 
-  // For each of `rows`, how far its next state is from the mean, in `units`. Zero if it ends.
-  Columns Surprises(const RecordedRows& rows, std::span<const double> units) const;
+  // For each of `rows`, how far its next state is from the mean, in the record's units. Zero
+  // if it ends.
+  Columns Innovations(const RecordedRows& rows) const;
 
  private:
+  const Record& record_;
   std::vector<ActionTrees> changes_;
 };
 

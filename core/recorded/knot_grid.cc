@@ -13,9 +13,10 @@ namespace {
 constexpr size_t kMostLevels = 512;
 // A variable gets a knot at each of its values if that is at most this many times its share.
 constexpr double kLevelAllowance = 2;
-// Knots beyond the record are this much farther apart each time, out to this many of its widths.
-constexpr double kOutwardGrowth = 2.5;
-constexpr double kOutwardWidths = 4;
+// Knots beyond the record are this much farther apart each time.
+constexpr double kOutwardGrowth = 2;
+// As a share of the way out, so that a record's crowded end does not cost many of them.
+constexpr double kLeastOutwardStep = 1.0 / 512;
 
 // Empty if there are too many.
 std::vector<double> Levels(const RecordedRows& rows, size_t axis) {
@@ -28,21 +29,15 @@ std::vector<double> Levels(const RecordedRows& rows, size_t axis) {
   return {levels.begin(), levels.end()};
 }
 
-// Adds knots past the last one, which is at the end of the record, if the process goes on there:
-// that is, if next states pass the states by more than a spacing and do not pile up at a limit.
-void ExtendOutward(const Record& record, size_t axis, std::vector<double>& knots) {
+// Adds knots past the last one, which is at an end of the record, if `limit` lies beyond it.
+void ExtendOutward(double limit, std::vector<double>& knots) {
   const double end = knots.back();
-  double step = end - knots[knots.size() - 2];
-  const Interval& states = record.state_box[axis];
-  const double width = record.box[axis].width();
-  const double passed = step > 0 ? end - states.high : states.low - end;
-  if (passed <= record.Margin(axis) || std::ranges::count(record.rows.next_states[axis], end) > 1) {
-    return;
-  }
-  step = std::copysign(std::max(std::abs(step), record.Margin(axis)), step);
-  for (double beyond = 0; std::abs(beyond) < kOutwardWidths * width; step *= kOutwardGrowth) {
+  const double direction = end > knots.front() ? 1 : -1;
+  const double room = direction * (limit - end);
+  double step = std::max(std::abs(end - knots[knots.size() - 2]), kLeastOutwardStep * room);
+  for (double beyond = 0; beyond < room; step *= kOutwardGrowth) {
     beyond += step;
-    if (end + beyond != knots.back()) knots.push_back(end + beyond);
+    if (end + direction * beyond != knots.back()) knots.push_back(end + direction * beyond);
   }
 }
 
@@ -66,8 +61,7 @@ KnotGrid::Places KnotGrid::PlacesOf(const Record& record) {
   return all;
 }
 
-KnotGrid::KnotGrid(const Record& record, const Places& places, size_t count)
-    : knots_(places.size()) {
+KnotGrid::KnotGrid(const Places& places, const Box& span, size_t count) : knots_(places.size()) {
   std::vector<size_t> axes(places.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::ranges::stable_sort(axes, {}, [&](size_t axis) { return places[axis].size(); });
@@ -82,8 +76,8 @@ KnotGrid::KnotGrid(const Record& record, const Places& places, size_t count)
     left /= static_cast<double>(wanted);
     std::vector<double>& knots = knots_[axes[i]];
     for (size_t k = 0; k < wanted; ++k) knots.push_back(own[k * (own.size() - 1) / (wanted - 1)]);
-    for (int side = 0; side < 2; ++side) {
-      ExtendOutward(record, axes[i], knots);
+    for (const double limit : {span[axes[i]].high, span[axes[i]].low}) {
+      ExtendOutward(limit, knots);
       std::ranges::reverse(knots);
     }
     centres *= knots.size();
@@ -106,7 +100,7 @@ size_t KnotGrid::Below(size_t axis, double position) const {
   return first;
 }
 
-double KnotGrid::Blur(size_t axis, double position) const {
+double KnotGrid::AddedVariance(size_t axis, double position) const {
   const double* knots = &knots_[axis][Below(axis, position)];
   return std::max((position - knots[0]) * (knots[1] - position), 0.0);
 }

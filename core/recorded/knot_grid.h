@@ -22,8 +22,8 @@ class KnotGrid {
   using Places = std::vector<std::vector<double>>;
   static Places PlacesOf(const Record& record);
 
-  // About `count` centres among `places`, and a few far beyond where the process leaves the record.
-  KnotGrid(const Record& record, const Places& places, size_t count);
+  // About `count` centres among `places`, and ever sparser ones beyond them, out to `span`.
+  KnotGrid(const Places& places, const Box& span, size_t count);
 
   size_t size() const { return features_.rows(); }
   // A row per centre.
@@ -31,7 +31,7 @@ class KnotGrid {
   Interval Range(size_t axis) const { return {knots_[axis].front(), knots_[axis].back()}; }
 
   // The variance that sharing a position between two knots adds to it.
-  double Blur(size_t axis, double position) const;
+  double AddedVariance(size_t axis, double position) const;
 
   // Points beyond the knots count as being on the last.
   void Link(const Columns& points, Links& links) const;

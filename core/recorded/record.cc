@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <utility>
 
+#include "core/recorded/limits.h"
 #include "core/solvers/lookahead.h"
 #include "core/support/interruption.h"
+#include "core/support/wrap.h"
 
 namespace kerneltd {
 namespace {
@@ -90,11 +94,19 @@ std::optional<size_t> TableSize(const RecordedRows& rows, const Columns& probes)
   return distinct;
 }
 
+void WrapColumns(std::span<const std::optional<Interval>> periods, Columns& states) {
+  for (size_t axis = 0; axis < periods.size(); ++axis) {
+    if (!periods[axis] || Interrupted()) continue;
+    for (double& value : states[axis]) value = Wrap(value, *periods[axis]);
+  }
+}
+
 }  // namespace
 
 Record::Record(const RecordedProblem& problem, const TransitionTable* listing, uint64_t seed)
     : rows(*problem.rows),
       listing(listing),
+      periods(problem.periods.empty() ? decltype(periods)(rows.states.count()) : problem.periods),
       discount(problem.discount),
       action_count(std::max<size_t>(problem.action_names.size(), 1)),
       fewest_rows(FewestRows(rows, action_count)),
@@ -102,6 +114,7 @@ Record::Record(const RecordedProblem& problem, const TransitionTable* listing, u
       random(seed),
       state_box(Around(Box(rows.states.count(), {kInfinity, -kInfinity}), rows.states, {})),
       box(Around(state_box, rows.next_states, rows.terminal)),
+      limits(FindLimits(rows, box)),
       probes(SampleStates(rows, kProbes, random)),
       units(Units(box, probes)),
       table_size(listing != nullptr ? listing->size() : TableSize(rows, probes)),
@@ -112,21 +125,26 @@ Record::Record(const RecordedProblem& problem, const TransitionTable* listing, u
 
 std::vector<size_t> Record::Sample(size_t count, int purpose) const {
   std::vector<size_t> sample = SampleRows(rows.size(), count, random.Substream(purpose));
-  std::vector<bool> taken(action_count);
-  for (const size_t row : sample) taken[rows.actions[row]] = true;
-  auto missing = std::ranges::count(taken, false);
-  for (size_t row = 0; missing > 0 && row < rows.size(); ++row) {
-    if (taken[rows.actions[row]]) continue;
-    taken[rows.actions[row]] = true;
-    sample.push_back(row);
-    --missing;
-  }
+  rows.AddMissingActions(action_count, sample);
   return sample;
 }
 
-RecordedRows Record::Part(size_t count, int purpose) const {
-  return rows.Select(Sample(count, purpose));
+RecordedRows Record::Part(const RecordedRows& some, size_t count) const {
+  std::vector<size_t> sample = SampleRows(some.size(), count, random.Substream(kFitting));
+  some.AddMissingActions(action_count, sample);
+  return some.Select(sample);
 }
+
+double Record::Change(const RecordedRows& some, size_t axis, size_t row) const {
+  const double change = some.next_states[axis][row] - some.states[axis][row];
+  return periods[axis] ? std::remainder(change, periods[axis]->width()) : change;
+}
+
+double Record::Wrapped(size_t axis, double value) const {
+  return periods[axis] ? kerneltd::Wrap(value, *periods[axis]) : value;
+}
+
+void Record::Wrap(Columns& states) const { WrapColumns(periods, states); }
 
 double Record::Margin(size_t axis) const {
   return state_box[axis].width() * kMarginSpacings /
@@ -155,6 +173,15 @@ Averager Record::Centres(size_t count, const Averager::Kernels& kernels) const {
   Columns distinct;
   SelectRows(states, DistinctRows(states), distinct);
   return Averager::OnPoints(std::move(distinct), kernels);
+}
+
+RecordedProblem WithinPeriods(RecordedProblem problem) {
+  if (problem.periods.empty()) return problem;
+  auto rows = std::make_shared<RecordedRows>(*problem.rows);
+  WrapColumns(problem.periods, rows->states);
+  WrapColumns(problem.periods, rows->next_states);
+  problem.rows = std::move(rows);
+  return problem;
 }
 
 }  // namespace kerneltd

@@ -17,10 +17,11 @@ namespace kerneltd {
 
 // A recorded problem, with what every method needs to know of it.
 struct Record {
-  // Labels of `random`'s substreams. The last is followed by one for each resampling.
-  enum Purpose { kCentres, kShifts, kSupport, kPaths, kFitting, kResampling };
+  // Labels of `random`'s substreams.
+  enum Purpose { kCentres, kResampling, kSupport, kPaths, kFitting };
 
-  // `problem` must have rows. It must outlive this, as must its `listing` if that is not null.
+  // `problem` must have rows, which lie within its periods. It must outlive this, as must its
+  // `listing` if that is not null.
   Record(const RecordedProblem& problem, const TransitionTable* listing, uint64_t seed);
 
   size_t dimensions() const { return box.size(); }
@@ -29,8 +30,14 @@ struct Record {
   // that they would miss.
   std::vector<size_t> Sample(size_t count, int purpose) const;
 
-  // A copy of such a sample.
-  RecordedRows Part(size_t count, int purpose) const;
+  // A copy of about `count` of `some` rows, chosen likewise.
+  RecordedRows Part(const RecordedRows& some, size_t count) const;
+
+  // What a step of `some` rows does to a variable: the shorter way round, if it is periodic.
+  double Change(const RecordedRows& some, size_t axis, size_t row) const;
+  // These bring periodic variables within their periods.
+  double Wrapped(size_t axis, double value) const;
+  void Wrap(Columns& states) const;
 
   // How far a variable's true limits may lie beyond its recorded states by chance.
   double Margin(size_t axis) const;
@@ -43,6 +50,8 @@ struct Record {
   const RecordedRows& rows;
   // Null if the rows are a sample of the states.
   const TransitionTable* listing;
+  // As in the problem, with an entry for each variable.
+  std::vector<std::optional<Interval>> periods;
   double discount;
   size_t action_count;
   // The rows of the rarest action.
@@ -53,6 +62,8 @@ struct Record {
   // Around the states, and around the next states that go on as well.
   Box state_box;
   Box box;
+  // How far the process may be followed: see FindLimits.
+  Box limits;
   // Some of the states, at which errors are measured.
   Columns probes;
   // For each variable, a deviation that outliers do not move.
@@ -61,6 +72,9 @@ struct Record {
   std::optional<size_t> table_size;
   ActionSupport support;
 };
+
+// `problem`, with the periodic variables of its rows brought within their periods.
+RecordedProblem WithinPeriods(RecordedProblem problem);
 
 }  // namespace kerneltd
 

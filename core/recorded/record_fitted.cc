@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -15,7 +15,7 @@
 #include "core/recorded/record_learner.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/sample_ladder.h"
-#include "core/support/distance.h"
+#include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -30,25 +30,29 @@ constexpr size_t kMostChoices = 1 << 16;
 // The served kernels pull a little toward their centres, so there are more of them than of knots.
 constexpr size_t kServedPerKnot = 8;
 constexpr size_t kMostServedWeights = 1 << 18;
-// Each resampling fits at most this many rows.
-constexpr size_t kMostResampledRows = 1 << 14;
+// The steps that lead farthest start at the ends, which even a few centres have.
+constexpr size_t kSpanCentres = 32;
 constexpr size_t kCentresPerPoll = 256;
 constexpr int kMostRecentrings = 8;
 
 // Where one axis of a step leads: about `mean`, with the variance of the scatter once the grid has
 // added its own, and with that mean even if the ends of the grid cut the scatter off.
-void PlaceNodes(const KnotGrid& grid, size_t axis, double mean, double unit,
+void PlaceNodes(const Record& record, const KnotGrid& grid, size_t axis, double mean,
                 const FittedSteps::Scatter& scatter, std::span<double> positions) {
-  const auto [low, high] = grid.Range(axis);
+  const auto [low, high] =
+      record.periods[axis] ? Interval{-kInfinity, kInfinity} : grid.Range(axis);
+  const double unit = record.units[axis];
   mean = std::clamp(mean, low, high);
   const std::span<const double> nodes = scatter.nodes[axis];
   double variance = 0;
-  double blur = 0;
+  double added = 0;
   for (size_t i = 0; i < nodes.size(); ++i) {
     variance += scatter.weights[i] * nodes[i] * nodes[i];
-    blur += scatter.weights[i] * grid.Blur(axis, mean + unit * nodes[i]);
+    added +=
+        scatter.weights[i] * grid.AddedVariance(axis, record.Wrapped(axis, mean + unit * nodes[i]));
   }
-  const double wanted = std::clamp(scatter.variances[axis] - blur / unit / unit, 0.0, 2 * variance);
+  const double wanted =
+      std::clamp(scatter.variances[axis] - added / unit / unit, 0.0, 2 * variance);
   const double scale = variance > 0 ? unit * std::sqrt(wanted / variance) : 0;
   double centre = mean;
   for (int round = 0; round < kMostRecentrings; ++round) {
@@ -65,12 +69,59 @@ void PlaceNodes(const KnotGrid& grid, size_t axis, double mean, double unit,
   }
 }
 
+// Widens `reached` to hold where the steps from one of `states` lead.
+void AddSteps(const Record& record, const FittedSteps& steps, const Columns& states, size_t row,
+              Box& reached) {
+  const FittedSteps::State state = RegressionTree::RowOf(states, row);
+  for (size_t action = 0; action < record.action_count; ++action) {
+    if (!record.support.Offers(action, states, row) || steps.EndingChance(action, state) == 1) {
+      continue;
+    }
+    const FittedSteps::Scatter& scatter = steps.ScatterAt(action, state);
+    for (size_t axis = 0; axis < state.size(); ++axis) {
+      const auto [least, most] = std::ranges::minmax(scatter.nodes[axis]);
+      const double mean = steps.mean().Next(axis, action, state);
+      const double unit = record.units[axis];
+      reached[axis] = Hull(reached[axis], {mean + unit * least, mean + unit * most});
+    }
+  }
+}
+
+// A box that the fitted steps do not leave, unless by a limit. The record's own next states would
+// not show it: they stop short wherever the recorded policy turned back.
+Box SpanOfSteps(const Record& record, const FittedSteps& steps, const KnotGrid::Places& places) {
+  Box span = record.box;
+  for (size_t axis = 0; axis < span.size(); ++axis)
+    span[axis] = record.periods[axis].value_or(span[axis]);
+  for (Box last; last != span && !Interrupted();) {
+    last = span;
+    const KnotGrid grid(places, span, kSpanCentres);
+    Box reached = span;
+    for (size_t centre = 0; centre < grid.size(); ++centre) {
+      AddSteps(record, steps, grid.features(), centre, reached);
+    }
+    for (size_t axis = 0; axis < span.size(); ++axis) {
+      if (record.periods[axis]) continue;
+      const auto [low, high] = grid.Range(axis);
+      const Interval& limits = record.limits[axis];
+      const double margin = record.Margin(axis);
+      if (reached[axis].low < low - margin)
+        span[axis].low = std::max(reached[axis].low, limits.low);
+      if (reached[axis].high > high + margin) {
+        span[axis].high = std::min(reached[axis].high, limits.high);
+      }
+    }
+  }
+  return span;
+}
+
 class RecordFitted final : public RecordLearner {
  public:
-  explicit RecordFitted(const Record& record)
+  RecordFitted(const Record& record, const RecordedRows& rows)
       : record_(record),
         places_(KnotGrid::PlacesOf(record)),
-        steps_(record, record.Part(kMostFittedRows, Record::kFitting)) {
+        steps_(record, rows),
+        span_(SpanOfSteps(record, steps_, places_)) {
     for (size_t count = kFewestCentres[record.dimensions() - 1];
          counts_.size() < 2 ||
          (counts_.size() < kResolutions && count * record.action_count <= kMostChoices);
@@ -84,35 +135,36 @@ class RecordFitted final : public RecordLearner {
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
                                                  Pacer& pacer) override {
-    const KnotGrid grid(record_, places_, counts_[resolution]);
-    std::vector<double> values = coarser != nullptr
-                                     ? BestValues(coarser->expansion, grid.features())
-                                     : std::vector<double>(grid.size());
-    KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(steps_, grid, pacer));
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, {}, kDefaultTolerance));
+    const KnotGrid grid(places_, span_, counts_[resolution]);
+    // A knot at or past the end of a period stands for one at its start.
+    Columns states = grid.features();
+    record_.Wrap(states);
+    std::vector<double> values =
+        coarser != nullptr ? BestValues(*coarser, states) : std::vector<double>(grid.size());
+    KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(grid, states, pacer));
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, kDefaultTolerance));
     if (!settled) return std::nullopt;
-    if (!noise_) {
-      KTD_ASSIGN_OR_RETURN(noise_, Noise(grid, values, pacer));
-    }
-    pacer.Count(record_.rows.size());
     std::vector<double> action_values = problem.Continuations(values, grid.size());
-    record_.support.Demote(grid.features(), action_values);
+    record_.support.Demote(states, action_values);
     const Averager served = record_.Centres(
         std::min(kServedPerKnot * counts_[resolution], kMostServedWeights / record_.action_count),
         {.units = record_.units, .exhaustive = record_.table_size.has_value()});
     KTD_RETURN_IF_ERROR(pacer.Check());
-    RecordFit fit{served.Expansion(grid.Interpolate(action_values, served.features()))};
-    if (!CheckExpansion(fit.expansion).ok()) return std::nullopt;
-    fit.probe_values = BestValues(fit.expansion, record_.probes);
-    fit.noise = *noise_;
-    fit.blur = ChangeFrom(coarser, fit);
+    KernelExpansion expansion =
+        served.Expansion(grid.Interpolate(action_values, served.features()));
+    if (!CheckExpansion(expansion).ok()) return std::nullopt;
+    RecordFit fit = FitOf(record_, std::move(expansion));
+    fit.action_values = [grid, action_values](const Columns& states, Columns& outputs) {
+      outputs.Resize(action_values.size() / grid.size(), states.rows());
+      std::ranges::copy(grid.Interpolate(action_values, states), outputs.data());
+    };
+    fit.discretisation_error = ChangeFrom(coarser, fit);
     return fit;
   }
 
  private:
-  absl::StatusOr<FiniteProblem> Tabulate(const FittedSteps& steps, const KnotGrid& grid,
+  absl::StatusOr<FiniteProblem> Tabulate(const KnotGrid& grid, const Columns& states,
                                          Pacer& pacer) const {
-    const Columns& states = grid.features();
     FiniteProblem problem(grid.size(), static_cast<int>(record_.action_count), record_.discount);
     Columns next;
     Links links;
@@ -121,15 +173,16 @@ class RecordFitted final : public RecordLearner {
       const FittedSteps::State state = RegressionTree::RowOf(states, centre);
       for (size_t action = 0; action < record_.action_count; ++action) {
         if (!record_.support.Offers(action, states, centre)) continue;
-        const FittedSteps::Scatter& scatter = steps.ScatterAt(action, state);
+        const FittedSteps::Scatter& scatter = steps_.ScatterAt(action, state);
         next.Resize(states.count(), scatter.weights.size());
         for (size_t axis = 0; axis < states.count(); ++axis) {
-          PlaceNodes(grid, axis, steps.mean().Next(axis, action, state), record_.units[axis],
-                     scatter, next[axis]);
+          PlaceNodes(record_, grid, axis, steps_.mean().Next(axis, action, state), scatter,
+                     next[axis]);
         }
+        record_.Wrap(next);
         grid.Link(next, links);
-        const double ending = steps.EndingChance(action, state);
-        const double reward = steps.Reward(action, state);
+        const double ending = steps_.EndingChance(action, state);
+        const double reward = steps_.Reward(action, state);
         problem.AddEndingDraw(reward, ending);
         for (size_t node = 0; ending < 1 && node < next.rows(); ++node) {
           problem.AddDraw(reward, links, node, 0, (1 - ending) * scatter.weights[node]);
@@ -140,38 +193,17 @@ class RecordFitted final : public RecordLearner {
     return problem;
   }
 
-  // Fits and solves again on parts of the record. A part has more of the bias of a maximum too.
-  absl::StatusOr<double> Noise(const KnotGrid& grid, const std::vector<double>& values,
-                               Pacer& pacer) const {
-    const size_t all = std::min(record_.rows.size(), kMostFittedRows);
-    const size_t part = std::clamp<size_t>(all / 2, 1, kMostResampledRows);
-    const std::vector<double> usual = grid.Interpolate(values, record_.probes);
-    const double shrinking = std::sqrt(static_cast<double>(part) / std::max<double>(all - part, 1));
-    std::vector<double> distances;
-    for (int i = 0; i < kResamplings; ++i) {
-      const FittedSteps steps(record_, record_.Part(part, Record::kResampling + i));
-      KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(steps, grid, pacer));
-      KTD_ASSIGN_OR_RETURN(const auto resampled,
-                           SolveResampled(record_, problem, values, {}, pacer));
-      if (!resampled) continue;
-      distances.push_back(shrinking *
-                          Distance(grid.Interpolate(*resampled, record_.probes), usual));
-    }
-    return NoiseFrom(distances, usual);
-  }
-
   const Record& record_;
   KnotGrid::Places places_;
   FittedSteps steps_;
+  Box span_;
   std::vector<size_t> counts_;
-  // It hardly depends on the centres, so it is measured once, on the fewest.
-  std::optional<double> noise_;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordLearner> MakeRecordFitted(const Record& record) {
-  return std::make_unique<RecordFitted>(record);
+std::unique_ptr<RecordLearner> MakeRecordFitted(const Record& record, const RecordedRows& rows) {
+  return std::make_unique<RecordFitted>(record, rows);
 }
 
 }  // namespace kerneltd

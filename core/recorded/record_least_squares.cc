@@ -35,6 +35,9 @@ constexpr size_t kRowsPerBatch = 512;
 // Of the diagonal. Wide kernels are nearly dependent.
 constexpr double kRidge = 1e-10;
 constexpr int kMostRounds = 8;
+// Policy iteration stops at changes below the sampling error, or until that is known, below this
+// share of the values.
+constexpr double kSettledShare = 0.01;
 // Above this there are too few centres to spend evenly on every direction.
 constexpr size_t kMostRoundDimensions = 2;
 
@@ -76,18 +79,17 @@ Metric BendingMetric(const KernelExpansion& expansion, const Columns& states) {
 // For the weights of one action after another.
 struct Equations {
   Eigen::MatrixXd matrix;
-  // First the rewards, and then for each resampling the temporal differences times normal draws.
-  Eigen::MatrixXd sides;
+  Eigen::VectorXd side;
 };
 
 class RecordLeastSquares final : public RecordLearner {
  public:
-  RecordLeastSquares(const Record& record, KernelShape shape)
-      : record_(record), shape_(shape), luck_(record) {
+  RecordLeastSquares(const Record& record, const RecordedRows& rows, KernelShape shape)
+      : record_(record), rows_(rows), shape_(shape), control_variate_(record, rows) {
     const size_t most =
         std::min(record.fewest_rows / kRowsPerFunction, kMostUnknowns / record.action_count);
     trend_degree_ = 2 * TrendTermCount(2, record.dimensions()) <= most ? 2 : 1;
-    for (size_t count = std::min(most, kMostCentres);
+    for (size_t count = std::clamp<size_t>(most, 2, kMostCentres);
          count >= kFewestCentres || centre_counts_.size() < 2; count /= kGrowth) {
       centre_counts_.insert(centre_counts_.begin(), std::max<size_t>(count, 1));
     }
@@ -112,21 +114,22 @@ class RecordLeastSquares final : public RecordLearner {
     RecordFit fit = coarser != nullptr ? *coarser : Zero(basis);
     for (int round = 0; round < kMostRounds; ++round) {
       KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
-      const Eigen::MatrixXd solutions = equations.matrix.partialPivLu().solve(equations.sides);
+      const Eigen::VectorXd weights = equations.matrix.partialPivLu().solve(equations.side);
       KTD_RETURN_IF_ERROR(pacer.Check());
-      if (!solutions.allFinite()) return std::nullopt;
-      const RecordFit before = std::exchange(fit, FitOf(basis, solutions.col(0)));
-      if (!CheckExpansion(fit.expansion).ok()) return std::nullopt;
-      fit.noise = Noise(basis, solutions);
+      KernelExpansion expansion = Expansion(basis, weights);
+      if (!CheckExpansion(expansion).ok()) return std::nullopt;
+      const RecordFit before = std::exchange(fit, FitOf(record_, std::move(expansion)));
       // A policy that still changes leaves an error of about the last change.
       const double change = ChangeFrom(&before, fit);
       const bool chain = record_.action_count == 1;
-      fit.blur = ChangeFrom(coarser, fit) + (chain ? 0 : change);
+      fit.discretisation_error = ChangeFrom(coarser, fit) + (chain ? 0 : change);
+      const double enough =
+          coarser != nullptr ? coarser->sampling_error : kSettledShare * ChangeFrom(nullptr, fit);
       // A change from zero says nothing of the policy, which may simply have earned little.
-      if ((coarser != nullptr || round > 0) && (chain || change < fit.noise)) break;
+      if ((coarser != nullptr || round > 0) && (chain || change < enough)) break;
     }
-    if (record_.action_count > 1) fit.blur += Unoffered(fit);
-    pacer.Count(record_.rows.size());
+    if (record_.action_count > 1) fit.discretisation_error += Unoffered(fit);
+    fit.rows_needed = kRowsPerFunction * basis.size() * record_.action_count;
     return fit;
   }
 
@@ -135,7 +138,7 @@ class RecordLeastSquares final : public RecordLearner {
   // functions cannot leave out.
   double Unoffered(const RecordFit& fit) const {
     Columns values;
-    ExpansionEvaluator(fit.expansion).Evaluate(record_.probes, values);
+    fit.action_values(record_.probes, values);
     std::vector<double> offered;
     for (size_t row = 0; row < values.rows(); ++row) {
       offered.push_back(values[record_.support.Best(values, record_.probes, row)][row]);
@@ -143,69 +146,56 @@ class RecordLeastSquares final : public RecordLearner {
     return Distance(fit.probe_values, offered);
   }
 
-  RecordFit FitOf(const KernelBasis& basis, const Eigen::VectorXd& weights) const {
+  KernelExpansion Expansion(const KernelBasis& basis, const Eigen::VectorXd& weights) const {
     Columns coefficients(record_.action_count, basis.size());
     std::copy_n(weights.data(), weights.size(), coefficients.data());
-    RecordFit fit{basis.Expansion(coefficients)};
-    fit.probe_values = BestValues(fit.expansion, record_.probes);
-    return fit;
+    return basis.Expansion(coefficients);
   }
 
   RecordFit Zero(const KernelBasis& basis) const {
-    return FitOf(basis, Eigen::VectorXd::Zero(Offset(basis, record_.action_count)));
+    return FitOf(record_,
+                 Expansion(basis, Eigen::VectorXd::Zero(Offset(basis, record_.action_count))));
   }
 
   static Eigen::Index Offset(const KernelBasis& basis, size_t action) {
     return static_cast<Eigen::Index>(action * basis.size());
   }
 
-  // The root mean square of what the resamplings do to the best action's value.
-  double Noise(const KernelBasis& basis, const Eigen::MatrixXd& solutions) const {
-    const RecordFit fit = FitOf(basis, solutions.col(0));
-    std::vector<double> distances;
-    for (int i = 1; i <= kResamplings; ++i) {
-      distances.push_back(ChangeFrom(&fit, FitOf(basis, solutions.col(0) + solutions.col(i))));
-    }
-    return NoiseFrom(distances, fit.probe_values);
-  }
-
   // Rows are grouped by their own action and the next, so that each group adds to two blocks.
   absl::StatusOr<Equations> Assemble(const KernelBasis& basis, const KernelExpansion& guess,
                                      Pacer& pacer) {
-    const RecordedRows& rows = record_.rows;
     const size_t actions = record_.action_count;
     // A last kind of next action is for the rows that end. Each group is a list of batches.
     std::vector<std::vector<std::vector<size_t>>> groups(actions * (actions + 1));
     std::vector<double> differences;
-    differences.reserve(rows.size());
+    differences.reserve(rows_.size());
     const ExpansionEvaluator evaluator(guess);
     Columns states;
     Columns now;
     Columns next;
-    for (size_t first = 0; first < rows.size(); first += kRowsPerBatch) {
-      const size_t count = std::min(kRowsPerBatch, rows.size() - first);
-      SliceRows(rows.states, first, count, states);
+    for (size_t first = 0; first < rows_.size(); first += kRowsPerBatch) {
+      const size_t count = std::min(kRowsPerBatch, rows_.size() - first);
+      SliceRows(rows_.states, first, count, states);
       evaluator.Evaluate(states, now);
-      SliceRows(rows.next_states, first, count, states);
+      SliceRows(rows_.next_states, first, count, states);
       evaluator.Evaluate(states, next);
       for (size_t i = 0, row = first; i < count; ++i, ++row) {
         const size_t best = record_.support.Best(next, states, i);
-        const double onward = rows.terminal[row] ? 0 : record_.discount * next[best][i];
-        differences.push_back(rows.rewards[row] + (onward - now[rows.actions[row]][i]));
+        const double onward = rows_.terminal[row] ? 0 : record_.discount * next[best][i];
+        differences.push_back(rows_.rewards[row] + (onward - now[rows_.actions[row]][i]));
         auto& batches =
-            groups[rows.actions[row] * (actions + 1) + (rows.terminal[row] ? actions : best)];
+            groups[rows_.actions[row] * (actions + 1) + (rows_.terminal[row] ? actions : best)];
         if (batches.empty() || batches.back().size() == kRowsPerBatch) batches.emplace_back();
         batches.back().push_back(row);
       }
       KTD_RETURN_IF_ERROR(pacer.Check());
     }
-    luck_.Learn(differences);
+    control_variate_.Learn(differences);
     const Eigen::Index size = Offset(basis, actions);
-    Equations equations{Eigen::MatrixXd::Zero(size, size),
-                        Eigen::MatrixXd::Zero(size, 1 + kResamplings)};
+    Equations equations{Eigen::MatrixXd::Zero(size, size), Eigen::VectorXd::Zero(size)};
     for (size_t group = 0; group < groups.size(); ++group) {
       for (const std::vector<size_t>& batch : groups[group]) {
-        AddRows(basis, batch, group % (actions + 1), differences, equations);
+        AddRows(basis, batch, group % (actions + 1), equations);
         KTD_RETURN_IF_ERROR(pacer.Check());
       }
     }
@@ -213,42 +203,35 @@ class RecordLeastSquares final : public RecordLearner {
   }
 
   void AddRows(const KernelBasis& basis, std::span<const size_t> batch, size_t next_action,
-               const std::vector<double>& differences, Equations& equations) {
-    const RecordedRows& rows = record_.rows;
+               Equations& equations) {
     const Eigen::Index size = Offset(basis, 1);
-    const Eigen::Index own = Offset(basis, rows.actions[batch[0]]);
+    const Eigen::Index own = Offset(basis, rows_.actions[batch[0]]);
     Columns states;
-    SelectRows(rows.states, batch, states);
+    SelectRows(rows_.states, batch, states);
     basis.Design(states, design_);
     const Columns& weighted = Weighted(batch);
     InnerProducts(weighted, design_, products_);
     equations.matrix.block(own, own, size, size) += View(products_);
     equations.matrix.diagonal().segment(own, size).array() +=
-        kRidge * (View(products_).diagonal().array() + rows.weight(batch[0]));
+        kRidge * (View(products_).diagonal().array() + rows_.weight(batch[0]));
     if (next_action < record_.action_count) {
-      SelectRows(rows.next_states, batch, states);
+      SelectRows(rows_.next_states, batch, states);
       basis.Design(states, next_design_);
       InnerProducts(weighted, next_design_, products_);
       equations.matrix.block(own, Offset(basis, next_action), size, size) -=
           record_.discount * View(products_);
     }
-    Columns sides(1 + kResamplings, batch.size());
-    record_.random.Substream(Record::kShifts).Substream(batch[0]).Normals(0, sides);
+    Columns rewards(1, batch.size());
     for (size_t i = 0; i < batch.size(); ++i) {
-      const size_t row = batch[i];
-      const auto [luck, doubts] = luck_.Of(row);
-      sides[0][i] = rows.rewards[row] - luck;
-      for (size_t side = 1; side < sides.count(); ++side) {
-        sides[side][i] = sides[side][i] * (differences[row] - luck) + doubts[side - 1];
-      }
+      rewards[0][i] = rows_.rewards[batch[i]] - control_variate_.Of(batch[i]);
     }
-    InnerProducts(weighted, sides, products_);
-    equations.sides.middleRows(own, size) += View(products_);
+    InnerProducts(weighted, rewards, products_);
+    equations.side.segment(own, size) += View(products_);
   }
 
   // `design_`, with each row times its weight.
   const Columns& Weighted(std::span<const size_t> batch) {
-    const std::vector<double>& weights = record_.rows.weights;
+    const std::vector<double>& weights = rows_.weights;
     if (weights.empty()) return design_;
     weighted_design_ = design_;
     for (size_t term = 0; term < design_.count(); ++term) {
@@ -258,8 +241,9 @@ class RecordLeastSquares final : public RecordLearner {
   }
 
   const Record& record_;
+  const RecordedRows& rows_;
   KernelShape shape_;
-  Luck luck_;
+  ControlVariate control_variate_;
   int trend_degree_ = 1;
   std::vector<size_t> centre_counts_;
   Columns design_;
@@ -270,8 +254,9 @@ class RecordLeastSquares final : public RecordLearner {
 
 }  // namespace
 
-std::unique_ptr<RecordLearner> MakeRecordLeastSquares(const Record& record, KernelShape shape) {
-  return std::make_unique<RecordLeastSquares>(record, shape);
+std::unique_ptr<RecordLearner> MakeRecordLeastSquares(const Record& record,
+                                                      const RecordedRows& rows, KernelShape shape) {
+  return std::make_unique<RecordLeastSquares>(record, rows, shape);
 }
 
 }  // namespace kerneltd

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
-#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/neighbour_search.h"
+#include "core/recorded/step_slope.h"
 #include "core/solvers/feature_space.h"
 #include "core/solvers/lookahead.h"
-#include "core/solvers/standardisation.h"
-#include "core/solvers/symmetric_matrix.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
@@ -24,70 +21,15 @@ constexpr size_t kRowsPerBatch = 256;
 // than the rest of training does, and faster than the record grows.
 constexpr size_t kRowsToLend = 8;
 constexpr size_t kRowsPerPoll = 1 << 18;
-constexpr size_t kMostSlopeRows = 1 << 14;
-// In rows, on the standardised Gram matrix: it shrinks a slope that few rows support.
-constexpr double kSlopeRidge = 1;
 // In units. A straight line is not trusted to carry a row farther.
 constexpr double kLongestMove = 0.5;
 
-Metric FitSlope(const RecordedRows& recorded, const std::vector<uint32_t>& rows) {
-  const size_t size = recorded.states.count();
-  Metric slope{std::vector<double>(size * size), std::vector<double>(size)};
-  std::vector<size_t> sample;
-  const size_t stride = rows.size() / kMostSlopeRows + 1;
-  for (size_t i = 0; i < rows.size(); i += stride) {
-    if (!recorded.terminal[rows[i]]) sample.push_back(rows[i]);
-  }
-  if (sample.empty()) return slope;
-  Columns states;
-  Columns next_states;
-  SelectRows(recorded.states, sample, states);
-  SelectRows(recorded.next_states, sample, next_states);
-  const Standardisation standardisation = Standardisation::Of(states);
-  states = standardisation.Apply(states);
-  Columns gram;
-  Columns sides;
-  InnerProducts(states, states, gram);
-  InnerProducts(states, next_states, sides);
-  for (size_t i = 0; i < size; ++i) gram[i][i] += kSlopeRidge;
-  CholeskySolve(CholeskyFactor(std::move(gram)).value(), sides);
-  for (size_t next = 0; next < size; ++next) {
-    for (size_t i = 0; i < size; ++i) {
-      slope.matrix[next * size + i] = sides[next][i] * standardisation.inverse_scales[i];
-    }
-  }
-  return slope;
-}
-
-// Welford's running mean and variance, with weights.
-struct Scatter {
-  // The value stands for this many `observations`, which share its weight.
-  void Add(double value, double weight, double observations) {
-    const double gap = value - mean;
-    total += weight;
-    squared_weights += weight * weight / observations;
-    mean += gap * weight / total;
-    squares += weight * gap * (value - mean);
-  }
-  // Kish's effective number of observations.
-  double Count() const { return total * total / squared_weights; }
-  // As if each of them had a weight of 1.
-  double Squares() const { return squares * total / squared_weights; }
-
-  double total = 0;
-  double squared_weights = 0;
-  double mean = 0;
-  double squares = 0;
-};
-
 }  // namespace
 
-RecordedCells::RecordedCells(const Record& record, const std::vector<double>& units)
-    : rows_(record.rows),
-      support_(record.support),
-      discount_(record.discount),
-      counted_(record.listing != nullptr &&
-               record.listing->weights() == TransitionTable::Weights::kCounts),
+RecordedCells::RecordedCells(const Record& record, const RecordedRows& rows,
+                             const std::vector<double>& units)
+    : record_(record),
+      rows_(rows),
       units_(units),
       metric_(AxisMetric(Box(units.size()), units)),
       actions_(record.action_count) {
@@ -95,7 +37,7 @@ RecordedCells::RecordedCells(const Record& record, const std::vector<double>& un
     actions_[rows_.actions[row]].rows.push_back(static_cast<uint32_t>(row));
     if (row % kRowsPerPoll == 0 && Interrupted()) return;
   }
-  for (Action& action : actions_) action.slope = FitSlope(rows_, action.rows);
+  for (Action& action : actions_) action.slope = StepSlope(record, rows_, action.rows);
 }
 
 absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& averager,
@@ -112,18 +54,15 @@ absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& aver
   return nearest;
 }
 
-absl::StatusOr<RecordedCells::Pooled> RecordedCells::Pool(const Averager& averager,
-                                                          const std::vector<uint32_t>& nearest,
-                                                          size_t fewest_rows,
-                                                          const std::vector<double>& values,
-                                                          Pacer& pacer) const {
+absl::StatusOr<FiniteProblem> RecordedCells::Pool(const Averager& averager,
+                                                  const std::vector<uint32_t>& nearest,
+                                                  size_t fewest_rows, Pacer& pacer) const {
   const int action_count = static_cast<int>(actions_.size());
-  Pooled pooled{FiniteProblem(averager.size(), action_count, discount_),
-                std::vector<double>(averager.size() * action_count)};
+  FiniteProblem pooled(averager.size(), action_count, record_.discount);
   for (int action = 0; action < action_count; ++action) {
     KTD_ASSIGN_OR_RETURN(const Members members, Gather(actions_[action], averager.features(),
                                                        nearest, fewest_rows, pacer));
-    KTD_RETURN_IF_ERROR(PoolAction(action, members, averager, values, pacer, pooled));
+    KTD_RETURN_IF_ERROR(PoolAction(action, members, averager, pacer, pooled));
   }
   return pooled;
 }
@@ -167,15 +106,10 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& actio
 }
 
 absl::Status RecordedCells::PoolAction(int action, const Members& members, const Averager& averager,
-                                       const std::vector<double>& values, Pacer& pacer,
-                                       Pooled& pooled) const {
+                                       Pacer& pacer, FiniteProblem& pooled) const {
   const size_t size = members.rows.size();
   std::array<double, kRowsPerBatch> rewards;
   Links links;
-  Scatter in_cell;
-  // Over all cells, for those that have a single row.
-  double all_squares = 0;
-  double all_freedom = 0;
   for (size_t i = 0; i < size; ++i) {
     const size_t point = i % kRowsPerBatch;
     if (point == 0) {
@@ -188,27 +122,15 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
     }
     const double reward = rewards[point];
     const double weight = rows_.weight(members.rows[i]);
-    const double observations = counted_ ? weight : 1;
     if (rows_.terminal[members.rows[i]]) {
-      pooled.problem.AddEndingDraw(reward, weight);
-      in_cell.Add(reward, weight, observations);
+      pooled.AddEndingDraw(reward, weight);
     } else {
-      pooled.problem.AddDraw(reward, links, point, 0, weight);
-      in_cell.Add(reward + discount_ * links.Average(point, values), weight, observations);
+      pooled.AddDraw(reward, links, point, 0, weight);
     }
     const size_t centre = members.centres[i];
     if (i + 1 < size && members.centres[i + 1] == centre) continue;
-    pooled.problem.Close(centre, action,
-                         support_.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
-    const double freedom = in_cell.Count() - 1;
-    pooled.standard_errors[centre * actions_.size() + action] =
-        freedom > 0 ? std::sqrt(in_cell.Squares() / (in_cell.Count() * freedom)) : std::nan("");
-    all_freedom += freedom;
-    all_squares += std::exchange(in_cell, {}).Squares();
-  }
-  for (size_t cell = action; cell < pooled.standard_errors.size(); cell += actions_.size()) {
-    double& error = pooled.standard_errors[cell];
-    if (std::isnan(error)) error = std::sqrt(all_squares / std::max(all_freedom, 1.0));
+    pooled.Close(centre, action,
+                 record_.support.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
   }
   return absl::OkStatus();
 }

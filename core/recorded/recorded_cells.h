@@ -22,22 +22,16 @@ namespace kerneltd {
 // rows happen to lie would outweigh the difference between two actions.
 class RecordedCells {
  public:
-  // `record` must outlive this. `units` gives the length of 1 in each state variable.
-  RecordedCells(const Record& record, const std::vector<double>& units);
+  // `rows` are the record's or a resampling of them, and both must outlive this. `units` gives the
+  // length of 1 in each state variable.
+  RecordedCells(const Record& record, const RecordedRows& rows, const std::vector<double>& units);
 
   // Each row's nearest centre.
   absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
 
-  struct Pooled {
-    FiniteProblem problem;
-    // Of each cell's mean reward plus discounted next value, centre after centre.
-    std::vector<double> standard_errors;
-  };
   // A cell with fewer than `fewest_rows` of its own takes nearby rows of the action instead.
-  // `values` is a guess of the value at each centre, for the standard errors.
-  absl::StatusOr<Pooled> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
-                              size_t fewest_rows, const std::vector<double>& values,
-                              Pacer& pacer) const;
+  absl::StatusOr<FiniteProblem> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
+                                     size_t fewest_rows, Pacer& pacer) const;
 
  private:
   struct Action {
@@ -56,7 +50,7 @@ class RecordedCells {
                                  const std::vector<uint32_t>& nearest, size_t fewest_rows,
                                  Pacer& pacer) const;
   absl::Status PoolAction(int action, const Members& members, const Averager& averager,
-                          const std::vector<double>& values, Pacer& pacer, Pooled& pooled) const;
+                          Pacer& pacer, FiniteProblem& pooled) const;
   // For each of the `sparse` centres in turn, the nearest `count` of `candidates`, or all of them.
   std::vector<size_t> NearestRows(const std::vector<size_t>& candidates, const Columns& centres,
                                   const std::vector<size_t>& sparse, size_t count) const;
@@ -64,11 +58,8 @@ class RecordedCells {
   Columns MovedNextStates(const Action& action, const Members& members, size_t first, size_t count,
                           const Columns& centres) const;
 
+  const Record& record_;
   const RecordedRows& rows_;
-  const ActionSupport& support_;
-  double discount_;
-  // Whether a weight is a number of observations. Otherwise each row is one.
-  bool counted_;
   std::vector<double> units_;
   Metric metric_;
   std::vector<Action> actions_;

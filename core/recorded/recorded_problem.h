@@ -2,8 +2,11 @@
 #define CORE_RECORDED_RECORDED_PROBLEM_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -19,6 +22,8 @@ struct RecordedProblem {
   double discount = 0;
   // Null for a stored model.
   std::shared_ptr<const RecordedRows> rows;
+  // Empty, or for each state variable the interval whose ends are one point, if it is periodic.
+  std::vector<std::optional<Interval>> periods;
 };
 
 }  // namespace kerneltd

@@ -1,5 +1,7 @@
 #include "core/recorded/recorded_rows.h"
 
+#include <algorithm>
+
 #include "core/solvers/lookahead.h"
 
 namespace kerneltd {
@@ -15,6 +17,18 @@ RecordedRows RecordedRows::Select(std::span<const size_t> listed) const {
     if (!weights.empty()) part.weights.push_back(weights[row]);
   }
   return part;
+}
+
+void RecordedRows::AddMissingActions(size_t action_count, std::vector<size_t>& listed) const {
+  std::vector<bool> taken(action_count);
+  for (const size_t row : listed) taken[actions[row]] = true;
+  auto missing = std::ranges::count(taken, false);
+  for (size_t row = 0; missing > 0 && row < size(); ++row) {
+    if (taken[actions[row]]) continue;
+    taken[actions[row]] = true;
+    listed.push_back(row);
+    --missing;
+  }
 }
 
 }  // namespace kerneltd

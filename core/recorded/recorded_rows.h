@@ -19,6 +19,8 @@ struct RecordedRows {
   double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
   // A copy of the listed rows.
   RecordedRows Select(std::span<const size_t> listed) const;
+  // Adds to `listed` the first row of each action that it lacks.
+  void AddMissingActions(size_t action_count, std::vector<size_t>& listed) const;
 
   Columns states;
   Columns next_states;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/recorded/extrapolation_error.h"
 #include "core/recorded/record_learner.h"
+#include "core/recorded/record_refinement.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl.h"
@@ -24,8 +25,6 @@ constexpr size_t kMostAveragedDimensions = 2;
 // is quick on such a record, and by the second otherwise.
 constexpr double kDoubtfulError = 0.03;
 constexpr double kPoorError = 0.1;
-// If the next resolution has a quarter of the blur, the change is three quarters of it.
-constexpr double kCoarserBlur = 4.0 / 3;
 // The region reaches this share of its width beyond the states, to take in round-numbered limits.
 constexpr double kRegionMargin = 0.01;
 
@@ -79,9 +78,6 @@ absl::Status CheckLeastSquaresOptions(const RecordedProblem& problem,
       kMaxLeastSquaresActions, " actions: use METHOD_KBRL"));
 }
 
-// The noise is overstated for safety, which must not count when choosing between fits.
-double Score(const RecordFit& fit) { return fit.noise / 2 + fit.blur; }
-
 // The best fit so far, of any learner and resolution.
 class Search {
  public:
@@ -96,25 +92,30 @@ class Search {
     filled.samples = record_.rows.size();
     filled.kernel =
         options_.kernel.value_or(averages ? KernelShape::kGaussian : KernelShape::kMultiquadric);
-    const std::unique_ptr<RecordLearner> learner =
-        kind == Learner::kPooled   ? MakeRecordKbrl(record_, filled)
-        : kind == Learner::kFitted ? MakeRecordFitted(record_)
-                                   : MakeRecordLeastSquares(record_, *filled.kernel);
+    std::optional<RecordedRows> part;
+    if (kind == Learner::kFitted && record_.rows.size() > kMostFittedRows) {
+      part = record_.Part(record_.rows, kMostFittedRows);
+    }
+    const auto make = [&](const RecordedRows& rows) {
+      return kind == Learner::kPooled   ? MakeRecordKbrl(record_, rows, filled)
+             : kind == Learner::kFitted ? MakeRecordFitted(record_, rows)
+                                        : MakeRecordLeastSquares(record_, rows, *filled.kernel);
+    };
+    RecordRefinement refinement(record_, part ? *part : record_.rows, make);
     const TrainingContext noting{
         [&](const Progress& progress) { return context_.report(reached_ = progress); },
         context_.executor};
-    Pacer pacer(noting, static_cast<double>(learner->resolution_count() * *filled.samples),
+    Pacer pacer(noting, static_cast<double>(refinement.resolution_count() * *filled.samples),
                 reached_);
-    std::optional<RecordFit> best;
-    absl::Status status = Refine(*learner, pacer, best);
-    if (!best || !(status.ok() || absl::IsAborted(status))) return status;
+    const absl::Status status = Refine(refinement, pacer);
+    if (refinement.Best() == nullptr || !(status.ok() || absl::IsAborted(status))) return status;
+    RecordFit best = *refinement.Best();
     pacer.set_optional(false);
     if (record_.listing == nullptr) {
-      KTD_ASSIGN_OR_RETURN(const double uncovered, UncoveredError(record_, best->expansion,
-                                                                  learner->extrapolates(), pacer));
-      best->blur += uncovered;
+      KTD_ASSIGN_OR_RETURN(best.extrapolation_error,
+                           ExtrapolationError(record_, best, refinement.extrapolates(), pacer));
     }
-    if (Score(*best) < best_score_) Adopt(*std::move(best), filled);
+    if (best.score() < best_score_) Adopt(std::move(best), filled);
     return status;
   }
 
@@ -145,39 +146,27 @@ class Search {
   }
 
   // Takes ever more centres until that no longer pays.
-  absl::Status Refine(RecordLearner& learner, Pacer& pacer, std::optional<RecordFit>& best) const {
-    std::unique_ptr<RecordFit> last;
-    const auto consider = [&] {
-      if (Score(*last) < (best ? Score(*best) : kInfinity)) best = *last;
-    };
-    for (size_t resolution = 0; resolution < learner.resolution_count(); ++resolution) {
-      pacer.set_optional(found() || best);
-      KTD_ASSIGN_OR_RETURN(std::optional<RecordFit> fit,
-                           learner.Learn(resolution, last.get(), pacer));
-      if (!fit) continue;
-      // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
-      const bool compared = last != nullptr;
-      if (compared) {
-        last->blur =
-            std::min(last->blur, std::max(fit->blur, ChangeFrom(last.get(), *fit)) * kCoarserBlur);
-        consider();
-      }
-      last = std::make_unique<RecordFit>(*std::move(fit));
-      consider();
-      if (!best) continue;
+  absl::Status Refine(RecordRefinement& refinement, Pacer& pacer) const {
+    pacer.set_optional(found());
+    while (refinement.CanImprove()) {
+      KTD_RETURN_IF_ERROR(refinement.Advance(pacer));
+      const RecordFit* best = refinement.Best();
+      if (best == nullptr) continue;
+      pacer.set_optional(true);
       pacer.set_error_estimate(std::min(best->error(), summary_.error_estimate));
-      // More centres could only take away a part of the error that is already the smaller.
-      if (best->error() <= Tolerance(*best) || (compared && last->blur < last->noise / 2)) break;
+      if (best->error() <= Tolerance(*best)) break;
     }
     return absl::OkStatus();
   }
 
   void Adopt(RecordFit fit, const SolverOptions& filled) {
-    best_score_ = Score(fit);
+    best_score_ = fit.score();
     value_size_ = ChangeFrom(nullptr, fit);
     summary_.options = filled;
     summary_.options.tolerance = Tolerance(fit);
     summary_.error_estimate = fit.error();
+    summary_.sampling_error = fit.sampling_error;
+    summary_.extrapolation_error = fit.extrapolation_error;
     summary_.termination =
         fit.error() <= Tolerance(fit) ? Termination::kConverged : Termination::kSamplesUsed;
     expansion_ = std::move(fit.expansion);
@@ -231,8 +220,9 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
 absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
   KTD_RETURN_IF_ERROR(PlanTraining(problem, options).status());
-  KTD_ASSIGN_OR_RETURN(const std::optional<TransitionTable> listing, TransitionTable::Of(problem));
-  const Record record(problem, listing ? &*listing : nullptr, options.seed);
+  const RecordedProblem wrapped = WithinPeriods(problem);
+  KTD_ASSIGN_OR_RETURN(const std::optional<TransitionTable> listing, TransitionTable::Of(wrapped));
+  const Record record(wrapped, listing ? &*listing : nullptr, options.seed);
   Search search(record, options, context);
   for (const Learner learner : LearnersFor(record, options)) {
     if (!search.Needs(learner)) continue;

@@ -21,16 +21,20 @@ constexpr std::array<size_t, 11> kCutRanks = {1, 4, 10, 17, 24, 31, 38, 45, 52, 
 constexpr size_t kBins = kCutRanks.size() + 1;
 // Of a target's deviation. A closer fit is of no use.
 constexpr double kCloseEnough = 3e-4;
-// A term is dropped unless it explains this many times the variance of the residuals.
+// A term is dropped unless it explains this many times the variance of the residuals, or the
+// logarithm of the rows if that is more, as in Schwarz's criterion.
 constexpr double kLeastTermGain = 5;
 // A cut that is clear in this many of a part's rows is made without looking at the rest.
 constexpr size_t kGlanceRows = 1024;
 constexpr double kClearGain = 10;
 // Bounds the time, since cuts near an end shed few rows.
 constexpr int kDeepest = 48;
-// How far a part's fit is used, and the whole's bends, in halves of its range from the middle.
-constexpr double kTrustedReach = 1.3;
+// Away from its rows, a part may correct its parent by this many times what it does among them.
+constexpr double kTrustedCorrection = 16;
+// How far a fit's bends are used, in halves of its range from the middle.
 constexpr double kBendingReach = 3;
+// A vertex farther out than this is taken for a curve that levels off, and not for a peak.
+constexpr double kOuterVertex = 0.5;
 constexpr size_t kRowsPerPoll = 1 << 14;
 
 double Along(std::span<const double> direction, const double* point) {
@@ -72,10 +76,11 @@ class RegressionTree::Grower {
     for (size_t k = 0; k < targets.count(); ++k) {
       floors_.push_back(kCloseEnough * kCloseEnough * spread.ResidualSquares(k) / spread.count());
     }
-    // Chance alone exceeds this in a few parts of a hundred.
+    // Chance alone exceeds this in a few parts of a hundred, and ever fewer as the rows grow.
     const auto freedom = static_cast<double>(whole_.regressors());
     least_gain_ = freedom + 2 * std::sqrt(2 * freedom) +
-                  2 * std::log(kCutRanks.size() * cuts_.size() * targets.count());
+                  2 * std::log(kCutRanks.size() * cuts_.size() * targets.count()) +
+                  std::log(rows.size()) / 2;
   }
 
   // Makes `node` of the table's rows from `first` to before `last`.
@@ -90,6 +95,7 @@ class RegressionTree::Grower {
       cut = BestCut(least_gain_);
     }
     tree_.nodes_[node].fit = Fit(first);
+    Compare(tree_.nodes_[node], first, last);
     if (!cut || depth == kDeepest || Interrupted()) {
       tree_.nodes_[node].leaf = tree_.leaf_count_++;
       return;
@@ -129,6 +135,7 @@ class RegressionTree::Grower {
         range = Hull(range, {Row(row)[k], Row(row)[k]});
       }
       frame_.middle.push_back(range.low + range.width() / 2);
+      frame_.bending.push_back({-kBendingReach, kBendingReach});
       frame_.inverse_reach.push_back(std::isnormal(range.width()) ? 2 / range.width() : 0);
     }
   }
@@ -225,18 +232,44 @@ class RegressionTree::Grower {
     double squares = Fitted(whole_).ResidualSquares(0);
     const double variance =
         squares / std::max(whole_.count() - static_cast<double>(regressors), 1.0);
+    const double least_gain = std::max(kLeastTermGain, std::log(whole_.count()));
     for (size_t term = regressors - 1; term > 0; --term) {
       Moments& without = sides_[0] = whole_;
       without.Drop(term);
       without.Fit();
       const bool supported = whole_.count() > 2 * static_cast<double>(term);
-      if (supported && without.ResidualSquares(0) > squares + kLeastTermGain * variance) continue;
+      if (supported && without.ResidualSquares(0) > squares + least_gain * variance) continue;
       squares = without.ResidualSquares(0);
       whole_.Drop(term);
     }
     frame_.coefficients = Fitted(whole_).Coefficients(0);
     frame_.coefficients[0] += Row(first)[inputs_];
+    StopTurns();
     return std::move(frame_);
+  }
+
+  // A parabola that levels off toward an end of its rows would turn back beyond it, which they do
+  // not show. It goes on straight from there instead.
+  void StopTurns() {
+    const std::vector<double>& coefficients = frame_.coefficients;
+    for (size_t k = 0, square = 1 + inputs_; square < coefficients.size();
+         square += inputs_ - k++) {
+      const double vertex = -coefficients[1 + k] / (2 * coefficients[square]);
+      if (vertex > kOuterVertex) frame_.bending[k].high = 1;
+      if (vertex < -kOuterVertex) frame_.bending[k].low = -1;
+    }
+  }
+
+  // Sets what `node` keeps of its fit at its rows, from a few of them.
+  void Compare(Node& node, size_t first, size_t last) {
+    node.values = {kInfinity, -kInfinity};
+    for (size_t row = first; row < last; row += (last - first) / kRankedRows + 1) {
+      const std::span<const double> point(Row(row), inputs_);
+      const double value = node.fit.At(point);
+      node.values = Hull(node.values, {value, value});
+      node.correction =
+          std::max(node.correction, std::abs(value - tree_.nodes_[node.parent].fit.At(point)));
+    }
   }
 
   RegressionTree& tree_;
@@ -283,28 +316,20 @@ const RegressionTree::Node& RegressionTree::Find(const Point& point) const {
   return *node;
 }
 
-double RegressionTree::Predict(const Point& point) const {
-  double sum = 0;
-  for (const Node* node = &Find(point);; node = &nodes_[node->parent]) {
-    const Point confined = node == nodes_.data() ? point : node->fit.Confine(point);
-    sum += node->fit.At(confined);
-    if (confined == point) return sum;
-    sum -= nodes_[node->parent].fit.At(confined);
-  }
+double RegressionTree::Predict(const Point& point) const { return Predict(Find(point), point); }
+
+double RegressionTree::Predict(const Node& node, const Point& point) const {
+  const double own = node.fit.At(point);
+  if (&node == nodes_.data() || node.values.Contains(own)) return own;
+  const double around = Predict(nodes_[node.parent], point);
+  const double most = kTrustedCorrection * node.correction;
+  return std::clamp(own, around - most, around + most);
 }
 
-double RegressionTree::Polynomial::At(const Point& point) const {
+double RegressionTree::Polynomial::At(std::span<const double> point) const {
   absl::InlinedVector<double, 16> terms(coefficients.size());
   Terms(point, terms);
   return std::inner_product(terms.begin(), terms.end(), coefficients.begin(), 0.0);
-}
-
-RegressionTree::Point RegressionTree::Polynomial::Confine(Point point) const {
-  for (size_t k = 0; k < point.size(); ++k) {
-    const double reach = inverse_reach[k] > 0 ? kTrustedReach / inverse_reach[k] : 0;
-    point[k] = std::clamp(point[k], middle[k] - reach, middle[k] + reach);
-  }
-  return point;
 }
 
 void RegressionTree::Polynomial::Terms(std::span<const double> point,
@@ -314,9 +339,9 @@ void RegressionTree::Polynomial::Terms(std::span<const double> point,
   const size_t size = point.size();
   for (size_t i = 0; i < size; ++i) terms[1 + i] = (point[i] - middle[i]) * inverse_reach[i];
   for (size_t i = 1, term = 1 + size; term < terms.size(); ++i) {
-    const double bent = std::clamp(terms[i], -kBendingReach, kBendingReach);
+    const double bent = Bent(i - 1, terms[i]);
     for (size_t j = i; j <= size; ++j) {
-      const double other = std::clamp(terms[j], -kBendingReach, kBendingReach);
+      const double other = Bent(j - 1, terms[j]);
       terms[term++] = bent * terms[j] + (terms[i] - bent) * other;
     }
   }

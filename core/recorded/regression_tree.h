@@ -1,6 +1,7 @@
 #ifndef CORE_RECORDED_REGRESSION_TREE_H_
 #define CORE_RECORDED_REGRESSION_TREE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,6 +9,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/support/columns.h"
+#include "core/support/interval.h"
 
 namespace kerneltd {
 
@@ -27,8 +29,8 @@ class RegressionTree {
 
   size_t leaf_count() const { return leaf_count_; }
   size_t Leaf(const Point& point) const { return Find(point).leaf; }
-  // The first target. A small leaf says little of what lies far beyond its rows, so there the
-  // change is taken from ever larger parts around it.
+  // The first target. A small part says little of what lies far from its rows, so there it may
+  // correct the larger part around it by only a few times as much as it does among them.
   double Predict(const Point& point) const;
 
  private:
@@ -38,13 +40,16 @@ class RegressionTree {
   struct Polynomial {
     // 1, each input, and then their products, as many as `terms` takes.
     void Terms(std::span<const double> point, std::span<double> terms) const;
-    double At(const Point& point) const;
-    // The nearest point that is close enough to the rows to trust.
-    Point Confine(Point point) const;
+    double At(std::span<const double> point) const;
+    double Bent(size_t input, double value) const {
+      return std::clamp(value, bending[input].low, bending[input].high);
+    }
 
     std::vector<double> middle;
     std::vector<double> inverse_reach;
     std::vector<double> coefficients;
+    // Beyond this it goes on along its tangent.
+    Box bending;
   };
 
   // Sends a point to the first child unless its inner product with `direction` exceeds `threshold`.
@@ -60,9 +65,13 @@ class RegressionTree {
     uint32_t leaf = 0;
     Cut cut;
     Polynomial fit;
+    // At its rows: what the fit gives, and the most that it differs from the parent's.
+    Interval values;
+    double correction = 0;
   };
 
   const Node& Find(const Point& point) const;
+  double Predict(const Node& node, const Point& point) const;
 
   std::vector<Node> nodes_;
   uint32_t leaf_count_ = 0;

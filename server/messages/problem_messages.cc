@@ -46,6 +46,7 @@ void DescribeProblem(const v1::TrainRequest& request, v1::Model& description) {
     v1::RecordedProblem& recorded = *description.mutable_recorded();
     *recorded.mutable_state_names() = request.recorded().state_names();
     *recorded.mutable_action_names() = request.recorded().action_names();
+    *recorded.mutable_periodic() = request.recorded().periodic();
     recorded.set_discount(request.recorded().discount());
   }
 }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/recorded/recorded_rows.h"
 #include "core/support/status_macros.h"
@@ -33,6 +34,34 @@ absl::StatusOr<std::vector<std::string>> ParseNames(
     if (!seen.insert(name).second) return InvalidField(entry, Quoted(name), "that name is taken");
   }
   return std::vector<std::string>(names.begin(), names.end());
+}
+
+absl::Status ParsePeriods(const v1::RecordedProblem& message, RecordedProblem& problem) {
+  const std::vector<std::string>& names = problem.state_names;
+  for (int i = 0; i < message.periodic_size(); ++i) {
+    const v1::PeriodicVariable& variable = message.periodic(i);
+    const std::string entry = absl::StrCat("recorded.periodic[", i, "]");
+    const size_t axis = std::ranges::find(names, variable.name()) - names.begin();
+    if (axis == names.size()) {
+      return InvalidField(entry + ".name", Quoted(variable.name()), "the state variables are ",
+                          absl::StrJoin(names, ", "));
+    }
+    if (!variable.has_min() || !variable.has_max()) {
+      return MissingField(entry + (variable.has_min() ? ".max" : ".min"), "give both ends");
+    }
+    const Interval period{variable.min(), variable.max()};
+    if (!(-kMaxStateSize <= period.low && period.low < period.high &&
+          period.high <= kMaxStateSize)) {
+      return InvalidField(entry + ".max", period.high, "it must be above the min of ", period.low,
+                          ", and both no larger in size than ", kMaxStateSize);
+    }
+    problem.periods.resize(names.size());
+    if (problem.periods[axis]) {
+      return InvalidField(entry + ".name", Quoted(variable.name()), "it has a period already");
+    }
+    problem.periods[axis] = period;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckLength(absl::string_view field, size_t length, size_t rows, size_t per_row = 1) {
@@ -143,6 +172,7 @@ absl::StatusOr<RecordedProblem> ParseRecordedDescription(const v1::RecordedProbl
                                                        message.state_names(), kMaxStateVariables));
   KTD_ASSIGN_OR_RETURN(problem.action_names,
                        ParseNames("recorded.action_names", message.action_names(), kMaxActions));
+  KTD_RETURN_IF_ERROR(ParsePeriods(message, problem));
   if (!message.has_discount()) return MissingField("recorded.discount", "give one from 0 to 1");
   problem.discount = message.discount();
   if (!(problem.discount >= 0 && problem.discount <= 1)) {

@@ -141,6 +141,8 @@ v1::TrainingSummary Summarise(const Solution& solution) {
   message.mutable_lattice_nodes()->Add(summary.lattice_nodes.begin(), summary.lattice_nodes.end());
   if (summary.value_scale) message.set_value_scale(*summary.value_scale);
   if (summary.gain) message.set_gain(*summary.gain);
+  if (summary.sampling_error) message.set_sampling_error(*summary.sampling_error);
+  if (summary.extrapolation_error) message.set_extrapolation_error(*summary.extrapolation_error);
   if (summary.price) message.set_price(*summary.price);
   if (summary.price_interval) {
     message.mutable_price_interval()->set_low(summary.price_interval->low);
@@ -152,7 +154,8 @@ v1::TrainingSummary Summarise(const Solution& solution) {
 absl::Status CheckSummary(const v1::TrainingSummary& summary) {
   const v1::SolverOptions& options = summary.options();
   if (AreFinite({summary.training_seconds(), summary.error_estimate(), summary.price(),
-                 summary.value_scale(), summary.gain(), summary.price_interval().low(),
+                 summary.value_scale(), summary.gain(), summary.sampling_error(),
+                 summary.extrapolation_error(), summary.price_interval().low(),
                  summary.price_interval().high(), options.tolerance(), options.time_limit_seconds(),
                  options.step_size().initial(), options.step_size().decay(),
                  options.bandwidth().initial(), options.bandwidth().decay()}) &&

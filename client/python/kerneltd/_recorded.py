@@ -3,7 +3,7 @@
 import collections
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,12 @@ def _state_fields(log: LogColumns, states: dict[str, Floats], steps: Steps) -> d
     }
 
 
+def _period(name: str, ends: Any) -> dict[str, Any]:
+    if np.shape(ends) != (2,):
+        raise InvalidArgument(f"periodic: {name} is {ends!r}, but it must be (min, max)")
+    return {"name": name, "min": ends[0], "max": ends[1]}
+
+
 def _describe(log: LogColumns, rows: int, fields: dict[str, Any]) -> str:
     steps = len(fields["terminal"])
     text = f"read {log.description}. {steps} transitions, {sum(fields['terminal'])} terminal"
@@ -78,6 +84,7 @@ def recorded(
     *,
     discount: float,
     state_columns: str | Sequence[str] = (),
+    periodic: Mapping[str, tuple[float, float]] | None = None,
     columns: Renames = None,
     ignore: Ignored = (),
 ) -> Problem:
@@ -87,6 +94,7 @@ def recorded(
     one row a step, list its one column in `state_columns`. The others are `reward` or `cost`, and
     optionally `action`, `terminal` and `probability`, under these or their usual names. `columns`
     maps our names to the table's. Any other column that is not bookkeeping must be in `ignore`.
+    `periodic` gives the ends of each variable that wraps, as in {"angle": (-pi, pi)}.
 
     It says on standard error how the columns were read, and how often each action is taken.
     """
@@ -107,5 +115,6 @@ def recorded(
         fields["weights"] = numbers(log.roles[role], role, rows)[steps.rows].tolist()
     if "action" in log.roles:
         fields |= _action_fields(labels(log.roles["action"], "action", rows)[steps.rows])
+    fields["periodic"] = [_period(name, ends) for name, ends in (periodic or {}).items()]
     print("kerneltd: " + _describe(log, rows, fields), file=sys.stderr)
     return Problem(new("TrainRequest", recorded=fields | {"discount": discount}))

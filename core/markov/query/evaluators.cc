@@ -249,6 +249,7 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
 absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const RecordedProblem& problem,
                                                                     const KernelModel& model) {
   BlockEvaluator::Description description{.state_names = problem.state_names,
+                                          .periods = problem.periods,
                                           .action_names = problem.action_names,
                                           .sign = model.negated ? -1.0 : 1.0};
   KTD_RETURN_IF_ERROR(CheckRegions(model, problem.state_names.size()));

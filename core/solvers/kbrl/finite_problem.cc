@@ -113,20 +113,17 @@ std::vector<double> FiniteProblem::Continuations(const std::vector<double>& valu
   return weights;
 }
 
-inline double FiniteProblem::Worth(size_t index, std::span<const double> extra_rewards,
-                                   const std::vector<double>& values) const {
+inline double FiniteProblem::Worth(size_t index, const std::vector<double>& values) const {
   const Choice& choice = choices_[index];
-  const double reward = choice.known_reward + (extra_rewards.empty() ? 0 : extra_rewards[index]);
-  return (reward + Onward(choice, values)) * choice.stay_length;
+  return (choice.known_reward + Onward(choice, values)) * choice.stay_length;
 }
 
-std::vector<size_t> FiniteProblem::BestChoices(std::span<const double> extra_rewards,
-                                               const std::vector<double>& values) const {
+std::vector<size_t> FiniteProblem::BestChoices(const std::vector<double>& values) const {
   std::vector<size_t> choices(values.size(), kStopping);
   std::vector<double> best = stop_values_;
   for (size_t index = 0; index < choices_.size(); ++index) {
     const size_t state = index / action_count_;
-    const double worth = Worth(index, extra_rewards, values);
+    const double worth = Worth(index, values);
     if (worth <= best[state]) continue;
     best[state] = worth;
     choices[state] = index;
@@ -134,26 +131,17 @@ std::vector<size_t> FiniteProblem::BestChoices(std::span<const double> extra_rew
   return choices;
 }
 
-std::vector<double> FiniteProblem::KeepingToPolicy(const std::vector<double>& values,
-                                                   std::span<const double> extra_rewards) const {
-  std::vector<double> kept(choices_.size(), -kInfinity);
-  for (const size_t index : BestChoices({}, values)) {
-    if (index != kStopping) kept[index] = extra_rewards.empty() ? 0 : extra_rewards[index];
-  }
-  return kept;
-}
-
-void FiniteProblem::Sweep(bool backward, std::span<const double> extra_rewards,
-                          std::span<const size_t> held, std::vector<double>& values) const {
+void FiniteProblem::Sweep(bool backward, std::span<const size_t> held,
+                          std::vector<double>& values) const {
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t state = backward ? values.size() - 1 - i : i;
     double best = stop_values_[state];
     if (held.empty()) {
       for (size_t action = 0; action < action_count_; ++action) {
-        best = std::max(best, Worth(state * action_count_ + action, extra_rewards, values));
+        best = std::max(best, Worth(state * action_count_ + action, values));
       }
     } else if (held[state] != kStopping) {
-      best = Worth(held[state], extra_rewards, values);
+      best = Worth(held[state], values);
     }
     values[state] = best;
   }
@@ -171,7 +159,7 @@ double FiniteProblem::EndlessSize() const {
 // A round is two Gauss-Seidel sweeps, there and back, so that values travel far whichever way the
 // process goes.
 absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& values,
-                                          std::span<const double> extra_rewards,
+
                                           double tolerance) const {
   const double round_effort = 2.0 * static_cast<double>(links_.size() + choices_.size());
   const double rounds = std::clamp(kEffort / round_effort, kFewestRounds, kMostRounds);
@@ -190,7 +178,7 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
     before = values;
     for (const bool backward : {true, false}) {
       KTD_RETURN_IF_ERROR(pacer.Check());
-      Sweep(backward, extra_rewards, held, values);
+      Sweep(backward, held, values);
     }
     std::ranges::transform(values, before, changes.begin(), std::minus());
     const double change = Length(changes);
@@ -207,7 +195,7 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
     const bool settled = change == 0 || change < tolerance * size * settling;
     if (held.empty() && settled) return true;
     if (held.empty() && round >= kFirstHeldRound && discount_ < 1) {
-      held = BestChoices(extra_rewards, values);
+      held = BestChoices(values);
       hold_until = kHeldShrinking * change;
       anderson.Restart();
     } else if (!held.empty() && (settled || change < hold_until)) {

@@ -35,14 +35,8 @@ class FiniteProblem {
   void Close(size_t state, int action, double known_reward = 0);
 
   // Improves `values`, which has one per state, by value iteration, to within `tolerance` of their
-  // size. Returns whether they settled. `extra_rewards` is empty, or has one for each action of
-  // each state, state after state.
-  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values,
-                             std::span<const double> extra_rewards = {},
-                             double tolerance = kTolerance) const;
-  // `extra_rewards`, changed so as to bar every action but the best under `values`.
-  std::vector<double> KeepingToPolicy(const std::vector<double>& values,
-                                      std::span<const double> extra_rewards) const;
+  // size. Returns whether they settled.
+  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values, double tolerance) const;
 
   // What follows each known reward, given `values`, laid out as an expansion's weights with the
   // states in levels of `centres`. NaN where the action is not allowed.
@@ -67,14 +61,11 @@ class FiniteProblem {
 
   double Onward(const Choice& choice, const std::vector<double>& values) const;
   // Of the choice at `index`, made for as long as the process stays in its state.
-  double Worth(size_t index, std::span<const double> extra_rewards,
-               const std::vector<double>& values) const;
+  double Worth(size_t index, const std::vector<double>& values) const;
   // For each state, the index of its best choice, or kStopping.
-  std::vector<size_t> BestChoices(std::span<const double> extra_rewards,
-                                  const std::vector<double>& values) const;
+  std::vector<size_t> BestChoices(const std::vector<double>& values) const;
   // Makes the `held` choices, or the best if that is empty.
-  void Sweep(bool backward, std::span<const double> extra_rewards, std::span<const size_t> held,
-             std::vector<double>& values) const;
+  void Sweep(bool backward, std::span<const size_t> held, std::vector<double>& values) const;
   // A length that the vector of values exceeds only if some stay lasts for ever.
   double EndlessSize() const;
 

@@ -145,7 +145,7 @@ class Kbrl {
     const double tolerance =
         std::max(FiniteProblem::kTolerance,
                  shape_.noise_size == 0 && shape_.feature_count > 1 ? blurred : 0);
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, {}, tolerance));
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, tolerance));
     // Few centres may miss a small goal, which more will find.
     if (!settled && process_.Discount(0) == 1) {
       return samples == most_samples_ ? NeverEnds() : TooFewSamples();

@@ -145,3 +145,18 @@ def test_python_reads_a_named_index_as_a_column(client):
     log = pd.DataFrame({"episode": [1, 1, 2, 2], "x": [0, 0, 1, 1], "reward": [1, 1, 50, 50]})
     problem = kerneltd.recorded(log.set_index("episode"), discount=0.9, state_columns="x")
     assert client.train("indexed", problem).evaluate(0).value == pytest.approx(10, abs=1e-3)
+
+
+def test_a_periodic_variable_wraps_in_the_log_and_in_queries(ktd, client, tmp_path):
+    log = {"hour": [0, 1, 2], "reward": [1, 0, 0], "next_hour": [1, 2, 3]}
+    model = client.train("day", kerneltd.recorded(log, discount=0.5, periodic={"hour": (0, 3)}))
+    assert model.evaluate([0, 5]).value == pytest.approx([8 / 7, 4 / 7])
+    assert client.import_model("copy", model.export()).evaluate(-1).value == pytest.approx(4 / 7)
+    path = tmp_path / "day.csv"
+    path.write_text("hour,reward,next_hour\n0,1,1\n1,0,2\n2,0,3\n")
+    trained = ktd("train", "day", path, "--discount=0.5", "--periodic=hour=0:3").stdout
+    assert "sampling_error" in trained and "extrapolation_error 0\n" in trained
+    assert client.model("day").evaluate(5).value == pytest.approx(4 / 7)
+    for period, cause in [("hour=3", "NAME=MIN:MAX"), ("day=0:3", "variables are hour")]:
+        refused = ktd("train", "day", path, "--discount=0.5", f"--periodic={period}", check=False)
+        assert cause in refused.stderr

@@ -50,6 +50,15 @@ TEST(RecordedMessagesTest, NamesTheFieldOfEachFault) {
   refuses("no row takes it", [](auto& m) { m.set_actions(1, 1); });
   refuses("recorded.action_names is missing", [](auto& m) { m.clear_action_names(); });
   refuses("recorded.terminal is 3", [](auto& m) { m.add_terminal(true); });
+  const auto periodic = [](const char* text) {
+    return [text](auto& m) { m.MergeFrom(ParseText<v1::RecordedProblem>(text)); };
+  };
+  refuses("are stock level, price", periodic(R"(periodic { name: "hour" min: 0 max: 24 })"));
+  refuses("periodic[0].min is missing", periodic(R"(periodic { name: "price" max: 24 })"));
+  refuses("periodic[0].max is 1", periodic(R"(periodic { name: "price" min: 1 max: 1 })"));
+  refuses("periodic[0].max is inf", periodic(R"(periodic { name: "price" min: 1 max: inf })"));
+  refuses("periodic[1].name", periodic(R"(periodic { name: "price" min: 0 max: 1 }
+                                          periodic { name: "price" min: 0 max: 2 })"));
   refuses("recorded.weights is 1", [](auto& m) { m.add_weights(1); });
   for (const auto& [weight, cause] :
        {std::pair(-1.0, "recorded.weights[0] is -1"),
