@@ -237,6 +237,10 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest&
   return Unary(stubs_->connection, stubs_->queries, &Queries::Evaluate, request);
 }
 
+absl::StatusOr<v1::SimulateResponse> Client::Simulate(const v1::SimulateRequest& request) const {
+  return Unary(stubs_->connection, stubs_->queries, &Queries::Simulate, request);
+}
+
 absl::StatusOr<v1::PriceChainResponse> Client::PriceChain(
     const v1::PriceChainRequest& request) const {
   return Unary(stubs_->connection, stubs_->queries, &Queries::PriceChain, request);

@@ -67,6 +67,7 @@ class Client {
   // One call each. client/batches.h splits batches that may be too large for one.
   absl::StatusOr<v1::PriceResponse> Price(const v1::PriceRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request) const;
+  absl::StatusOr<v1::SimulateResponse> Simulate(const v1::SimulateRequest& request) const;
   absl::StatusOr<v1::PriceChainResponse> PriceChain(const v1::PriceChainRequest& request) const;
   absl::StatusOr<v1::ExerciseRegionsResponse> GetExerciseRegions(
       const std::string& name, uint32_t version = 0, std::optional<double> variance = {}) const;

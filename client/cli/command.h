@@ -44,6 +44,7 @@ Command TrainCommand();
 Command PriceCommand();
 Command RegionsCommand();
 Command EvaluateCommand();
+Command SimulateCommand();
 Command ChainCommand();
 Command CalibrateCommand();
 std::vector<Command> JobCommands();

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "client/cli/command.h"
 #include "client/cli/evaluate_rows.h"
 #include "client/cli/output.h"
@@ -16,13 +15,6 @@ namespace kerneltd::cli {
 namespace {
 
 using enum Flag::Type;
-
-std::vector<std::string> StateNames(const v1::Model& model) {
-  std::vector<std::string> names(model.recorded().state_names().begin(),
-                                 model.recorded().state_names().end());
-  for (const v1::StateVariable& variable : model.markov().state()) names.push_back(variable.name());
-  return names;
-}
 
 void AppendActions(const v1::EvaluateResponse& response, std::vector<Column>& columns) {
   if (response.action().empty()) return;
@@ -40,13 +32,7 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
       client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
   const std::vector<std::string> names = StateNames(model);
   if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
-  TableKind kind;
-  for (const std::string& name : names) kind.required.push_back({name});
-  KTD_ASSIGN_OR_RETURN(const QueryRows rows,
-                       ReadQueryRows(arguments, "--state", kind, ParseNumber));
-  if (rows.numbers.empty()) {
-    return absl::InvalidArgumentError("give a file, or --state=" + absl::StrJoin(names, ","));
-  }
+  KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadStates(arguments, model));
 
   v1::EvaluateRequest request;
   request.set_model(model.name());
@@ -84,10 +70,8 @@ Command EvaluateCommand() {
       .name = "evaluate",
       .summary = "Get values and best choices from a Markov or recorded model",
       .flags =
-          ModelFlags() +
+          ModelFlags() + StateFlags() +
           std::vector<Flag>{
-              {"[FILE]", kText, "A CSV with a column for each state variable; prints CSV"},
-              {"--state", kNumbers, "Row after row, in the order of the state variables"},
               {"--step", kCount, "With a horizon: the step of rows that give none; default 0"},
               {"--action_values", kSwitch, "Also show the value of every action"},
               {"--gradient", kSwitch, "Also show the value's derivative in each state variable"},

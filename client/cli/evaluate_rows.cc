@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/batches.h"
 #include "client/cli/csv_input.h"
 #include "client/csv/text.h"
@@ -42,6 +43,29 @@ absl::StatusOr<RowsByStep> GroupByStep(const CsvSource& source, uint32_t usual, 
 }
 
 }  // namespace
+
+std::vector<std::string> StateNames(const v1::Model& model) {
+  std::vector<std::string> names(model.recorded().state_names().begin(),
+                                 model.recorded().state_names().end());
+  for (const v1::StateVariable& variable : model.markov().state()) names.push_back(variable.name());
+  return names;
+}
+
+std::vector<Flag> StateFlags() {
+  return {{"[FILE]", Flag::Type::kText, "A CSV with a column for each state variable; prints CSV"},
+          {"--state", Flag::Type::kNumbers, "Row after row, in the order of the state variables"}};
+}
+
+absl::StatusOr<QueryRows> ReadStates(const Arguments& arguments, const v1::Model& model) {
+  const std::vector<std::string> names = StateNames(model);
+  TableKind kind;
+  for (const std::string& name : names) kind.required.push_back({name});
+  KTD_ASSIGN_OR_RETURN(QueryRows rows, ReadQueryRows(arguments, "--state", kind, ParseNumber));
+  if (rows.numbers.empty()) {
+    return absl::InvalidArgumentError("give a file, or --state=" + absl::StrJoin(names, ","));
+  }
+  return rows;
+}
 
 absl::StatusOr<v1::EvaluateResponse> EvaluateRows(const Client& client, const v1::Model& model,
                                                   v1::EvaluateRequest request,

@@ -91,8 +91,9 @@ absl::StatusOr<ConnectionOptions> ReadConnectionOptions(const Arguments& argumen
 }
 
 absl::Status Run(std::vector<std::string> words) {
-  std::vector<Command> commands = {TrainCommand(), PriceCommand(),     RegionsCommand(),
-                                   ChainCommand(), CalibrateCommand(), EvaluateCommand()};
+  std::vector<Command> commands = {TrainCommand(),   PriceCommand(),     RegionsCommand(),
+                                   ChainCommand(),   CalibrateCommand(), EvaluateCommand(),
+                                   SimulateCommand()};
   for (const std::vector<Command>& more : {JobCommands(), ModelCommands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }

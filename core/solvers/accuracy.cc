@@ -9,7 +9,7 @@
 #include "core/solvers/expected_backups.h"
 #include "core/solvers/free_paths.h"
 #include "core/solvers/lookahead.h"
-#include "core/solvers/path_step.h"
+#include "core/solvers/rollout.h"
 #include "core/support/mean.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
@@ -120,13 +120,9 @@ class Examiner {
   // Residuals cost a quadrature each, so they are taken at strides that grow with the step.
   absl::StatusOr<double> LaterSteps(int first_step, const Columns& starts) {
     const size_t paths_per_start = shape_.noise_size == 0 ? 1 : kPathsPerStart;
-    sums_.resize(std::min(kPaths, paths_per_start * starts.rows()));
-    std::vector<size_t> rows;
-    for (size_t path = 0; path < sums_.size(); ++path) {
-      paths_.push_back(path);
-      rows.push_back(starts_[path / paths_per_start]);
-    }
-    SelectRows(starts, rows, states_);
+    std::vector<size_t> rows(std::min(kPaths, paths_per_start * starts.rows()));
+    for (size_t path = 0; path < rows.size(); ++path) rows[path] = starts_[path / paths_per_start];
+    rollout_.Start(starts, rows);
     int steps = RolloutSteps(first_step);
     const int most_steps = std::max(steps, std::min(kMaxLengthening * steps, kMaxSteps));
     const double residuals_per_path = std::max(
@@ -135,17 +131,17 @@ class Examiner {
 
     double discount = 1;
     double first_worth = 0;
-    size_t alive_at_half = paths_.size();
-    for (int taken = 0, next_look = 1; taken < steps && !paths_.empty(); ++taken) {
+    size_t alive_at_half = rollout_.size();
+    for (int taken = 0, next_look = 1; taken < steps && rollout_.size() > 0; ++taken) {
       const int step = shape_.horizon ? first_step + taken : 0;
       KTD_RETURN_IF_ERROR(pacer_.Check());
-      KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, At(step), now_));
+      KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, rollout_.states(), At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
       if (taken == 0) first_worth = Worth();
       if (taken > 1) {
-        KTD_RETURN_IF_ERROR(AddLastResiduals(shape_.horizon ? step - 1 : 0, taken, discount));
+        KTD_RETURN_IF_ERROR(AddLastResiduals(shape_.horizon ? step - 1 : 0, taken));
       }
-      if (taken == steps / 2) alive_at_half = paths_.size();
+      if (taken == steps / 2) alive_at_half = rollout_.size();
       if (taken == next_look) {
         const bool growing = !shape_.horizon && discount * Worth() > kLastWorth * first_worth;
         if (growing) steps = std::clamp(2 * taken, steps, most_steps);
@@ -153,12 +149,12 @@ class Examiner {
         next_look += stride;
         const bool last = next_look == steps && !shape_.horizon;
         const double span = stride + (last ? RemainingSteps(steps, alive_at_half) : 0);
-        KTD_RETURN_IF_ERROR(AddResiduals(step, taken, chosen, discount * span));
+        KTD_RETURN_IF_ERROR(AddResiduals(step, taken, chosen, span));
       }
       KTD_RETURN_IF_ERROR(Move(step, taken, chosen));
       discount *= process_.Discount(step);
     }
-    return TypicalSum(sums_, paths_per_start);
+    return TypicalSum(rollout_.sums(), paths_per_start);
   }
 
  private:
@@ -189,17 +185,17 @@ class Examiner {
 
   // The discounted length of life left, at the rate at which paths ended in the second half.
   double RemainingSteps(int steps, size_t alive_at_half) const {
-    const double ended = std::max(static_cast<double>(alive_at_half - paths_.size()), 0.5);
+    const double ended = std::max(static_cast<double>(alive_at_half - rollout_.size()), 0.5);
     const double hazard = ended / (alive_at_half * steps / 2.0);
     const double discount = process_.Discount(0);
     return discount / (1 - discount + hazard);
   }
 
-  absl::Status AddResiduals(int step, int taken, const RowsByAction& chosen, double weight) {
-    KTD_RETURN_IF_ERROR(Expect(step, states_, chosen, taken, targets_));
+  absl::Status AddResiduals(int step, int taken, const RowsByAction& chosen, double span) {
+    KTD_RETURN_IF_ERROR(Expect(step, rollout_.states(), chosen, taken, targets_));
     for (size_t action = 0; action < chosen.size(); ++action) {
       for (size_t row : chosen[action]) {
-        sums_[paths_[row]] += weight * (targets_[action][row] - now_.continuation[action][row]);
+        rollout_.Earn(row, span * (targets_[action][row] - now_.continuation[action][row]));
       }
     }
     return absl::OkStatus();
@@ -207,37 +203,36 @@ class Examiner {
 
   // A model that misplaces where paths end has all its error in their last step, which strides
   // would pass over.
-  absl::Status AddLastResiduals(int step, int taken, double weight) {
+  absl::Status AddLastResiduals(int step, int taken) {
     RowsByAction ended(shape_.action_count);
-    for (size_t row = 0; row < paths_.size(); ++row) {
+    for (size_t row = 0; row < rollout_.size(); ++row) {
       if (now_.choices[row] == kStop) {
         ended[last_moves_[row].action].push_back(last_moves_[row].row);
       }
     }
     if (CountRows(ended) == 0) return absl::OkStatus();
     KTD_RETURN_IF_ERROR(Expect(step, last_states_, ended, taken, targets_));
-    for (size_t row = 0; row < paths_.size(); ++row) {
+    for (size_t row = 0; row < rollout_.size(); ++row) {
       const auto [action, from, continuation] = last_moves_[row];
-      if (now_.choices[row] == kStop) {
-        sums_[paths_[row]] += weight * (targets_[action][from] - continuation);
-      }
+      if (now_.choices[row] == kStop) rollout_.Earn(row, targets_[action][from] - continuation);
     }
     return absl::OkStatus();
   }
 
   // Takes each path's chosen action, and drops those that stop.
   absl::Status Move(int step, int taken, const RowsByAction& chosen) {
-    last_states_ = states_;
+    last_states_ = rollout_.states();
     last_moves_.clear();
     const auto advance = [&](int action, const Columns& from, Transition& transition) {
       normals_.Resize(shape_.noise_size, from.rows());
       random_.Substream(kNoise).Normals(taken * kPaths + last_moves_.size(), normals_);
       for (size_t row : chosen[action]) {
         last_moves_.push_back({action, row, now_.continuation[action][row]});
+        rollout_.Discount(row, process_.Discount(step));
       }
       return process_.Advance(step, from, action, normals_, transition);
     };
-    return StepPaths(chosen, advance, states_, paths_);
+    return rollout_.Move(chosen, advance);
   }
 
   const Process& process_;
@@ -252,11 +247,8 @@ class Examiner {
   Columns targets_;
   // The rows of the states measured, in the order in which paths start from them.
   std::vector<size_t> starts_;
-  // The paths still going: their states, and their numbers.
-  Columns states_;
-  std::vector<size_t> paths_;
-  std::vector<double> sums_;
-  // How each came there, from a row of `last_states_`.
+  Rollout rollout_;
+  // How each of its paths came there, from a row of `last_states_`.
   struct LastMove {
     int action;
     size_t row;

@@ -61,9 +61,10 @@ class PriceStreamReactor final : public RawStream {
 };
 
 using Methods = v1::QueryService;
-using RawService = Methods::WithRawCallbackMethod_Price<Methods::WithRawCallbackMethod_PriceStream<
-    Methods::WithRawCallbackMethod_GetExerciseRegions<Methods::WithRawCallbackMethod_Evaluate<
-        Methods::WithRawCallbackMethod_PriceChain<Methods::Service>>>>>;
+using RawService = Methods::WithRawCallbackMethod_Price<
+    Methods::WithRawCallbackMethod_PriceStream<Methods::WithRawCallbackMethod_GetExerciseRegions<
+        Methods::WithRawCallbackMethod_Evaluate<Methods::WithRawCallbackMethod_PriceChain<
+            Methods::WithRawCallbackMethod_Simulate<Methods::Service>>>>>>;
 
 class QueryService final : public RawService {
  public:
@@ -82,6 +83,10 @@ class QueryService final : public RawService {
   grpc::ServerUnaryReactor* Evaluate(CallContext* context, const grpc::ByteBuffer* request,
                                      grpc::ByteBuffer* reply) override {
     return Answer<v1::EvaluateRequest, v1::EvaluateResponse>({context, request, reply});
+  }
+  grpc::ServerUnaryReactor* Simulate(CallContext* context, const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return Answer<v1::SimulateRequest, v1::SimulateResponse>({context, request, reply});
   }
   grpc::ServerUnaryReactor* PriceChain(CallContext* context, const grpc::ByteBuffer* request,
                                        grpc::ByteBuffer* reply) override {

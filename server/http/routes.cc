@@ -160,6 +160,7 @@ class Routes final : public HttpHandler {
     Add("json/price", ServeJson<v1::PriceRequest, v1::PriceResponse>);
     Add("json/regions", ServeJson<v1::ExerciseRegionsRequest, v1::ExerciseRegionsResponse>);
     Add("json/evaluate", ServeJson<v1::EvaluateRequest, v1::EvaluateResponse>);
+    Add("json/simulate", ServeJson<v1::SimulateRequest, v1::SimulateResponse>);
     Add("json/chain", ServeJson<v1::PriceChainRequest, v1::PriceChainResponse>);
   }
 

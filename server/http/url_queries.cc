@@ -25,6 +25,15 @@ absl::Status ReadModel(UrlParameters& parameters, auto& request) {
   return absl::OkStatus();
 }
 
+absl::Status ReadStates(UrlParameters& parameters, auto& request) {
+  KTD_RETURN_IF_ERROR(ReadModel(parameters, request));
+  KTD_ASSIGN_OR_RETURN(const std::vector<double> states, parameters.Numbers("state"));
+  request.mutable_states()->Add(states.begin(), states.end());
+  KTD_ASSIGN_OR_RETURN(const auto step, parameters.Index("step"));
+  request.set_step(step.value_or(0));
+  return absl::OkStatus();
+}
+
 absl::Status ReadTime(UrlParameters& parameters, v1::PriceRequest& request) {
   const std::optional<std::string> at = parameters.Text("at");
   KTD_ASSIGN_OR_RETURN(const auto exercise_index, parameters.Index("exercise_index"));
@@ -85,15 +94,26 @@ absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& re
 }
 
 absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request) {
-  KTD_RETURN_IF_ERROR(ReadModel(parameters, request));
-  KTD_ASSIGN_OR_RETURN(const std::vector<double> states, parameters.Numbers("state"));
-  request.mutable_states()->Add(states.begin(), states.end());
-  KTD_ASSIGN_OR_RETURN(const auto step, parameters.Index("step"));
-  request.set_step(step.value_or(0));
-  KTD_ASSIGN_OR_RETURN(const bool include, ReadSwitch(parameters, "include_action_values"));
-  request.set_include_action_values(include);
+  KTD_RETURN_IF_ERROR(ReadStates(parameters, request));
+  KTD_ASSIGN_OR_RETURN(const bool action_values, ReadSwitch(parameters, "include_action_values"));
+  request.set_include_action_values(action_values);
   KTD_ASSIGN_OR_RETURN(const bool gradient, ReadSwitch(parameters, "include_gradient"));
   request.set_include_gradient(gradient);
+  return absl::OkStatus();
+}
+
+absl::Status ReadQuery(UrlParameters& parameters, v1::SimulateRequest& request) {
+  KTD_RETURN_IF_ERROR(ReadStates(parameters, request));
+  KTD_ASSIGN_OR_RETURN(const auto steps, parameters.Index("steps"));
+  if (steps) request.set_steps(*steps);
+  KTD_ASSIGN_OR_RETURN(const auto paths, parameters.Index("paths"));
+  if (paths) request.set_paths(*paths);
+  KTD_ASSIGN_OR_RETURN(const auto seed, parameters.Index("seed"));
+  request.set_seed(seed.value_or(0));
+  KTD_ASSIGN_OR_RETURN(const auto kept_paths, parameters.Index("kept_paths"));
+  request.set_kept_paths(kept_paths.value_or(0));
+  KTD_ASSIGN_OR_RETURN(const bool returns, ReadSwitch(parameters, "include_returns"));
+  request.set_include_returns(returns);
   return absl::OkStatus();
 }
 

@@ -17,6 +17,7 @@ absl::Status ReadPricePoint(UrlParameters& parameters, v1::PriceRequest& request
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::ExerciseRegionsRequest& request);
 absl::Status ReadQuery(UrlParameters& parameters, v1::EvaluateRequest& request);
+absl::Status ReadQuery(UrlParameters& parameters, v1::SimulateRequest& request);
 // What ReadOption takes, and `greeks`.
 absl::Status ReadQuery(UrlParameters& parameters, v1::PriceChainRequest& request);
 

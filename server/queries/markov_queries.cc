@@ -18,6 +18,17 @@ size_t NanosecondsPerRow(const StateEvaluator& evaluator, const v1::EvaluateRequ
 
 }  // namespace
 
+absl::StatusOr<size_t> CountStates(absl::Span<const double> states,
+                                   const StateEvaluator& evaluator) {
+  const size_t state_size = evaluator.state_names().size();
+  if (states.empty()) return MissingField("states", "give at least one row");
+  if (states.size() % state_size != 0) {
+    return InvalidField("the length of states", states.size(), "each row needs ", state_size,
+                        " numbers, one per state variable");
+  }
+  return states.size() / state_size;
+}
+
 absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
                             const v1::EvaluateRequest& request, const Executor& executor,
                             absl::FunctionRef<absl::Status()> interruption,
@@ -28,13 +39,7 @@ absl::Status AnswerEvaluate(const v1::Model& description, const Model& model,
         absl::StrCat("model ", description.name(), " is an option: use Price, not Evaluate"));
   }
   const std::span<const double> states(request.states().data(), request.states().size());
-  const size_t state_size = evaluator->state_names().size();
-  if (states.empty()) return MissingField("states", "give at least one row");
-  if (states.size() % state_size != 0) {
-    return InvalidField("the length of states", states.size(), "each row needs ", state_size,
-                        " numbers, one per state variable");
-  }
-  const size_t rows = states.size() / state_size;
+  KTD_ASSIGN_OR_RETURN(const size_t rows, CountStates(request.states(), *evaluator));
   const size_t action_count = evaluator->action_names().size();
   const size_t action_values = request.include_action_values() ? rows * action_count : 0;
 

@@ -9,6 +9,7 @@
 #include "server/queries/chain_cost.h"
 #include "server/queries/markov_queries.h"
 #include "server/queries/option_queries.h"
+#include "server/queries/simulation_query.h"
 
 namespace kerneltd {
 namespace {
@@ -91,6 +92,11 @@ void QueryHandler::Answer(const v1::ExerciseRegionsRequest& request,
 void QueryHandler::Answer(const v1::EvaluateRequest& request, v1::EvaluateResponse& response,
                           std::shared_ptr<Caller> caller) {
   AnswerFromModel(AnswerEvaluate, request, response, std::move(caller));
+}
+
+void QueryHandler::Answer(const v1::SimulateRequest& request, v1::SimulateResponse& response,
+                          std::shared_ptr<Caller> caller) {
+  AnswerFromModel(AnswerSimulate, request, response, std::move(caller));
 }
 
 void QueryHandler::Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,

@@ -55,6 +55,8 @@ class QueryHandler {
               std::shared_ptr<Caller> caller);
   void Answer(const v1::EvaluateRequest& request, v1::EvaluateResponse& response,
               std::shared_ptr<Caller> caller);
+  void Answer(const v1::SimulateRequest& request, v1::SimulateResponse& response,
+              std::shared_ptr<Caller> caller);
   void Answer(const v1::PriceChainRequest& request, v1::PriceChainResponse& response,
               std::shared_ptr<Caller> caller);
 

@@ -18,6 +18,7 @@ from ._problems import Problem, Solver, option
 from ._recorded import recorded
 from ._results import Evaluation, ExerciseRegions, Prices
 from ._scenarios import scenario_grid
+from ._simulation import Paths, Simulation
 from ._smile import Calibration, Heston, Jumps
 
 __version__ = _version("kerneltd")
@@ -36,8 +37,10 @@ __all__ = [
     "Model",
     "NotFound",
     "OutOfRange",
+    "Paths",
     "Prices",
     "Problem",
+    "Simulation",
     "Solver",
     "Tls",
     "Total",

@@ -14,7 +14,10 @@ Message = Any
 # On the wire, a packed list of doubles or booleans is a string of bytes laid out like an array, and
 # one of actions is a string of varints. Declaring them as bytes in these messages lets NumPy read
 # and write them with no object per number.
-_ARRAY_MESSAGES = {"PriceRequest", "PriceResponse", "EvaluateRequest", "EvaluateResponse"}
+_ARRAY_MESSAGES = {
+    *("PriceRequest", "PriceResponse", "EvaluateRequest", "EvaluateResponse"),
+    *("SimulateRequest", "SimulateResponse", "SimulatedPath"),
+}
 
 
 class Method(NamedTuple):

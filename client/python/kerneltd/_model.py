@@ -2,17 +2,19 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._api import GREEK_FIELDS, Message, greek_values, new, to_dict
+from ._arrays import BOOL, DOUBLE, joined, joined_actions
 from ._columns import Ignored, Renames
 from ._connection import Connection
 from ._errors import Error, InvalidArgument, OutOfRange, error_for
 from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
+from ._simulation import Simulation, read_simulation
 from ._spots import read_spots
 from ._steps import joined_evaluations, row_steps
 from ._tables import Floats, Table, as_rows, floats, row_labels
@@ -21,29 +23,7 @@ from ._times import Time, time_fields
 # Well inside the server's limits, and large enough that the calls' own cost does not show.
 NUMBERS_PER_CALL = 1 << 16
 
-_DOUBLE = np.dtype("<f8")
 _ASSET_AXES = {"delta": 1, "gamma": 1, "vega": 1, "cross_gamma": 2}
-_BOOL = np.dtype(np.bool_)
-
-
-def _join(replies: Sequence[Message], field: str, dtype: Any, shape: tuple[int, ...]) -> Any:
-    """Returns a column of the replies as one writable array, or as a scalar if `shape` is ()."""
-    if not shape:
-        return np.frombuffer(getattr(replies[0], field), dtype)[0]
-    data = bytearray().join([getattr(reply, field) for reply in replies])
-    return np.frombuffer(data, dtype).reshape(shape)
-
-
-def _actions(replies: Sequence[Message]) -> Any:
-    """Decodes packed sint32s: seven bits to a byte, lowest first, with the sign in the lowest."""
-    data = np.frombuffer(b"".join([reply.action for reply in replies]), np.uint8)
-    zigzag = data.astype(np.int32)
-    # A top bit means that a second byte follows. Two hold more actions than a model may have.
-    firsts = np.flatnonzero(data >> 7)
-    if firsts.size:
-        zigzag[firsts] += (zigzag[firsts + 1] - 1) << 7
-        zigzag = np.delete(zigzag, firsts + 1)
-    return (zigzag >> 1) ^ -(zigzag & 1)
 
 
 def _with_variances(
@@ -210,16 +190,16 @@ class Model:
             first.next_exercise_index,
             _error_estimate(max(replies or [first], key=lambda reply: reply.error_estimate)),
             labels,
-            _join(replies, "price", _DOUBLE, shape),
-            _join(replies, "continuation", _DOUBLE, shape),
-            _join(replies, "intrinsic", _DOUBLE, shape),
-            _join(replies, "exercise", _BOOL, shape),
+            joined(replies, "price", DOUBLE, shape),
+            joined(replies, "continuation", DOUBLE, shape),
+            joined(replies, "intrinsic", DOUBLE, shape),
+            joined(replies, "exercise", BOOL, shape),
         )
         for name in greeks:
             field = GREEK_FIELDS[name]
             asset_axes = _ASSET_AXES.get(field, 0) if rows.shape[1] > 1 else 0
             greek_shape = shape + (rows.shape[1],) * asset_axes
-            setattr(prices, field, _join(replies, field, _DOUBLE, greek_shape))
+            setattr(prices, field, joined(replies, field, DOUBLE, greek_shape))
         return prices
 
     def evaluate(
@@ -260,15 +240,15 @@ class Model:
         names, controls = list(replies[0].action_names), list(replies[0].control_names)
 
         def each_of(field: str, width: int, asked: bool = True) -> Any:
-            return _join(replies, field, _DOUBLE, (*shape, width)) if width and asked else None
+            return joined(replies, field, DOUBLE, (*shape, width)) if width and asked else None
 
         return Evaluation(
             self.version,
             _error_estimate(replies[0]),
             labels,
-            _join(replies, "value", _DOUBLE, shape),
+            joined(replies, "value", DOUBLE, shape),
             names,
-            _actions(replies).reshape(shape)[()] if names else None,
+            joined_actions(replies).reshape(shape)[()] if names else None,
             each_of("action_values", len(names), request.include_action_values),
             controls,
             each_of("controls", len(controls)),

@@ -14,16 +14,19 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from ._axes import Axes, labelled_axes, plain
+from ._axes import Axes, labelled_axes, plain, values_along
 from ._chain_plots import scenario_heat_map, smile
 from ._errors import InvalidArgument
 from ._model import Model
+from ._policy_plots import controls, paths
 from ._tables import Floats, as_rows
 from ._times import Time
 
 __all__ = [
+    "controls",
     "exercise_boundary",
     "learning_curve",
+    "paths",
     "policy",
     "scenario_heat_map",
     "smile",
@@ -33,6 +36,7 @@ __all__ = [
 
 _CURVE_POINTS = 400
 _SURFACE_POINTS = 160
+_SURFACE_INTEGERS = 1000
 
 
 def _assets(model: Model) -> list[dict[str, float]]:
@@ -99,16 +103,7 @@ def _plane(
     free = [name for name in names if name not in table]
     if len(free) != 2 or not set(table) <= set(names):
         raise InvalidArgument(f"fixed must leave exactly two of {names} free")
-    variables = model.description.get("markov", {}).get("state", [])
-    grids = []
-    for name in free:
-        low, high = model.trained_region[names.index(name)]
-        variable = variables[names.index(name)] if variables else {}
-        low, high = variable.get("min", low), variable.get("max", high)
-        if variable.get("integer"):
-            grids.append(np.unique(np.linspace(np.ceil(low), np.floor(high), 1000).round()))
-        else:
-            grids.append(np.linspace(low, high, _SURFACE_POINTS))
+    grids = [values_along(model, name, _SURFACE_POINTS, _SURFACE_INTEGERS) for name in free]
     return free, grids, table | dict(zip(free, np.meshgrid(*grids)))
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/problem/number_text.h"
@@ -186,6 +187,16 @@ absl::Status BlockEvaluator::Evaluate(size_t step, std::span<const double> state
     WriteActionValues(observation, continuation, description_.sign,
                       decisions.action_values.subspan(first * continuation.count()));
   }
+  return absl::OkStatus();
+}
+
+absl::Status BlockEvaluator::Choose(int step, const Columns& states, GreedyChoices& choices) const {
+  ActionValues found;
+  KTD_RETURN_IF_ERROR(ValueActions(step, states, found));
+  choices.values.resize(states.rows());
+  choices.actions.resize(states.rows());
+  Backup(found.observation, found.continuation, choices.values, choices.actions);
+  choices.controls = std::move(found.controls);
   return absl::OkStatus();
 }
 

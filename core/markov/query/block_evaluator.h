@@ -36,6 +36,7 @@ class BlockEvaluator : public StateEvaluator {
   const std::vector<std::string>& control_names() const final { return description_.control_names; }
   absl::Status Evaluate(size_t step, std::span<const double> states, const Decisions& decisions,
                         size_t first_row) const final;
+  absl::Status Choose(int step, const Columns& states, GreedyChoices& choices) const final;
   size_t work_per_state() const final { return static_cast<size_t>(description_.nanoseconds); }
 
  protected:

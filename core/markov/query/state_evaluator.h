@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/support/columns.h"
 
 namespace kerneltd {
 
@@ -18,6 +19,16 @@ struct Decisions {
   std::span<double> action_values;
   std::span<double> controls;
   std::span<double> gradients;
+};
+
+// A policy's choices in a batch of states.
+struct GreedyChoices {
+  // In the sign to maximise.
+  std::vector<double> values;
+  // kStop in a terminal state. A chain with no decisions has the one action 0.
+  std::vector<int> actions;
+  // A column for each control; NaN where the process ends.
+  Columns controls;
 };
 
 // Answers for the states of a formula or recorded problem. Safe to share between threads.
@@ -34,6 +45,10 @@ class StateEvaluator {
   // INVALID_ARGUMENT.
   virtual absl::Status Evaluate(size_t step, std::span<const double> states,
                                 const Decisions& decisions, size_t first_row = 0) const = 0;
+
+  // For states that paths have reached, which may lie outside the trained region. Periodic
+  // variables must be wrapped, and `step` within the horizon. INVALID_ARGUMENT if a formula fails.
+  virtual absl::Status Choose(int step, const Columns& states, GreedyChoices& choices) const = 0;
 
   // Roughly how many nanoseconds a state takes. Its gradient takes twice that for each variable.
   virtual size_t work_per_state() const = 0;

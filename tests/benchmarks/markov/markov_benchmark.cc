@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <ctime>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/markov/simulation/simulation.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
 
@@ -98,6 +100,29 @@ EVALUATE(inventory);
 EVALUATE(swing);
 EVALUATE(two_queues);
 EVALUATE(timing_2);
+
+// Paths from the last of the known states, on one thread.
+void SimulatePolicy(benchmark::State& state, const char* name) {
+  const KnownProblem known = KnownProblem::Named(name);
+  const TrainedModel trained = Must(TrainModel(known.problem));
+  const ControlledProcess process{known.problem, *trained.model->evaluator(),
+                                  trained.model->kernels().regions};
+  const SimulationPlan plan = WithDefaults(known.problem, {.paths = 10'000});
+  const auto start = std::span(known.states).last(known.states.size() / known.values.size());
+  double steps = 0;
+  for (auto _ : state) {
+    const Simulation simulation =
+        Must(Simulate(process, plan, start, kSerialExecutor, absl::OkStatus));
+    steps += simulation.estimates[0].mean_steps * static_cast<double>(plan.paths);
+  }
+  state.counters["steps"] = {steps, benchmark::Counter::kIsRate};
+}
+
+#define SIMULATE(name) BENCHMARK_CAPTURE(SimulatePolicy, name, #name)->Unit(benchmark::kMillisecond)
+SIMULATE(inventory);
+SIMULATE(swing);
+SIMULATE(two_queues);
+SIMULATE(timing_2);
 
 }  // namespace
 }  // namespace kerneltd

@@ -241,6 +241,6 @@ def test_health(ktd):
 def test_help_and_version(ktd):
     assert re.fullmatch(r"ktd \d+\.\d+\.\d+\n", ktd("--version").stdout)
     commands = re.findall(r"^  (\w+)  ", ktd("--help").stdout.split("Subcommands:")[1], re.M)
-    assert len(commands) == 14
+    assert len(commands) == 15
     for command in commands:
         assert f"\n  ktd {command}" in ktd(command, "--help").stdout
