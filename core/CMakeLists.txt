@@ -10,7 +10,7 @@ target_compile_features(kerneltd_core PUBLIC cxx_std_20)
 # and comparisons out of vector loops.
 target_compile_options(kerneltd_core PRIVATE -fno-math-errno -fno-trapping-math)
 if(NOT KTD_AVX512)
-  ktd_sources(kernel_sources kernels)
+  ktd_sources(kernel_sources kernels linalg)
   set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_DEFINITIONS KTD_NO_AVX512)
 endif()
 target_link_libraries(kerneltd_core

@@ -6,7 +6,7 @@
 
 #include "core/formula/quantiles.h"
 #include "core/formula/tables.h"
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/support/normal.h"
 #include "core/support/wrap.h"
 

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/kernels/expansion_evaluator.h"
-#include "core/kernels/lattice_stencils.h"
+#include "core/kernels/lines/lattice_stencils.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

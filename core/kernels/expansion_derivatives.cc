@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_evaluator.h"
+#include "core/linalg/column_products.h"
 
 namespace kerneltd {
 namespace {

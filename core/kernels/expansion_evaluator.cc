@@ -4,9 +4,9 @@
 #include <variant>
 #include <vector>
 
-#include "core/kernels/column_products.h"
-#include "core/kernels/lattice_stencils.h"
-#include "core/kernels/neighbour_search.h"
+#include "core/kernels/lines/lattice_stencils.h"
+#include "core/kernels/scattered/neighbour_search.h"
+#include "core/linalg/column_products.h"
 
 namespace kerneltd {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/kernel_sum.h"
+#include "core/kernels/scattered/kernel_sum.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

@@ -6,9 +6,9 @@
 
 #include "core/kernels/gap/gap_centres.h"
 #include "core/kernels/kernel_shape.h"
-#include "core/kernels/panel_centres.h"
+#include "core/kernels/panels/panel_centres.h"
 #include "core/kernels/spectral/sinc_centres.h"
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 
 namespace kerneltd {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/solvers/lookahead.h"
+#include "core/mdp/lookahead.h"
 #include "core/support/interruption.h"
 #include "core/support/interval.h"
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "core/linalg/standardisation.h"
 #include "core/recorded/record.h"
 #include "core/recorded/regression_tree.h"
-#include "core/solvers/standardisation.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

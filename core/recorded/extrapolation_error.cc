@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "core/mdp/lookahead.h"
 #include "core/recorded/moments.h"
 #include "core/recorded/replay.h"
-#include "core/solvers/lookahead.h"
 #include "core/support/mean.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"

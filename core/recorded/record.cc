@@ -5,8 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "core/mdp/lookahead.h"
 #include "core/recorded/limits.h"
-#include "core/solvers/lookahead.h"
 #include "core/support/interruption.h"
 #include "core/support/wrap.h"
 

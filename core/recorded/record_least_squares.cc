@@ -10,15 +10,15 @@
 #include <cmath>
 #include <utility>
 
-#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_check.h"
 #include "core/kernels/expansion_evaluator.h"
+#include "core/linalg/column_products.h"
+#include "core/mdp/lookahead.h"
 #include "core/recorded/control_variate.h"
 #include "core/recorded/moments.h"
 #include "core/recorded/record_learner.h"
-#include "core/solvers/kernel_basis.h"
-#include "core/solvers/kernel_metric.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/least_squares/kernel_basis.h"
+#include "core/solvers/least_squares/kernel_metric.h"
 #include "core/support/distance.h"
 #include "core/support/status_macros.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/solvers/lookahead.h"
+#include "core/mdp/lookahead.h"
 
 namespace kerneltd {
 

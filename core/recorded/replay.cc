@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/kernels/expansion_evaluator.h"
+#include "core/mdp/lookahead.h"
 #include "core/recorded/step_slope.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/least_squares/feature_space.h"
 
 namespace kerneltd {
 namespace {

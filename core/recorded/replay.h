@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/neighbour_search.h"
+#include "core/kernels/scattered/neighbour_search.h"
 #include "core/recorded/record.h"
 #include "core/support/columns.h"
 

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/kernels/column_products.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/standardisation.h"
-#include "core/solvers/symmetric_matrix.h"
+#include "core/linalg/column_products.h"
+#include "core/linalg/standardisation.h"
+#include "core/linalg/symmetric_matrix.h"
+#include "core/mdp/lookahead.h"
 
 namespace kerneltd {
 namespace {

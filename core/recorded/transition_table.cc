@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/mdp/lookahead.h"
 #include "core/solvers/kbrl/averager.h"
-#include "core/solvers/lookahead.h"
 #include "core/support/interruption.h"
 
 namespace kerneltd {

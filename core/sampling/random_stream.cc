@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 
 namespace kerneltd {
 namespace {

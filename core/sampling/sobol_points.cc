@@ -4,7 +4,7 @@
 #include <boost/random/sobol.hpp>
 #include <span>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 
 namespace kerneltd {
 namespace {

@@ -10,9 +10,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/solvers/accuracy.h"
+#include "core/mdp/process.h"
+#include "core/solvers/accuracy/accuracy.h"
 #include "core/solvers/pacer.h"
-#include "core/solvers/process.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {

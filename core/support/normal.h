@@ -7,7 +7,7 @@
 
 namespace kerneltd {
 
-// The standard normal law, one number at a time. core/kernels/column_math.h has it for columns.
+// The standard normal law, one number at a time. core/linalg/column_math.h has it for columns.
 
 inline constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/kernels/gap/edge_panel.h"
-#include "core/kernels/simd_targets.h"
+#include "core/linalg/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/gap/edge_guess.cc"

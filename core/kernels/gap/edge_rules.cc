@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/kernels/gauss_rule.h"
+#include "core/linalg/gauss_rule.h"
 
 namespace kerneltd {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/kernels/panel_centres.h"
+#include "core/kernels/panels/panel_centres.h"
 
 namespace kerneltd {
 

@@ -7,7 +7,7 @@
 #endif
 
 #include "core/kernels/gap/gap_sum.h"
-#include "core/kernels/simd_math-inl.h"
+#include "core/linalg/simd_math-inl.h"
 #include "core/support/normal.h"
 #include "hwy/contrib/math/math-inl.h"
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "core/kernels/simd_targets.h"
+#include "core/linalg/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/lines/tap_sums.cc"
 #include "hwy/foreach_target.h"
 // Below foreach_target.h, so that each target gets its own copy.
-#include "core/kernels/simd_math-inl.h"
+#include "core/linalg/simd_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {

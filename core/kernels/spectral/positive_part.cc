@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/kink_correction.h"
-#include "core/kernels/simd_targets.h"
+#include "core/kernels/lines/kink_correction.h"
 #include "core/kernels/spectral/mode_matrices.h"
+#include "core/linalg/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/spectral/positive_part.cc"
 #include "hwy/foreach_target.h"
 // Below foreach_target.h, so that each target gets its own copy.
-#include "core/kernels/simd_math-inl.h"
+#include "core/linalg/simd_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {

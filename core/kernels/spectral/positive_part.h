@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "core/kernels/panel_centres.h"
+#include "core/kernels/panels/panel_centres.h"
 
 namespace kerneltd {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/kernels/panel_centres.h"
+#include "core/kernels/panels/panel_centres.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {

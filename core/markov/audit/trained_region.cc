@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "core/markov/problem/markov_spec.h"
+#include "core/mdp/lookahead.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/markov/regression/formula_process.h"
-#include "core/solvers/accuracy.h"
+#include "core/solvers/accuracy/accuracy.h"
 #include "core/solvers/sample_ladder.h"
 
 namespace kerneltd {

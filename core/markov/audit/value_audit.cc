@@ -8,8 +8,8 @@
 #include "core/kernels/expansion_check.h"
 #include "core/markov/audit/divergence.h"
 #include "core/markov/regression/reward_scale.h"
-#include "core/solvers/accuracy.h"
-#include "core/solvers/lookahead.h"
+#include "core/mdp/lookahead.h"
+#include "core/solvers/accuracy/accuracy.h"
 #include "core/support/power_mean.h"
 #include "core/support/status_macros.h"
 

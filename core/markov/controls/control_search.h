@@ -7,7 +7,7 @@
 
 #include "core/formula/expression_graph.h"
 #include "core/formula/program.h"
-#include "core/kernels/tent_sum.h"
+#include "core/kernels/tents/tent_sum.h"
 #include "core/markov/controls/line_search.h"
 #include "core/markov/problem/markov_problem.h"
 #include "core/solvers/kernel_model.h"

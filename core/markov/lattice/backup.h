@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/sparse_matrix.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/markov/lattice/choices.h"
 #include "core/markov/lattice/grid.h"
 #include "core/markov/lattice/lattice.h"

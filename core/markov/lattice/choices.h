@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/tent_sum.h"
+#include "core/kernels/tents/tent_sum.h"
 #include "core/markov/lattice/analysis.h"
 #include "core/markov/lattice/domain.h"
 #include "core/markov/lattice/integration.h"

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "core/formula/quantiles.h"
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/sampling/sobol_points.h"
 
 namespace kerneltd::lattice {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "core/kernels/tent_axis.h"
+#include "core/kernels/tents/tent_axis.h"
 #include "core/markov/lattice/grid.h"
 #include "core/support/status_macros.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/sparse_matrix.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/markov/lattice/integration.h"
 #include "core/markov/lattice/lattice.h"
 #include "core/markov/lattice/meter.h"

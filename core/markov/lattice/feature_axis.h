@@ -4,7 +4,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/analysis.h"
 #include "core/markov/lattice/meter.h"
 #include "core/markov/lattice/state_axis.h"

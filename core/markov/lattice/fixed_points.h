@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/analysis.h"
 #include "core/support/interval.h"
 

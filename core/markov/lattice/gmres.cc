@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
-#include "core/kernels/column_products.h"
-#include "core/kernels/sparse_matrix.h"
-#include "core/solvers/anderson.h"
+#include "core/linalg/anderson.h"
+#include "core/linalg/column_products.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"

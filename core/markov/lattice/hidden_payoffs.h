@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/analysis.h"
 
 namespace kerneltd::lattice {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/sparse_matrix.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/markov/lattice/meter.h"
 
 namespace kerneltd::lattice {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/sampling/random_stream.h"
 
 namespace kerneltd::lattice {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/kernels/tent_sum.h"
+#include "core/kernels/tents/tent_sum.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {

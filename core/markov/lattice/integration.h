@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/sparse_matrix.h"
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/markov/lattice/domain.h"
 #include "core/markov/lattice/grid.h"
 #include "core/markov/lattice/lattice.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/analysis.h"
 #include "core/markov/lattice/domain.h"
 #include "core/markov/lattice/meter.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/tent_sum.h"
+#include "core/kernels/tents/tent_sum.h"
 #include "core/markov/controls/control_search.h"
 #include "core/markov/lattice/term_program.h"
 #include "core/markov/problem/markov_problem.h"

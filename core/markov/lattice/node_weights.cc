@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/kernels/tent_axis.h"
+#include "core/kernels/tents/tent_axis.h"
 #include "core/markov/lattice/grid.h"
 #include "core/support/power_mean.h"
 

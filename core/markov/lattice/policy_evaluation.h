@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/sparse_matrix.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/markov/lattice/backup.h"
 #include "core/markov/lattice/expectation.h"
 #include "core/markov/lattice/incomplete_lu.h"

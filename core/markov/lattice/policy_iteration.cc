@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/solvers/anderson.h"
+#include "core/linalg/anderson.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/draw_rules.h"
 #include "core/markov/lattice/quadrature_plan.h"
 #include "core/markov/problem/noise_law.h"

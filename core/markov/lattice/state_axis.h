@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/kernels/tent_centres.h"
+#include "core/kernels/tents/tent_centres.h"
 #include "core/markov/lattice/analysis.h"
 #include "core/markov/lattice/mesh.h"
 #include "core/support/interval.h"

@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/tent_sum.h"
+#include "core/kernels/tents/tent_sum.h"
 #include "core/markov/lattice/action_program.h"
 #include "core/solvers/kernel_model.h"
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "core/markov/problem/markov_problem.h"
-#include "core/solvers/process.h"
+#include "core/mdp/process.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

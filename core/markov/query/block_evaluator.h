@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/markov/query/state_evaluator.h"
-#include "core/solvers/process.h"
+#include "core/mdp/process.h"
 
 namespace kerneltd {
 

@@ -16,8 +16,8 @@
 #include "core/markov/query/block_evaluator.h"
 #include "core/markov/query/sides.h"
 #include "core/markov/regression/state_layout.h"
-#include "core/solvers/bellman.h"
-#include "core/solvers/evaluation_cost.h"
+#include "core/mdp/bellman.h"
+#include "core/solvers/accuracy/evaluation_cost.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

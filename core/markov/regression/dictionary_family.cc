@@ -6,12 +6,12 @@
 
 #include "core/kernels/expansion_evaluator.h"
 #include "core/markov/regression/state_layout.h"
-#include "core/solvers/evaluation_cost.h"
-#include "core/solvers/fixed_point/basis_tuning.h"
-#include "core/solvers/fixed_point/lattice_dictionary.h"
-#include "core/solvers/fixed_point/regression_dictionary.h"
-#include "core/solvers/free_paths.h"
-#include "core/solvers/kernel_metric.h"
+#include "core/solvers/accuracy/evaluation_cost.h"
+#include "core/solvers/accuracy/free_paths.h"
+#include "core/solvers/least_squares/fixed_point/basis_tuning.h"
+#include "core/solvers/least_squares/fixed_point/lattice_dictionary.h"
+#include "core/solvers/least_squares/fixed_point/regression_dictionary.h"
+#include "core/solvers/least_squares/kernel_metric.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

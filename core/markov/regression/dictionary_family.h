@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/markov/regression/formula_process.h"
-#include "core/solvers/fixed_point/dictionary.h"
-#include "core/solvers/fixed_point/fixed_point.h"
+#include "core/solvers/least_squares/fixed_point/dictionary.h"
+#include "core/solvers/least_squares/fixed_point/fixed_point.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {

@@ -8,11 +8,11 @@
 #include "core/markov/problem/dynamics.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
+#include "core/mdp/bellman.h"
+#include "core/mdp/lookahead.h"
+#include "core/mdp/path_step.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/bellman.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/path_step.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -11,7 +11,7 @@
 #include "core/markov/regression/axis_choice.h"
 #include "core/markov/regression/state_layout.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/feature_space.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/solvers/pacer.h"
 #include "core/support/status_macros.h"
 

@@ -8,8 +8,8 @@
 #include "core/markov/problem/markov_problem.h"
 #include "core/markov/regression/noise_cuts.h"
 #include "core/markov/regression/survey.h"
+#include "core/mdp/process.h"
 #include "core/solvers/kernel_model.h"
-#include "core/solvers/process.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {

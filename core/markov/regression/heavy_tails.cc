@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/program_inputs.h"

@@ -5,7 +5,7 @@
 
 #include "core/formula/program.h"
 #include "core/markov/problem/markov_problem.h"
-#include "core/solvers/process.h"
+#include "core/mdp/process.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/markov/problem/markov_spec.h"
-#include "core/solvers/expected_backups.h"
-#include "core/solvers/lookahead.h"
+#include "core/mdp/lookahead.h"
+#include "core/solvers/accuracy/expected_backups.h"
 
 namespace kerneltd {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "core/solvers/noise_quadrature.h"
-#include "core/solvers/value_table.h"
+#include "core/mdp/noise_quadrature.h"
+#include "core/solvers/accuracy/value_table.h"
 
 namespace kerneltd {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/markov/regression/dictionary_family.h"
-#include "core/solvers/accuracy.h"
-#include "core/solvers/process.h"
+#include "core/mdp/process.h"
+#include "core/solvers/accuracy/accuracy.h"
 
 namespace kerneltd {
 

@@ -10,9 +10,9 @@
 #include "core/markov/regression/dictionary_family.h"
 #include "core/markov/regression/formula_process.h"
 #include "core/markov/regression/refinement.h"
-#include "core/solvers/backward_sweep.h"
 #include "core/solvers/kbrl/kbrl.h"
-#include "core/solvers/online/online_td.h"
+#include "core/solvers/least_squares/backward_sweep.h"
+#include "core/solvers/online_td/online_td.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 
 namespace kerneltd {
 namespace {

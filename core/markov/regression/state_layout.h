@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/mdp/process.h"
 #include "core/solvers/kernel_model.h"
-#include "core/solvers/process.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

@@ -6,17 +6,17 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/markov/problem/dynamics.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/number_text.h"
 #include "core/markov/problem/program_inputs.h"
 #include "core/markov/regression/survey.h"
+#include "core/mdp/bellman.h"
+#include "core/mdp/lookahead.h"
+#include "core/mdp/rollout.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/bellman.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/rollout.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -6,11 +6,11 @@
 #include <numeric>
 #include <utility>
 
-#include "core/kernels/column_math.h"
 #include "core/kernels/expansion_evaluator.h"
-#include "core/kernels/lattice_stencils.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
+#include "core/kernels/lines/lattice_stencils.h"
+#include "core/linalg/column_math.h"
+#include "core/mdp/lookahead.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/support/interruption.h"
 
 namespace kerneltd {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/neighbour_search.h"
+#include "core/kernels/scattered/neighbour_search.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 

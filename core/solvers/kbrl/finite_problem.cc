@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/solvers/anderson.h"
+#include "core/linalg/anderson.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/mdp/lookahead.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/expected_backups.h"
-#include "core/solvers/feature_space.h"
+#include "core/solvers/accuracy/expected_backups.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl_starts.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 

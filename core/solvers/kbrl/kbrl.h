@@ -2,7 +2,7 @@
 #define CORE_SOLVERS_KBRL_KBRL_H_
 
 #include "absl/status/statusor.h"
-#include "core/solvers/process.h"
+#include "core/mdp/process.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/solvers/training.h"
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/kernels/expansion_check.h"
+#include "core/mdp/lookahead.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
+#include "core/solvers/least_squares/feature_space.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 

@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
+#include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/pacer.h"
-#include "core/solvers/process.h"
 #include "core/solvers/training.h"
 #include "core/support/columns.h"
 

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "core/kernels/gap/gap_math-inl.h"
-#include "core/kernels/gauss_rule.h"
+#include "core/linalg/gauss_rule.h"
 
 namespace kerneltd::HWY_NAMESPACE {
 namespace {

@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
+#include "core/mdp/lookahead.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/lookahead.h"
 #include "tests/benchmarks/baskets/peers.h"
 #include "tests/benchmarks/cpu_seconds.h"
 #include "tests/support/baskets/basket_options.h"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/kernels/kernel_sum.h"
+#include "core/kernels/scattered/kernel_sum.h"
 #include "core/sampling/random_stream.h"
 #include "core/sampling/sobol_points.h"
 

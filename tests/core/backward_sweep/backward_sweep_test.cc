@@ -1,4 +1,4 @@
-#include "core/solvers/backward_sweep.h"
+#include "core/solvers/least_squares/backward_sweep.h"
 
 #include <gtest/gtest.h>
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/kernels/expansion_evaluator.h"
-#include "core/solvers/anderson.h"
-#include "core/solvers/fixed_point/lattice_dictionary.h"
-#include "core/solvers/fixed_point/lattice_fit.h"
+#include "core/linalg/anderson.h"
+#include "core/solvers/least_squares/fixed_point/lattice_dictionary.h"
+#include "core/solvers/least_squares/fixed_point/lattice_fit.h"
 
 namespace kerneltd {
 namespace {

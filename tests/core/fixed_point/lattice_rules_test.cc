@@ -1,4 +1,4 @@
-#include "core/solvers/lattice_rules.h"
+#include "core/mdp/lattice_rules.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 
 #include <cmath>
 #include <numbers>

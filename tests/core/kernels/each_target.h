@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "core/kernels/simd_targets.h"
+#include "core/linalg/simd_targets.h"
 #include "hwy/targets.h"
 
 namespace kerneltd {

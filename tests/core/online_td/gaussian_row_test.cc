@@ -1,4 +1,4 @@
-#include "core/kernels/gaussian_row.h"
+#include "core/kernels/scattered/gaussian_row.h"
 
 #include <gtest/gtest.h>
 

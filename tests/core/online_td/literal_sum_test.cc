@@ -7,8 +7,8 @@
 
 #include "core/kernels/expansion_evaluator.h"
 #include "core/markov/regression/formula_process.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/online/online_td.h"
+#include "core/solvers/least_squares/feature_space.h"
+#include "core/solvers/online_td/online_td.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"
 

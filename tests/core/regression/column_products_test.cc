@@ -1,4 +1,4 @@
-#include "core/kernels/column_products.h"
+#include "core/linalg/column_products.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/kernels/power_sums.h"
+#include "core/linalg/power_sums.h"
 #include "core/sampling/random_stream.h"
 
 namespace kerneltd {

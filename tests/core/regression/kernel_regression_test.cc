@@ -1,4 +1,4 @@
-#include "core/solvers/kernel_regression.h"
+#include "core/solvers/least_squares/kernel_regression.h"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@
 
 #include "core/kernels/expansion_evaluator.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/kernel_metric.h"
+#include "core/solvers/least_squares/kernel_metric.h"
 
 namespace kerneltd {
 namespace {

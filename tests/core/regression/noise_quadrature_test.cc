@@ -1,4 +1,4 @@
-#include "core/solvers/noise_quadrature.h"
+#include "core/mdp/noise_quadrature.h"
 
 #include <gtest/gtest.h>
 

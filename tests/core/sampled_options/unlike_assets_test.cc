@@ -7,8 +7,8 @@
 #include <random>
 #include <vector>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/normal_maximum.h"
+#include "core/kernels/moments/normal_maximum.h"
+#include "core/linalg/column_math.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/sampled_option.h"
 #include "core/sampling/sobol_points.h"

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <vector>
 
-#include "core/kernels/kink_correction.h"
 #include "core/kernels/lines/gaussian_taps.h"
+#include "core/kernels/lines/kink_correction.h"
 #include "core/kernels/lines/line_choice.h"
 #include "core/kernels/lines/tap_sums.h"
 #include "core/support/normal.h"

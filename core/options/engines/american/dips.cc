@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 
 namespace kerneltd {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/panel_table.h"
+#include "core/kernels/panels/panel_table.h"
+#include "core/linalg/column_math.h"
 #include "core/options/engines/american/value_at_time.h"
 
 namespace kerneltd {

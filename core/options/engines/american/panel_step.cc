@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/options/engines/american/edge_error.h"
 
 namespace kerneltd {

@@ -6,8 +6,8 @@
 #include <numbers>
 
 #include "absl/container/inlined_vector.h"
-#include "core/kernels/column_math.h"
-#include "core/kernels/gauss_rule.h"
+#include "core/linalg/column_math.h"
+#include "core/linalg/gauss_rule.h"
 
 namespace kerneltd {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_sum.h"
 #include "core/options/engines/american/time_value.h"
 #include "core/options/engines/coverage.h"
 #include "core/options/option_problem.h"

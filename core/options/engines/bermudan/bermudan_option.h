@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/panel_table.h"
+#include "core/kernels/panels/panel_table.h"
 #include "core/options/engines/bermudan/timeline.h"
 #include "core/options/engines/solved_option.h"
 #include "core/solvers/training.h"

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/kernels/panel_fit.h"
+#include "core/kernels/panels/panel_fit.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -3,8 +3,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
-#include "core/kernels/panel_outline.h"
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_outline.h"
+#include "core/kernels/panels/panel_sum.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {

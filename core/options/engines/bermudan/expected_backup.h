@@ -6,8 +6,8 @@
 
 #include "absl/status/status.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/kernels/panel_outline.h"
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_outline.h"
+#include "core/kernels/panels/panel_sum.h"
 #include "core/options/engines/bermudan/exercise_region.h"
 #include "core/options/engines/bermudan/timeline.h"
 

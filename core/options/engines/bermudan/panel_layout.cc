@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/panel_fit.h"
+#include "core/kernels/panels/panel_fit.h"
+#include "core/linalg/column_math.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "core/kernels/panel_centres.h"
-#include "core/kernels/panel_outline.h"
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_centres.h"
+#include "core/kernels/panels/panel_outline.h"
+#include "core/kernels/panels/panel_sum.h"
 
 namespace kerneltd {
 

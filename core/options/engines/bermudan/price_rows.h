@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "core/kernels/panel_sum.h"
-#include "core/kernels/panel_table.h"
+#include "core/kernels/panels/panel_sum.h"
+#include "core/kernels/panels/panel_table.h"
 #include "core/options/engines/bermudan/timeline.h"
 #include "core/options/option_pricer.h"
 #include "core/options/option_problem.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/kernels/panel_fit.h"
+#include "core/kernels/panels/panel_fit.h"
 #include "core/options/engines/bermudan/bermudan_sweep.h"
 #include "core/options/engines/bermudan/panel_layout.h"
 #include "core/options/engines/bermudan/timeline.h"

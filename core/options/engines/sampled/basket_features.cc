@@ -5,9 +5,9 @@
 #include <functional>
 #include <ranges>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/column_products.h"
-#include "core/kernels/power_sums.h"
+#include "core/linalg/column_math.h"
+#include "core/linalg/column_products.h"
+#include "core/linalg/power_sums.h"
 #include "core/options/engines/sampled/european_proxy.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/spot_spread.h"

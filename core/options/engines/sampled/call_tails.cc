@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "absl/strings/str_format.h"
-#include "core/kernels/column_products.h"
+#include "core/linalg/column_products.h"
 
 namespace kerneltd {
 namespace {

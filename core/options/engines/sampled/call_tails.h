@@ -7,7 +7,7 @@
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/option_problem.h"
-#include "core/solvers/path_tilts.h"
+#include "core/solvers/duality/path_tilts.h"
 
 namespace kerneltd {
 

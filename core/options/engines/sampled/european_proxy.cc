@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/column_products.h"
-#include "core/kernels/lognormal_sum.h"
-#include "core/kernels/normal_maximum.h"
+#include "core/kernels/moments/lognormal_sum.h"
+#include "core/kernels/moments/normal_maximum.h"
+#include "core/linalg/column_math.h"
+#include "core/linalg/column_products.h"
 #include "core/support/normal.h"
 
 namespace kerneltd {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/column_products.h"
-#include "core/kernels/power_sums.h"
+#include "core/linalg/column_math.h"
+#include "core/linalg/column_products.h"
+#include "core/linalg/power_sums.h"
 #include "core/options/engines/sampled/basket_features.h"
 #include "core/options/engines/sampled/market_step.h"
 

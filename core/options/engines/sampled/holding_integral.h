@@ -8,7 +8,7 @@
 #include "core/options/engines/sampled/holding.h"
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/engines/sampled/time_band.h"
-#include "core/solvers/step_evaluators.h"
+#include "core/solvers/duality/step_evaluators.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

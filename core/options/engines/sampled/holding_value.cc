@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/kernels/column_products.h"
+#include "core/linalg/column_products.h"
 #include "core/options/engines/sampled/holding_integral.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"

@@ -8,12 +8,12 @@
 #include <optional>
 #include <vector>
 
-#include "core/kernels/column_products.h"
+#include "core/linalg/column_products.h"
+#include "core/mdp/bellman.h"
+#include "core/mdp/lookahead.h"
 #include "core/options/correlation.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/bellman.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/step_evaluators.h"
+#include "core/solvers/duality/step_evaluators.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 

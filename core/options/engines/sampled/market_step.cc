@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/kernels/column_products.h"
-#include "core/solvers/symmetric_matrix.h"
+#include "core/linalg/column_products.h"
+#include "core/linalg/symmetric_matrix.h"
 
 namespace kerneltd {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/mdp/bellman.h"
+#include "core/mdp/lookahead.h"
 #include "core/options/engines/sampled/spot_spread.h"
 #include "core/sampling/sobol_points.h"
-#include "core/solvers/bellman.h"
-#include "core/solvers/lookahead.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/options/engines/sampled/option_process.h"
-#include "core/solvers/accuracy.h"
+#include "core/solvers/accuracy/accuracy.h"
 
 namespace kerneltd {
 

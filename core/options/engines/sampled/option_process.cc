@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "core/kernels/column_math.h"
+#include "core/linalg/column_math.h"
 #include "core/options/engines/sampled/spot_spread.h"
 #include "core/support/interval.h"
 

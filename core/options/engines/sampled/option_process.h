@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/mdp/process.h"
 #include "core/options/engines/sampled/basket_features.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/milestones.h"
 #include "core/options/engines/sampled/timed_features.h"
 #include "core/options/option_problem.h"
-#include "core/solvers/process.h"
 
 namespace kerneltd {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/mdp/process.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/option_process.h"
-#include "core/solvers/process.h"
 #include "core/support/columns.h"
 #include "core/support/status_macros.h"
 

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/kernels/column_products.h"
-#include "core/solvers/bellman.h"
+#include "core/linalg/column_products.h"
+#include "core/mdp/bellman.h"
 #include "core/support/interruption.h"
 #include "core/support/interval.h"
 #include "core/support/status_macros.h"

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/mdp/lookahead.h"
+#include "core/mdp/noise_quadrature.h"
 #include "core/options/engines/sampled/market_step.h"
 #include "core/options/engines/sampled/option_process.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/noise_quadrature.h"
-#include "core/solvers/step_evaluators.h"
+#include "core/solvers/duality/step_evaluators.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

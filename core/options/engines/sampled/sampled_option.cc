@@ -6,15 +6,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/mdp/lookahead.h"
 #include "core/options/engines/sampled/call_tails.h"
 #include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/engines/sampled/option_accuracy.h"
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/engines/sampled/spot_spread.h"
-#include "core/solvers/bounded_sweep.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/online/online_td.h"
-#include "core/solvers/sweep_pass.h"
+#include "core/solvers/duality/bounded_sweep.h"
+#include "core/solvers/least_squares/sweep_pass.h"
+#include "core/solvers/online_td/online_td.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/kernels/column_math.h"
 #include "core/kernels/expansion_check.h"
+#include "core/linalg/column_math.h"
 #include "core/options/engines/basket_row.h"
 #include "core/options/engines/sampled/holding_integral.h"
 #include "core/options/engines/sampled/market_greeks.h"
-#include "core/solvers/stopping_intervals.h"
+#include "core/solvers/duality/stopping_intervals.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 

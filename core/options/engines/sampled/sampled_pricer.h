@@ -10,8 +10,8 @@
 #include "core/options/engines/sampled/option_process.h"
 #include "core/options/engines/trained_region.h"
 #include "core/options/option_pricer.h"
+#include "core/solvers/duality/step_evaluators.h"
 #include "core/solvers/kernel_model.h"
-#include "core/solvers/step_evaluators.h"
 
 namespace kerneltd {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/kernels/column_math.h"
-#include "core/kernels/column_products.h"
+#include "core/linalg/column_math.h"
+#include "core/linalg/column_products.h"
 #include "core/options/engines/sampled/call_tails.h"
 #include "core/options/engines/sampled/milestones.h"
 

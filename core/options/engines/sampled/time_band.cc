@@ -7,15 +7,15 @@
 #include <utility>
 #include <vector>
 
-#include "core/kernels/column_products.h"
 #include "core/kernels/expansion_check.h"
+#include "core/linalg/column_products.h"
+#include "core/mdp/lookahead.h"
 #include "core/options/engines/sampled/call_tails.h"
 #include "core/options/engines/sampled/option_accuracy.h"
 #include "core/options/engines/sampled/rest_of_step.h"
-#include "core/solvers/feature_space.h"
-#include "core/solvers/lookahead.h"
-#include "core/solvers/step_fitter.h"
-#include "core/solvers/sweep_pass.h"
+#include "core/solvers/least_squares/feature_space.h"
+#include "core/solvers/least_squares/step_fitter.h"
+#include "core/solvers/least_squares/sweep_pass.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/options/engines/sampled/option_process.h"
-#include "core/solvers/step_evaluators.h"
+#include "core/solvers/duality/step_evaluators.h"
 
 namespace kerneltd {
 

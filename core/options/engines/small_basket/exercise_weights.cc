@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/kernels/kink_correction.h"
+#include "core/kernels/lines/kink_correction.h"
 #include "core/kernels/lines/line_choice.h"
 #include "core/options/engines/small_basket/fields.h"
 #include "core/options/engines/small_basket/kink_corrector.h"

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <span>
 
-#include "core/kernels/kink_correction.h"
+#include "core/kernels/lines/kink_correction.h"
 #include "core/options/engines/small_basket/fields.h"
 #include "core/options/engines/small_basket/lattice.h"
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_sum.h"
 #include "core/options/engines/smile/sweep/smile_nodes.h"
 #include "core/options/engines/smile/sweep/smile_sweep.h"
 #include "core/options/option_problem.h"

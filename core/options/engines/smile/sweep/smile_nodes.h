@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "core/kernels/panel_centres.h"
-#include "core/kernels/panel_sum.h"
+#include "core/kernels/panels/panel_centres.h"
+#include "core/kernels/panels/panel_sum.h"
 #include "core/kernels/spectral/sinc_centres.h"
 #include "core/options/engines/smile/sweep/price_axis.h"
 #include "core/options/engines/smile/sweep/variance_axis.h"

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/kernels/panel_centres.h"
+#include "core/kernels/panels/panel_centres.h"
 #include "core/options/engines/american/stretches.h"
 #include "core/options/engines/smile/sweep/smile_grid.h"
 #include "core/options/option_problem.h"

@@ -1,0 +1,50 @@
+#include "core/solvers/duality/stopping_intervals.h"
+
+#include <cmath>
+
+#include "core/mdp/bellman.h"
+#include "core/mdp/lookahead.h"
+#include "core/support/status_macros.h"
+
+namespace kerneltd {
+namespace {
+
+constexpr size_t kCells = 1024;
+constexpr int kBisections = 32;
+
+}  // namespace
+
+absl::StatusOr<std::vector<Interval>> StoppingIntervals(const Process& process, int step,
+                                                        const ExpansionEvaluator& continuation,
+                                                        Interval range) {
+  const Lookahead lookahead(process);
+  Columns grid(1, kCells + 1);
+  for (size_t i = 0; i <= kCells; ++i) {
+    grid[0][i] = std::lerp(range.low, range.high, static_cast<double>(i) / kCells);
+  }
+  Appraisal on_grid;
+  KTD_RETURN_IF_ERROR(lookahead.Appraise(step, grid, &continuation, on_grid));
+
+  std::vector<Interval> intervals;
+  if (on_grid.choices[0] == kStop) intervals.push_back(range);
+  Columns middle(1, 1);
+  Appraisal at_middle;
+  for (size_t i = 1; i <= kCells; ++i) {
+    const bool stops = on_grid.choices[i] == kStop;
+    if (stops == (on_grid.choices[i - 1] == kStop)) continue;
+    Interval cell = {grid[0][i - 1], grid[0][i]};
+    for (int halving = 0; halving < kBisections; ++halving) {
+      middle[0][0] = (cell.low + cell.high) / 2;
+      KTD_RETURN_IF_ERROR(lookahead.Appraise(step, middle, &continuation, at_middle));
+      ((at_middle.choices[0] == kStop) == stops ? cell.high : cell.low) = middle[0][0];
+    }
+    if (stops) {
+      intervals.push_back({cell.high, range.high});
+    } else {
+      intervals.back().high = cell.low;
+    }
+  }
+  return intervals;
+}
+
+}  // namespace kerneltd
