@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "core/recorded/learners/regression_tree.h"
+#include "core/recorded/learners/transition_table.h"
 #include "core/recorded/recorded_rows.h"
-#include "core/recorded/regression_tree.h"
-#include "core/recorded/transition_table.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/recorded/action_support.h"
+#include "core/recorded/learners/transition_table.h"
 #include "core/recorded/recorded_problem.h"
 #include "core/recorded/recorded_rows.h"
-#include "core/recorded/transition_table.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/support/interval.h"

@@ -7,7 +7,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/kernels/scattered/neighbour_search.h"
 #include "core/mdp/lookahead.h"
-#include "core/recorded/step_slope.h"
+#include "core/recorded/learners/step_slope.h"
 #include "core/solvers/least_squares/feature_space.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/recorded/extrapolation_error.h"
-#include "core/recorded/record_learner.h"
-#include "core/recorded/record_refinement.h"
+#include "core/recorded/accuracy/extrapolation_error.h"
+#include "core/recorded/accuracy/record_refinement.h"
+#include "core/recorded/learners/record_learner.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl.h"

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "core/markov/controls/control_lines.h"
-#include "core/markov/lattice/term_program.h"
+#include "core/markov/lattice/analysis/term_program.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/markov/lattice/lattice.h"
+#include "core/markov/lattice/nodes/lattice.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/solvers/training.h"
 

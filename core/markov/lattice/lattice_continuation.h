@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/tents/tent_sum.h"
 #include "core/markov/controls/control_search.h"
-#include "core/markov/lattice/term_program.h"
+#include "core/markov/lattice/analysis/term_program.h"
 #include "core/markov/problem/markov_problem.h"
 #include "core/solvers/kernel_model.h"
 #include "core/support/columns.h"

@@ -11,10 +11,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/formula/switches.h"
+#include "core/markov/lattice/accuracy/refinement.h"
+#include "core/markov/lattice/accuracy/truncation.h"
 #include "core/markov/lattice/budget.h"
-#include "core/markov/lattice/refinement.h"
 #include "core/markov/lattice/stored_formulas.h"
-#include "core/markov/lattice/truncation.h"
 #include "core/markov/regression/survey.h"
 #include "core/support/status_macros.h"
 

@@ -1,4 +1,4 @@
-#include "core/recorded/regression_tree.h"
+#include "core/recorded/learners/regression_tree.h"
 
 #include <gtest/gtest.h>
 
