@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/options/engines/american/value_at_time.h"
+#include "core/options/engines/american/values/value_at_time.h"
 #include "core/options/option_training.h"
 #include "core/options/risk/implied_volatility.h"
 #include "core/options/risk/quote.h"

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "core/options/engines/sampled/holding_integral.h"
+#include "core/options/engines/sampled/queries/holding_integral.h"
 #include "tests/support/baskets/basket_options.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/status_testing.h"

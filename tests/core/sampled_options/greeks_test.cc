@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/options/engines/sampled/holding_integral.h"
-#include "core/options/engines/sampled/holding_value.h"
+#include "core/options/engines/sampled/queries/holding_integral.h"
+#include "core/options/engines/sampled/queries/holding_value.h"
 #include "core/support/interruption.h"
 #include "core/support/mean.h"
 #include "core/support/normal.h"

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/options/engines/american/american_option.h"
-#include "core/options/engines/american/stored_checkpoints.h"
+#include "core/options/engines/american/values/stored_checkpoints.h"
 #include "core/options/engines/expected_td_options.h"
 #include "core/support/status_macros.h"
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/options/engines/american/american_sweep.h"
-#include "core/options/engines/american/value_at_time.h"
+#include "core/options/engines/american/values/value_at_time.h"
 #include "core/options/engines/solved_option.h"
 
 namespace kerneltd {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "absl/container/fixed_array.h"
-#include "core/options/engines/american/compaction.h"
 #include "core/options/engines/american/dividend_step.h"
 #include "core/options/engines/american/panel_step.h"
-#include "core/options/engines/american/region_changes.h"
-#include "core/options/engines/american/ruin.h"
+#include "core/options/engines/american/regions/region_changes.h"
+#include "core/options/engines/american/regions/ruin.h"
+#include "core/options/engines/american/values/compaction.h"
 #include "core/support/interruption.h"
 
 namespace kerneltd {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/options/engines/american/stretches.h"
-#include "core/options/engines/american/time_value.h"
+#include "core/options/engines/american/values/time_value.h"
 #include "core/options/engines/coverage.h"
 
 namespace kerneltd {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/options/engines/american/stretches.h"
-#include "core/options/engines/american/value_at_time.h"
+#include "core/options/engines/american/values/value_at_time.h"
 #include "core/options/engines/bermudan/bermudan_sweep.h"
 #include "core/options/engines/bermudan/expected_backup.h"
 #include "core/support/status_macros.h"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/options/engines/american/dips.h"
+#include "core/options/engines/american/regions/dips.h"
 #include "core/options/engines/american/strip.h"
 
 namespace kerneltd {

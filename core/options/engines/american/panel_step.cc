@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/linalg/column_math.h"
-#include "core/options/engines/american/edge_error.h"
+#include "core/options/engines/american/regions/edge_error.h"
 
 namespace kerneltd {
 namespace {

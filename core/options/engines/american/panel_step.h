@@ -3,7 +3,7 @@
 
 #include "core/kernels/gap/edge_panel.h"
 #include "core/options/contract.h"
-#include "core/options/engines/american/time_value.h"
+#include "core/options/engines/american/values/time_value.h"
 
 namespace kerneltd {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/options/engines/small_basket/expectation.h"
+#include "core/options/engines/small_basket/expectation/expectation.h"
 #include "core/options/engines/small_basket/sweep.h"
 #include "core/options/engines/small_basket/timeline.h"
 #include "core/options/option_pricer.h"

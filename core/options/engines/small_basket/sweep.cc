@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/options/engines/small_basket/exercise_weights.h"
-#include "core/options/engines/small_basket/expectation.h"
+#include "core/options/engines/small_basket/expectation/exercise_weights.h"
+#include "core/options/engines/small_basket/expectation/expectation.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 

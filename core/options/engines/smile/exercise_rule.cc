@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/options/engines/american/stretches.h"
-#include "core/options/engines/american/value_at_time.h"
+#include "core/options/engines/american/values/value_at_time.h"
 #include "core/options/engines/smile/sweep/smile_schedule.h"
 
 namespace kerneltd {
