@@ -8,8 +8,8 @@
 
 #include "absl/synchronization/mutex.h"
 #include "client/cli/command_line.h"
-#include "client/cli/files.h"
 #include "client/cli/output.h"
+#include "client/cli/tables/files.h"
 #include "client/client.h"
 #include "client/csv/text.h"
 #include "core/support/status_macros.h"

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
-#include "client/cli/points_file.h"
 #include "client/cli/schedule_flags.h"
+#include "client/cli/tables/points_file.h"
 #include "core/support/status_macros.h"
 #include "proto/smile_parts.h"
 

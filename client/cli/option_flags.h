@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "client/cli/arguments.h"
-#include "client/cli/table_reader.h"
+#include "client/cli/tables/table_reader.h"
 #include "kerneltd/v1/option.pb.h"
 #include "kerneltd/v1/queries.pb.h"
 

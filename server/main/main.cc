@@ -15,7 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "server/main/flags.h"
 #include "server/main/server.h"
-#include "server/store/sqlite_salvage.h"
+#include "server/store/sqlite/sqlite_salvage.h"
 
 namespace kerneltd {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/support/status_macros.h"
 #include "server/messages/invalid_field.h"
 #include "server/messages/markov_messages.h"
-#include "server/messages/option_messages.h"
+#include "server/messages/options/option_messages.h"
 #include "server/messages/recorded_messages.h"
 
 namespace kerneltd {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/messages/chain_markets.h"
+#include "server/messages/chains/chain_markets.h"
 
 namespace kerneltd {
 namespace {

@@ -10,9 +10,9 @@
 #include "core/support/status_macros.h"
 #include "server/messages/interruption_latch.h"
 #include "server/messages/invalid_field.h"
-#include "server/messages/option_calendar.h"
-#include "server/messages/option_greeks.h"
-#include "server/messages/option_smile.h"
+#include "server/messages/options/option_calendar.h"
+#include "server/messages/options/option_greeks.h"
+#include "server/messages/options/option_smile.h"
 #include "server/queries/batch_slices.h"
 
 namespace kerneltd {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/support/status_macros.h"
-#include "server/messages/option_chain.h"
+#include "server/messages/chains/option_chain.h"
 #include "server/queries/chain_cost.h"
 #include "server/queries/markov_queries.h"
 #include "server/queries/option_queries.h"

@@ -2,9 +2,9 @@
 
 #include "absl/strings/match.h"
 #include "core/support/status_macros.h"
-#include "server/store/postgres_database.h"
+#include "server/store/postgres/postgres_database.h"
 #include "server/store/schema.h"
-#include "server/store/sqlite_database.h"
+#include "server/store/sqlite/sqlite_database.h"
 
 namespace kerneltd {
 namespace {

@@ -9,7 +9,7 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "server/messages/expansion_messages.h"
-#include "server/messages/option_messages.h"
+#include "server/messages/options/option_messages.h"
 #include "server/messages/problem_messages.h"
 #include "server/messages/solver_messages.h"
 #include "server/store/checksum.h"

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "client/batches.h"
 #include "proto/text/json_printer.h"
-#include "server/messages/option_chain.h"
+#include "server/messages/chains/option_chain.h"
 #include "server/messages/problem_messages.h"
 #include "server/messages/solver_messages.h"
 #include "server/queries/markov_queries.h"

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
-#include "server/store/sqlite_salvage.h"
+#include "server/store/sqlite/sqlite_salvage.h"
 #include "tests/support/server/process.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"

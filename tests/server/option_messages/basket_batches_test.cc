@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "server/messages/option_messages.h"
+#include "server/messages/options/option_messages.h"
 #include "server/queries/option_queries.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"

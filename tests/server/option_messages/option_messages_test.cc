@@ -1,4 +1,4 @@
-#include "server/messages/option_messages.h"
+#include "server/messages/options/option_messages.h"
 
 #include <gmock/gmock.h>
 

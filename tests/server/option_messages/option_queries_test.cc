@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "server/messages/option_chain.h"
-#include "server/messages/option_messages.h"
+#include "server/messages/chains/option_chain.h"
+#include "server/messages/options/option_messages.h"
 #include "tests/support/options/flat_option.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
