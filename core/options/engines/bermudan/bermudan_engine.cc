@@ -13,7 +13,7 @@ namespace kerneltd {
 namespace {
 
 // In strikes. The first covers the truncated tails, which a path meets once, and the second each
-// step's quadrature. tests/core/expected_td holds them against an independent solver.
+// step's quadrature. tests/core/options/bermudan holds them against an independent solver.
 constexpr double kTruncationError = 2e-9;
 constexpr double kErrorPerStep = 5e-13;
 

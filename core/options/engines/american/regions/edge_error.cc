@@ -8,7 +8,7 @@
 namespace kerneltd {
 namespace {
 
-// tests/core/american holds the estimate against much finer solves.
+// tests/core/options/american holds the estimate against much finer solves.
 
 // The most that the chance can be of first meeting an edge within a short time, over that time's
 // share of the wait for it.

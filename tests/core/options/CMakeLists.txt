@@ -1,0 +1,1 @@
+ktd_add_subdirectories()
