@@ -32,7 +32,7 @@ set_source_files_properties(cli/command_line.cc PROPERTIES
 if(KTD_BUILD_TESTS OR KTD_BUILD_BENCHMARKS)
   set(KTD_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has grpcio, protobuf and NumPy")
   file(GLOB python_sources CONFIGURE_DEPENDS
-    python/*.py python/*.toml python/kerneltd/*.py csv/usual_names.txt
+    python/*.py python/*.toml python/kerneltd/*.py python/kerneltd/*/*.py csv/usual_names.txt
     ${PROJECT_SOURCE_DIR}/proto/kerneltd/v1/*)
   set(site ${PROJECT_BINARY_DIR}/python)
   add_custom_command(OUTPUT ${site}/kerneltd/api.binpb

@@ -8,16 +8,16 @@
 
 from importlib.metadata import version as _version
 
-from ._chain_results import ChainPrices, Total
+from ._chains.results import ChainPrices, Total
+from ._chains.scenarios import scenario_grid
 from ._client import Client
 from ._connection import Tls
 from ._errors import Error, InvalidArgument, NotFound, OutOfRange, Unavailable
 from ._job import Job
+from ._logs.recorded import recorded
 from ._model import Model
 from ._problems import Problem, Solver, option
-from ._recorded import recorded
 from ._results import Evaluation, ExerciseRegions, Prices
-from ._scenarios import scenario_grid
 from ._simulation import Paths, Simulation
 from ._smile import Calibration, Heston, Jumps
 

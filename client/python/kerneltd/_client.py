@@ -4,21 +4,21 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from . import _chain
 from ._api import Message, enum_value, greek_values, new
-from ._chain_results import ChainPrices
-from ._chain_table import ChainTable, Reading
-from ._columns import Ignored, Renames
+from ._chains import pricing as _chain
+from ._chains.known_markets import KnownMarkets
+from ._chains.results import ChainPrices
+from ._chains.scenarios import scenario_fields
+from ._chains.table import ChainTable, Reading
 from ._connection import Connection, FilePath, Tls
 from ._errors import InvalidArgument
+from ._inputs.columns import Ignored, Renames
+from ._inputs.tables import Table
+from ._inputs.times import Date, Points, Time
 from ._job import Job
-from ._known_markets import KnownMarkets
 from ._model import Model
 from ._problems import Problem, Solver, option, train_request
-from ._scenarios import scenario_fields
 from ._smile import HestonLike, JumpsLike
-from ._tables import Table
-from ._times import Date, Points, Time
 
 # Under the message limits that proxies have by default.
 _IMPORT_CHUNK_BYTES = 1 << 19

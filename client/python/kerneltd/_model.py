@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._api import GREEK_FIELDS, Message, greek_values, new, to_dict
-from ._arrays import BOOL, DOUBLE, joined, joined_actions
-from ._columns import Ignored, Renames
 from ._connection import Connection
 from ._errors import Error, InvalidArgument, OutOfRange, error_for
+from ._inputs.arrays import BOOL, DOUBLE, joined, joined_actions
+from ._inputs.columns import Ignored, Renames
+from ._inputs.spots import read_spots
+from ._inputs.tables import Floats, Table, as_rows, floats, row_labels
+from ._inputs.times import Time, time_fields
 from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
 from ._simulation import Simulation, read_simulation
-from ._spots import read_spots
 from ._steps import joined_evaluations, row_steps
-from ._tables import Floats, Table, as_rows, floats, row_labels
-from ._times import Time, time_fields
 
 # Well inside the server's limits, and large enough that the calls' own cost does not show.
 NUMBERS_PER_CALL = 1 << 16

@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike
 from ._api import Message, enum_value, new
 from ._connection import FilePath
 from ._errors import InvalidArgument
-from ._json import parse_json
-from ._smile import Heston, HestonLike, Jumps, JumpsLike, smile_fields
-from ._tables import floats, is_table, series_labels
-from ._times import (
+from ._inputs.json_text import parse_json
+from ._inputs.tables import floats, is_table, series_labels
+from ._inputs.times import (
     Date,
     Points,
     Time,
@@ -28,6 +27,7 @@ from ._times import (
     time_fields,
     time_list_fields,
 )
+from ._smile import Heston, HestonLike, Jumps, JumpsLike, smile_fields
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._tables import Floats
+from ._inputs.tables import Floats
 
 
 def frame_of(columns: dict[str, Any], labels: Any) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._api import Message
-from ._arrays import DOUBLE, joined, joined_actions
+from ._inputs.arrays import DOUBLE, joined, joined_actions
+from ._inputs.tables import Floats
 from ._results import fields_of, frame_of
-from ._tables import Floats
 
 
 @dataclasses.dataclass(eq=False)

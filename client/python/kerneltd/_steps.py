@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InvalidArgument
+from ._inputs.tables import Floats, find_column, floats, heading_key, is_table, series_labels
 from ._results import Evaluation
-from ._tables import Floats, find_column, floats, heading_key, is_table, series_labels
 
 
 def row_steps(states: Any, names: Sequence[str], default: int, rows: int) -> Floats | None:

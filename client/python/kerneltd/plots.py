@@ -14,13 +14,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from ._axes import Axes, labelled_axes, plain, values_along
-from ._chain_plots import scenario_heat_map, smile
 from ._errors import InvalidArgument
+from ._inputs.tables import Floats, as_rows
+from ._inputs.times import Time
 from ._model import Model
-from ._policy_plots import controls, paths
-from ._tables import Floats, as_rows
-from ._times import Time
+from ._plots.axes import Axes, labelled_axes, plain, values_along
+from ._plots.chains import scenario_heat_map, smile
+from ._plots.policies import controls, paths
 
 __all__ = [
     "controls",

@@ -88,7 +88,7 @@ def test_totals_weight_the_rows_and_count_those_they_lack(prices):
 
 
 def test_totals_do_not_depend_on_how_the_rows_are_split(client, prices, monkeypatch, capsys):
-    monkeypatch.setattr(kerneltd._chain, "ROWS_PER_CALL", 1)
+    monkeypatch.setattr(kerneltd._chains.pricing, "ROWS_PER_CALL", 1)
     markets = dict(
         ACME=dict(spot=100, volatility=0.2),
         Beta=dict(spot=50, rate=0.02, dividends={0.2: 1}, volatility_curve={0.5: 0.3, 1: 0.25}),

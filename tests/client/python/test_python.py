@@ -100,7 +100,7 @@ def test_a_spread_has_cross_gammas_and_a_sensitivity_to_correlation(client):
 
 
 def test_prices_a_chain(client, put, monkeypatch):
-    monkeypatch.setattr(kerneltd._chain, "ROWS_PER_CALL", 2)
+    monkeypatch.setattr(kerneltd._chains.pricing, "ROWS_PER_CALL", 2)
     text = """id,right,strike,expiry,exercise_count,exercise_dates,volatility,market_price
 e,P,110,1,10,,0.2,
 d,both,110,1,10,,0.2,

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ._cells import Cells
-from ._columns import Ignored, Renames, name_columns, table_items
-from ._dates import choose_date_order
-from ._errors import InvalidArgument
-from ._tables import Table, cell_list, find_column, is_table, series_labels
-from ._times import Notation, read_times
+from .._errors import InvalidArgument
+from .cells import Cells
+from .columns import Ignored, Renames, name_columns, table_items
+from .dates import choose_date_order
+from .tables import Table, cell_list, find_column, is_table, series_labels
+from .times import Notation, read_times
 
 _SUMMARY = re.compile(r"(.* )?(totals?|subtotal|sum|average|mean)[ :]*", re.IGNORECASE)
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgument
-from ._numbers import decimal_mark, number
-from ._tables import Floats, floats, is_blank
+from .._errors import InvalidArgument
+from .._inputs.numbers import decimal_mark, number
+from .._inputs.tables import Floats, floats, is_blank
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
 # Only in a column of truths, since a state may be called "n".

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
-from ._errors import InvalidArgument
-from ._tables import Table, cell_list, heading_key, is_blank
+from .._errors import InvalidArgument
+from .tables import Table, cell_list, heading_key, is_blank
 
 # Our name for each of the user's columns that needs one, and the columns to pass over.
 Renames = Mapping[str, Any] | None

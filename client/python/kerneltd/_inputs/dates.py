@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ._errors import InvalidArgument
+from .._errors import InvalidArgument
 
 _ADVICE = "write YYYY-MM-DD, or for a table pass date_order='dmy' or 'mdy'"
 _MONTHS = (

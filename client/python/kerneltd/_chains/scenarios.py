@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from ._cells import Cells
-from ._columns import name_columns, table_items
-from ._errors import InvalidArgument
-from ._numbers import number
-from ._tables import Table, cell_list
-from ._times import Time, time_fields
+from .._errors import InvalidArgument
+from .._inputs.cells import Cells
+from .._inputs.columns import name_columns, table_items
+from .._inputs.numbers import number
+from .._inputs.tables import Table, cell_list
+from .._inputs.times import Time, time_fields
 
 SHIFTS = ("spot_shift", "volatility_shift", "rate_shift")
 # The server's limit. It is checked here too, before a product of long lists fills the memory.

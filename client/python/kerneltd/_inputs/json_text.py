@@ -5,8 +5,8 @@ from typing import Any
 
 from google.protobuf import json_format
 
-from ._api import Message
-from ._errors import InvalidArgument
+from .._api import Message
+from .._errors import InvalidArgument
 
 
 def _check(members: Any, descriptor: Any, path: str) -> None:

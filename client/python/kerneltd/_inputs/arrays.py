@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._api import Message
+from .._api import Message
 
 DOUBLE = np.dtype("<f8")
 BOOL = np.dtype(np.bool_)

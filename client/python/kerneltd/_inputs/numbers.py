@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ._errors import InvalidArgument
+from .._errors import InvalidArgument
 
 _AROUND = "$€£¥ \u00a0"
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '\u00a0\u202f])\d{3}(?:\1\d{3})*")

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import Cells
-from ._columns import name_columns, table_items, usual_names
-from ._dates import choose_date_order, day_part, parse_date
-from ._errors import InvalidArgument
-from ._numbers import amount, decimal_mark, number
-from ._tables import heading_key
+from .._errors import InvalidArgument
+from .cells import Cells
+from .columns import name_columns, table_items, usual_names
+from .dates import choose_date_order, day_part, parse_date
+from .numbers import amount, decimal_mark, number
+from .tables import heading_key
 
 Date = str | datetime.date | np.datetime64
 # Years from the valuation date, a tenor such as "3M", or a date.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._columns import column_names
-from ._tables import cell_list, heading_key
+from .._inputs.columns import column_names
+from .._inputs.tables import cell_list, heading_key
 
 # What marks a call's heading and a put's, at either end.
 _MARKS = (("calls", "puts"), ("call", "put"), ("ce", "pe"), ("c", "p"))

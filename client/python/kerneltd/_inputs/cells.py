@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ._columns import NamedTable
-from ._errors import InvalidArgument
-from ._tables import cell_list, is_blank
+from .._errors import InvalidArgument
+from .columns import NamedTable
+from .tables import cell_list, is_blank
 
 
 def _key_of(cell: Any) -> Any:

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ._api import GREEK_FIELDS, Message, new
-from ._chain_markets import RowMarket, overlay
-from ._chain_results import ChainPrices, Total
-from ._chain_table import ChainTable
-from ._connection import Connection
-from ._errors import InvalidArgument
-from ._progress import ProgressLine
-from ._scenarios import SHIFTS
-from ._smile import calibration_of
-from ._tables import Floats
+from .._api import GREEK_FIELDS, Message, new
+from .._connection import Connection
+from .._errors import InvalidArgument
+from .._inputs.tables import Floats
+from .._progress import ProgressLine
+from .._smile import calibration_of
+from .markets import RowMarket, overlay
+from .results import ChainPrices, Total
+from .scenarios import SHIFTS
+from .table import ChainTable
 
 # Well inside the server's limits, however many dates each row or market has.
 ROWS_PER_CALL = 10_000

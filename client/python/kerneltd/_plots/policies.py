@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ._axes import Axes, labelled_axes, plain, values_along
-from ._errors import InvalidArgument
-from ._model import Model
-from ._simulation import Simulation
+from .._errors import InvalidArgument
+from .._model import Model
+from .._simulation import Simulation
+from .axes import Axes, labelled_axes, plain, values_along
 
 _CURVE_POINTS = 400
 # More would be hard to tell apart.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot
 
-from ._model import Model
-from ._tables import Floats
+from .._inputs.tables import Floats
+from .._model import Model
 
 Axes = Any
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import CenteredNorm
 
-from ._axes import Axes, labelled_axes, plain
-from ._chain_results import ChainPrices
-from ._errors import InvalidArgument
-from ._times import time_fields
+from .._chains.results import ChainPrices
+from .._errors import InvalidArgument
+from .._inputs.times import time_fields
+from .axes import Axes, labelled_axes, plain
 
 # More would hide the picture.
 _MOST_LEGEND_ENTRIES = 12

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._results import GREEKS, fields_of, frame_of
-from ._smile import Calibration
-from ._tables import Floats
+from .._inputs.tables import Floats
+from .._results import GREEKS, fields_of, frame_of
+from .._smile import Calibration
 
 BOOK = "(book)"
 

@@ -6,13 +6,13 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from ._api import new
-from ._cells import Cells
-from ._dates import readings
-from ._errors import InvalidArgument
-from ._numbers import amount
-from ._problems import exercise_fields
-from ._times import Notation, read_times, time_fields, time_list_fields
+from .._api import new
+from .._errors import InvalidArgument
+from .._inputs.cells import Cells
+from .._inputs.dates import readings
+from .._inputs.numbers import amount
+from .._inputs.times import Notation, read_times, time_fields, time_list_fields
+from .._problems import exercise_fields
 
 _RIGHTS = dict.fromkeys(("put", "puts", "p", "pe"), "put")
 _RIGHTS |= dict.fromkeys(("call", "calls", "c", "ce"), "call")

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ._api import new
-from ._columns import Ignored, Renames
-from ._errors import InvalidArgument
-from ._log_cells import labels, matrix, numbers, per_row
-from ._log_columns import LogColumns, find_log_columns
-from ._log_episodes import Steps, find_steps
-from ._problems import Problem
-from ._tables import Floats, Table, is_missing
+from .._api import new
+from .._errors import InvalidArgument
+from .._inputs.columns import Ignored, Renames
+from .._inputs.tables import Floats, Table, is_missing
+from .._problems import Problem
+from .cells import labels, matrix, numbers, per_row
+from .columns import LogColumns, find_log_columns
+from .episodes import Steps, find_steps
 
 
 def _action_key(action: Any) -> Any:

@@ -3,12 +3,12 @@
 import re
 from typing import Any, NamedTuple
 
-from ._api import Message
-from ._cells import Cells
-from ._chain_terms import Symbol
-from ._errors import InvalidArgument
-from ._numbers import amount, number
-from ._times import Notation, date_text, without_clock
+from .._api import Message
+from .._errors import InvalidArgument
+from .._inputs.cells import Cells
+from .._inputs.numbers import amount, number
+from .._inputs.times import Notation, date_text, without_clock
+from .terms import Symbol
 
 
 class RowMarket(NamedTuple):

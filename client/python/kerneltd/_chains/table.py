@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ._api import Message, new
-from ._calls_and_puts import stack_calls_and_puts
-from ._cells import Cells
-from ._chain_markets import check_is_for_one, read_markets
-from ._chain_terms import Terms, order_shown_by, read_quantities, read_symbols
-from ._columns import Ignored, Renames, name_columns, table_items, usual_names
-from ._dates import choose_date_order
-from ._errors import InvalidArgument
-from ._known_markets import KnownMarkets
-from ._numbers import amount, decimal_mark, number
-from ._problems import exercise_fields
-from ._tables import Table, row_labels
-from ._times import Notation, Time
+from .._api import Message, new
+from .._errors import InvalidArgument
+from .._inputs.cells import Cells
+from .._inputs.columns import Ignored, Renames, name_columns, table_items, usual_names
+from .._inputs.dates import choose_date_order
+from .._inputs.numbers import amount, decimal_mark, number
+from .._inputs.tables import Table, row_labels
+from .._inputs.times import Notation, Time
+from .._problems import exercise_fields
+from .calls_and_puts import stack_calls_and_puts
+from .known_markets import KnownMarkets
+from .markets import check_is_for_one, read_markets
+from .terms import Terms, order_shown_by, read_quantities, read_symbols
 
 # A row has one of these at most.
 _QUOTES = {"volatility": number, "volatility_shift": number, "market_price": amount}

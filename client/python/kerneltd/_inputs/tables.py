@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgument
+from .._errors import InvalidArgument
 
 # A DataFrame, or a dict of columns of equal length.
 Table = Any

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._api import Message, new
-from ._cells import Cells
-from ._columns import name_columns, table_items, usual_names
-from ._dates import choose_date_order
-from ._errors import InvalidArgument
-from ._numbers import amount, decimal_mark, number
-from ._problems import market_fields
-from ._tables import Table, plain_name
-from ._times import date_text
+from .._api import Message, new
+from .._errors import InvalidArgument
+from .._inputs.cells import Cells
+from .._inputs.columns import name_columns, table_items, usual_names
+from .._inputs.dates import choose_date_order
+from .._inputs.numbers import amount, decimal_mark, number
+from .._inputs.tables import Table, plain_name
+from .._inputs.times import date_text
+from .._problems import market_fields
 
 _NUMBERS = ("spot", "rate", "volatility", "dividend_yield")
 

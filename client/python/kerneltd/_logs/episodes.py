@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dates import day_part, readings
-from ._errors import InvalidArgument
-from ._log_cells import labels, numbers, truths
-from ._log_columns import LogColumns
-from ._tables import Floats, is_blank
+from .._errors import InvalidArgument
+from .._inputs.dates import day_part, readings
+from .._inputs.tables import Floats, is_blank
+from .cells import labels, numbers, truths
+from .columns import LogColumns
 
 Rows = NDArray[np.intp]
 

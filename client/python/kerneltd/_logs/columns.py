@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import Ignored, NamedTable, Renames, name_columns, table_items, usual_names
-from ._errors import InvalidArgument
-from ._tables import Table, heading_key, is_blank
+from .._errors import InvalidArgument
+from .._inputs.columns import Ignored, NamedTable, Renames, name_columns, table_items, usual_names
+from .._inputs.tables import Table, heading_key, is_blank
 
 _KIND = "transitions"
 _ROLES = (

@@ -1,0 +1,1 @@
+"""Tables of options, from their columns to their results."""

@@ -1,0 +1,1 @@
+"""Arrays, tables, numbers and dates, as users pass them."""

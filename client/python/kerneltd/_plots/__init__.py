@@ -1,0 +1,1 @@
+"""What `kerneltd.plots` draws with."""
