@@ -13,6 +13,7 @@
 #include "core/formula/switches.h"
 #include "core/markov/lattice/accuracy/refinement.h"
 #include "core/markov/lattice/accuracy/truncation.h"
+#include "core/markov/lattice/analysis/fault_survey.h"
 #include "core/markov/lattice/budget.h"
 #include "core/markov/lattice/stored_formulas.h"
 #include "core/markov/regression/survey.h"
@@ -183,9 +184,13 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
   KTD_RETURN_IF_ERROR(meter.Spend(0));
   KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem));
   KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));
-  if ((best.solution.findings.flaws & lattice::kUndefined) != 0 && !LatticeOnlyField(spec)) {
+  if ((best.solution.findings.flaws & lattice::kUndefined) != 0) {
+    meter.set_limit(kInfinity);
     // A domain holds states that no path meets, so paths decide whether a fault there counts.
-    const absl::Status status = SurveyProcess(problem, meter.pacer(), Margin::kNarrow).status();
+    const absl::Status status =
+        LatticeOnlyField(spec)
+            ? SurveyFaults(analysis.formulas, best.solution.lattice.domain.range, meter)
+            : SurveyProcess(problem, meter.pacer(), Margin::kNarrow).status();
     if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);
   }
   KTD_ASSIGN_OR_RETURN(best, Refine(analysis, std::move(best), budget, meter));

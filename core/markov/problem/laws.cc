@@ -25,6 +25,8 @@ constexpr double kLeast = std::numeric_limits<double>::denorm_min();
 // are followed. That is good to about 1e-6, and a hundred times quicker than solving for it.
 constexpr size_t kCurveCells = 256;
 constexpr double kCurveReach = 3.6;
+// A row this short becomes comparisons with a uniform draw, which every method integrates exactly.
+constexpr size_t kMostCompared = 8;
 
 struct Rule {
   Interval range;
@@ -127,13 +129,17 @@ class LawBuilder {
 
   CompiledLaw Categorical() {
     constexpr absl::string_view kChances = "chances that are not negative and sum to 1 within 1e-6";
-    if (arguments_.size() == 1 && arguments_[0].row_length > 0) {
-      return Count(kCategorical, arguments_[0].node, 0, kChances);
-    }
+    const auto [row, length] = arguments_[0];
+    const bool listed = arguments_.size() == 1 && length > 0;
+    if (listed && (constant() || length > kMostCompared))
+      return Count(kCategorical, row, 0, kChances);
     std::vector<NodeId> sums;
     std::vector<double> chances;
-    for (size_t index = 0; index < arguments_.size(); ++index) {
-      const NodeId chance = Checked(index, absl::StrCat("p", index), kChance);
+    for (size_t index = 0; index < (listed ? length : arguments_.size()); ++index) {
+      const std::string name = absl::StrCat("p", index);
+      const NodeId chance = listed
+                                ? Guarded(Make(kEntry, row, graph_.Constant(index)), name, kChance)
+                                : Checked(index, name, kChance);
       sums.push_back(sums.empty() ? chance : Make(kAdd, sums.back(), chance));
       chances.push_back(Number(chance));
     }

@@ -142,6 +142,14 @@ TEST(Controls, MoveTheChancesOfATable) {
   EXPECT_NEAR(trained.Values({2})[0], std::log(1 + mean + mean * mean / 2), 1e-3);
 }
 
+TEST(Controls, ThatLeadPastTheEndOfATableFailTheJob) {
+  const MarkovProblem problem = Must(MarkovFromText(R"({"tables": {"pay": [1, 2, 3, 4]},
+      "state": [{"name": "n", "next": "n + u", "min": 0, "max": 2, "integer": true}],
+      "controls": [{"name": "u", "min": "0", "max": "1", "integer": true}],
+      "reward": "pay[n]", "discount": 0.9})"));
+  EXPECT_THAT(TrainModel(problem), FailsWith(kInvalid, "an index of pay is 4"));
+}
+
 TEST(Controls, AreRefusedByName) {
   const std::string state = "state { name: 'x' next: 'x' min: 0 max: 1 } discount: 0.9 ";
   const std::string control = "controls { name: 'u' min: '0' max: '2' } ";

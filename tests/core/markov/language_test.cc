@@ -29,7 +29,8 @@ constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
 std::string OneStep(const std::string& members) {
   return absl::StrCat(
       R"({"state": [{"name": "n", "next": "n", "min": 0, "max": 2, "integer": true}],
-      "tables": {"v": [1, 2, 4], "M": [[0.5, 0.5, 0], [0.2, 0.3, 0.5], [0, 0, 1]]},
+      "tables": {"v": [1, 2, 4], "long": [[1, 0, 0, 0, 0, 0, 0, 0, 0], [0.5, 0, 0, 0, 0, 0, 0, 0, 0.5]],
+                 "M": [[0.5, 0.5, 0], [0.2, 0.3, 0.5], [0, 0, 1]]},
       "discount": 1, "horizon": 1, )",
       members, "}");
 }
@@ -103,6 +104,7 @@ TEST(Laws, HaveTheirMomentsWhetherTheirParametersAreConstantOrNot) {
            {"binomial(20 * #, 0.3)", 12, 8.4},
            {"poisson(50 * #)", 100, 100},
            {"geometric(1 / (2 + #))", 3, 12},
+           {"categorical(long[min(#, 1)])", 4, 16},
            {"categorical(M[min(#, 1)])", 1.3, 0.61},
            {"categorical(# / 10, 0.3, 0.7 - # / 10)", 1.3, 0.61}}) {
     for (const char* two : {"2", "n"}) {

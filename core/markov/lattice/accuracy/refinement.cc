@@ -34,6 +34,8 @@ struct Source {
   double error = kInfinity;
   bool affordable = true;
   bool controls = false;
+  // That change as it was seen, before any doubt was added.
+  double seen = kInfinity;
 };
 
 class Refiner {
@@ -132,11 +134,12 @@ class Refiner {
       return absl::ResourceExhaustedError("the finer values are not finite");
     }
     const bool sampled = sampled_ && !source.variable && !source.controls;
+    const double seen = std::exchange(source.seen, comparison.gap);
     if (source.variable && finer.lattice.variables[*source.variable].exact()) {
       source = {source.variable, 0, 0, false};
     } else if (source.gap < kInfinity) {
-      const double gap =
-          std::max(comparison.gap, source.gap / (sampled ? kFastestSampledFall : kFastestFall));
+      const double gap = std::max(comparison.gap,
+                                  sampled ? source.gap / kFastestSampledFall : seen / kFastestFall);
       const double rate =
           gap > 0 ? std::clamp(gap / source.gap, sampled ? 0.5 : kLeastRate, kMostRate) : 0;
       source.gap = gap;
@@ -156,6 +159,7 @@ class Refiner {
     if (finer.straightened && !best_.solution.straightened) {
       for (Source& other : sources_) {
         other.gap = std::max(other.gap, comparison.gap);
+        other.seen = std::max(other.seen, comparison.gap);
         other.error = std::max(other.error, comparison.gap);
       }
     }

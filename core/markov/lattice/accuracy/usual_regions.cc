@@ -6,7 +6,6 @@
 
 #include "core/markov/lattice/analysis/formula_faults.h"
 #include "core/markov/lattice/analysis/input_sample.h"
-#include "core/sampling/random_stream.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
@@ -23,13 +22,7 @@ constexpr int kSoon = 16;
 void Advance(const Analysis& analysis, const Program& next_program, int step,
              std::span<const int16_t> actions, const Columns& starts, Columns& inputs) {
   const Formulas& formulas = analysis.formulas;
-  Columns normals(formulas.draw_count(), kPaths);
-  RandomStream(step).Normals(0, normals);
-  for (double& normal : normals.all()) normal *= kDeviation;
-  for (size_t draw = 0; draw < normals.count(); ++draw) {
-    analysis.programs().noise[draw].FromNormals(normals[draw], inputs[formulas.draw_input(draw)]);
-  }
-  std::ranges::fill(inputs[formulas.step_input()], step);
+  DrawStep(formulas, step, kDeviation, inputs);
   for (size_t path = 0; path < kPaths; ++path) {
     SetAction(formulas, std::max<int>(actions[path], 0), path, inputs);
   }

@@ -61,6 +61,16 @@ void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs) {
   }
 }
 
+void DrawStep(const Formulas& formulas, int step, double deviation, Columns& inputs) {
+  Columns normals(formulas.draw_count(), inputs.rows());
+  RandomStream(step).Normals(0, normals);
+  for (double& normal : normals.all()) normal *= deviation;
+  for (size_t draw = 0; draw < normals.count(); ++draw) {
+    formulas.programs().noise[draw].FromNormals(normals[draw], inputs[formulas.draw_input(draw)]);
+  }
+  std::ranges::fill(inputs[formulas.step_input()], step);
+}
+
 void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inputs) {
   inputs[formulas.action_input()][row] = formulas.programs().actions[action].value;
   inputs[formulas.index_input()][row] = action;

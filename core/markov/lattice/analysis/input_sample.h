@@ -36,6 +36,9 @@ Columns Along(const Columns& settings, size_t input, const RowPoints& points);
 std::vector<double> FirstAlong(const Program& program, const Columns& settings, size_t input,
                                const RowPoints& points);
 
+// Moves the inputs to a step, with draws of its own, whose normal scores have this deviation.
+void DrawStep(const Formulas& formulas, int step, double deviation, Columns& inputs);
+
 // Gives a row of inputs the action of this index.
 void SetAction(const Formulas& formulas, size_t action, size_t row, Columns& inputs);
 

@@ -47,8 +47,9 @@ class Image {
     absl::erase_if(smooth_, [&](const auto& entry) { return Scramble(entry.first) > threshold_; });
   }
 
-  void Cover(const Image& other) { hull_ = Hull(hull_, other.hull_); }
+  void Cover(Interval range) { hull_ = Hull(hull_, range); }
 
+  Interval hull() const { return hull_; }
   bool sampled() const { return threshold_ != ~uint64_t{0}; }
   bool whole() const { return whole_; }
 
@@ -150,65 +151,103 @@ absl::Status Collect(const Analysis& analysis, std::span<const NodeId> outputs,
   return absl::OkStatus();
 }
 
+// Makes the axis of one feature. What the members refer to must outlive this.
+struct AxisMaker {
+  bool continuous() const {
+    return (analysis.formulas.graph()[feature].tags & kContinuousStateTag) != 0;
+  }
+
+  // Where a choice is not allowed its feature may be nonsense, which must not be interpolated.
+  std::vector<NodeId> Outputs(bool interpolated) const {
+    const Formulas& formulas = analysis.formulas;
+    const auto limits_controls = [&](const MarkovPrograms::Action& action) {
+      return (formulas.ReadsOf(action.allowed_when.node).controls & reads.controls) != 0;
+    };
+    const bool limited = (reads.action && interpolated) ||
+                         std::ranges::any_of(analysis.programs().actions, limits_controls);
+    if (!limited || formulas.ReadsOf(formulas.goes_on()).step) return {feature};
+    return {feature, formulas.goes_on()};
+  }
+
+  // The image's own values if there are at most `most`, and otherwise about `cells` cells.
+  TentAxis Fit(const Image& image, size_t most, double cells) const {
+    TentAxis axis = image.ToAxis();
+    MarkTwins(axis);
+    if (axis.size() <= most) return axis;
+    axis = Thinned(axis, cells, image.whole() && !(continuous() && reads.controls != 0));
+    return narrower ? Splice(*narrower, axis) : axis;
+  }
+
+  // For a feature that reads no interpolated variable.
+  absl::StatusOr<TentAxis> OfTables() const {
+    const std::vector<NodeId> outputs = Outputs(false);
+    const size_t cells = kControlCells << control_level;
+    ControlGrid grid(analysis.formulas, ReadsWithBounds(analysis.formulas, outputs).controls,
+                     4.0 * cells);
+    Image image(continuous() && reads.controls != 0 ? 32 * cells : kMostExactValues);
+    KTD_RETURN_IF_ERROR(Collect(analysis, outputs, variables, std::nullopt, grid, meter, image));
+    if (grid.complete()) {
+      if (image.sampled()) return absl::ResourceExhaustedError("a formula takes too many values");
+      return StraightAxis(image.ToAxis().nodes);
+    }
+    if (!continuous() && image.whole() &&
+        Interval{0, kMostFilledValues}.Contains(image.hull().width())) {
+      return StraightAxis(WholeNumbers(image.hull()));
+    }
+    return Fit(image, cells, cells);
+  }
+
+  absl::StatusOr<TentAxis> OfInterpolated(std::span<const size_t> interpolated) const {
+    size_t nodes = 0;
+    size_t most = 4;
+    for (size_t variable : interpolated) {
+      const VariableAxis& own = variables[variable];
+      nodes += own.axis().size();
+      // Moves on a closed axis lead to its own nodes, or to more like them past its ends.
+      most += own.axis().size() * (own.closed() ? 3 : 1);
+    }
+    const std::vector<NodeId> outputs = Outputs(true);
+    const uint64_t controls = ReadsWithBounds(analysis.formulas, outputs).controls;
+    const bool follows = interpolated.size() == 1 && controls == 0;
+    ControlGrid grid(analysis.formulas, controls, kControlPoints);
+    Image image(32 * most);
+    KTD_RETURN_IF_ERROR(Collect(analysis, outputs, variables,
+                                follows ? std::optional(interpolated[0]) : std::nullopt, grid,
+                                meter, image));
+    if (!grid.complete() && control_level > 0) {
+      // Only the ends move with the level, so that it is not blamed for what moving nodes does.
+      ControlGrid finer(analysis.formulas, controls, std::ldexp(kControlPoints, control_level));
+      Image ends(1);
+      KTD_RETURN_IF_ERROR(Collect(analysis, outputs, variables, std::nullopt, finer, meter, ends));
+      image.Cover(ends.hull());
+    }
+    return Fit(image, most, 1.5 * nodes);
+  }
+
+  const Analysis& analysis;
+  NodeId feature;
+  std::span<const VariableAxis> variables;
+  int control_level;
+  const TentAxis* narrower;
+  Meter& meter;
+  // A continuous control takes as many values as its bounds do.
+  Reads reads = continuous() ? ReadsWithBounds(analysis.formulas, {&feature, 1})
+                             : analysis.formulas.ReadsOf(feature);
+};
+
 }  // namespace
 
 absl::StatusOr<TentAxis> FeatureAxis(const Analysis& analysis, NodeId feature,
                                      std::span<const VariableAxis> variables, int control_level,
                                      const TentAxis* narrower, Meter& meter) {
-  const Formulas& formulas = analysis.formulas;
-  const bool continuous = (formulas.graph()[feature].tags & kContinuousStateTag) != 0;
-  const Reads reads =
-      continuous ? ReadsWithBounds(formulas, {&feature, 1}) : formulas.ReadsOf(feature);
+  const AxisMaker maker{analysis, feature, variables, control_level, narrower, meter};
   std::vector<size_t> interpolated;
-  size_t nodes = 0;
-  size_t most = 4;
   for (size_t variable = 0; variable < variables.size(); ++variable) {
-    const VariableAxis& own = variables[variable];
-    if (feature == formulas.inputs()[variable]) return own.axis();
-    if (!Has(reads.variables, variable) || own.exact()) continue;
-    interpolated.push_back(variable);
-    nodes += own.axis().size();
-    // Moves on a closed axis lead to its own nodes, or to more like them past its ends.
-    most += own.axis().size() * (own.closed() ? 3 : 1);
+    if (feature == analysis.formulas.inputs()[variable]) return variables[variable].axis();
+    if (Has(maker.reads.variables, variable) && !variables[variable].exact())
+      interpolated.push_back(variable);
   }
-  // Where a choice is not allowed its feature may be nonsense, which must not be interpolated.
-  std::vector<NodeId> outputs = {feature};
-  const auto limits_controls = [&](const MarkovPrograms::Action& action) {
-    return (formulas.ReadsOf(action.allowed_when.node).controls & reads.controls) != 0;
-  };
-  const bool limited = (reads.action && nodes > 0) ||
-                       std::ranges::any_of(analysis.programs().actions, limits_controls);
-  if (limited && !formulas.ReadsOf(formulas.goes_on()).step) outputs.push_back(formulas.goes_on());
-
-  const size_t control_cells = kControlCells << control_level;
-  if (nodes == 0) most = control_cells;
-  const uint64_t controls = ReadsWithBounds(formulas, outputs).controls;
-  const bool follows = interpolated.size() == 1 && controls == 0;
-  ControlGrid grid(formulas, controls, nodes > 0 ? kControlPoints : 4.0 * control_cells);
-  Image image(nodes > 0 || (continuous && controls != 0) ? 32 * most : kMostExactValues);
-  KTD_RETURN_IF_ERROR(Collect(analysis, outputs, variables,
-                              follows ? std::optional(interpolated[0]) : std::nullopt, grid, meter,
-                              image));
-  if (nodes > 0 && !grid.complete() && control_level > 0) {
-    // Only the ends move with the level, so that it is not blamed for what moving nodes does.
-    ControlGrid finer(formulas, controls, std::ldexp(kControlPoints, control_level));
-    Image ends(1);
-    KTD_RETURN_IF_ERROR(Collect(analysis, outputs, variables, std::nullopt, finer, meter, ends));
-    image.Cover(ends);
-  }
-  TentAxis axis = image.ToAxis();
-  if (nodes == 0 && (reads.controls == 0 || grid.complete())) {
-    if (image.sampled()) return absl::ResourceExhaustedError("a formula takes too many values");
-    return StraightAxis(std::move(axis.nodes));
-  }
-  const Interval hull{axis.nodes.front(), axis.nodes.back()};
-  if (nodes == 0 && !continuous && image.whole() && hull.width() < kMostFilledValues)
-    return StraightAxis(WholeNumbers(hull));
-  MarkTwins(axis);
-  if (axis.size() <= most) return axis;
-  axis = Thinned(axis, nodes > 0 ? 1.5 * nodes : control_cells,
-                 image.whole() && !(continuous && reads.controls != 0));
-  return narrower ? Splice(*narrower, axis) : axis;
+  return interpolated.empty() ? maker.OfTables() : maker.OfInterpolated(interpolated);
 }
 
 }  // namespace kerneltd::lattice
