@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -52,9 +53,21 @@ absl::Status Print(const Arguments& arguments, const ChainFile& file,
   return PrintColumns(arguments, ResultColumns(file, request, response), &file.source());
 }
 
+absl::Status CheckInputsSurvive(const Arguments& arguments, const std::string& output) {
+  for (const char* input : {"FILE", "--markets"}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(arguments.Text(output), arguments.Text(input), missing)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(output, " would overwrite ", arguments.Text(input), ", which is read"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Completes the request from the flags and the file, and prints its reply.
 absl::StatusOr<v1::PriceChainResponse> Answer(const Client& client, const Arguments& arguments,
                                               v1::PriceChainRequest request) {
+  KTD_RETURN_IF_ERROR(CheckInputsSurvive(arguments, "--totals"));
   for (const v1::Greek greek : ChosenGreeks(arguments)) request.add_greeks(greek);
   if (const auto tolerance = arguments.Number("--tolerance")) request.set_tolerance(*tolerance);
   KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));
@@ -109,6 +122,7 @@ void ReportFit(const v1::Calibration& fit) {
 }
 
 absl::Status Calibrate(const Client& client, const Arguments& arguments) {
+  KTD_RETURN_IF_ERROR(CheckInputsSurvive(arguments, "--parameters"));
   v1::PriceChainRequest request;
   request.set_calibrate(
       arguments.Choice<v1::SmileModel>("--model").value_or(v1::SMILE_MODEL_HESTON));

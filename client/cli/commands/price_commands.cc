@@ -76,9 +76,14 @@ absl::StatusOr<std::vector<std::optional<YearsOrDate>>> ReadTimes(const Argument
 absl::Status SetVariances(const Arguments& arguments, const v1::Market& market, QueryRows& rows,
                           v1::PriceRequest& request) {
   std::vector<double> variances = arguments.List<double>("--variance");
-  if (rows.source && market.assets(0).has_heston()) {
+  if (rows.source) {
     CsvSource& source = *rows.source;
     KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, source.table.FindColumn("variance"));
+    if (column && !market.assets(0).has_heston()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "only a Heston model can honour the column '", source.table.header()[*column],
+          "'; --ignore=", source.table.header()[*column], " carries it through unused"));
+    }
     if (column) {
       KTD_RETURN_IF_ERROR(
           arguments.RefuseAny({"--variance"}, "is given, but the file has that column"));

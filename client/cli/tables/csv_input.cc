@@ -23,6 +23,16 @@ bool IsRenamed(const CsvTable& table, size_t column) {
   return HeadingKey(table.header()[column]) != HeadingKey(table.names()[column]);
 }
 
+bool IsInPercent(const CsvTable& table, size_t column) {
+  return table.header()[column].find('%') != std::string::npos;
+}
+
+absl::StatusOr<double> ParseInUnit(std::string_view cell, NumberParser parse, DecimalMark mark,
+                                   bool in_percent) {
+  return in_percent && !cell.ends_with('%') ? parse(std::string(cell) + "%", mark)
+                                            : parse(cell, mark);
+}
+
 }  // namespace
 
 DecimalMark ChooseDecimalMark(const Arguments& arguments, const CsvTable& table,
@@ -58,10 +68,13 @@ absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 DecimalMark mark, NumberParser parse) {
   std::vector<double> numbers;
   numbers.reserve(table.rows() * columns.size());
+  std::vector<bool> in_percent(table.header().size());
+  for (const size_t column : columns) in_percent[column] = IsInPercent(table, column);
   for (size_t row = 0; row < table.rows(); ++row) {
     if (const absl::Status fits = table.CheckWidth(row); !fits.ok()) return AtRow(table, row, fits);
     for (const size_t column : columns) {
-      const absl::StatusOr<double> number = parse(table.cell(row, column), mark);
+      const absl::StatusOr<double> number =
+          ParseInUnit(table.cell(row, column), parse, mark, in_percent[column]);
       if (!number.ok()) return AtCell(table, row, column, number.status());
       numbers.push_back(*number);
     }
@@ -73,12 +86,8 @@ absl::StatusOr<std::optional<double>> ReadFigure(const CsvTable& table, size_t r
                                                  std::optional<size_t> column, NumberParser parse,
                                                  DecimalMark mark) {
   if (!IsFilled(table, row, column)) return std::nullopt;
-  const auto parse_in_unit = [&](std::string_view cell) {
-    const bool in_percent = table.header()[*column].find('%') != std::string::npos;
-    return in_percent && !cell.ends_with('%') ? parse(std::string(cell) + "%", mark)
-                                              : parse(cell, mark);
-  };
-  KTD_ASSIGN_OR_RETURN(const double number, ReadCell(table, row, *column, parse_in_unit));
+  KTD_ASSIGN_OR_RETURN(const double number, ReadCell(table, row, *column, ParseInUnit, parse, mark,
+                                                     IsInPercent(table, *column)));
   return number;
 }
 

@@ -24,13 +24,13 @@ DateOrder ChooseDateOrder(const Arguments& arguments, const CsvTable& table,
 // Whether there is such a column, and its cell is not blank.
 bool IsFilled(const CsvTable& table, size_t row, std::optional<size_t> column);
 
-// Returns the numbers in `columns`, row after row. An error names the line and the column.
+// Returns the numbers in `columns`, row after row. Under a heading such as "Rate (%)" they are
+// percentages. An error names the line and the column.
 absl::StatusOr<std::vector<double>> ReadNumbers(const CsvTable& table,
                                                 const std::vector<size_t>& columns,
                                                 DecimalMark mark, NumberParser parse);
 
-// Returns the number in a cell, or nothing unless it IsFilled. Under a heading such as "Rate (%)"
-// it is a percentage.
+// The same for one cell, or nothing unless it IsFilled.
 absl::StatusOr<std::optional<double>> ReadFigure(const CsvTable& table, size_t row,
                                                  std::optional<size_t> column, NumberParser parse,
                                                  DecimalMark mark);

@@ -59,10 +59,11 @@ class Prices:
     def to_frame(self) -> Any:
         """Returns a DataFrame, with the index of the spots if they had one."""
         columns = fields_of(self, ("price", "continuation", "intrinsic", "exercise"))
+        rank = np.ndim(self.price)
         for name, greek in fields_of(self, GREEKS + _BASKET_GREEKS).items():
             if greek is None:
                 continue
-            for assets in np.ndindex(np.shape(greek)[np.ndim(self.price):]):
+            for assets in np.ndindex(np.shape(greek)[rank:]):
                 heading = name + "".join(f"_{asset + 1}" for asset in assets)
                 columns[heading] = np.asarray(greek).T[assets[::-1]].T
         return frame_of(columns, self._labels)

@@ -48,6 +48,22 @@ def test_an_answer_does_not_depend_on_its_batch(put):
     assert list(put.price(frame).price) == list(together[::-1])
 
 
+def test_low_variances_in_one_batch_each_get_their_own_price(client):
+    calm = kerneltd.Heston(0.001, 1, 0.001, 0.02, -0.3)
+    terms = PUT | dict(expiry=0.1, exercise=1)
+    model = client.train_option("calm", **terms, spot=100, rate=0.04, heston=calm)
+    prices = model.price(100, at=0.05, variances=[0.0001, 0.0038]).price
+    assert prices[1] == pytest.approx(0.450573, abs=1e-3)
+
+
+def test_a_variance_may_be_in_percent(ktd, put):
+    expected = put.price(100, variances=0.09).price
+    frame = pd.DataFrame({"spot": [100], "Variance (%)": [9]})
+    assert put.price(frame).price[0] == expected
+    priced = table(ktd("price", "put", "-", input=frame.to_csv(index=False)))
+    assert float(priced[0]["price"]) == pytest.approx(expected)
+
+
 def test_greeks_are_slopes_of_the_price(client, put):
     def price(spot=100, volatility=0.2, at=0.3):
         return put.price(spot, variances=volatility**2, at=at).price
@@ -103,13 +119,33 @@ def test_bad_parameters_are_refused(client, changes, message):
         client.train_option("bad", **PUT, **MARKET | changes)
 
 
-def test_variances_need_heston(client, put):
+def test_variances_need_heston(client, ktd, put):
     flat = client.train_option("flat", **PUT, **MARKET, volatility=0.2, jumps=JUMPS)
     for ask in (lambda: flat.price(variances=0.04), lambda: flat.exercise_regions(0.04)):
         with pytest.raises(kerneltd.InvalidArgument, match="has no heston"):
             ask()
     with pytest.raises(kerneltd.InvalidArgument, match=r"variances\[1\] is -1"):
         put.price(variances=[0.04, -1])
+    with pytest.raises(kerneltd.InvalidArgument, match="ignore=..variance"):
+        flat.price(dict(spot=[100], variance=[0.09]))
+    refusal = ktd("price", "flat", "-", input="spot,variance\n100,0.09\n", check=False)
+    assert "--ignore=variance" in refusal.stderr
+
+
+@pytest.mark.parametrize("column", ["variance", "jumps", "heston_variance"])
+def test_a_chain_refuses_parameters_in_its_rows(client, column):
+    chain = {name: [value] for name, value in PUT.items()} | {column: [0.09]}
+    with pytest.raises(kerneltd.InvalidArgument, match=column):
+        client.price_chain(chain, **MARKET, heston=HESTON)
+
+
+@pytest.mark.parametrize("output", ["--parameters", "--totals"])
+def test_no_output_overwrites_the_quotes(ktd, tmp_path, output):
+    file, text = tmp_path / "quotes.csv", "right,strike,expiry,price\nput,100,1,5\n"
+    file.write_text(text)
+    words = [file, "--exercise=european", *flags(MARKET), f"{output}={file}"]
+    assert "would overwrite" in ktd("calibrate", *words, check=False).stderr
+    assert file.read_text() == text
 
 
 def quotes(client, exercise, **arguments):

@@ -48,8 +48,7 @@ TEST(Region, IsNotLeftThroughRounding) {
   const TrainedModel trained = Trained(R"end(
       state { name: "p" next: "p * odds / (p * odds + 1 - p)" min: 0 max: 1 }
       noise { name: "z" normal {} } definitions { name: "odds" formula: "exp(z * 1.5)" }
-      reward: "p" discount: 0.95)end",
-                                       {.tolerance = 1});
+      reward: "p" discount: 0.95)end");
   EXPECT_THAT(trained.Values({0, 0.5, 1}), Pointwise(DoubleNear(2e-3), {0.0, 10.0, 20.0}));
 }
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from .._errors import InvalidArgument
 from .cells import Cells
-from .columns import Ignored, Renames, name_columns, table_items
+from .columns import Ignored, NamedTable, Renames, name_columns, table_items
 from .dates import choose_date_order
+from .numbers import number
 from .tables import Table, cell_list, find_column, is_table, series_labels
 from .times import Notation, read_times
 
@@ -22,6 +23,29 @@ def _check_no_total_row(spots: Any, columns: Sequence[Any]) -> None:
         *others, last = cell_list(values) or [None]
         if others and isinstance(last, str) and _SUMMARY.fullmatch(last) and last not in others:
             raise InvalidArgument(f"{last!r} marks a summary; remove the row")
+
+
+def _check_rows(cells: Cells) -> None:
+    for row, error in enumerate(cells.errors):
+        if error:
+            raise InvalidArgument(f"row {row}: {error}", row=row)
+
+
+def _read_variances(table: NamedTable, market: Any) -> Any:
+    if "variance" not in table.cells:
+        return None
+    heading = table.headings["variance"]
+    if not market.assets[0].HasField("heston"):
+        raise InvalidArgument(
+            f"only a Heston model can honour the column {heading!r}; to go on without it, pass "
+            f"ignore=[{heading!r}]"
+        )
+    if "%" not in str(heading):
+        return table.cells["variance"]
+    cells = Cells(table, ["variance"])
+    variances = cells.figures("variance", number, None)
+    _check_rows(cells)
+    return variances
 
 
 def read_spots(
@@ -50,7 +74,7 @@ def read_spots(
                 f"{[heading for heading, _ in items]}; to go by position, pass an array"
             )
 
-    variances = table.cells.get("variance") if market.assets[0].HasField("heston") else None
+    variances = _read_variances(table, market)
     # To a model with no calendar, a date is only a label.
     time = "at" if "at" in table.cells or not market.valuation_date else "date"
     if time not in table.cells:
@@ -58,7 +82,5 @@ def read_spots(
     cells = Cells(table, [time, *(name for name in table.cells if name in (*names, *labels))])
     notation = Notation(date_order=choose_date_order(None, cells.raw(time)))
     times = read_times(cells, time, notation)
-    for row, error in enumerate(cells.errors):
-        if error:
-            raise InvalidArgument(f"row {row}: {error}", row=row)
+    _check_rows(cells)
     return matched, times, variances

@@ -1,6 +1,7 @@
 #include "core/options/engines/smile/smile_option.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -40,7 +41,7 @@ absl::Status SmileOption::ForEachRun(double time, std::span<const double> spots,
     return variances.empty() ? todays_variance : variances[row];
   };
   // Other queries may push a view out of the shared ones while this still needs it.
-  std::map<std::pair<double, double>, std::shared_ptr<const SmileView>> found;
+  std::map<std::array<double, 3>, std::shared_ptr<const SmileView>> found;
   for (size_t begin = 0, end = 0; begin < spots.size(); begin = end) {
     const double variance = variance_of(begin);
     const SmileFocus focus =
@@ -52,7 +53,7 @@ absl::Status SmileOption::ForEachRun(double time, std::span<const double> spots,
     };
     while (end < spots.size() && is_alike(end)) ++end;
     if (Interrupted()) return absl::CancelledError("the query was cancelled");
-    auto& view = found[{focus.spots.high, focus.variances.width()}];
+    auto& view = found[{focus.spots.high, focus.variances.low, focus.variances.high}];
     if (view == nullptr) {
       KTD_ASSIGN_OR_RETURN(view, views_.Find(focus));
     }
