@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(KernelTD VERSION 0.2.0 LANGUAGES CXX
+project(KernelTD VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Kernel temporal-difference pricing and stochastic control over gRPC")
 
 option(KTD_BUILD_TESTS "Build the tests" OFF)
