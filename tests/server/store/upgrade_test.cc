@@ -83,7 +83,7 @@ TEST_P(UpgradeTest, EveryCommittedStoreServesItsModelAndRunsItsJob) {
   }
 }
 
-// Writes formats/new, to be renamed when a format is added. See docs/storage.md.
+// Writes formats/new, to be renamed when a format is added. See CONTRIBUTING.md.
 TEST_P(UpgradeTest, DISABLED_RecordsTheCurrentFormat) {
   const fs::path folder = kFormats / "new";
   fs::create_directories(folder);
