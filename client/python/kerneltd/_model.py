@@ -257,6 +257,39 @@ class Model:
             replies[0].gain if replies[0].HasField("gain") else None,
         )
 
+    def simulate(
+        self,
+        states: ArrayLike | Table,
+        *,
+        step: int = 0,
+        steps: int | None = None,
+        paths: int | None = None,
+        seed: int = 0,
+        kept_paths: int = 0,
+        returns: bool = False,
+    ) -> Simulation:
+        """Runs a Markov model's policy from `states`, as in `evaluate`, and says what it earns.
+
+        From each state go `paths` paths, by default 1,000, or 1 with no noise. They start at `step`
+        and take at most `steps`, by default until the rest hardly counts. The first `kept_paths` of
+        each state come back whole, and with `returns` so does every path's return.
+        """
+        problem = self._description.markov
+        if not self._description.HasField("markov"):
+            raise InvalidArgument(
+                f"{self.name!r} is not a Markov problem, whose formulas a simulation needs"
+            )
+        rows, shape = as_rows(states, self.state_names)
+        if problem.horizon and row_steps(states, self.state_names, step, len(rows)) is not None:
+            raise InvalidArgument("all paths start at one step: drop that column, and pass step=")
+        request = new(
+            "SimulateRequest", model=self.name, version=self.version, states=rows.tobytes(),
+            step=step, steps=steps, paths=paths, seed=seed, kept_paths=kept_paths,
+            include_returns=returns,
+        )
+        reply = self._connection.call("Simulate", request)
+        return read_simulation(request, reply, problem, shape, row_labels(states, shape))
+
     def exercise_regions(self, variance: float | None = None) -> ExerciseRegions:
         """Returns the spots at which a one-asset option should be exercised.
 
