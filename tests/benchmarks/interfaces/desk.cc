@@ -75,8 +75,9 @@ std::string Desk::Publish(const std::string& name, v1::TrainRequest request) {
 
 // ChildProcess forks, which in a program of this size takes longer than ktd does.
 Run Desk::Ktd(std::vector<std::string> words) const {
+  std::filesystem::remove(files.path() / "errors");
   words.insert(words.begin(), {KTD_PROGRAM, "--address", server.address()});
-  return [words, output = files.path() / "output"]() mutable {
+  return [words, output = files.path() / "output", errors = files.path() / "errors"]() mutable {
     std::vector<char*> argv;
     for (std::string& word : words) argv.push_back(word.data());
     argv.push_back(nullptr);
@@ -86,11 +87,14 @@ Run Desk::Ktd(std::vector<std::string> words) const {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT,
                                      0600);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND, 0600);
     pid_t pid = 0;
     int status = posix_spawn(&pid, argv[0], &actions, nullptr, argv.data(), nullptr);
     posix_spawn_file_actions_destroy(&actions);
     if (status == 0) waitpid(pid, &status, 0);
-    if (status != 0) throw std::runtime_error(absl::StrJoin(words, " ") + " failed");
+    if (status == 0) return;
+    throw std::runtime_error(absl::StrJoin(words, " ") + " failed:\n" + ReadWholeFile(errors));
   };
 }
 

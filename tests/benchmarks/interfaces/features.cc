@@ -2,9 +2,11 @@
 
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "client/batches.h"
 #include "proto/text/json_printer.h"
 #include "server/messages/chains/option_chain.h"
@@ -12,6 +14,7 @@
 #include "server/messages/solver_messages.h"
 #include "server/queries/markov_queries.h"
 #include "server/queries/option_queries.h"
+#include "server/queries/simulation_query.h"
 #include "server/store/model_file.h"
 #include "tests/benchmarks/interfaces/inputs.h"
 #include "tests/support/status_testing.h"
@@ -58,6 +61,28 @@ Ways Query(Desk& desk, const Request& request, const std::string& route,
   return ways;
 }
 
+// The same for a query of the model that `problem` trains. `answer` is such as AnswerPrice.
+Ways ModelQuery(Desk& desk, const v1::TrainRequest& problem, const auto& request,
+                const std::string& route, auto method, auto answer) {
+  return Query(desk, request, route, method,
+               [&desk, answer, stored = Publish(desk, problem)](const auto& asked, auto& response) {
+                 return answer(stored.description, *stored.model, asked, desk.cores, NoInterruption,
+                               response);
+               });
+}
+
+// As flags and URLs have them, but for the spots.
+std::vector<std::string> SettingsOf(const v1::PriceRequest& request) {
+  std::vector<std::string> settings;
+  if (request.has_at()) settings.push_back(absl::StrCat("at=", request.at().years()));
+  if (request.greeks().empty()) return settings;
+  const auto add_name = [](std::string* names, int greek) {
+    *names += absl::AsciiStrToLower(absl::StripPrefix(v1::Greek_Name(greek), "GREEK_"));
+  };
+  settings.push_back("greeks=" + absl::StrJoin(request.greeks(), ",", add_name));
+  return settings;
+}
+
 }  // namespace
 
 Ways Training(Desk& desk, const v1::TrainRequest& request) {
@@ -95,25 +120,21 @@ Ways Pricing(Desk& desk, const v1::TrainRequest& option, int rows, const std::st
   for (const double spot : RandomNumbers(rows * assets, kLowSpot, kHighSpot)) {
     request.add_spots(spot);
   }
-  Ways ways = Query(desk, request, "price", &Queries::Price,
-                    [&desk, stored = Publish(desk, option)](const auto& asked, auto& response) {
-                      return AnswerPrice(stored.description, *stored.model, asked, desk.cores,
-                                         NoInterruption, response);
-                    });
+  Ways ways = ModelQuery(desk, option, request, "price", &Queries::Price, AnswerPrice);
   ways.library = [=, &desk] { Must(desk.library.Price(request)); };
 
   std::vector<std::string> names;
   for (int asset = 1; asset <= assets; ++asset) {
     names.push_back(assets == 1 ? "spot" : absl::StrCat("spot_", asset));
   }
-  std::vector<std::string> settings;
-  if (request.has_at()) settings.push_back(absl::StrCat("at=", request.at().years()));
-  if (!request.greeks().empty()) {
-    settings.emplace_back(request.greeks_size() == 1 ? "greeks=delta" : "greeks=all");
-  }
+  std::vector<std::string> settings = SettingsOf(request);
   std::vector<std::string> words = {"price", kModel,
                                     desk.files.Write("input.csv", ToCsv(names, request.spots()))};
   for (const std::string& setting : settings) words.push_back("--" + setting);
+  if (request.approximate()) {
+    words.emplace_back("--approximate");
+    settings.emplace_back("approximate=true");
+  }
   ways.ktd = desk.Ktd(words);
 
   // A URL cannot list a large batch, so a ladder covers the same range instead.
@@ -129,41 +150,71 @@ Ways Pricing(Desk& desk, const v1::TrainRequest& option, int rows, const std::st
 Ways Regions(Desk& desk, const v1::TrainRequest& option) {
   v1::ExerciseRegionsRequest request;
   request.set_model(kModel);
-  Ways ways = Query(desk, request, "regions", &Queries::GetExerciseRegions,
-                    [stored = Publish(desk, option)](const auto&, auto& response) {
-                      return AnswerExerciseRegions(stored.description, *stored.model, {},
-                                                   kSerialExecutor, NoInterruption, response);
-                    });
+  Ways ways = ModelQuery(desk, option, request, "regions", &Queries::GetExerciseRegions,
+                         AnswerExerciseRegions);
   ways.library = [&desk] { Must(desk.library.GetExerciseRegions(kModel)); };
   ways.ktd = desk.Ktd({"regions", kModel});
   return ways;
 }
 
-Ways Evaluating(Desk& desk, const v1::TrainRequest& reservoir, int rows) {
-  v1::EvaluateRequest request;
-  request.set_model(kModel);
+Ways Evaluating(Desk& desk, const v1::TrainRequest& reservoir, int rows,
+                const std::string& fields) {
+  auto request = ParseText<v1::EvaluateRequest>(absl::StrCat("model: '", kModel, "' ", fields));
   for (const double level : RandomNumbers(rows, 0.5, 9.5)) request.add_states(level);
-  Ways ways = Query(desk, request, "evaluate", &Queries::Evaluate,
-                    [&desk, stored = Publish(desk, reservoir)](const auto& asked, auto& response) {
-                      return AnswerEvaluate(stored.description, *stored.model, asked, desk.cores,
-                                            NoInterruption, response);
-                    });
+  Ways ways = ModelQuery(desk, reservoir, request, "evaluate", &Queries::Evaluate, AnswerEvaluate);
   ways.library = [=, &desk] { Must(desk.library.Evaluate(request)); };
-  ways.ktd = desk.Ktd(
-      {"evaluate", kModel, desk.files.Write("input.csv", ToCsv({"level"}, request.states()))});
+  std::vector<std::string> words = {
+      "evaluate", kModel, desk.files.Write("input.csv", ToCsv({"level"}, request.states()))};
+  if (request.include_gradient()) words.emplace_back("--gradient");
+  ways.ktd = desk.Ktd(words);
   return ways;
 }
 
-Ways ChainPricing(Desk& desk, const v1::PriceChainRequest& request) {
+Ways Simulating(Desk& desk, const v1::TrainRequest& reservoir, int paths, bool keep_paths) {
+  v1::SimulateRequest request;
+  request.set_model(kModel);
+  request.add_states(6.5);
+  request.set_paths(paths);
+  request.set_kept_paths(keep_paths ? paths : 0);
+  Ways ways = ModelQuery(desk, reservoir, request, "simulate", &Queries::Simulate, AnswerSimulate);
+  ways.library = [=, &desk] { Must(desk.library.Simulate(request)); };
+  ways.ktd = desk.Ktd({"simulate", kModel, "--csv", absl::StrCat("--state=", request.states(0)),
+                       absl::StrCat("--paths=", paths),
+                       absl::StrCat("--kept_paths=", request.kept_paths())});
+  return ways;
+}
+
+Ways ChainPricing(Desk& desk, const Chain& chain) {
+  const v1::PriceChainRequest& request = chain.request;
   Ways ways = Query(desk, request, "chain", &Queries::PriceChain,
                     [&desk](const auto& asked, auto& response) {
                       return AnswerPriceChain(asked, desk.cores, NoInterruption, response);
                     });
   ways.library = [=, &desk] { Must(PriceChainInBatches(desk.library, request)); };
-  ways.python.push_back(desk.files.Write("input.csv", ToCsv(request)));
-  std::vector<std::string> words = ChainMarketFlags();
-  words.insert(words.begin(), {"chain", ways.python.back()});
+  std::vector<std::string> words = chain.flags;
+  words.insert(words.begin(), desk.files.Write("input.csv", chain.csv));
+  if (!chain.markets_csv.empty()) {
+    words.push_back("--markets=" + desk.files.Write("markets.csv", chain.markets_csv));
+  }
+  ways.python.insert(ways.python.end(), words.begin(), words.end());
+  const bool calibrates = request.calibrate() != v1::SMILE_MODEL_UNSPECIFIED;
+  words.insert(words.begin(), calibrates ? "calibrate" : "chain");
   ways.ktd = desk.Ktd(words);
+  return ways;
+}
+
+Ways Quoting(Desk& desk) {
+  const Chain chain = AmericanChain(1);
+  const v1::PriceChainRequest::Row& row = chain.request.rows(0);
+  std::string url =
+      absl::StrCat("/v1/option/price?right=put&strike=", row.contract().strike(),
+                   "&expiry=", row.contract().expiry().date(), "&volatility=", row.volatility());
+  for (const std::string& flag : chain.flags) absl::StrAppend(&url, "&", flag.substr(2));
+  Ways ways = ChainPricing(desk, chain);
+  ways.http_text = desk.Http(url);
+  // They have no such call, but a chain of one row.
+  ways.ktd = nullptr;
+  ways.python.clear();
   return ways;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/benchmarks/interfaces/chains.h"
 #include "tests/benchmarks/interfaces/desk.h"
 
 namespace kerneltd {
@@ -33,11 +34,14 @@ struct Ways {
 // Each of these replaces the files and the model that the Ways before it used.
 
 Ways Training(Desk& desk, const v1::TrainRequest& request);
-// `fields` is the rest of a PriceRequest in the text format.
-Ways Pricing(Desk& desk, const v1::TrainRequest& option, int rows, const std::string& fields = "");
+// `fields` is the rest of the request, in the text format.
+Ways Pricing(Desk& desk, const v1::TrainRequest& option, int rows, const std::string& fields);
+Ways Evaluating(Desk& desk, const v1::TrainRequest& reservoir, int rows, const std::string& fields);
+Ways Simulating(Desk& desk, const v1::TrainRequest& reservoir, int paths, bool keep_paths);
 Ways Regions(Desk& desk, const v1::TrainRequest& option);
-Ways Evaluating(Desk& desk, const v1::TrainRequest& reservoir, int rows);
-Ways ChainPricing(Desk& desk, const v1::PriceChainRequest& request);
+Ways ChainPricing(Desk& desk, const Chain& chain);
+// One American option from its terms, which a URL can hold.
+Ways Quoting(Desk& desk);
 Ways Exporting(Desk& desk, const v1::TrainRequest& problem);
 Ways Importing(Desk& desk, const v1::TrainRequest& problem);
 Ways ColdLoading(const v1::TrainRequest& option);

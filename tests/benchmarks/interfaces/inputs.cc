@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/civil_time.h"
 #include "tests/support/server/test_requests.h"
 
 namespace kerneltd {
@@ -15,10 +14,6 @@ namespace {
 v1::TrainRequest Request(const auto&... text) {
   return ParseText<v1::TrainRequest>(absl::StrCat("model: 'trained' ", text...));
 }
-
-double Rounded(double number) { return std::round(number * 1e4) / 1e4; }
-
-std::string Week(int week) { return absl::FormatCivilTime(absl::CivilDay(2027, 3, 5) + 7 * week); }
 
 }  // namespace
 
@@ -38,6 +33,28 @@ v1::TrainRequest DividendCall(int dates) {
         dividends [{ ex_time { years: 0.2 } amount: 0.7 }, { ex_time { years: 0.55 } amount: 0.7 },
                    { ex_time { years: 0.9 } amount: 0.8 }, { ex_time { years: 1.25 } amount: 0.8 }]
       } } })");
+}
+
+v1::TrainRequest AmericanPut(int dividends) {
+  v1::TrainRequest request = FlatPut(0);
+  v1::OptionProblem& option = *request.mutable_option();
+  option.mutable_contract()->set_american(true);
+  for (int index = 0; index < dividends; ++index) {
+    v1::Dividend& dividend = *option.mutable_market()->mutable_assets(0)->add_dividends();
+    dividend.mutable_ex_time()->set_years(1.4 * (index + 0.6) / dividends);
+    dividend.set_amount(2.3 / dividends);
+  }
+  return request;
+}
+
+v1::TrainRequest BatesPut(int dates) {
+  v1::TrainRequest request = FlatPut(dates);
+  *request.mutable_option()->mutable_market()->mutable_assets(0) = ParseText<v1::Asset>(R"(
+      spot: 60
+      heston { variance: 0.08 mean_reversion: 1.7 long_run_variance: 0.07
+               volatility_of_variance: 0.45 correlation: -0.6 }
+      jumps { intensity: 0.3 log_mean: -0.09 log_deviation: 0.13 })");
+  return request;
 }
 
 v1::TrainRequest Sampled(v1::TrainRequest request, v1::Method method, int samples) {
@@ -69,6 +86,15 @@ v1::TrainRequest Reservoir(int horizon) {
       discount: 0.93 })pb");
 }
 
+v1::TrainRequest ControlledReservoir(int horizon) {
+  v1::TrainRequest request = Reservoir(horizon);
+  v1::MarkovProblem& problem = *request.mutable_markov();
+  problem.clear_actions();
+  problem.clear_definitions();
+  *problem.add_controls() = ParseText<v1::Control>("name: 'sold' min: '0' max: 'level'");
+  return request;
+}
+
 v1::TrainRequest RecordedReservoir(int rows) {
   v1::TrainRequest request = Request(
       "recorded { state_names: 'level' action_names: ['hold', 'some', 'much'] discount: 0.93 }");
@@ -86,6 +112,14 @@ v1::TrainRequest RecordedReservoir(int rows) {
   return request;
 }
 
+v1::TrainRequest WeightedReservoir(int rows) {
+  v1::TrainRequest request = RecordedReservoir(rows);
+  for (int row = 0; row < rows; ++row) request.mutable_recorded()->add_weights(1 + row % 7);
+  return request;
+}
+
+double Rounded(double number) { return std::round(number * 1e4) / 1e4; }
+
 std::vector<double> RandomNumbers(int count, double low, double high) {
   std::mt19937 random(count);
   std::vector<double> numbers(count);
@@ -93,36 +127,6 @@ std::vector<double> RandomNumbers(int count, double low, double high) {
     number = Rounded(std::uniform_real_distribution(low, high)(random));
   }
   return numbers;
-}
-
-v1::PriceChainRequest Chain(ChainKind kind, int rows) {
-  auto chain = ParseText<v1::PriceChainRequest>(
-      "market { valuation_date: '2027-03-05' rate: 0.037 assets { spot: 60 } }");
-  for (const double strike : RandomNumbers(rows, 48, 72)) {
-    const int weeks = 6 + chain.rows_size() % 35;
-    v1::PriceChainRequest::Row& row = *chain.add_rows();
-    v1::Contract& contract = *row.mutable_contract();
-    contract.set_right(weeks % 2 == 0 ? v1::RIGHT_PUT : v1::RIGHT_CALL);
-    contract.set_strike(strike);
-    if (kind == ChainKind::kMarketPrices) {
-      const double gain = contract.right() == v1::RIGHT_PUT ? strike - 60 : 60 - strike;
-      row.set_market_price(Rounded(std::max(gain, 0.0) + 0.5 * std::sqrt(weeks)));
-    } else {
-      row.set_volatility(Rounded(0.27 + 4e-4 * (strike - 60) * (strike - 60)));
-    }
-    if (kind == ChainKind::kDates) {
-      contract.mutable_expiry()->set_date(Week(weeks));
-      for (int week = 1; week <= weeks; ++week) contract.add_exercise_times()->set_date(Week(week));
-    } else {
-      contract.mutable_expiry()->set_years(weeks / 50.0);
-      contract.set_exercise_count(weeks);
-    }
-  }
-  return chain;
-}
-
-std::vector<std::string> ChainMarketFlags() {
-  return {"--valuation_date=2027-03-05", "--rate=0.037", "--spot=60"};
 }
 
 std::string ToCsv(const std::vector<std::string>& names,
@@ -134,32 +138,14 @@ std::string ToCsv(const std::vector<std::string>& names,
   return text;
 }
 
-std::string ToCsv(const v1::PriceChainRequest& chain) {
-  const v1::PriceChainRequest::Row& first = chain.rows(0);
-  const bool dated = first.contract().expiry().has_date();
-  std::string text =
-      absl::StrCat("right,strike,", first.has_volatility() ? "volatility" : "market_price",
-                   ",expiry,", dated ? "exercise_dates" : "exercise_count");
-  for (const v1::PriceChainRequest::Row& row : chain.rows()) {
-    const v1::Contract& contract = row.contract();
-    absl::StrAppend(&text, contract.right() == v1::RIGHT_PUT ? "\nput," : "\ncall,",
-                    contract.strike(), ",", row.volatility() + row.market_price(), ",");
-    if (!dated) {
-      absl::StrAppend(&text, contract.expiry().years(), ",", contract.exercise_count());
-      continue;
-    }
-    absl::StrAppend(&text, contract.expiry().date(), ",");
-    for (const v1::Time& time : contract.exercise_times()) absl::StrAppend(&text, " ", time.date());
-  }
-  return text;
-}
-
 std::string ToCsv(const v1::RecordedProblem& problem) {
-  std::string text = "level,action,reward,next_level";
+  const bool is_weighted = !problem.weights().empty();
+  std::string text = absl::StrCat("level,action,reward,next_level", is_weighted ? ",count" : "");
   for (int row = 0; row < problem.actions_size(); ++row) {
     absl::StrAppend(&text, "\n", problem.states(row), ",",
                     problem.action_names(problem.actions(row)), ",", problem.rewards(row), ",",
                     problem.next_states(row));
+    if (is_weighted) absl::StrAppend(&text, ",", problem.weights(row));
   }
   return text;
 }

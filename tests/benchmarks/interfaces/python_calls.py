@@ -1,10 +1,9 @@
 """Prints the best seconds of a call through the package, and of the same call through a bare stub.
 
-interfaces_benchmark runs it: ADDRESS FEATURE REQUEST_FILE [INPUT_FILE]. The stub sends the
-request's bytes and leaves the reply's unread.
+interfaces_benchmark runs it: ADDRESS FEATURE REQUEST_FILE [INPUT_FILE [KTD_FLAG...]]. The stub
+sends the request's bytes and leaves the reply's unread.
 """
 
-import csv
 import sys
 import time
 import timeit
@@ -13,13 +12,13 @@ from pathlib import Path
 import grpc
 import kerneltd
 import numpy as np
-from kerneltd._api import METHODS, new
+from kerneltd._api import METHODS, new, short_names
 
 LEAST_LAPS = 3
 RACE_SECONDS = 0.2
 LAP_SECONDS = 0.002
 
-address, feature, request_file, *input_file = sys.argv[1:]
+address, feature, request_file, *words = sys.argv[1:]
 sent = Path(request_file).read_bytes()
 client = kerneltd.Client(address)
 options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
@@ -35,15 +34,10 @@ def bare_call(name):
     return METHODS[name].request.FromString(sent), lambda: call(sent)
 
 
-def read_table():
-    def typed(cells):
-        try:
-            return np.array(cells, dtype=float)
-        except ValueError:
-            return cells
+def read_table(path):
+    import pandas
 
-    with open(input_file[0]) as file:
-        return {name: typed(cells) for name, *cells in zip(*csv.reader(file))}
+    return pandas.read_csv(path)
 
 
 def train():
@@ -54,8 +48,8 @@ def train():
         wait(new("JobRequest", id=job.id).SerializeToString())
 
     if not request.HasField("recorded"):
-        return lambda: client.train(request.model, input_file[0]), bare
-    table, discount = read_table(), request.recorded.discount
+        return lambda: client.train(request.model, words[0]), bare
+    table, discount = read_table(words[0]), request.recorded.discount
     return lambda: client.train(request.model, kerneltd.recorded(table, discount=discount)), bare
 
 
@@ -64,8 +58,8 @@ def price():
     model = client.model(request.model)
     spots = np.frombuffer(request.spots).reshape(-1, len(model.trained_region)).squeeze()
     at = request.at.years if request.HasField("at") else None
-    greeks = {0: (), 1: "delta", 5: "all"}[len(request.greeks)]
-    return lambda: model.price(spots, at=at, greeks=greeks), bare
+    greeks = [list(short_names("Greek"))[greek - 1] for greek in request.greeks]
+    return lambda: model.price(spots, at=at, greeks=greeks, approximate=request.approximate), bare
 
 
 def regions():
@@ -76,14 +70,29 @@ def regions():
 def evaluate():
     request, bare = bare_call("Evaluate")
     model, states = client.model(request.model), np.frombuffer(request.states)
-    return lambda: model.evaluate(states), bare
+    return lambda: model.evaluate(states, gradient=request.include_gradient), bare
+
+
+def simulate():
+    request, bare = bare_call("Simulate")
+    model, states = client.model(request.model), np.frombuffer(request.states)
+    return lambda: model.simulate(states, paths=request.paths, kept_paths=request.kept_paths), bare
 
 
 def chain():
-    (request, bare), table = bare_call("PriceChain"), read_table()
-    market = request.market
-    terms = dict(spot=market.assets[0].spot, rate=market.rate, valuation_date=market.valuation_date)
-    return lambda: client.price_chain(table, **terms), bare
+    (_, bare), table = bare_call("PriceChain"), read_table(words[0])
+    terms, shifts = {}, {}
+    for name, text in (flag.removeprefix("--").split("=") for flag in words[1:]):
+        if name.endswith("_shifts"):
+            shifts[name[:-1]] = [float(shift) for shift in text.split(",")]
+        else:
+            read = {"spot": float, "rate": float, "markets": read_table}.get(name, str)
+            terms[name] = read(text)
+    if shifts:
+        terms["scenarios"] = kerneltd.scenario_grid(**shifts)
+    call = client.calibrate if "model" in terms else client.price_chain
+    assert not any(call(table, **terms).error)
+    return lambda: call(table, **terms), bare
 
 
 def export():

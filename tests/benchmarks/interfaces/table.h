@@ -14,19 +14,26 @@ using Run = std::function<void()>;
 // An empty Run takes no time.
 std::map<const Run*, double> BestSeconds(const std::vector<const Run*>& runs);
 
-// One feature through one interface.
+enum class Interface { kGrpc, kStream, kLibrary, kKtd, kPython, kHttpJson, kHttpText };
+
+// One feature at one size through one interface.
 struct TableRow {
   std::string feature;
+  // What `size` counts.
+  std::string unit;
   int size = 0;
-  std::string interface;
+  Interface interface = {};
   double seconds = 0;
   double floor = 0;
   // The floor and what else the interface cannot avoid: decimals, the disk or Python's own gRPC.
   double full_floor = 0;
+
+  double ratio() const { return seconds / full_floor; }
 };
 
-// Worst first.
-void PrintTable(std::vector<TableRow> rows);
+// Prints the rows worst first, and then the table of docs/performance.md, which has each feature's
+// worst ratio through each interface.
+void PrintTables(std::vector<TableRow> rows);
 
 }  // namespace kerneltd
 
