@@ -36,7 +36,7 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            raise InvalidArgument(f"{key} is given twice")
+            raise InvalidArgument(f"the key {key} is given twice")
         members[key] = value
     controls = members.get("controls")
     for control in controls if isinstance(controls, list) else ():
