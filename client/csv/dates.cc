@@ -122,7 +122,7 @@ std::string TakeZone(std::string_view& clock) {
   std::string zone(clock.substr(sign));
   clock = clock.substr(0, sign);
   if (zone.size() == sizeof("+05") - 1) zone += "00";
-  if (zone.size() == sizeof("+0530") - 1) zone.insert(3, ":");
+  if (zone.size() == sizeof("+0530") - 1) zone.insert(3, 1, ':');
   return zone;
 }
 
