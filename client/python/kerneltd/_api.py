@@ -28,15 +28,16 @@ class Method(NamedTuple):
     response: type[Message]
 
 
-def _send_chain_rows_as_bytes(proto_files: Any) -> None:
-    """Lets rows share the bytes of their schedule. A row's own message becomes ChainRow."""
+def _declare_rows_as_bytes(proto_files: Any) -> None:
+    """Lets _wire.py write and read them in bulk. A request's row becomes ChainRow."""
     file = next(file for file in proto_files if file.name.endswith("queries.proto"))
-    request = next(message for message in file.message_type if message.name == "PriceChainRequest")
-    rows = next(field for field in request.field if field.name == "rows")
-    rows.type = rows.TYPE_BYTES
-    rows.ClearField("type_name")
+    messages = {message.name: message for message in file.message_type}
+    for name in ("PriceChainRequest", "PriceChainResponse"):
+        rows = next(field for field in messages[name].field if field.name == "rows")
+        rows.type = rows.TYPE_BYTES
+        rows.ClearField("type_name")
     row = file.message_type.add()
-    row.CopyFrom(request.nested_type[0])
+    row.CopyFrom(messages["PriceChainRequest"].nested_type[0])
     row.name = "ChainRow"
 
 
@@ -49,7 +50,7 @@ def _load_files() -> Any:
             if field.label == field.LABEL_REPEATED and packs_as_array:
                 field.label = field.LABEL_OPTIONAL
                 field.type = field.TYPE_BYTES
-    _send_chain_rows_as_bytes(proto_files)
+    _declare_rows_as_bytes(proto_files)
     return proto_files
 
 

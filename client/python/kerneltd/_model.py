@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -188,7 +189,7 @@ class Model:
             first.years,
             first.exercisable,
             first.next_exercise_index,
-            _error_estimate(max(replies or [first], key=lambda reply: reply.error_estimate)),
+            _error_estimate(max(replies or [first], key=attrgetter("error_estimate"))),
             labels,
             joined(replies, "price", DOUBLE, shape),
             joined(replies, "continuation", DOUBLE, shape),

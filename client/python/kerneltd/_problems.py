@@ -142,7 +142,7 @@ def _per_asset(name: str, values: Any, assets: int, labels: list[Any] | None) ->
     array = floats(_in_order_of(labels, name, values), name).ravel()
     if array.size not in (1, assets):
         raise InvalidArgument(f"{name}: {array.size} values for {assets} asset(s)")
-    return list(np.broadcast_to(array, assets).tolist())
+    return list(array.tolist() if array.size == assets else array.tolist() * assets)
 
 
 def _points_per_asset(name: str, points: Any, assets: int, labels: list[Any] | None) -> list[Any]:

@@ -123,6 +123,32 @@ a,put,110,1,10,,0.2,
     assert prices.price[1] == pytest.approx(PUT_PRICE, abs=1e-6) and prices.error == ["", ""]
 
 
+@pytest.mark.parametrize("dates_per_call", [500_000, 7])
+def test_a_row_has_the_answer_in_a_chain_that_it_has_alone(client, monkeypatch, dates_per_call):
+    monkeypatch.setattr(kerneltd._chains.pricing, "_DATES_PER_CALL", dates_per_call)
+    # Some replies have one length and different fields: a bid or an ask has no volatility.
+    quotes = [(10.2, 12), (1, 23), (0, 23), (11, None), (12, 11), (1, 2), (None, None), ("x", 1)]
+    rows = [
+        dict(bid=bid, ask=ask, volatility=volatility, expiry=expiry, spot=spot)
+        for bid, ask in quotes
+        for volatility in (None, 0.2)
+        for expiry, spot in [(1, 100), (1, 50), ("2026-12-18", 100), (1, None)]
+    ]
+    terms = dict(right="put", strike=110, exercise_dates="0 0.3 0.6")
+    arguments = dict(
+        rate=0.01, valuation_date="2027-01-04", greeks="delta",
+        scenarios=kerneltd.scenario_grid(spot_shift=np.linspace(-0.1, 0.1, 17)),
+    )
+    together = client.price_chain(pd.DataFrame(rows).assign(**terms), **arguments)
+    assert set(together.decision) == {"hold", "exercise", "expired", ""}
+    for index, row in enumerate(rows):
+        alone = client.price_chain(row | terms, **arguments)
+        for name in ("price", "delta", "exercise", "decision", "reason", "scenario_prices"):
+            np.testing.assert_equal(getattr(together, name)[index], getattr(alone, name)[0])
+        for name in ("implied_volatility", "bid_implied_volatility", "ask_implied_volatility"):
+            np.testing.assert_equal(getattr(together, name)[index], getattr(alone, name)[0])
+
+
 def test_a_chains_bad_cells_are_named(client):
     chain = dict(right="put", strike=110, expiry=[[0.5, 1], 1, 1], exercise_count=[10, -1, 2.5])
     assert client.price_chain(chain, spot=100, rate=0.1, volatility=0.2).error == [

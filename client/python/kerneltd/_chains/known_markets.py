@@ -78,16 +78,12 @@ class KnownMarkets:
 
     def name_of(self, underlying: str) -> str:
         """Returns the name that the totals have for it, which is never empty."""
-        listed = self.by_name.get(plain_name(underlying))
+        listed = self.by_name and self.by_name.get(plain_name(underlying))
         return str(listed.assets[0].name if listed else underlying or "(unnamed)")
 
-    def copy_for(self, underlying: str) -> Message:
-        base = self.defaults
-        if self.by_name and underlying:
-            base = self.by_name.get(plain_name(underlying))
-            if base is None:
-                raise InvalidArgument(f"{underlying!r} is not in markets")
-        market = new("Market")
-        market.CopyFrom(base)
-        market.assets[0].name = self.name_of(underlying)
-        return market
+    def find(self, underlying: str) -> Message:
+        if not self.by_name or not underlying:
+            return self.defaults
+        if plain_name(underlying) not in self.by_name:
+            raise InvalidArgument(f"{underlying!r} is not in markets")
+        return self.by_name[plain_name(underlying)]

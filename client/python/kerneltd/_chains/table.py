@@ -1,9 +1,9 @@
 """A table of options, read into the rows of PriceChain."""
 
 import dataclasses
+import itertools
+import operator
 from typing import Any
-
-import numpy as np
 
 from .._api import Message, new
 from .._errors import InvalidArgument
@@ -14,16 +14,20 @@ from .._inputs.numbers import amount, decimal_mark, number
 from .._inputs.tables import Table, row_labels
 from .._inputs.times import Notation, Time
 from .._problems import exercise_fields
+from .._wire import tag_of, write_doubles
 from .calls_and_puts import stack_calls_and_puts
 from .known_markets import KnownMarkets
-from .markets import check_is_for_one, read_markets
-from .terms import Terms, order_shown_by, read_quantities, read_symbols
+from .markets import RowMarket, check_is_for_one, read_markets
+from .symbols import order_shown_by, read_symbols
+from .terms import Terms, read_quantities
 
 # A row has one of these at most.
 _QUOTES = {"volatility": number, "volatility_shift": number, "market_price": amount}
 _PRICES = {"bid": amount, "ask": amount, "last_price": amount}
 _NUMBERS = ("strike", "expiry", "quantity", "multiplier", *_QUOTES, *_PRICES)
 _MARKET_NUMBERS = ("spot", "spot_bid", "spot_ask", "rate", "dividend_yield")
+_TAGS = {name: tag_of(new("ChainRow", **{name: 1})) for name in ("quantity", *_QUOTES, *_PRICES)}
+_TAGS["strike"] = tag_of(new("ChainRow", contract={"strike": 1}))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,23 +85,29 @@ class ChainTable:
             choose_date_order(reading.date_order, dates) or order_shown_by(symbols, cells),
         )
         self.terms = Terms(cells, symbols, notation, reading.exercise, reading.exercise_from)
-        self._check_complete(reading, any(symbols))
-        self.markets = read_markets(cells, symbols, notation, self.terms.expiries)
+        self._check_complete(reading, any(symbols.series))
+        self.underlyings = symbols.underlyings
+        self._markets = read_markets(cells, self.underlyings, notation, self.terms.expiries)
         for what in ("spot", "dividends"):
             if getattr(known.defaults.assets[0], what):
                 if len(known.by_name) > 1:
                     raise InvalidArgument(f"{what} is one underlying's; give it in markets")
-                check_is_for_one(what, self.markets, symbols)
+                check_is_for_one(what, self._markets, symbols)
         self._figures = {
             name: cells.figures(name, parse, notation.mark)
             for name, parse in (_QUOTES | _PRICES).items()
             if name in cells.headings
         }
+        self._figures["strike"] = self.terms.strikes
         self.quantities = None
         if "quantity" in cells.headings:
-            self._figures["quantity"] = read_quantities(cells, notation.mark)
-            self.quantities = np.array(self._figures["quantity"])
-        self._row = new("ChainRow")
+            self.quantities = read_quantities(cells, notation.mark)
+            self._figures["quantity"] = self.quantities.tolist()
+        self._written = [cells.by_key(self._markets, self._write_market), self.terms.write()]
+        quotes = [self._figures[name] for name in _QUOTES if name in self._figures]
+        for row, own in enumerate(zip(*quotes) if len(quotes) > 1 else ()):
+            if own.count(None) < len(own) - 1:
+                cells.fail(row, "fill only one of volatility, volatility_shift and market_price")
 
     def _check_complete(self, reading: Reading, has_symbols: bool) -> None:
         has, market = self.cells.headings.keys(), self.known.defaults
@@ -114,14 +124,15 @@ class ChainTable:
             # What those markets leave out fails row by row.
             needs["a column 'market'"] = has & {"market", "symbol"}
         else:
-            kinds = {kind for expiry in self.terms.expiries for kind in expiry or ()}
             has_date = market.valuation_date or "valuation_date" in has
             has_quotes = has >= {"bid", "ask"} or has & {"volatility", "market_price", "last_price"}
             needs["spot="] = (
                 market.assets[0].spot or "spot" in has or has >= {"spot_bid", "spot_ask"}
             )
             needs["rate="] = market.HasField("rate") or market.rate_curve or "rate" in has
-            needs["valuation_date="] = has_date or kinds != {"date"}
+            needs["valuation_date="] = has_date or {"date"} != {
+                kind for expiry in self.terms.expiries for kind in expiry or ()
+            }
             needs["volatility= or a column of prices"] = (
                 has_quotes or _has_volatility(market) or market.assets[0].HasField("heston")
             )
@@ -131,19 +142,24 @@ class ChainTable:
                 "another name, pass columns={ours: theirs}"
             )
 
-    def write(self, row: int, market: str) -> tuple[bytes, int]:
-        """Returns the bytes of a row that is priced in `market`, and how many dates it has."""
-        terms, dates = self.terms.write(row)
-        message = self._row
-        message.Clear()
-        message.contract.strike = self.terms.strikes[row]
-        message.market = market
-        quotes = 0
-        for name, figures in self._figures.items():
-            if figures[row] is not None:
-                setattr(message, name, figures[row])
-                quotes += name in _QUOTES
-        if quotes > 1:
-            raise InvalidArgument("fill only one of volatility, volatility_shift and market_price")
-        # Messages that follow each other on the wire are merged.
-        return terms + message.SerializeToString(), dates
+    def _write_market(self, row: int) -> bytes:
+        self._markets[row].check(self.known)
+        return self._markets[row].write_name()
+
+    def _markets_of(self, rows: slice) -> list[RowMarket]:
+        sound = map(operator.not_, self.cells.errors[rows])
+        return list(dict.fromkeys(itertools.compress(self._markets[rows], sound)))
+
+    def count_dates(self, rows: slice) -> int:
+        """Returns no fewer than add_to would add, in the rows and their markets."""
+        in_markets = sum(market.count_dates(self.known) for market in self._markets_of(rows))
+        return self.terms.count_dates(rows) + in_markets
+
+    def add_to(self, request: Message, rows: slice) -> None:
+        """Adds those of `rows` that have no fault, and their markets."""
+        for market in self._markets_of(rows):
+            market.add_to(request, self.known)
+        parts = [written[rows] for written in self._written]
+        parts += [write_doubles(_TAGS[name], own[rows]) for name, own in self._figures.items()]
+        sound = map(operator.not_, self.cells.errors[rows])
+        request.rows.extend(map(b"".join, itertools.compress(zip(*parts), sound)))

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +16,7 @@ _MONTHS = (
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 # As in POSIX, 69 is 1969 and 68 is 2068.
 _FIRST_SHORT_YEAR = 69
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _CLOCK = re.compile(
     r"[t, ]*(\d\d?)(:[0-5]\d)(:[0-5]\d(?:\.\d+)?)? *([ap]m)? *"
     r"(?:(z|utc|gmt)|([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d))?)?"
@@ -47,17 +49,39 @@ def _iso(year: str, month: str, day: str) -> str | None:
         return None
 
 
-def _day(text: str, order: str | None) -> str:
+def is_iso_day(text: str) -> bool:
+    """Whether `text` is a date as the API writes it, which needs no more reading."""
+    try:
+        return bool(_ISO_DAY.fullmatch(text) and datetime.date.fromisoformat(text))
+    except ValueError:
+        return False
+
+
+@functools.lru_cache(4096)
+def _orders(text: str) -> tuple[str, str, str | None, str | None, str | None]:
+    """Returns the first two words, and the date if the year, the day or the month comes first.
+
+    Each of a table's dates is asked about several times, while its order is being settled.
+    """
     first, second, third = words if len(words := _words(text)) == 3 else ("", "", "")
-    day_first, month_first = _iso(third, second, first), _iso(third, first, second)
+    return (
+        first, second,
+        _iso(first, second, third), _iso(third, second, first), _iso(third, first, second),
+    )
+
+
+def _day(text: str, order: str | None) -> str:
+    if is_iso_day(text):
+        return text
+    first, second, year_first, day_first, month_first = _orders(text)
     date = day_first or month_first
     if len(first) == 4 and first.isdigit():
-        date = _iso(first, second, third)
+        date = year_first
     elif (first + second).isdigit():
         # No country writes the month first with points between.
         if order or "." in text:
             date = month_first if order == "mdy" else day_first
-        elif date and _iso(first, second, third):
+        elif date and year_first:
             raise InvalidArgument(f"{text!r} is ambiguous: any part may be the year; {_ADVICE}")
         elif day_first and month_first and day_first != month_first:
             raise InvalidArgument(

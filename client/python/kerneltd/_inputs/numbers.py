@@ -41,15 +41,12 @@ def decimal_mark(decimal: str | None, cells: Iterable[Any]) -> str | None:
         if decimal not in ("point", "comma"):
             raise InvalidArgument(f"decimal: {decimal!r} is not 'point' or 'comma'")
         return "." if decimal == "point" else ","
-    texts, has_fractions = set(), False
-    for cell in cells:
-        if isinstance(cell, str):
-            texts.add(cell)
-        elif isinstance(cell, float):
-            has_fractions = has_fractions or not cell.is_integer()
-    shown = {_mark_shown(_undress(text)[0]) for text in texts} - {None}
+    cells = list(cells)
+    texts = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
+    if shown := {_mark_shown(_undress(text)[0]) for text in texts} - {None}:
+        return shown.pop() if len(shown) == 1 else None
     # Whatever read the fractions would have read 1,234 too, had commas been its mark.
-    return shown.pop() if len(shown) == 1 else "." if has_fractions and not shown else None
+    return "." if any(isinstance(c, float) and not c.is_integer() for c in cells) else None
 
 
 def number(cell: Any, mark: str | None = None) -> float:

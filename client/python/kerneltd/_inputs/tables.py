@@ -78,10 +78,16 @@ def cell_list(values: Any) -> list[Any] | None:
     """Returns a column's cells with None for the blanks, or None if it is one value."""
     if isinstance(values, str) or not hasattr(values, "__len__"):
         return None
-    # Python's own numbers are much quicker to work with than NumPy's.
-    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiu":
+    dtype = getattr(values, "dtype", None)
+    # Python's own objects are much quicker to work with than NumPy's.
+    kind = dtype.kind if isinstance(dtype, np.dtype) else ""
+    if kind in ("f", "i", "u"):
         return [None if cell != cell else cell for cell in values.tolist()]
-    return [None if is_blank(cell) else cell for cell in values]
+    cells: list[Any] = values.tolist() if kind in ("O", "U") else list(values)
+    if set(map(type, cells)) == {str}:
+        if _BLANKS.isdisjoint(map(str.lower, map(str.strip, set(cells)))):
+            return cells
+    return [None if is_blank(cell) else cell for cell in cells]
 
 
 def floats(values: Any, name: str) -> Floats:

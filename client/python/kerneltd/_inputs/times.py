@@ -13,7 +13,7 @@ import numpy as np
 from .._errors import InvalidArgument
 from .cells import Cells
 from .columns import name_columns, table_items, usual_names
-from .dates import choose_date_order, day_part, parse_date
+from .dates import choose_date_order, day_part, is_iso_day, parse_date
 from .numbers import amount, decimal_mark, number
 from .tables import heading_key
 
@@ -73,6 +73,8 @@ def without_clock(time: Any) -> Any:
 
 def time_fields(time: Any, notation: Notation = Notation()) -> dict[str, Any]:
     """Returns the fields of a Time message."""
+    if isinstance(time, str) and is_iso_day(time):
+        return {"date": time}
     years = None
     # A bool and a timedelta64 count as numbers, which here would be taken for years.
     if isinstance(time, (float, int, numbers.Real)) and type(time) not in (bool, np.timedelta64):
@@ -124,9 +126,9 @@ def _unit_of(heading: Any) -> str | None:
     return "w" if "week" in key else "m" if "month" in key else None
 
 
-def _in_years(time: Any, heading: Any, mark: str | None) -> Any:
+def _in_years(time: Any, unit: str | None, mark: str | None) -> Any:
     """A number counts days, weeks or months if its heading says so, as "DTE" does."""
-    if unit := _unit_of(heading):
+    if unit:
         with contextlib.suppress(InvalidArgument):
             if (units := amount(time, mark)) < _LEAST_DATE:
                 return units * _UNITS[unit][0] / _UNITS[unit][1]
@@ -135,9 +137,9 @@ def _in_years(time: Any, heading: Any, mark: str | None) -> Any:
 
 def read_times(cells: Cells, name: str, notation: Notation) -> list[Any]:
     """Returns the fields of a Time message for each cell of a column, as Cells.read does."""
-    heading = cells.headings.get(name)
+    unit = _unit_of(cells.headings.get(name))
     return cells.read(
-        name, lambda cell: time_fields(_in_years(cell, heading, notation.mark), notation)
+        name, lambda cell: time_fields(_in_years(cell, unit, notation.mark), notation)
     )
 
 
@@ -160,8 +162,8 @@ def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
     values = cells.figures(ours[1], amount if name == "dividends" else number, mark)
     if error := next(filter(None, cells.errors), None):
         raise InvalidArgument(error)
-    times = [_in_years(time, cells.headings[ours[0]], mark) for time in cells.raw(ours[0])]
-    return zip(times, values)
+    unit = _unit_of(cells.headings[ours[0]])
+    return zip([_in_years(time, unit, mark) for time in cells.raw(ours[0])], values)
 
 
 def point_fields(
