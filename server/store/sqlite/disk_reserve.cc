@@ -36,6 +36,14 @@ bool IsOutOfRoom(int error_number) {
   return error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG;
 }
 
+absl::Status AllocateFile(int descriptor, int64_t bytes) {
+  struct stat file = {};
+  if (fstat(descriptor, &file) != 0) return CannotHold(errno);
+  if (file.st_size >= bytes) return absl::OkStatus();
+  const int error = posix_fallocate(descriptor, file.st_size, bytes - file.st_size);
+  return error == 0 ? absl::OkStatus() : CannotHold(error);
+}
+
 absl::Status DiskReserve::Hold(int64_t database_bytes) {
   const int64_t wanted = std::clamp(database_bytes / kShareOfDatabase, kLeastBytes, kMostBytes);
   if (held_bytes_ >= wanted) return absl::OkStatus();

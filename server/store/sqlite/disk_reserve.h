@@ -26,6 +26,10 @@ class DiskReserve {
   int64_t held_bytes_ = 0;
 };
 
+// Lengthens a file to `bytes`, if it is shorter, with room that is taken from the disk now.
+// RESOURCE_EXHAUSTED if that does not fit.
+absl::Status AllocateFile(int descriptor, int64_t bytes);
+
 // Whether a write that failed with this errno needs more room.
 bool IsOutOfRoom(int error_number);
 

@@ -139,8 +139,10 @@ absl::Status SqliteConnection::Query(absl::string_view sql, SqlValues values,
 }
 
 absl::Status SqliteConnection::SyncCommits(bool synced) try {
+  if (synced == synced_) return absl::OkStatus();
   // A pragma acts when it is prepared, so it cannot be a kept statement.
   database_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  synced_ = synced;
   return absl::OkStatus();
 } catch (const SQLite::Exception& error) {
   return ToStatus(error);
@@ -166,18 +168,6 @@ absl::StatusOr<int64_t> SqliteConnection::DatabaseBytes() {
     page_bytes_ = static_cast<int>(page_bytes.value_or(0));
   }
   return pages.value_or(0) * page_bytes_;
-}
-
-absl::Status SqliteConnection::AllocateFile(int64_t bytes) {
-  // Through SQLite, since closing a descriptor of our own would drop its locks on the file. It acts
-  // on the hint only if it has a chunk size.
-  sqlite3* handle = database_->getHandle();
-  sqlite3_file_control(handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &page_bytes_);
-  sqlite3_int64 size = bytes;
-  const int result = sqlite3_file_control(handle, "main", SQLITE_FCNTL_SIZE_HINT, &size);
-  if (result == SQLITE_OK) return absl::OkStatus();
-  // It does not keep the cause.
-  return ToStatus(SQLite::Exception(sqlite3_errstr(SQLITE_FULL), SQLITE_FULL));
 }
 
 bool SqliteConnection::InTransaction() const {

@@ -2,6 +2,7 @@
 #define SERVER_STORE_SQLITE_SQLITE_CONNECTION_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -39,8 +40,6 @@ class SqliteConnection final : public Session {
 
   // The size that the file will have once the log, and the open transaction, are copied into it.
   absl::StatusOr<int64_t> DatabaseBytes();
-  // Takes that room from the disk now, for a log that does not fit in the file cannot be emptied.
-  absl::Status AllocateFile(int64_t bytes);
 
   bool InTransaction() const;
   // Whether the last statement ended the transaction, or met damage or a full disk.
@@ -55,6 +54,8 @@ class SqliteConnection final : public Session {
   int log_pages_ = 0;
   // Zero until DatabaseBytes has read it.
   int page_bytes_ = 0;
+  // Absent until SyncCommits has set it.
+  std::optional<bool> synced_;
   bool met_storage_fault_ = false;
 };
 

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <future>
 #include <mutex>
@@ -39,10 +41,11 @@ constexpr int64_t kMostOutcomeBytes = 2 << 20;
 // new jobs and models could use the reserve up, so they may not grow the file into it.
 class SqliteDatabase final : public Database {
  public:
-  SqliteDatabase(FileLock lock, DiskReserve reserve, const std::string& path,
+  SqliteDatabase(FileLock lock, DiskReserve reserve, const std::string& path, OpenFile file,
                  std::unique_ptr<SqliteConnection> writer)
       : lock_(std::move(lock)),
         reserve_(std::move(reserve)),
+        file_(std::move(file)),
         writer_(std::move(writer)),
         readers_(kReaders,
                  [path] { return SqliteConnection::Open(path, SqliteConnection::Access::kRead); }) {
@@ -153,14 +156,18 @@ class SqliteDatabase final : public Database {
     return writer_->Execute("COMMIT");
   }
 
+  // The room is taken now, for a log that does not fit in the file cannot be emptied. SQLite's own
+  // way of taking it writes to every page, which takes longer than the commit.
   absl::Status GrowFile(int64_t bytes, bool adds) {
-    if (!adds) return writer_->AllocateFile(bytes);
-    KTD_RETURN_IF_ERROR(reserve_.Hold(bytes));
-    return writer_->AllocateFile(bytes + std::min(bytes / 2, kMostOutcomeBytes));
+    if (adds) KTD_RETURN_IF_ERROR(reserve_.Hold(bytes));
+    const int64_t for_outcomes = adds ? std::min(bytes / 2, kMostOutcomeBytes) : 0;
+    return AllocateFile(fileno(file_.get()), bytes + for_outcomes);
   }
 
   const FileLock lock_;
   DiskReserve reserve_;
+  // It must outlive the connections, since closing it drops their locks on the file.
+  const OpenFile file_;
   const std::unique_ptr<SqliteConnection> writer_;
   ConnectionPool<SqliteConnection> readers_;
   std::mutex mutex_;
@@ -180,14 +187,17 @@ absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::string& director
   // Private even in a directory that is not. SQLite gives its other files the same mode, and
   // reports it if this one cannot be made.
   mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  OpenFile file(std::fopen(path.c_str(), "r+e"), std::fclose);
+  const int open_error = errno;
   KTD_ASSIGN_OR_RETURN(auto writer, SqliteConnection::Open(path, SqliteConnection::Access::kWrite));
   // Turning the log on rewrites a restored backup's header, so a newer one is refused first.
   if (const auto format = ReadFormat(*writer); absl::IsFailedPrecondition(format.status())) {
     return format.status();
   }
   KTD_RETURN_IF_ERROR(writer->Execute("PRAGMA journal_mode = WAL"));
+  if (file == nullptr) return CannotOpenStore(directory, {open_error, std::generic_category()});
   return std::make_unique<SqliteDatabase>(std::move(lock), std::move(reserve), path,
-                                          std::move(writer));
+                                          std::move(file), std::move(writer));
 }
 
 }  // namespace kerneltd
