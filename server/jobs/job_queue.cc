@@ -44,11 +44,7 @@ absl::StatusOr<v1::Job> JobQueue::Submit(const v1::TrainRequest& request) {
   const std::string sealed = Seal(request);
   const std::string digest = request_id.empty() ? "" : Digest(sealed);
   absl::StatusOr<JobRecord> created = Enqueue(request, sealed, digest);
-  if (created.ok()) {
-    feed_.Announce(JobFeed::Event::kSubmitted, *created);
-    runner_.Wake();
-    return std::move(created->job);
-  }
+  if (created.ok()) return std::move(created->job);
   if (request_id.empty() || absl::IsInvalidArgument(created.status())) return created.status();
   // A retry gets the first job whatever refused this one: the id, or a queue that has filled since.
   KTD_ASSIGN_OR_RETURN(auto first, FindRetriedJob(database_, request_id, digest));
@@ -59,13 +55,13 @@ absl::StatusOr<v1::Job> JobQueue::Submit(const v1::TrainRequest& request) {
 
 absl::StatusOr<JobRecord> JobQueue::Enqueue(const v1::TrainRequest& request,
                                             absl::string_view sealed, absl::string_view digest) {
+  KTD_ASSIGN_OR_RETURN(JobPlan plan, PlanJob(request, options_.memory_budget_bytes));
   NewJob job{.model = request.model(),
              .request_id = request.request_id(),
              .request_digest = digest,
-             .sealed_request = sealed};
-  KTD_ASSIGN_OR_RETURN(job.demand, PlanJob(request, options_.memory_budget_bytes));
-  std::optional<JobRecord> record;
-  KTD_RETURN_IF_ERROR(database_.TransactIfRoom([&](Session& transaction) {
+             .sealed_request = sealed,
+             .demand = plan.demand};
+  return runner_.Accept(std::move(plan), [&](Session& transaction) -> absl::StatusOr<JobRecord> {
     KTD_ASSIGN_OR_RETURN(job.version, ReserveVersion(transaction, job.model));
     KTD_ASSIGN_OR_RETURN(const bool full, QueueHoldsAtLeast(transaction, options_.max_queued_jobs));
     if (full) {
@@ -73,11 +69,11 @@ absl::StatusOr<JobRecord> JobQueue::Enqueue(const v1::TrainRequest& request,
           absl::StrCat("the queue is full, with ", options_.max_queued_jobs,
                        " jobs: try again later, or raise --max_queued_jobs"));
     }
-    KTD_ASSIGN_OR_RETURN(record, InsertJob(transaction, job));
+    KTD_ASSIGN_OR_RETURN(std::optional<JobRecord> record, InsertJob(transaction, job));
     // The error rolls back the version number.
-    return record ? absl::OkStatus() : absl::AbortedError("the request_id was in use: try again");
-  }));
-  return *std::move(record);
+    if (!record) return absl::AbortedError("the request_id was in use: try again");
+    return *std::move(record);
+  });
 }
 
 absl::StatusOr<v1::Job> JobQueue::Get(const v1::JobRequest& request) {

@@ -46,37 +46,110 @@ JobRunner::JobRunner(const BackendOptions& options, absl::Duration poll, Databas
   dispatcher_.Start();
 }
 
+absl::StatusOr<JobRecord> JobRunner::Accept(
+    JobPlan plan, absl::FunctionRef<absl::StatusOr<JobRecord>(Session&)> insert) {
+  const auto run = std::make_shared<Run>();
+  run->demand = plan.demand;
+  run->plan = std::move(plan);
+  const bool has_place = HoldPlace(run);
+  // Only a place counts against the memory budget.
+  if (!has_place) run->plan.reset();
+  JobRecord queued;
+  std::optional<JobRecord> claim;
+  const absl::Status stored = database_.TransactIfRoom([&](Session& transaction) {
+    KTD_ASSIGN_OR_RETURN(queued, insert(transaction));
+    if (!has_place) return absl::OkStatus();
+    KTD_ASSIGN_OR_RETURN(claim, ClaimJob(transaction, queued.attempt, options_.lease));
+    return absl::OkStatus();
+  });
+  if (stored.ok()) feed_.Announce(JobFeed::Event::kSubmitted, queued);
+  if (stored.ok() && claim) {
+    run->claim = *std::move(claim);
+    Start(run);
+    return queued;
+  }
+  // After an error the job may have been stored all the same. Any claim of it lapses.
+  ReleasePlace(run);
+  Wake();
+  KTD_RETURN_IF_ERROR(stored);
+  return queued;
+}
+
+// The dispatcher claims only from a queue that is not empty, so the two never fill one slot twice.
+bool JobRunner::HoldPlace(const std::shared_ptr<Run>& run) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_ || wakes_when_empty_ != wakes_) return false;
+  return AdmissionOfRuns().Offer(run->demand) && arriving_.insert(run).second;
+}
+
+void JobRunner::ReleasePlace(const std::shared_ptr<Run>& run) {
+  const std::lock_guard lock(mutex_);
+  arriving_.erase(run);
+  if (stopping_) stop_advanced_.notify_all();
+}
+
+void JobRunner::Wake() {
+  {
+    const std::lock_guard lock(mutex_);
+    ++wakes_;
+  }
+  dispatcher_.Wake();
+}
+
 // After an error the next poll tries again, and a claim that was made after all lapses.
 void JobRunner::Dispatch() {
   const Admission before = CurrentAdmission();
   if (!before.HasSlot(JobLength::kInstant) && !before.HasSlot(JobLength::kShort)) return;
-  // More than we can take, since other replicas may claim the oldest first.
-  const auto queued = PeekQueue(database_, options_.workers + kMaxInstantJobs);
-  if (!queued.ok()) return;
-  Admission trial = before;
-  if (std::ranges::none_of(*queued, [&](const auto& job) { return trial.Offer(job.demand); })) {
+  const std::vector<QueuedJob> queued = Peek();
+  Admission trial = CurrentAdmission();
+  if (std::ranges::none_of(queued, [&](const auto& job) { return trial.Offer(job.demand); })) {
     return;
   }
-  std::vector<std::pair<JobRecord, JobDemand>> claims;
+  std::vector<std::shared_ptr<Run>> runs;
   const absl::Status claimed = database_.TransactLazily([&](Session& transaction) {
-    claims.clear();
+    runs.clear();
     Admission admission = CurrentAdmission();
-    for (const QueuedJob& job : *queued) {
+    for (const QueuedJob& job : queued) {
       if (!admission.Offer(job.demand)) continue;
-      KTD_ASSIGN_OR_RETURN(auto claim, ClaimJob(transaction, job, options_.lease));
+      KTD_ASSIGN_OR_RETURN(auto claim, ClaimJob(transaction, job.last_attempt, options_.lease));
       if (!claim) continue;
       admission.Hold(job.demand, /*training=*/true);
-      claims.emplace_back(*std::move(claim), job.demand);
+      Run& run = *runs.emplace_back(std::make_shared<Run>());
+      run.claim = *std::move(claim);
+      run.demand = job.demand;
     }
     return absl::OkStatus();
   });
   if (!claimed.ok()) return;
-  for (auto& [claim, demand] : claims) Start(std::move(claim), demand);
+  for (const std::shared_ptr<Run>& run : runs) Start(run);
+}
+
+std::vector<QueuedJob> JobRunner::Peek() {
+  std::unique_lock lock(mutex_);
+  const int64_t wakes = wakes_;
+  lock.unlock();
+  // More than we can take, since other replicas may claim the oldest first.
+  auto queued = PeekQueue(database_, options_.workers + kMaxInstantJobs);
+  lock.lock();
+  wakes_when_empty_ = queued.ok() && queued->empty() ? std::optional(wakes) : std::nullopt;
+  return std::move(queued).value_or(std::vector<QueuedJob>());
+}
+
+void JobRunner::DispatchIfQueued() {
+  std::unique_lock lock(mutex_);
+  if (wakes_when_empty_ == wakes_) return;
+  lock.unlock();
+  dispatcher_.Wake();
 }
 
 Admission JobRunner::CurrentAdmission() const {
-  Admission admission(options_.workers, options_.memory_budget_bytes);
   const std::lock_guard lock(mutex_);
+  return AdmissionOfRuns();
+}
+
+Admission JobRunner::AdmissionOfRuns() const {
+  Admission admission(options_.workers, options_.memory_budget_bytes);
+  for (const std::shared_ptr<Run>& run : arriving_) admission.Hold(run->demand, /*training=*/true);
   for (const auto& [attempt, run] : runs_) {
     // A job that outlasts its estimate must not keep the slot for shorter ones.
     JobDemand demand = run->demand;
@@ -87,41 +160,47 @@ Admission JobRunner::CurrentAdmission() const {
   return admission;
 }
 
-void JobRunner::Start(JobRecord claim, const JobDemand& demand) {
-  const auto run = std::make_shared<Run>();
-  run->claim = std::move(claim);
-  run->demand = demand;
+void JobRunner::Start(const std::shared_ptr<Run>& run) {
   {
     const std::lock_guard lock(mutex_);
     runs_[run->claim.attempt] = run;
+    arriving_.erase(run);
+    if (stopping_) stop_advanced_.notify_all();
   }
   feed_.Announce(JobFeed::Event::kStarted, run->claim);
   trainers_.Post([this, run] { Train(run); });
 }
 
-void JobRunner::Train(const std::shared_ptr<Run>& run) {
+// A job from the queue is planned again, since another replica or release may have accepted it.
+absl::StatusOr<JobPlan> JobRunner::TakePlan(Run& run) {
+  if (run.plan) return *std::exchange(run.plan, std::nullopt);
   absl::StatusOr<v1::TrainRequest> request;
   do {
-    request = ReadRequest(database_, run->claim.attempt.job_id);
+    request = ReadRequest(database_, run.claim.attempt.job_id);
   } while (absl::IsUnavailable(request.status()) && PauseBeforeRetry());
+  KTD_RETURN_IF_ERROR(request.status());
+  return PlanJob(*request, options_.memory_budget_bytes);
+}
+
+void JobRunner::Train(const std::shared_ptr<Run>& run) {
+  absl::StatusOr<JobPlan> plan = TakePlan(*run);
   run->monitor.StartClock();
   const auto result = std::make_shared<Result>(
-      request.ok() ? TrainJob(*std::move(request), run->claim.job.version(),
-                              options_.memory_budget_bytes, trainers_, run->monitor)
-                   : request.status());
+      plan.ok() ? TrainJob(*std::move(plan), run->claim.job.version(), trainers_, run->monitor)
+                : plan.status());
   {
     const std::lock_guard lock(mutex_);
     run->training = false;
     training_seconds_ += run->monitor.seconds();
   }
-  Wake();
+  DispatchIfQueued();
   recorders_.Post([this, run, result] {
     Settle(*run, *result);
     {
       const std::lock_guard lock(mutex_);
       runs_.erase(run->claim.attempt);
     }
-    Wake();
+    DispatchIfQueued();
   });
 }
 
@@ -159,7 +238,7 @@ absl::Status JobRunner::Record(const Run& run, Result& result) {
 
 bool JobRunner::PauseBeforeRetry() {
   std::unique_lock lock(mutex_);
-  return !stopped_.wait_for(lock, kRetryPause, [this] { return stopping_; });
+  return !stop_advanced_.wait_for(lock, kRetryPause, [this] { return stopping_; });
 }
 
 void JobRunner::Reconcile(JobRecord& record) {
@@ -190,15 +269,16 @@ void JobRunner::Stop() {
   dispatcher_.Stop();
   std::vector<Attempt> unfinished;
   {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     stopping_ = true;
+    stop_advanced_.wait(lock, [this] { return arriving_.empty(); });
     for (const auto& [attempt, run] : runs_) {
       if (!run->training) continue;
       run->monitor.Cancel();
       unfinished.push_back(attempt);
     }
   }
-  stopped_.notify_all();
+  stop_advanced_.notify_all();
   if (unfinished.empty()) return;
   // Without a database the leases lapse instead.
   JobRecords returned;

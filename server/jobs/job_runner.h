@@ -6,8 +6,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "server/jobs/admission.h"
 #include "server/jobs/backend_options.h"
 #include "server/jobs/job_feed.h"
@@ -27,8 +30,14 @@ class JobRunner {
   JobRunner(const BackendOptions& options, absl::Duration poll, Database& database,
             ModelCache& cache, JobFeed& feed);
 
+  // Stores and announces the job that `insert` queues in a transaction, and returns it as queued.
+  // If no job is ahead of it and there is room, that transaction claims it too, and it starts from
+  // `plan` at once.
+  absl::StatusOr<JobRecord> Accept(JobPlan plan,
+                                   absl::FunctionRef<absl::StatusOr<JobRecord>(Session&)> insert);
+
   // There may be a new job in the queue.
-  void Wake() { dispatcher_.Wake(); }
+  void Wake();
 
   // Stops the local runs of this job that `record` shows to be over, and gives `record` the latest
   // progress of one that is not.
@@ -46,15 +55,25 @@ class JobRunner {
   struct Run {
     JobRecord claim;
     JobDemand demand;
+    // Absent if the request has to be read from the store.
+    std::optional<JobPlan> plan;
     TrainingMonitor monitor;
     // Guarded by the runner's mutex.
     bool training = true;
   };
   using Result = absl::StatusOr<TrainedModel>;
 
+  bool HoldPlace(const std::shared_ptr<Run>& run);
+  void ReleasePlace(const std::shared_ptr<Run>& run);
   void Dispatch();
+  std::vector<QueuedJob> Peek();
+  // For when a slot or memory has come free.
+  void DispatchIfQueued();
   Admission CurrentAdmission() const;
-  void Start(JobRecord claim, const JobDemand& demand);
+  // The same, with the mutex held.
+  Admission AdmissionOfRuns() const;
+  void Start(const std::shared_ptr<Run>& run);
+  absl::StatusOr<JobPlan> TakePlan(Run& run);
   void Train(const std::shared_ptr<Run>& run);
   void Settle(Run& run, Result& result);
   absl::Status Record(const Run& run, Result& result);
@@ -68,8 +87,15 @@ class JobRunner {
   JobFeed& feed_;
 
   mutable std::mutex mutex_;
-  std::condition_variable stopped_;
+  // Signalled when stopping begins, and when a place is given up after that.
+  std::condition_variable stop_advanced_;
   std::map<Attempt, std::shared_ptr<Run>> runs_;
+  // Runs that hold a place while the transaction that stores and claims them goes on.
+  std::set<std::shared_ptr<Run>> arriving_;
+  // As far as we know the queue is empty while these are equal: the calls of Wake, and their number
+  // just before the last look at the queue, if that found nothing.
+  int64_t wakes_ = 0;
+  std::optional<int64_t> wakes_when_empty_;
   double training_seconds_ = 0;
   bool stopping_ = false;
 

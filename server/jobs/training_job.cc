@@ -20,58 +20,41 @@ constexpr uint64_t kMebibyte = 1 << 20;
 // Leaves room in the description for the summary and the resolved exercise times.
 constexpr size_t kMaxProblemBytes = kMaxDescriptionBytes / 4 * 3;
 
-struct Plan {
-  v1::Model description;
-  Problem problem;
-  SolverOptions options;
-  std::optional<double> time_limit_seconds;
-  TrainingCost cost;
-};
+}  // namespace
 
-absl::StatusOr<Plan> MakePlan(const v1::TrainRequest& request, uint64_t memory_budget_bytes) {
+absl::StatusOr<JobPlan> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes) {
   KTD_RETURN_IF_ERROR(CheckModelName(request.model()));
   KTD_ASSIGN_OR_RETURN(Problem problem, ParseProblem(request));
-  Plan plan{.problem = std::move(problem)};
+  JobPlan plan{.problem = std::move(problem)};
   DescribeProblem(request, plan.description);
   if (const size_t bytes = plan.description.ByteSizeLong(); bytes > kMaxProblemBytes) {
     return InvalidField("problem", absl::StrCat(bytes, " bytes long"), "the limit is ",
                         kMaxProblemBytes, ", not counting recorded rows");
   }
+  plan.description.set_name(request.model());
   KTD_ASSIGN_OR_RETURN(plan.options, ParseSolverOptions(request.solver()));
   if (request.solver().has_time_limit_seconds()) {
     plan.time_limit_seconds = request.solver().time_limit_seconds();
   }
-  KTD_ASSIGN_OR_RETURN(plan.cost, PlanTraining(plan.problem, plan.options));
-  if (plan.cost.peak_bytes > memory_budget_bytes) {
+  KTD_ASSIGN_OR_RETURN(const TrainingCost cost, PlanTraining(plan.problem, plan.options));
+  if (cost.peak_bytes > memory_budget_bytes) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("the job needs about ", plan.cost.peak_bytes / kMebibyte + 1,
+        absl::StrCat("the job needs about ", cost.peak_bytes / kMebibyte + 1,
                      " MiB, but the server's memory budget is ", memory_budget_bytes / kMebibyte,
                      " MiB: ask for fewer samples or dates, or raise --memory_budget_bytes"));
   }
-  return plan;
-}
-
-}  // namespace
-
-absl::StatusOr<JobDemand> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes) {
-  KTD_ASSIGN_OR_RETURN(const Plan plan, MakePlan(request, memory_budget_bytes));
   // However low the time limit, a large job is given a moment more to make a whole model.
   const JobLength limit =
       std::max(LengthOf(plan.time_limit_seconds.value_or(kInfinity)), JobLength::kShort);
-  return JobDemand{.length = std::min(LengthOf(plan.cost.core_seconds), limit),
-                   .peak_bytes = static_cast<int64_t>(plan.cost.peak_bytes)};
+  plan.demand = {.length = std::min(LengthOf(cost.core_seconds), limit),
+                 .peak_bytes = static_cast<int64_t>(cost.peak_bytes)};
+  return plan;
 }
 
-absl::StatusOr<TrainedModel> TrainJob(v1::TrainRequest request, uint32_t version,
-                                      uint64_t memory_budget_bytes, const Executor& executor,
+absl::StatusOr<TrainedModel> TrainJob(JobPlan plan, uint32_t version, const Executor& executor,
                                       TrainingMonitor& monitor) {
-  KTD_ASSIGN_OR_RETURN(Plan plan, MakePlan(request, memory_budget_bytes));
   v1::Model& description = plan.description;
-  description.set_name(request.model());
   description.set_version(version);
-  // The problem has its own copy of any recorded rows.
-  request.clear_problem();
-
   const TrainingContext context{
       .report = [&](const Progress& now) { return monitor.Report(now, plan.time_limit_seconds); },
       .executor = &executor};

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/model.h"
 #include "core/support/executor.h"
 #include "kerneltd/v1/training.pb.h"
 #include "server/jobs/training_monitor.h"
@@ -14,9 +16,18 @@
 
 namespace kerneltd {
 
+// All that training needs of a request.
+struct JobPlan {
+  v1::Model description;
+  Problem problem;
+  SolverOptions options;
+  std::optional<double> time_limit_seconds;
+  JobDemand demand;
+};
+
 // Validates the whole request and trains nothing. RESOURCE_EXHAUSTED if it is estimated to need
 // more than the budget.
-absl::StatusOr<JobDemand> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes);
+absl::StatusOr<JobPlan> PlanJob(const v1::TrainRequest& request, uint64_t memory_budget_bytes);
 
 // Ready to be stored.
 struct TrainedModel {
@@ -24,10 +35,8 @@ struct TrainedModel {
   std::string file;
 };
 
-// Plans again, since another replica or release may have accepted the request, and trains. The
-// result has passed the checks that a stored model must, so a diverged one is an error.
-absl::StatusOr<TrainedModel> TrainJob(v1::TrainRequest request, uint32_t version,
-                                      uint64_t memory_budget_bytes, const Executor& executor,
+// The result has passed the checks that a stored model must, so a diverged one is an error.
+absl::StatusOr<TrainedModel> TrainJob(JobPlan plan, uint32_t version, const Executor& executor,
                                       TrainingMonitor& monitor);
 
 }  // namespace kerneltd

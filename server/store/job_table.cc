@@ -172,14 +172,13 @@ absl::StatusOr<std::vector<QueuedJob>> PeekQueue(Session& session, int64_t count
   return jobs;
 }
 
-MaybeJob ClaimJob(Session& transaction, const QueuedJob& job, absl::Duration lease) {
-  return First(
-      Change(transaction, R"sql(
+MaybeJob ClaimJob(Session& transaction, Attempt last, absl::Duration lease) {
+  return First(Change(transaction, R"sql(
       UPDATE ktd_jobs
       SET state = 2, attempt = attempt + 1, strikes = strikes + 1, lease_end = {now} + $3
       WHERE id = (SELECT id FROM ktd_jobs WHERE id = $1 AND attempt = $2 AND state = 1
                   {skip_locked}))sql",
-             {job.last_attempt.job_id, job.last_attempt.number, absl::ToInt64Microseconds(lease)}));
+                      {last.job_id, last.number, absl::ToInt64Microseconds(lease)}));
 }
 
 absl::Status RenewLease(Session& transaction, Attempt attempt, absl::Duration lease,

@@ -92,8 +92,8 @@ struct QueuedJob {
 // The oldest `count` jobs of each length, oldest first.
 absl::StatusOr<std::vector<QueuedJob>> PeekQueue(Session& session, int64_t count);
 
-// Fails if the job has run since it was seen, for its demand may then have changed.
-MaybeJob ClaimJob(Session& transaction, const QueuedJob& job, absl::Duration lease);
+// Fails if the job has run since `last` was seen, for its demand may then have changed.
+MaybeJob ClaimJob(Session& transaction, Attempt last, absl::Duration lease);
 absl::Status RenewLease(Session& transaction, Attempt attempt, absl::Duration lease,
                         const v1::Progress& progress);
 MaybeJob HandJobBack(Session& transaction, Attempt attempt);

@@ -16,7 +16,7 @@ class EverySolverTest : public testing::TestWithParam<v1::TrainRequest> {
  protected:
   static TrainedModel TrainOn(const Executor& executor) {
     TrainingMonitor monitor;
-    return Must(TrainJob(GetParam(), 1, UINT64_MAX, executor, monitor));
+    return Must(TrainJob(Must(PlanJob(GetParam(), UINT64_MAX)), 1, executor, monitor));
   }
 };
 
@@ -61,7 +61,7 @@ TEST_P(EverySolverTest, StopsWhenCancelledInAnyPhase) {
   Must(train(INT_MAX));
   const int total = reports;
   if (total == 0) {
-    EXPECT_EQ(Must(PlanJob(request, UINT64_MAX)).length, JobLength::kInstant);
+    EXPECT_EQ(Must(PlanJob(request, UINT64_MAX)).demand.length, JobLength::kInstant);
     return;
   }
   for (const int cancel_at : {1, (total + 2) / 3, (2 * total + 2) / 3, total}) {

@@ -1,7 +1,9 @@
+#include <atomic>
 #include <future>
 #include <set>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/test_backend.h"
@@ -17,6 +19,21 @@ using testing::IsEmpty;
 v1::TrainRequest WithId(v1::TrainRequest request, const std::string& request_id) {
   request.set_request_id(request_id);
   return request;
+}
+
+// Waits until the server has seen that its queue is empty, after which a job is already running
+// when it has been stored. Leaves no job unfinished.
+void AwaitIdle(TestBackend& backend) {
+  ASSERT_TRUE(Eventually([&] {
+    const auto read_back = std::make_shared<std::atomic<bool>>(false);
+    backend.database().SetHook([read_back](const std::string& sql) {
+      if (absl::StartsWith(sql, "SELECT request FROM")) *read_back = true;
+      return absl::OkStatus();
+    });
+    backend.Train(PutRequest("probe"));
+    return !*read_back;
+  }));
+  ASSERT_TRUE(Eventually([&] { return backend->Statistics().jobs_running == 0; }));
 }
 
 class JobQueueTest : public TestOnBothStores {};
@@ -110,6 +127,41 @@ TEST_P(JobQueueTest, ALongJobStarvesNoSmallOne) {
   for (int job = 0; job < 5; ++job) backend.Train(PutRequest("small"));
   EXPECT_EQ(backend.Get(running).state(), v1::JOB_STATE_RUNNING);
   EXPECT_EQ(backend.Get(waiting).state(), v1::JOB_STATE_QUEUED);
+}
+
+TEST_P(JobQueueTest, JobsThatArriveTogetherAtAnIdleServerTakeOnlyItsSlots) {
+  TestBackend backend(location(), {.workers = 2});
+  AwaitIdle(backend);
+  std::vector<std::future<v1::Job>> submissions;
+  for (int job = 0; job < 12; ++job) {
+    submissions.push_back(
+        std::async(std::launch::async, [&] { return backend.Submit(EndlessRequest("long")); }));
+  }
+  for (auto& submission : submissions) EXPECT_EQ(submission.get().state(), v1::JOB_STATE_QUEUED);
+  // The dispatcher has been through the queue by the time that this has passed it.
+  backend.Train(PutRequest("small"));
+  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT count(*) FROM ktd_jobs WHERE state = 2")),
+            2);
+}
+
+TEST_P(JobQueueTest, AJobThatIsBeingStoredAsTheServerStopsIsHandedBack) {
+  TestBackend backend(location());
+  AwaitIdle(backend);
+  std::future<void> shutdown;
+  backend.database().SetHook([&](const std::string& operation) {
+    if (absl::StartsWith(operation, "after commit") && absl::StrContains(operation, "ktd_names")) {
+      shutdown = std::async(std::launch::async, [&] { backend->Shutdown(); });
+      // Time enough to miss the job, if it would.
+      shutdown.wait_for(std::chrono::milliseconds(100));
+    }
+    return absl::OkStatus();
+  });
+  const v1::Job job = backend.Submit(EndlessRequest("long"));
+  shutdown.get();
+  backend.database().SetHook(nullptr);
+  EXPECT_EQ(backend.Get(job).state(), v1::JOB_STATE_QUEUED);
+  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT strikes FROM ktd_jobs WHERE state = 1")),
+            0);
 }
 
 TEST_P(JobQueueTest, ASlowOlderJobDoesNotReplaceANewerVersion) {

@@ -27,7 +27,9 @@ class JobTableTest : public TestOnBothStores {
     return Do(InsertJob, NewJob{.model = "m", .demand = {length}})->attempt.job_id;
   }
   QueuedJob Head() { return Do(PeekQueue, 1).at(0); }
-  Attempt Claim(absl::Duration lease) { return Do(ClaimJob, Head(), lease).value().attempt; }
+  Attempt Claim(absl::Duration lease) {
+    return Do(ClaimJob, Head().last_attempt, lease).value().attempt;
+  }
   void Renew(Attempt attempt, absl::Duration lease) {
     v1::Progress progress;
     progress.set_samples(attempt.number);
@@ -59,10 +61,10 @@ TEST_P(JobTableTest, RejectsEveryWriteOfAnAttemptThatWasTakenOver) {
 TEST_P(JobTableTest, OnlyOneClaimWins) {
   Insert();
   const QueuedJob seen = Head();
-  EXPECT_TRUE(Do(ClaimJob, seen, kLapsed));
-  EXPECT_FALSE(Do(ClaimJob, seen, kLong));
+  EXPECT_TRUE(Do(ClaimJob, seen.last_attempt, kLapsed));
+  EXPECT_FALSE(Do(ClaimJob, seen.last_attempt, kLong));
   Do(RecoverJobs, false);
-  EXPECT_FALSE(Do(ClaimJob, seen, kLong));
+  EXPECT_FALSE(Do(ClaimJob, seen.last_attempt, kLong));
 }
 
 TEST_P(JobTableTest, TheSecondStrikeIsolatesAJobAndTheThirdFailsIt) {

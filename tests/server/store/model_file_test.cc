@@ -25,8 +25,8 @@ std::string WithChecksum(std::string content) {
 class ModelFileTest : public testing::Test {
  protected:
   TrainingMonitor monitor_;
-  const TrainedModel put_ =
-      Must(TrainJob(PutRequest("put", 100, 2), 1, UINT64_MAX, kSerialExecutor, monitor_));
+  const TrainedModel put_ = Must(
+      TrainJob(Must(PlanJob(PutRequest("put", 100, 2), UINT64_MAX)), 1, kSerialExecutor, monitor_));
   const std::string content_ = std::string(StripChecksum(put_.file).value());
   v1::Model description_ = put_.stored->description;
   KernelModel kernels_ = put_.stored->model->kernels();
