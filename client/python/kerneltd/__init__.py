@@ -17,7 +17,8 @@ from ._job import Job
 from ._logs.recorded import recorded
 from ._model import Model
 from ._problems import Problem, Solver, option
-from ._results import Evaluation, ExerciseRegions, Prices
+from ._regions import ExerciseRegions
+from ._results import Evaluation, Prices
 from ._simulation import Paths, Simulation
 from ._smile import Calibration, Heston, Jumps
 

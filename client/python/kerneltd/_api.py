@@ -18,6 +18,12 @@ _ARRAY_MESSAGES = {
     *("PriceRequest", "PriceResponse", "EvaluateRequest", "EvaluateResponse"),
     *("SimulateRequest", "SimulateResponse", "SimulatedPath"),
 }
+# Lists of messages that are declared as lists of bytes, which _wire.py writes and reads in bulk.
+_BULK_LISTS = {
+    "PriceChainRequest": "rows",
+    "PriceChainResponse": "rows",
+    "ExerciseRegionsResponse": "regions",
+}
 
 
 class Method(NamedTuple):
@@ -28,12 +34,12 @@ class Method(NamedTuple):
     response: type[Message]
 
 
-def _declare_rows_as_bytes(proto_files: Any) -> None:
-    """Lets _wire.py write and read them in bulk. A request's row becomes ChainRow."""
+def _declare_bulk_lists(proto_files: Any) -> None:
+    """The message of a chain's row, as it is sent, stays available as ChainRow."""
     file = next(file for file in proto_files if file.name.endswith("queries.proto"))
     messages = {message.name: message for message in file.message_type}
-    for name in ("PriceChainRequest", "PriceChainResponse"):
-        rows = next(field for field in messages[name].field if field.name == "rows")
+    for name, list_name in _BULK_LISTS.items():
+        rows = next(field for field in messages[name].field if field.name == list_name)
         rows.type = rows.TYPE_BYTES
         rows.ClearField("type_name")
     row = file.message_type.add()
@@ -50,7 +56,7 @@ def _load_files() -> Any:
             if field.label == field.LABEL_REPEATED and packs_as_array:
                 field.label = field.LABEL_OPTIONAL
                 field.type = field.TYPE_BYTES
-    _declare_rows_as_bytes(proto_files)
+    _declare_bulk_lists(proto_files)
     return proto_files
 
 

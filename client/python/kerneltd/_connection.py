@@ -69,6 +69,8 @@ def _open_channel(address: str, tls: Tls | None) -> Any:
         ("grpc.http2.max_pings_without_data", 0),
         # Connection does the retrying, so gRPC need not keep a copy of each request.
         ("grpc.enable_retries", 0),
+        # By default each stream of replies starts a thread, which takes longer than a small job.
+        ("SingleThreadedUnaryStream", 1),
         ("grpc.enable_http_proxy", int(not _stays_on_this_machine(address))),
     ]
     if tls is None:

@@ -17,7 +17,8 @@ from ._inputs.columns import Ignored, Renames
 from ._inputs.spots import read_spots
 from ._inputs.tables import Floats, Table, as_rows, floats, row_labels
 from ._inputs.times import Time, time_fields
-from ._results import Evaluation, ExerciseRegions, Prices, joined_prices
+from ._regions import ExerciseRegions, read_regions
+from ._results import Evaluation, Prices, joined_prices
 from ._simulation import Simulation, read_simulation
 from ._steps import joined_evaluations, row_steps
 
@@ -299,12 +300,7 @@ class Model:
         request = new(
             "ExerciseRegionsRequest", model=self.name, version=self.version, variance=variance
         )
-        rows = [
-            (region.years, *ends)
-            for region in self._connection.call("GetExerciseRegions", request).regions
-            for ends in [(spots.low, spots.high) for spots in region.spots] or [(np.nan, np.nan)]
-        ]
-        return ExerciseRegions(*np.array(rows).reshape(-1, 3).T)
+        return read_regions(self._connection.call("GetExerciseRegions", request))
 
     def export(self) -> bytes:
         """Returns a model file, for Client.import_model."""

@@ -120,18 +120,3 @@ class Evaluation:
             for i, name in enumerate(self.state_names):
                 columns["gradient_" + name] = self.gradient[..., i]
         return frame_of(columns, self._labels)
-
-
-@dataclasses.dataclass(eq=False)
-class ExerciseRegions:
-    """Exercise at `years[i]` if the spot is between `low[i]` and `high[i]`.
-
-    A time appears once for each such interval, or once with NaN if exercise is never best.
-    """
-
-    years: Floats
-    low: Floats
-    high: Floats
-
-    def to_frame(self) -> Any:
-        return frame_of(fields_of(self, ("years", "low", "high")), None)

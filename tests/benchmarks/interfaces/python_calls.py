@@ -22,7 +22,7 @@ address, feature, request_file, *words = sys.argv[1:]
 sent = Path(request_file).read_bytes()
 client = kerneltd.Client(address)
 options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
-channel = grpc.insecure_channel(address, options)
+channel = grpc.insecure_channel(address, [*options, ("SingleThreadedUnaryStream", 1)])
 
 
 def stub(name):

@@ -244,3 +244,23 @@ def test_help_and_version(ktd):
     assert len(commands) == 15
     for command in commands:
         assert f"\n  ktd {command}" in ktd(command, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        dict(right="put", exercise_dates="0 0.5", rate=0.05),
+        # Exercised only before the dividend, and at expiry.
+        dict(right="call", exercise="american", rate=0.05, dividends="0.5:6"),
+        # Its region has two ends.
+        dict(right="put", exercise_count=5, rate=-0.01, dividend_yield=-0.04),
+    ],
+)
+def test_python_reads_the_regions_that_ktd_prints(ktd, client, terms):
+    model = client.train_option("regions", strike=100, expiry=1, spot=100, volatility=0.1, **terms)
+    regions = model.exercise_regions()
+    printed = table(ktd("regions", "regions", "--csv"))
+    columns = dict(years=regions.years, from_spot=regions.low, to_spot=regions.high)
+    for name, read in columns.items():
+        expected = [float(row[name] or "nan") for row in printed]
+        assert read.tolist() == pytest.approx(expected, abs=0, rel=0, nan_ok=True)
