@@ -13,6 +13,14 @@ namespace kerneltd {
 struct SparseMatrix {
   size_t rows() const { return starts.size() - 1; }
 
+  // Of the first matrix.
+  double RowTimes(size_t row, const double* vector) const {
+    const double* const entries = layers[0].data();
+    double sum = 0;
+    for (size_t i = starts[row]; i < starts[row + 1]; ++i) sum += entries[i] * vector[columns[i]];
+    return sum;
+  }
+
   std::vector<uint32_t> starts = {0};
   std::vector<uint32_t> columns;
   // The entries of each matrix.

@@ -79,7 +79,7 @@ void PlaceInCells(const Process& process, int step, const Columns& states, int a
   const std::span<const NoiseQuadrature::CutDraw> draws = quadrature.cut_draws();
   if (draws.empty()) return;
   double sampled_cells = 0;
-  const std::vector<Process::Cut>& cuts = process.shape().cuts;
+  const std::vector<NoiseStructure::Cut>& cuts = process.noise_structure().cuts;
   for (const auto& [index, stride] : draws) {
     sampled_cells += stride == 0 ? cuts[index].cell_count : 0;
   }
@@ -88,7 +88,7 @@ void PlaceInCells(const Process& process, int step, const Columns& states, int a
   std::vector<double> listed_chances(weights.size(), 1);
   Columns edges;
   for (const auto& [index, stride] : draws) {
-    const Process::Cut& cut = cuts[index];
+    const NoiseStructure::Cut& cut = cuts[index];
     process.FindEdges(step, states, action, index, normals, edges);
     const std::span<double> points = normals[cut.draw];
     NormalCdfEach(points, points);

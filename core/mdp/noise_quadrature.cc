@@ -143,25 +143,22 @@ Rules WithOutcomes(const Rules& rules, const Listing& listing, bool cells) {
   return product;
 }
 
-bool IsDiscrete(const Process::Shape& shape, size_t draw) {
-  return !shape.outcome_probabilities.empty() && !shape.outcome_probabilities[draw].empty();
-}
-
 size_t CountFlat(const std::vector<Listing>& listings) {
   return std::ranges::count(listings, true, &Listing::flat);
 }
 
 // The draws to enumerate, in ascending order.
-std::vector<Listing> EnumeratedDraws(const Process::Shape& shape, size_t node_count) {
+std::vector<Listing> EnumeratedDraws(size_t draw_count, const NoiseStructure& structure,
+                                     size_t node_count) {
   const auto within = [&](size_t limit) {
     std::vector<Listing> listings;
     size_t joint = 1;
-    for (size_t draw = 0; draw < shape.noise_size; ++draw) {
+    for (size_t draw = 0; draw < draw_count; ++draw) {
       Listing listing{draw};
-      const auto cut = std::ranges::find(shape.cuts, draw, &Process::Cut::draw);
-      if (IsDiscrete(shape, draw)) {
-        listing.probabilities = shape.outcome_probabilities[draw];
-      } else if (cut != shape.cuts.end()) {
+      const auto cut = std::ranges::find(structure.cuts, draw, &NoiseStructure::Cut::draw);
+      if (structure.IsDiscrete(draw)) {
+        listing.probabilities = structure.outcome_probabilities[draw];
+      } else if (cut != structure.cuts.end()) {
         listing = {draw, std::vector(cut->cell_count, 1.0 / cut->cell_count), cut->flat};
       }
       const size_t outcomes = listing.probabilities.size();
@@ -172,7 +169,7 @@ std::vector<Listing> EnumeratedDraws(const Process::Shape& shape, size_t node_co
     return listings;
   };
   const std::vector<Listing> all = within(std::max(kMaxOutcomes, node_count));
-  if (CountFlat(all) == shape.noise_size) return all;
+  if (CountFlat(all) == draw_count) return all;
   return within(std::max(kMaxOutcomesBesideSampling, node_count / kLeastSampledNodes));
 }
 
@@ -207,38 +204,38 @@ struct Turn {
 
 }  // namespace
 
-NoiseQuadrature::NoiseQuadrature(const Process::Shape& shape, size_t node_count, size_t rule_count,
-                                 const RandomStream& random) {
-  const std::vector<Listing> enumerated = EnumeratedDraws(shape, node_count);
+NoiseQuadrature::NoiseQuadrature(size_t draw_count, const NoiseStructure& structure,
+                                 size_t node_count, size_t rule_count, const RandomStream& random) {
+  const std::vector<Listing> enumerated = EnumeratedDraws(draw_count, structure, node_count);
   size_t nodes = node_count;
   for (const Listing& listing : enumerated) {
     nodes = std::max(kLeastSampledNodes, std::bit_ceil(nodes / listing.probabilities.size()));
   }
-  exact_ = CountFlat(enumerated) == shape.noise_size;
+  exact_ = CountFlat(enumerated) == draw_count;
   centred_ = !exact_ && enumerated.empty();
   rule_count_ = exact_ ? 1 : rule_count;
   // Sobol points are the better at the jumps between outcomes or cells that are not listed.
   size_t jumping = 0;
-  for (size_t draw = 0; draw < shape.noise_size; ++draw) {
-    jumping +=
-        IsDiscrete(shape, draw) || std::ranges::count(shape.cuts, draw, &Process::Cut::draw) > 0
-            ? 1
-            : 0;
+  for (size_t draw = 0; draw < draw_count; ++draw) {
+    jumping += structure.IsDiscrete(draw) ||
+                       std::ranges::count(structure.cuts, draw, &NoiseStructure::Cut::draw) > 0
+                   ? 1
+                   : 0;
   }
-  const bool on_lattice = shape.lattice_rules && enumerated.size() == jumping;
-  Rules rules = SampledRules(shape.noise_size - CountFlat(enumerated), nodes, rule_count_,
-                             on_lattice, random);
+  const bool on_lattice = structure.suits_lattice_rules && enumerated.size() == jumping;
+  Rules rules =
+      SampledRules(draw_count - CountFlat(enumerated), nodes, rule_count_, on_lattice, random);
   sampled_size_ = rules.size;
-  std::vector<size_t> strides(shape.noise_size);
+  std::vector<size_t> strides(draw_count);
   for (const Listing& listing : enumerated) {
     strides[listing.draw] = rules.size;
-    rules = WithOutcomes(rules, listing, !IsDiscrete(shape, listing.draw));
+    rules = WithOutcomes(rules, listing, !structure.IsDiscrete(listing.draw));
   }
-  for (size_t index = 0; index < shape.cuts.size(); ++index) {
-    const Process::Cut& cut = shape.cuts[index];
+  for (size_t index = 0; index < structure.cuts.size(); ++index) {
+    const NoiseStructure::Cut& cut = structure.cuts[index];
     const size_t stride = strides[cut.draw];
     // Listed outcomes need no cells.
-    if (stride == 0 || !IsDiscrete(shape, cut.draw)) cut_draws_.push_back({index, stride});
+    if (stride == 0 || !structure.IsDiscrete(cut.draw)) cut_draws_.push_back({index, stride});
   }
   size_ = rules.size;
   normals_ = std::move(rules.normals);

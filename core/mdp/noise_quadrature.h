@@ -20,8 +20,12 @@ namespace kerneltd {
 class NoiseQuadrature {
  public:
   // Rules of about `node_count` nodes, which should be a power of two and at least 8.
-  NoiseQuadrature(const Process::Shape& shape, size_t node_count, size_t rule_count,
-                  const RandomStream& random);
+  NoiseQuadrature(size_t draw_count, const NoiseStructure& structure, size_t node_count,
+                  size_t rule_count, const RandomStream& random);
+  NoiseQuadrature(const Process& process, size_t node_count, size_t rule_count,
+                  const RandomStream& random)
+      : NoiseQuadrature(process.shape().noise_size, process.noise_structure(), node_count,
+                        rule_count, random) {}
 
   // The nodes in each rule.
   size_t size() const { return size_; }
@@ -35,7 +39,7 @@ class NoiseQuadrature {
 
   // The rules are unfinished for these draws until PlaceInCells has had them.
   struct CutDraw {
-    // Among the shape's cuts.
+    // Among the structure's cuts.
     size_t index = 0;
     // Node i is for cell i / stride % cell_count. Zero if the cells are not listed.
     size_t stride = 0;

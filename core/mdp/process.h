@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/mdp/noise_structure.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 
@@ -43,15 +44,6 @@ struct Transition {
 // Immutable, and so safe to share between threads. Outputs are resized by the callee.
 class Process {
  public:
-  // A draw that quadrature should cut into cells, because the outcome jumps between them or some
-  // are too rare to be sampled. FindEdges says where they lie.
-  struct Cut {
-    size_t draw = 0;
-    size_t cell_count = 1;
-    // Whether nothing but the cell matters, so that a point in each is an exact rule.
-    bool flat = false;
-  };
-
   struct Shape {
     size_t state_size = 1;
     // Independent standard normal draws in a step. Zero for a deterministic process.
@@ -62,24 +54,9 @@ class Process {
     int action_count = 1;
     // The number of steps; absent if there is no last one.
     std::optional<int> horizon;
-    // Empty, which says that all the noise is continuous, or an entry per draw, which is empty for
-    // a continuous one. For a discrete one it holds the probabilities of the stretches of the
-    // normal draw, in ascending order, that each give one outcome: a point in each is an exact
-    // rule.
-    std::vector<std::vector<double>> outcome_probabilities;
-    // At most one for each draw. A cut's edges may depend on any draw but those of later cuts.
-    std::vector<Cut> cuts;
-    // Uniforms that SpreadStates needs beyond one for each state variable.
-    size_t extra_spread_size = 0;
-    // This many of the features, the last, are for a backward sweep's trend and not its kernels.
-    size_t trend_feature_count = 0;
-
-    // Whether to take a few draws on a lattice, which suits values that are smooth in all of them.
-    bool lattice_rules = false;
 
     // The functions that a solver learns at each step.
     size_t output_count() const { return static_cast<size_t>(level_count) * action_count; }
-    size_t spread_size() const { return state_size + extra_spread_size; }
   };
 
   virtual ~Process() = default;
@@ -92,6 +69,10 @@ class Process {
   // From step + 1 back to `step`.
   virtual double Discount(int step) const = 0;
 
+  // This many of the features, the last, are for a backward sweep's trend and not its kernels.
+  virtual size_t trend_feature_count() const { return 0; }
+
+  virtual size_t spread_size() const { return shape().state_size; }
   // Maps points of the open unit cube, `spread_size()` columns of them, to states that are spread
   // over where answers are wanted at `step` and wherever the process has gone by then.
   // Every level has its share of them.
@@ -120,7 +101,11 @@ class Process {
     directions.Resize(0, states.rows());
   }
 
-  // For `shape().cuts[cut]`: a column for each edge between two cells, with its cumulative
+  virtual const NoiseStructure& noise_structure() const {
+    static const auto* const kUnknown = new NoiseStructure();
+    return *kUnknown;
+  }
+  // For one of its cuts: a column for each edge between two cells, with its cumulative
   // probability. They may come in any order. One that is NaN, or not between 0 and 1, leaves a cell
   // empty.
   virtual void FindEdges(int /*step*/, const Columns& /*states*/, int /*action*/, size_t /*cut*/,

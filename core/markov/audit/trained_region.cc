@@ -8,6 +8,7 @@
 #include "core/mdp/lookahead.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/least_squares/feature_space.h"
+#include "core/support/bisection.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -50,21 +51,21 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
     (IsTerminal(observation, row) ? ended : going_on).push_back(row);
   }
   const size_t count = std::min({kMostMoved, going_on.size(), ended.size()});
-  Columns outside;
-  Columns middle;
+  Columns point(uniforms.count(), 1);
   for (size_t i = 0; i < count; ++i) {
-    SliceRows(uniforms, ended[i], 1, outside);
-    middle = outside;
-    for (int bisection = 0; bisection < kBisections; ++bisection) {
-      for (size_t k = 0; k < middle.count(); ++k) {
-        middle[k][0] = std::midpoint(outside[k][0], uniforms[k][going_on[i]]);
+    const auto move = [&](double share) {
+      for (size_t k = 0; k < point.count(); ++k) {
+        point[k][0] = std::lerp(uniforms[k][going_on[i]], uniforms[k][ended[i]], share);
       }
-      KTD_RETURN_IF_ERROR(observe(middle));
-      const bool ends = IsTerminal(observation, 0);
-      for (size_t k = 0; k < middle.count(); ++k) {
-        (ends ? outside[k][0] : uniforms[k][going_on[i]]) = middle[k][0];
-      }
-    }
+    };
+    const auto ends = [&](double share) -> absl::StatusOr<bool> {
+      move(share);
+      KTD_RETURN_IF_ERROR(observe(point));
+      return IsTerminal(observation, 0);
+    };
+    KTD_ASSIGN_OR_RETURN(const Interval exit, Bisect({0, 1}, kBisections, ends));
+    move(exit.low);
+    for (size_t k = 0; k < point.count(); ++k) uniforms[k][going_on[i]] = point[k][0];
   }
   return absl::OkStatus();
 }

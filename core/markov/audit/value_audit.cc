@@ -8,6 +8,7 @@
 #include "core/kernels/expansion_check.h"
 #include "core/markov/audit/divergence.h"
 #include "core/markov/regression/reward_scale.h"
+#include "core/mdp/lifetime.h"
 #include "core/mdp/lookahead.h"
 #include "core/solvers/accuracy/accuracy.h"
 #include "core/support/power_mean.h"
@@ -26,9 +27,6 @@ absl::StatusOr<std::vector<double>> ValuesIn(const FormulaProcess& process,
       Lookahead(process).Appraise(step, process.StatesIn(box, kStates), &evaluator, appraisal));
   return appraisal.values;
 }
-
-// Solvers value a process that never ends as one that is merely very long.
-constexpr double kLongestLife = 1e8;
 
 bool OutlastsAnyLife(const FormulaProcess& process, double value) {
   const double reward =

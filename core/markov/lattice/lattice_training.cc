@@ -190,7 +190,7 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
     const absl::Status status =
         LatticeOnlyField(spec)
             ? SurveyFaults(analysis.formulas, best.solution.lattice.domain.range, meter)
-            : SurveyProcess(problem, meter.pacer(), Margin::kNarrow).status();
+            : SurveyProcess(problem, meter.pacer()).status();
     if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);
   }
   KTD_ASSIGN_OR_RETURN(best, Refine(analysis, std::move(best), budget, meter));

@@ -58,7 +58,7 @@ bool EndsOrEarns(const Observation& observation) {
 }
 
 // For each draw. A normal one counts as a coin if it moves the state only through steps.
-std::vector<double> Leans(const MarkovProblem& problem, double normal_lean) {
+std::vector<double> Leans(const MarkovProblem& problem) {
   const MarkovSpec& spec = problem.spec();
   const std::vector<Dependence> dependence =
       FindDependence(problem.programs().graph, spec.state.size());
@@ -69,7 +69,7 @@ std::vector<double> Leans(const MarkovProblem& problem, double normal_lean) {
   std::vector<double> leans;
   for (size_t draw = 0; draw < spec.noise.size(); ++draw) {
     const bool normal = std::holds_alternative<NormalNoise>(spec.noise[draw].distribution);
-    leans.push_back(normal && (followed >> draw & 1) != 0 ? normal_lean : kLean);
+    leans.push_back(normal && (followed >> draw & 1) != 0 ? 0 : kLean);
   }
   return leans;
 }
@@ -135,7 +135,7 @@ class Explorer {
       }
     }
     // A guide is there to narrow a reach that costs too much.
-    if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_, plan_.normal_lean);
+    if (plan_.noise_factor > 1 && !guide_) leans_ = Leans(problem_);
     for (size_t path = 0; path < count; ++path) {
       paths_.push_back(path);
       leanings_.push_back(random_.Bits(path));

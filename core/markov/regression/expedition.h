@@ -21,8 +21,6 @@ struct Expedition {
   double noise_factor = 1;
   // Paths are dropped this many widths away from the start.
   double widths = 0;
-  // How far the normal draws of the paths from corners lean one way, in deviations of their sum.
-  double normal_lean = 0;
 };
 
 // The box of all the states met so far, at each step from 0 on. It ends early once that settles.

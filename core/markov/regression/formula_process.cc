@@ -39,10 +39,9 @@ size_t OwnAction(const MarkovProblem& problem, int action) {
 
 absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& problem,
                                                       const SolverOptions& options,
-                                                      const TrainingContext& context,
-                                                      Margin margin) {
+                                                      const TrainingContext& context) {
   Pacer pacer(context, 0);
-  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer, margin));
+  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer));
   return FormulaProcess(problem, survey, options);
 }
 
@@ -65,11 +64,11 @@ FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector
   shape_.action_count = std::max(static_cast<int>(programs.going_on.size()), 1);
   if (problem_.spec().horizon > 0) shape_.horizon = problem_.spec().horizon;
   for (const NoiseLaw& law : programs.noise) {
-    shape_.outcome_probabilities.push_back(law.probabilities());
+    noise_.outcome_probabilities.push_back(law.probabilities());
   }
-  shape_.cuts = cuts_.cuts();
+  noise_.cuts = cuts_.cuts();
   // Above two draws, Sobol points are the better at a jump.
-  shape_.lattice_rules = !cuts_.leave_jumps() || ContinuousDraws(shape_) <= 2;
+  noise_.suits_lattice_rules = !cuts_.leave_jumps() || ContinuousDraws(*this) <= 2;
 }
 
 double FormulaProcess::Discount(int /*step*/) const { return problem_.spec().discount; }
@@ -212,10 +211,11 @@ absl::Status FormulaProcess::Advance(int step, const Columns& states, int action
   return TakeStep(problem_, step, states, OwnAction(problem_, action), normals, transition);
 }
 
-size_t ContinuousDraws(const Process::Shape& shape) {
-  size_t stepped = std::ranges::count(shape.cuts, true, &Process::Cut::flat);
-  for (const auto& outcomes : shape.outcome_probabilities) stepped += outcomes.empty() ? 0 : 1;
-  return shape.noise_size - stepped;
+size_t ContinuousDraws(const Process& process) {
+  const NoiseStructure& noise = process.noise_structure();
+  size_t stepped = std::ranges::count(noise.cuts, true, &NoiseStructure::Cut::flat);
+  for (const auto& outcomes : noise.outcome_probabilities) stepped += outcomes.empty() ? 0 : 1;
+  return process.shape().noise_size - stepped;
 }
 
 }  // namespace kerneltd

@@ -20,8 +20,7 @@ class FormulaProcess final : public Process {
   // Surveys the problem and chooses its axes. Fails as SurveyProcess does.
   static absl::StatusOr<FormulaProcess> Create(const MarkovProblem& problem,
                                                const SolverOptions& options = {},
-                                               const TrainingContext& context = {},
-                                               Margin margin = Margin::kWide);
+                                               const TrainingContext& context = {});
 
   // With a bandwidth among the options, features keep the state's own units.
   FormulaProcess(const MarkovProblem& problem, const Survey& survey, const SolverOptions& options);
@@ -46,6 +45,7 @@ class FormulaProcess final : public Process {
   std::optional<Box> FeatureBox() const override;
   void Place(const Columns& states, Observation& observation,
              std::vector<char>& beyond) const override;
+  const NoiseStructure& noise_structure() const override { return noise_; }
   void FindEdges(int step, const Columns& states, int action, size_t cut, const Columns& normals,
                  Columns& edges) const override;
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
@@ -66,12 +66,13 @@ class FormulaProcess final : public Process {
   Survey survey_;
   std::vector<StateAxis> axes_;
   Shape shape_;
+  NoiseStructure noise_;
   double step_nanoseconds_ = 0;
   NoiseCuts cuts_;
 };
 
 // The draws that are more than a list of outcomes or cells, and so smooth the values.
-size_t ContinuousDraws(const Process::Shape& shape);
+size_t ContinuousDraws(const Process& process);
 
 }  // namespace kerneltd
 

@@ -10,15 +10,15 @@
 
 namespace kerneltd {
 
-// Where to cut a problem's draws into cells, as a Process::Cut describes. There are cuts where a
-// comparison changes, such as `u < wins / (wins + losses)`, where a rounded draw jumps, around the
-// rare outcomes of a discrete law, and in heavy tails. Immutable.
+// Where to cut a problem's draws into cells, as a NoiseStructure::Cut describes. There are cuts
+// where a comparison changes, such as `u < wins / (wins + losses)`, where a rounded draw jumps,
+// around the rare outcomes of a discrete law, and in heavy tails. Immutable.
 class NoiseCuts {
  public:
   // Tails are judged at `states`.
   NoiseCuts(const MarkovProblem& problem, const Columns& states);
 
-  const std::vector<Process::Cut>& cuts() const { return cuts_; }
+  const std::vector<NoiseStructure::Cut>& cuts() const { return cuts_; }
   // Whether a comparison of the draws could not be cut.
   bool leave_jumps() const { return leave_jumps_; }
 
@@ -39,7 +39,7 @@ class NoiseCuts {
   };
 
   MarkovProblem problem_;
-  std::vector<Process::Cut> cuts_;
+  std::vector<NoiseStructure::Cut> cuts_;
   std::vector<Edges> edges_;
   bool leave_jumps_ = false;
 };

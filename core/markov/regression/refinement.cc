@@ -11,6 +11,7 @@
 #include "core/markov/regression/dictionary_family.h"
 #include "core/markov/regression/reward_scale.h"
 #include "core/markov/regression/round_budget.h"
+#include "core/mdp/lifetime.h"
 #include "core/solvers/sample_ladder.h"
 #include "core/support/status_macros.h"
 
@@ -19,8 +20,6 @@ namespace {
 
 // Estimates are noisy, so a larger round is believed unless it looks this much worse.
 constexpr double kBenefitOfDoubt = 1.5;
-// Stands in for the steps of a process with little or no discount.
-constexpr double kUsualLifetime = 1000;
 // Uncertain values this far above what the rewards suggest are ringing from vast ones further out.
 constexpr double kImplausibleRatio = 100;
 // A model whose residual is a larger share of its values is a worse start than zero.
@@ -28,7 +27,7 @@ constexpr double kLargestUsefulResidual = 0.2;
 
 double PlausibleSize(const FormulaProcess& process) {
   const double reward = LargestReward(process, BoxStates(process));
-  return reward > 0 ? reward * std::min(StepsThatCount(process), kUsualLifetime) : kInfinity;
+  return reward > 0 ? reward * std::min(StepsThatCount(process), kUsualLife) : kInfinity;
 }
 
 absl::Status Unsupported(absl::string_view fault) {

@@ -33,7 +33,7 @@ constexpr double kFirstShare = 0.1;
 constexpr double kLeastGrowth = 1.4;
 
 NoiseQuadrature Rule(const Process& process, Resolution size) {
-  return {process.shape(), size.nodes, 1, RandomStream(0)};
+  return {process, size.nodes, 1, RandomStream(0)};
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ Resolution RoundBudget::Shrink(Resolution wanted, Resolution least, double room)
 
 Resolution RoundBudget::WantedFirst() const {
   const Process::Shape& shape = process_.shape();
-  const bool several = shape.noise_size > 2 || ContinuousDraws(shape) > 1;
+  const bool several = shape.noise_size > 2 || ContinuousDraws(process_) > 1;
   const size_t nodes = several ? 2 * kFirstNodes : kFirstNodes;
   return {family_.traits().first_points, nodes};
 }

@@ -63,20 +63,6 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
   return SolveByRefinement(process, options, context);
 }
 
-absl::StatusOr<Solution> SolveWithin(Margin margin, const MarkovProblem& problem,
-                                     const SolverOptions& options, const TrainingContext& context) {
-  KTD_ASSIGN_OR_RETURN(const FormulaProcess process,
-                       FormulaProcess::Create(problem, options, context, margin));
-  KTD_RETURN_IF_ERROR(Plan(process, options).status());
-  KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, context));
-  SetRegions(process, solution.model);
-  TrainingSummary& summary = solution.summary;
-  KTD_ASSIGN_OR_RETURN(summary.value_scale, AuditValues(process, solution));
-  if (summary.options.method == Method::kLeastSquaresTd)
-    summary.representation = Representation::kRegression;
-  return solution;
-}
-
 }  // namespace
 
 absl::StatusOr<TrainingCost> PlanOnProcess(const MarkovProblem& problem,
@@ -89,9 +75,16 @@ absl::StatusOr<TrainingCost> PlanOnProcess(const MarkovProblem& problem,
 
 absl::StatusOr<Solution> SolveOnProcess(const MarkovProblem& problem, const SolverOptions& options,
                                         const TrainingContext& context) {
-  absl::StatusOr<Solution> solution = SolveWithin(Margin::kWide, problem, options, context);
-  if (problem.spec().horizon == 0 || !absl::IsInvalidArgument(solution.status())) return solution;
-  return SolveWithin(Margin::kNarrow, problem, options, context);
+  KTD_ASSIGN_OR_RETURN(const FormulaProcess process,
+                       FormulaProcess::Create(problem, options, context));
+  KTD_RETURN_IF_ERROR(Plan(process, options).status());
+  KTD_ASSIGN_OR_RETURN(Solution solution, Solve(process, options, context));
+  SetRegions(process, solution.model);
+  TrainingSummary& summary = solution.summary;
+  KTD_ASSIGN_OR_RETURN(summary.value_scale, AuditValues(process, solution));
+  if (summary.options.method == Method::kLeastSquaresTd)
+    summary.representation = Representation::kRegression;
+  return solution;
 }
 
 bool IsDeterministicGoalTask(const MarkovProblem& problem) {

@@ -20,10 +20,6 @@ constexpr int kUndiscountedReachSteps = 1 << 14;
 constexpr double kNegligibleDiscount = 1e-6;
 // Stronger noise takes a few hundred paths as far as one path in a billion would go.
 constexpr double kReachNoiseFactor = 1.5;
-// Only a few paths start in each corner, and with a horizon they have one try at going far. So they
-// lean, unless there are too many continuous variables to spare kernels for the room that it takes.
-constexpr double kHorizonLean = 1.5;
-constexpr int kMostLeaningVariables = 2;
 // How far paths are followed, in widths of the box they start from. A poor policy can drive a
 // process to infinity, and nobody wants answers there.
 constexpr double kUsualWidths = 8;
@@ -121,7 +117,7 @@ std::vector<Side> AllSides(size_t variable_count) {
   return sides;
 }
 
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer, Margin margin) {
+absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer) {
   const MarkovSpec& spec = problem.spec();
   const auto explore = [&](const Expedition& plan, uint64_t label) {
     return Explore(problem, plan, nullptr, RandomStream(0).Substream(label), pacer);
@@ -130,11 +126,8 @@ absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
   if (spec.horizon > 0) {
     const int steps = static_cast<int>(spec.horizon);
     KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), steps, 1, kUsualWidthsWithHorizon}, 0));
-    const bool roomy =
-        std::ranges::count(spec.state, false, &StateVariable::integer) <= kMostLeaningVariables;
-    const double lean = margin == Margin::kWide && roomy ? kHorizonLean : 0;
     KTD_ASSIGN_OR_RETURN(survey.reach,
-                         explore({spec.box(), steps, kReachNoiseFactor, kReachWidths, lean}, 1));
+                         explore({spec.box(), steps, kReachNoiseFactor, kReachWidths}, 1));
     survey.reach.resize(std::max(survey.reach.size(), survey.usual.size()), survey.reach.back());
     for (size_t step = 0; step < survey.reach.size(); ++step) {
       Widen(survey.reach[step], BoxAt(survey.usual, step));

@@ -45,15 +45,10 @@ inline const Box& BoxAt(const std::vector<Box>& boxes, size_t step) {
 using Policy =
     std::function<absl::Status(int step, const Columns& states, std::vector<int>& choices)>;
 
-// How far a survey goes from the corners of a box with a horizon. A narrow margin costs accuracy at
-// the box's edges, but the formulas may have no value across a wide one.
-enum class Margin { kWide, kNarrow };
-
 // Simulates the process under a range of simple policies.
 // Fails if its formulas do on the way. The paths are the same on every call, so that models of one
 // problem answer in the same region whatever their seeds.
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer,
-                                     Margin margin = Margin::kWide);
+absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer);
 
 }  // namespace kerneltd
 

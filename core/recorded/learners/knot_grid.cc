@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/kernels/tents/cell_corners.h"
 
 namespace kerneltd {
 namespace {
@@ -109,20 +110,14 @@ void KnotGrid::Link(const Columns& points, Links& links) const {
   links.per_point = size_t{1} << knots_.size();
   links.centres.assign(points.rows() * links.per_point, 0);
   links.weights.assign(points.rows() * links.per_point, 1);
-  for (size_t axis = 0, filled = 1; axis < knots_.size(); ++axis, filled *= 2) {
-    const std::vector<double>& knots = knots_[axis];
-    for (size_t row = 0; row < points.rows(); ++row) {
+  for (size_t row = 0; row < points.rows(); ++row) {
+    CellCorners corners{&links.centres[row * links.per_point],
+                        &links.weights[row * links.per_point]};
+    for (size_t axis = 0; axis < knots_.size(); ++axis) {
+      const std::vector<double>& knots = knots_[axis];
       const size_t below = Below(axis, points[axis][row]);
       const double share = (points[axis][row] - knots[below]) / (knots[below + 1] - knots[below]);
-      const double upper = share > 0 ? std::min(share, 1.0) : 0;
-      uint32_t* centres = &links.centres[row * links.per_point];
-      double* weights = &links.weights[row * links.per_point];
-      for (size_t link = 0; link < filled; ++link) {
-        centres[link] = static_cast<uint32_t>(centres[link] * knots.size() + below);
-        centres[filled + link] = centres[link] + 1;
-        weights[filled + link] = weights[link] * upper;
-        weights[link] *= 1 - upper;
-      }
+      corners.AddAxis(knots.size(), below, share > 0 ? std::min(share, 1.0) : 0);
     }
   }
 }

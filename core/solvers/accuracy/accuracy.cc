@@ -79,10 +79,10 @@ class Examiner {
         evaluators_(continuation.begin(), continuation.end()),
         effort_(effort),
         random_(random),
-        quadrature_(shape_, effort.nodes, kRules, random.Substream(kQuadrature)),
+        quadrature_(process, effort.nodes, kRules, random.Substream(kQuadrature)),
         pacer_(pacer) {
     if (effort.last_step_factor > 1) {
-      last_quadrature_.emplace(shape_, effort.nodes * effort.last_step_factor, kRules,
+      last_quadrature_.emplace(process, effort.nodes * effort.last_step_factor, kRules,
                                random.Substream(kQuadrature));
     }
   }

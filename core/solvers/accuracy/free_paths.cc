@@ -9,7 +9,7 @@ namespace kerneltd {
 
 Columns SpreadEvenly(const Process& process, int step, size_t count, const RandomStream& random) {
   Columns uniforms;
-  SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
+  SobolPoints(process.spread_size(), random).Uniforms(0, count, uniforms);
   Columns states;
   process.SpreadStates(step, uniforms, states);
   return states;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/mdp/lifetime.h"
 #include "core/solvers/accuracy/evaluation_cost.h"
 #include "core/support/status_macros.h"
 
@@ -19,8 +20,6 @@ constexpr size_t kFewestLookupsPerEntry = 3;
 // The error that interpolation may add to a value, over all the steps that it sums, as a share of
 // it.
 constexpr double kInterpolationError = 1e-5;
-// How many steps that is taken to be with no discount.
-constexpr int kLongestLifetime = 1000;
 constexpr double kLookupNanoseconds = 25;
 // The usual share of lookups that go to the model after all.
 constexpr double kRoughShare = 0.05;
@@ -115,7 +114,7 @@ absl::Status ValueTable::Fill(Pacer& pacer) {
 // fourth difference, or a few times that at a kink.
 void ValueTable::FindRoughPoints() {
   rough_.assign(values_.size(), points_ > 1);
-  const double steps = std::min(shape_.horizon.value_or(kLongestLifetime), kLongestLifetime);
+  const double steps = shape_.horizon ? std::min<double>(*shape_.horizon, kUsualLife) : kUsualLife;
   const double allowance = 8 * kInterpolationError * std::max(1 - process_.Discount(0), 1 / steps);
   for (size_t first = 0; first < values_.size(); first += points_) {
     for (size_t i = first + 2; i + 2 < first + points_; ++i) {

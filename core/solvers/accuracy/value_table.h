@@ -36,7 +36,9 @@ class ValueTable final : public Process {
   const Shape& shape() const override { return shape_; }
   double StepNanoseconds() const override { return nanoseconds_; }
   double Discount(int step) const override { return process_.Discount(step); }
+  size_t spread_size() const override { return process_.spread_size(); }
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
+  const NoiseStructure& noise_structure() const override { return process_.noise_structure(); }
   void FindEdges(int step, const Columns& states, int action, size_t cut, const Columns& normals,
                  Columns& edges) const override {
     process_.FindEdges(step, states, action, cut, normals, edges);

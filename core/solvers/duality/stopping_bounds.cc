@@ -46,7 +46,7 @@ class Batch {
       : process_(process),
         random_(random),
         // The rules are independent of the paths, so every step can share them.
-        quadrature_(process.shape(), nodes, kPaths, random.Substream(0)),
+        quadrature_(process, nodes, kPaths, random.Substream(0)),
         lookahead_(process),
         tilted_(tilts, kPaths, random.Substream(1 + *process.shape().horizon)),
         states_(start.size(), kPaths),

@@ -4,6 +4,7 @@
 
 #include "core/mdp/bellman.h"
 #include "core/mdp/lookahead.h"
+#include "core/support/bisection.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -32,12 +33,13 @@ absl::StatusOr<std::vector<Interval>> StoppingIntervals(const Process& process, 
   for (size_t i = 1; i <= kCells; ++i) {
     const bool stops = on_grid.choices[i] == kStop;
     if (stops == (on_grid.choices[i - 1] == kStop)) continue;
-    Interval cell = {grid[0][i - 1], grid[0][i]};
-    for (int halving = 0; halving < kBisections; ++halving) {
-      middle[0][0] = (cell.low + cell.high) / 2;
+    const auto has_switched = [&](double state) -> absl::StatusOr<bool> {
+      middle[0][0] = state;
       KTD_RETURN_IF_ERROR(lookahead.Appraise(step, middle, &continuation, at_middle));
-      ((at_middle.choices[0] == kStop) == stops ? cell.high : cell.low) = middle[0][0];
-    }
+      return (at_middle.choices[0] == kStop) == stops;
+    };
+    KTD_ASSIGN_OR_RETURN(const Interval cell,
+                         Bisect({grid[0][i - 1], grid[0][i]}, kBisections, has_switched));
     if (stops) {
       intervals.push_back({cell.high, range.high});
     } else {

@@ -87,7 +87,7 @@ class Kbrl {
 
   absl::StatusOr<KernelExpansion> StepBack(int step, KbrlStarts& starts,
                                            const ExpansionEvaluator* next, Pacer& pacer) const {
-    const NoiseQuadrature quadrature(shape_, std::max<size_t>(starts.draws, 8), kQuadratureRules,
+    const NoiseQuadrature quadrature(process_, std::max<size_t>(starts.draws, 8), kQuadratureRules,
                                      Stream(step, kNoise));
     const size_t centres = starts.averager.size();
     std::vector<double> values(centres * shape_.output_count(),

@@ -38,7 +38,7 @@ absl::StatusOr<KbrlStarts> OnSpreadStates(const Process& process, int step,
   Columns uniforms;
   Columns spread;
   Observation observation;
-  SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
+  SobolPoints(process.spread_size(), random).Uniforms(0, count, uniforms);
   KTD_RETURN_IF_ERROR(pacer.Check());
   process.SpreadStates(step, uniforms, spread);
   KTD_RETURN_IF_ERROR(pacer.Check());

@@ -18,7 +18,7 @@ constexpr double kCornerMargin = 1e-7;
 
 absl::StatusOr<FeatureSpace> FeatureSpace::Explore(const Process& process, int step,
                                                    const RandomStream& random) {
-  const size_t spread_size = process.shape().spread_size();
+  const size_t spread_size = process.spread_size();
   Columns uniforms;
   Columns states;
   Observation pilot;

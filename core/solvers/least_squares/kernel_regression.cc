@@ -8,6 +8,7 @@
 
 #include "core/linalg/column_products.h"
 #include "core/linalg/symmetric_matrix.h"
+#include "core/support/bisection.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -90,14 +91,13 @@ void KernelRegression::FitSmoothly(const Columns& targets, double smoothing,
   };
   const double absorbed = static_cast<double>(kernel_count_) / static_cast<double>(design_.rows());
   const double allowed = (1 + smoothing * absorbed) * squared_error(factor_, coefficients);
-  Interval ridges = {ridge_, kMostRidge};
   Columns trial;
-  for (int bisection = 0; bisection < kBisections; ++bisection) {
-    const double ridge = std::sqrt(ridges.low * ridges.high);
-    const bool close = squared_error(Factorise(ridge), trial) <= allowed;
-    (close ? ridges.low : ridges.high) = ridge;
+  const auto is_too_loose = [&](double log_ridge) {
+    const bool close = squared_error(Factorise(std::exp(log_ridge)), trial) <= allowed;
     if (close) std::swap(coefficients, trial);
-  }
+    return !close;
+  };
+  Bisect({std::log(ridge_), std::log(kMostRidge)}, kBisections, is_too_loose).IgnoreError();
 }
 
 }  // namespace kerneltd

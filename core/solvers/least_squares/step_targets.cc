@@ -44,9 +44,9 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, cons
                                           const RandomStream& random, Pacer& pacer) {
   const Process::Shape& shape = process.shape();
   const size_t rules = std::clamp<size_t>(kMostNodesInAll / size.nodes, 1, kMostRules);
-  const NoiseQuadrature quadrature(shape, size.nodes, std::min(size.states, rules),
+  const NoiseQuadrature quadrature(process, size.nodes, std::min(size.states, rules),
                                    random.Substream(0));
-  StepTargets result{.trend_feature_count = shape.trend_feature_count};
+  StepTargets result{.trend_feature_count = process.trend_feature_count()};
   Columns states = SpreadEvenly(process, step, size.states, random.Substream(1));
   // The first points of an even spread are even too, so the last ones give way.
   const size_t spread =

@@ -34,7 +34,7 @@ constexpr double kPatientLives = 8;
 constexpr double kLongLifeRecency = 4;
 
 // The longest life that is measured, and the paths that it is measured on.
-constexpr int kLongestLife = 10'000;
+constexpr int kMostMeasuredSteps = 10'000;
 constexpr size_t kLifePaths = 64;
 
 // A constant term pays when values are large beside their variation. If they span orders of
@@ -72,7 +72,7 @@ absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random
   Observation observation;
   Columns states;
   Columns normals;
-  for (int step = 0; step < kLongestLife; ++step) {
+  for (int step = 0; step < kMostMeasuredSteps; ++step) {
     KTD_RETURN_IF_ERROR(pacer.Check());
     KTD_RETURN_IF_ERROR(process.Observe(0, transition.next_states, observation));
     if (HasChoices(observation)) return 0;
@@ -82,7 +82,7 @@ absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random
     random.Substream(step).Normals(0, normals);
     KTD_RETURN_IF_ERROR(process.Advance(0, states, 0, normals, transition));
   }
-  return kLongestLife;
+  return kMostMeasuredSteps;
 }
 
 bool LivesLong(int chain_life) { return chain_life > kNoisyPace.patience.high; }

@@ -50,9 +50,9 @@ TransitionSampler::TransitionSampler(const Process& process, int step, Box box, 
       next_box_(std::move(next_box)),
       sampling_(sampling),
       random_(random),
-      sobol_(process.shape().spread_size() +
-                 (sampling == Sampling::kRegion ? process.shape().noise_size : 0),
-             random.Substream(kShift)),
+      sobol_(
+          process.spread_size() + (sampling == Sampling::kRegion ? process.shape().noise_size : 0),
+          random.Substream(kShift)),
       batch_{.draws = paired ? 2U : 1U} {}
 
 absl::Status TransitionSampler::Draw(size_t state_count, Learn learn) {
@@ -72,10 +72,10 @@ absl::Status TransitionSampler::DrawFromRegion(size_t state_count, Learn learn) 
   points_used_ += state_count;
   normals_.Resize(shape.noise_size, state_count);
   for (size_t draw = 0; draw < shape.noise_size; ++draw) {
-    NormalQuantileEach(uniforms_[shape.spread_size() + draw], normals_[draw]);
+    NormalQuantileEach(uniforms_[process_.spread_size() + draw], normals_[draw]);
   }
   // Dropping the last columns leaves the others in place.
-  uniforms_.Resize(shape.spread_size(), state_count);
+  uniforms_.Resize(process_.spread_size(), state_count);
   process_.SpreadStates(step_, uniforms_, states_);
   KTD_RETURN_IF_ERROR(process_.Observe(step_, states_, now_));
   const RowsByAction allowed = AllowedRows(now_);

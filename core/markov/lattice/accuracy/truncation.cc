@@ -9,6 +9,7 @@
 #include "core/markov/audit/divergence.h"
 #include "core/markov/lattice/accuracy/usual_regions.h"
 #include "core/markov/lattice/nodes/fixed_points.h"
+#include "core/mdp/lifetime.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
@@ -22,9 +23,7 @@ constexpr double kPastThreshold = 0.25;
 constexpr size_t kMostThresholds = 4096;
 // Values that widening has multiplied by this, and multiplies still, have no limit.
 constexpr double kBoundless = 1e30;
-// In steps. With no discount, a policy that never ends seems to live far longer.
-constexpr double kLongestLife = 1e9;
-// The same for a long-run average, and a process that never forgets where it started.
+// In steps, as kLongestLife, for an average over a process that never forgets where it started.
 constexpr double kLongestMemory = 1e6;
 
 class DomainSearch {

@@ -26,7 +26,7 @@ constexpr double kLeastNearness = 0.02;
 // A policy that is still changing is evaluated only until this share of its residuals is left.
 constexpr double kRoughShare = 0.1;
 // Stands in for the steps of a process with no discount.
-constexpr double kUsualLife = 1e5;
+constexpr double kMostCountedSteps = 1e5;
 
 // Measures and takes steps, each node's in a unit of its own: about its value.
 class Stepper {
@@ -107,7 +107,7 @@ struct StepHistory {
 absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
                                             std::vector<double>& values) {
   const size_t count = values.size();
-  const double life = std::min(1 / (1 - analysis.discount), kUsualLife);
+  const double life = std::min(1 / (1 - analysis.discount), kMostCountedSteps);
   const double floor = std::pow(kLeastNearness, curved ? analysis.formulas.variable_count() : 1);
   policy.actions.resize(count, Choices::kNone);
   std::vector<double> residuals(count);

@@ -69,7 +69,7 @@ Columns StatesInRegion(const OptionProcess& process, double time, size_t count,
                        const RandomStream& random) {
   const SpotSpread spread(process.problem(), time);
   Columns uniforms;
-  SobolPoints(process.shape().spread_size(), random).Uniforms(0, count, uniforms);
+  SobolPoints(process.spread_size(), random).Uniforms(0, count, uniforms);
   Columns states;
   spread.Sample(uniforms, states);
   const Box region = spread.Region();
@@ -93,7 +93,7 @@ absl::StatusOr<Accuracy> MeasureOption(const OptionProcess& process,
   }
   if (!std::isfinite(worst.error)) return worst;
 
-  const NoiseQuadrature quadrature(process.shape(), std::min(effort.nodes, kMostNodesOnEveryDate),
+  const NoiseQuadrature quadrature(process, std::min(effort.nodes, kMostNodesOnEveryDate),
                                    kStatesOnEveryDate, random);
   std::vector<double> largest(continuation.size());
   std::vector<double> in_corners(continuation.size() + 1);

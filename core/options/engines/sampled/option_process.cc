@@ -43,14 +43,13 @@ Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set) {
   return {.state_size = assets,
           .noise_size = assets,
           .feature_count = TimedFeatures::Count(basket),
-          .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1,
-          .extra_spread_size = SpotSpread::UniformCount(assets) - assets,
-          .trend_feature_count = basket.share_count()};
+          .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1};
 }
 
-double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape) {
-  const auto assets = static_cast<double>(shape.state_size);
-  const auto features = static_cast<double>(shape.feature_count - shape.trend_feature_count);
+double SecondsPerSample(const OptionProblem& problem, FeatureSet set) {
+  const BasketFeatures basket(problem, set);
+  const auto assets = static_cast<double>(problem.market.assets.size());
+  const auto features = static_cast<double>(TimedFeatures::Count(basket) - basket.share_count());
   // A proxy goes over the assets and their pairs once more.
   const double passes = ChooseFeatures(problem).proxy ? 2 : 1;
   return 1e-9 * (20 + 4 * features + passes * (2 * assets + 0.02 * assets * assets));
@@ -77,6 +76,8 @@ OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
     hedges_[step] = std::exp(-forgone) * std::max(hedges_[step + 1], next.exercisable ? 1.0 : 0.0);
   }
 }
+
+size_t OptionProcess::spread_size() const { return SpotSpread::UniformCount(shape_.state_size); }
 
 void OptionProcess::SpreadStates(int step, const Columns& uniforms, Columns& states) const {
   SpotSpread(problem_, milestones_[step].time).Sample(uniforms, states);

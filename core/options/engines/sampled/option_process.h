@@ -29,6 +29,8 @@ class OptionProcess final : public Process {
 
   const Shape& shape() const override { return shape_; }
   double Discount(int step) const override { return steps_[step].discount; }
+  size_t trend_feature_count() const override { return basket_.share_count(); }
+  size_t spread_size() const override;
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override;
   absl::Status Observe(int step, const Columns& states, Observation& observation) const override;
   absl::Status Advance(int step, const Columns& states, int action, const Columns& normals,
@@ -80,7 +82,7 @@ absl::Status CheckSampledSize(const OptionProblem& problem);
 Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set);
 
 // The cost of one transition and of valuing its outcome, as measured on a core with AVX-512.
-double SecondsPerSample(const OptionProblem& problem, const Process::Shape& shape);
+double SecondsPerSample(const OptionProblem& problem, FeatureSet set);
 
 }  // namespace kerneltd
 

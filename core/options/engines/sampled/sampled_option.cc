@@ -51,7 +51,8 @@ uint64_t SampleLimit(const OptionProblem& problem, const Process::Shape& shape,
                      const SolverOptions& options) {
   const double seconds = options.tolerance ? kSecondsForGivenTolerance : kDefaultSeconds;
   const auto affordable =
-      static_cast<uint64_t>(seconds / (kBoundedSweepOverhead * SecondsPerSample(problem, shape) *
+      static_cast<uint64_t>(seconds / (kBoundedSweepOverhead *
+                                       SecondsPerSample(problem, FeatureSetFor(problem, options)) *
                                        std::max(*shape.horizon, 1)));
   return std::min(options.samples.value_or(std::max(affordable, kLeastDefaultSamples)),
                   MostSamples(shape));
@@ -226,8 +227,9 @@ absl::StatusOr<TrainingCost> PlanSampledTraining(const OptionProblem& problem,
     cost.core_seconds /= kOnlineShare;
   } else {
     KTD_RETURN_IF_ERROR(CheckSweepOptions(shape, options));
-    cost = SweepCost(shape, SampleLimit(problem, shape, options),
-                     kBoundedSweepOverhead * SecondsPerSample(problem, shape));
+    cost = SweepCost(
+        shape, SampleLimit(problem, shape, options),
+        kBoundedSweepOverhead * SecondsPerSample(problem, FeatureSetFor(problem, options)));
   }
   cost.peak_bytes += sizeof(double) * 3 * shape.state_size * shape.state_size * *shape.horizon;
   return cost;

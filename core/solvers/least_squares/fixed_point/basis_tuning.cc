@@ -32,17 +32,20 @@ class Tuner {
   Tuner(const Columns& features, const Columns& targets, const RandomStream& random, Pacer& pacer)
       : random_(random), pacer_(pacer) {
     // The outputs in use wherever the most widely used one is.
-    const auto unused = [&](size_t output) { return std::ranges::count(targets[output], 0.0); };
+    const auto unused = [&](size_t output) {
+      return std::ranges::count_if(targets[output],
+                                   [](double target) { return std::isnan(target); });
+    };
     size_t widest = 0;
     for (size_t output = 1; output < targets.count(); ++output) {
       if (unused(output) < unused(widest)) widest = output;
     }
     std::vector<size_t> rows;
     for (size_t row = 0; row < targets.rows() && rows.size() < kMaxTrialPoints; ++row) {
-      if (targets[widest][row] != 0) rows.push_back(row);
+      if (!std::isnan(targets[widest][row])) rows.push_back(row);
     }
     for (size_t output = 0; output < targets.count(); ++output) {
-      const auto used = [&](size_t row) { return targets[output][row] != 0; };
+      const auto used = [&](size_t row) { return !std::isnan(targets[output][row]); };
       if (std::ranges::all_of(rows, used)) outputs_.push_back(output);
     }
     // An even choice of them.

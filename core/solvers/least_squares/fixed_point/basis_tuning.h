@@ -21,7 +21,7 @@ struct BasisTuning {
 };
 
 // Returns `tuning` with the metric, bandwidth factor and ridge that best predict a held-out part of
-// `targets`, which has a column per output, is zero where an output is not in use, and was fitted
+// `targets`, which has a column per output, is NaN where an output is not in use, and was fitted
 // by `fit` at `features`. A fixed bandwidth keeps its metric.
 absl::StatusOr<BasisTuning> TuneBasis(BasisTuning tuning, const Columns& features,
                                       const Columns& targets, const KernelExpansion& fit,

@@ -35,17 +35,22 @@ absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step
 
 Columns Collocation::Zeros() const { return {process_.shape().output_count(), points_}; }
 
-Columns Collocation::ValuesOf(const KernelExpansion* expansion) const {
-  Columns values = Zeros();
-  if (expansion == nullptr) return values;
-  Columns everywhere;
-  ExpansionEvaluator(*expansion).Evaluate(dictionary_.features(), everywhere);
+Columns Collocation::WhereAllowed(const Columns& values, double elsewhere) const {
+  Columns masked = Zeros();
+  std::ranges::fill(masked.all(), elsewhere);
   for (size_t action = 0; action < action_count_; ++action) {
     for (size_t row : allowed_[action]) {
-      values.data()[Place(action, row)] = everywhere.data()[Place(action, row)];
+      masked.data()[Place(action, row)] = values.data()[Place(action, row)];
     }
   }
-  return values;
+  return masked;
+}
+
+Columns Collocation::ValuesOf(const KernelExpansion* expansion) const {
+  if (expansion == nullptr) return Zeros();
+  Columns everywhere;
+  ExpansionEvaluator(*expansion).Evaluate(dictionary_.features(), everywhere);
+  return WhereAllowed(everywhere, 0);
 }
 
 absl::StatusOr<Columns> Collocation::Targets(const KernelExpansion* next,
@@ -90,6 +95,7 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
   Branches branches;
   auto& [transition, weights] = branches;
   Appraisal appraisal;
+  RowBuilder builder(derivative.rows);
   for (size_t first = 0; first < block.rows.size(); first += batch_rows) {
     const auto rows = block.rows.subspan(first, std::min(batch_rows, block.rows.size() - first));
     for (size_t row : rows) {
@@ -107,11 +113,10 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
       weights[i] *= discount;
       if (outputs[i] != kStop) outputs[i] += appraisal.observation.levels[i] * action_count_;
     }
-    dictionary_.Linearise({nodes, appraisal.observation.features, outputs, weights},
-                          derivative.rows);
+    dictionary_.Linearise({nodes, appraisal.observation.features, outputs, weights}, builder);
   }
   derivative.rows.columns.shrink_to_fit();
-  derivative.rows.entries.shrink_to_fit();
+  derivative.rows.layers[0].shrink_to_fit();
   return absl::OkStatus();
 }
 

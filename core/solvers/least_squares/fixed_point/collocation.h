@@ -18,7 +18,7 @@ namespace kerneltd {
 // Some rows of the Bellman operator's derivative, with the place of each among the values.
 struct DerivativeBlock {
   std::vector<uint32_t> places;
-  SparseRows rows;
+  SparseMatrix rows;
 };
 
 // The Bellman equation at one step, at a dictionary's points on every level. Values are laid out as
@@ -33,6 +33,8 @@ class Collocation {
 
   // The values that `expansion` has at the points. Zeros if it is null.
   Columns ValuesOf(const KernelExpansion* expansion) const;
+  // `values`, but `elsewhere` for terminal states and actions that are not allowed.
+  Columns WhereAllowed(const Columns& values, double elsewhere) const;
 
   // The right-hand side of the equation, where `next` gives the next step's continuation values.
   absl::StatusOr<Columns> Targets(const KernelExpansion* next,

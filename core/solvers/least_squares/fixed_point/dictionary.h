@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "core/kernels/kernel_expansion.h"
+#include "core/linalg/sparse_matrix.h"
 #include "core/solvers/pacer.h"
 #include "core/support/columns.h"
 
@@ -21,21 +22,6 @@ struct Successors {
   std::span<const int> outputs;
   // Probabilities times the discount.
   std::span<const double> weights;
-};
-
-// Rows of a sparse matrix. A row may hold a column twice.
-struct SparseRows {
-  std::vector<uint32_t> starts = {0};
-  std::vector<uint32_t> columns;
-  std::vector<double> entries;
-
-  void EndRow() { starts.push_back(static_cast<uint32_t>(columns.size())); }
-
-  double Dot(size_t row, const double* vector) const {
-    double sum = 0;
-    for (size_t i = starts[row]; i < starts[row + 1]; ++i) sum += entries[i] * vector[columns[i]];
-    return sum;
-  }
 };
 
 // Kernels, with the points at which their combinations are fitted. Values at the points have a
@@ -59,7 +45,7 @@ class Dictionary {
   // the points, and a close one will do. It is the rows that Linearise appends, one for each state,
   // times the coefficients, column after column.
   virtual void Coefficients(const Columns& values, Columns& coefficients) const = 0;
-  virtual void Linearise(const Successors& successors, SparseRows& rows) const = 0;
+  virtual void Linearise(const Successors& successors, RowBuilder& rows) const = 0;
 
   // The most entries that one successor adds to a row.
   virtual size_t entries_per_successor() const = 0;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/linalg/anderson.h"
+#include "core/mdp/lifetime.h"
 #include "core/mdp/noise_quadrature.h"
 #include "core/solvers/accuracy/evaluation_cost.h"
 #include "core/solvers/least_squares/fixed_point/collocation.h"
@@ -48,33 +49,39 @@ constexpr double kFirstLifetime = 128;
 constexpr double kLifetimeGrowth = 32;
 // A step this damped still shows how far the fixed point is.
 constexpr double kTrustedLifetime = 1e5;
-constexpr double kLongestLifetime = 1e9;
+constexpr double kEndlessLifetime = 10 * kLongestLife;
 
 size_t EntryCount(const Process::Shape& shape, const Dictionary& dictionary) {
   return dictionary.states().rows() * shape.output_count();
 }
 
-NoiseQuadrature MakeRules(const Process::Shape& shape, const Dictionary& dictionary, size_t nodes,
-                          const RandomStream& random) {
-  const size_t states = dictionary.states().rows() * shape.level_count;
-  return {shape, nodes, std::min(states, std::max(kDistinctNodes / nodes, kFewestRules)), random};
+size_t RuleCount(const Process& process, const Dictionary& dictionary, size_t nodes) {
+  const size_t states = dictionary.states().rows() * process.shape().level_count;
+  return std::min(states, std::max(kDistinctNodes / nodes, kFewestRules));
 }
 
-NoiseQuadrature DerivativeRules(Process::Shape shape, const Dictionary& dictionary, size_t nodes,
+NoiseQuadrature MakeRules(const Process& process, const Dictionary& dictionary, size_t nodes,
+                          const RandomStream& random) {
+  return {process, nodes, RuleCount(process, dictionary, nodes), random};
+}
+
+NoiseQuadrature DerivativeRules(const Process& process, const Dictionary& dictionary, size_t nodes,
                                 const RandomStream& random) {
   if (!dictionary.local()) {
-    return MakeRules(shape, dictionary, std::min(nodes, kDenseDerivativeNodes), random);
+    return MakeRules(process, dictionary, std::min(nodes, kDenseDerivativeNodes), random);
   }
   const size_t corners = dictionary.entries_per_successor();
-  const size_t affordable = std::max(
-      kMaxDerivativeEntries / (EntryCount(shape, dictionary) * corners), kFewestDerivativeNodes);
+  const size_t affordable =
+      std::max(kMaxDerivativeEntries / (EntryCount(process.shape(), dictionary) * corners),
+               kFewestDerivativeNodes);
   nodes = std::bit_floor(std::min({nodes, kLocalDerivativeEntriesPerRow / corners, affordable}));
-  NoiseQuadrature rules = MakeRules(shape, dictionary, nodes, random);
+  NoiseQuadrature rules = MakeRules(process, dictionary, nodes, random);
   if (rules.size() <= 2 * affordable) return rules;
   // There are too many outcomes to list, so they are sampled.
-  shape.outcome_probabilities.clear();
-  shape.cuts.clear();
-  return MakeRules(shape, dictionary, nodes, random);
+  const NoiseStructure unlisted{.suits_lattice_rules =
+                                    process.noise_structure().suits_lattice_rules};
+  return {process.shape().noise_size, unlisted, nodes, RuleCount(process, dictionary, nodes),
+          random};
 }
 
 class NewtonSearch {
@@ -85,8 +92,8 @@ class NewtonSearch {
         equation_(equation),
         dictionary_(equation.dictionary()),
         options_(options),
-        rules_(MakeRules(process.shape(), dictionary_, options.nodes, random)),
-        derivative_rules_(DerivativeRules(process.shape(), dictionary_, options.nodes, random)),
+        rules_(MakeRules(process, dictionary_, options.nodes, random)),
+        derivative_rules_(DerivativeRules(process, dictionary_, options.nodes, random)),
         pacer_(pacer),
         discount_(process.Discount(0)),
         values_(equation.ValuesOf(options.start)) {}
@@ -145,8 +152,8 @@ class NewtonSearch {
     policy_changed_ = changed > (table ? 0 : kPolicyChange * choices.size());
     // Choices between equally good actions never settle, but the values do.
     const bool settled = !policy_changed_ || last_distance_ < kSettledDistance * size_;
-    const bool lengthen = discount_ == 1 && settled && lifetime_ < kLongestLifetime;
-    if (lengthen) lifetime_ = std::min(lifetime_ * kLifetimeGrowth, kLongestLifetime);
+    const bool lengthen = discount_ == 1 && settled && lifetime_ < kEndlessLifetime;
+    if (lengthen) lifetime_ = std::min(lifetime_ * kLifetimeGrowth, kEndlessLifetime);
     // A search from zero has no scales until its first step is taken.
     if (lengthen || policy_changed_ || (!options_.start && steady_steps_++ == 0)) {
       anderson_.Restart();
@@ -228,11 +235,14 @@ absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& di
   if (!horizon) {
     KTD_ASSIGN_OR_RETURN(const Collocation equation,
                          Collocation::Create(process, 0, dictionary, pacer));
-    return NewtonSearch(process, equation, options, random, pacer).Run();
+    KTD_ASSIGN_OR_RETURN(FixedPoint found,
+                         NewtonSearch(process, equation, options, random, pacer).Run());
+    found.targets = equation.WhereAllowed(found.targets, std::nan(""));
+    return found;
   }
-  const NoiseQuadrature rules = MakeRules(process.shape(), dictionary, options.nodes, random);
+  const NoiseQuadrature rules = MakeRules(process, dictionary, options.nodes, random);
   const NoiseQuadrature last_rules =
-      MakeRules(process.shape(), dictionary, options.nodes * options.last_step_factor, random);
+      MakeRules(process, dictionary, options.nodes * options.last_step_factor, random);
   FixedPoint result{std::vector<KernelExpansion>(*horizon)};
   const KernelExpansion* next = nullptr;
   for (int step = *horizon - 1; step >= 0; --step) {

@@ -36,7 +36,8 @@ struct FixedPointOptions {
 struct FixedPoint {
   // As in a KernelModel.
   std::vector<KernelExpansion> continuation;
-  // The right-hand side of the Bellman equation at the dictionary's points, at step 0.
+  // The right-hand side of the Bellman equation at the dictionary's points, at step 0. NaN where an
+  // action is not allowed.
   Columns targets;
   // How far the search was from the fixed point when it gave up. Zero if it got there.
   double shortfall = 0;

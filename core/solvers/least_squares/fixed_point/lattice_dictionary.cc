@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/kernels/expansion_check.h"
+#include "core/kernels/tents/cell_corners.h"
 #include "core/mdp/bellman.h"
 
 namespace kerneltd {
@@ -32,28 +33,6 @@ double Roughness(const std::vector<double>& weights, std::span<const int> counts
   }
   return sum;
 }
-
-// Builds one sparse row, adding up the entries of a column as far as a small cache finds them.
-class RowMerger {
- public:
-  explicit RowMerger(SparseRows& rows) : rows_(rows) {}
-
-  void Add(uint32_t column, double entry) {
-    uint32_t& place = places_[(column * 0x9e3779b1U) >> 22];
-    if (place >= rows_.starts.back() && place < rows_.columns.size() &&
-        rows_.columns[place] == column) {
-      rows_.entries[place] += entry;
-      return;
-    }
-    place = static_cast<uint32_t>(rows_.columns.size());
-    rows_.columns.push_back(column);
-    rows_.entries.push_back(entry);
-  }
-
- private:
-  SparseRows& rows_;
-  std::array<uint32_t, 1 << 10> places_ = {};
-};
 
 }  // namespace
 
@@ -147,28 +126,22 @@ KernelExpansion LatticeDictionary::Fit(const Columns& values) const {
   return expansion;
 }
 
-void LatticeDictionary::Linearise(const Successors& successors, SparseRows& rows) const {
-  RowMerger merger(rows);
-  std::array<uint32_t, 1 << kMaxLatticeDimensions> corners;
-  std::array<double, 1 << kMaxLatticeDimensions> shares;
+void LatticeDictionary::Linearise(const Successors& successors, RowBuilder& rows) const {
+  std::array<uint32_t, 1 << kMaxLatticeDimensions> nodes;
+  std::array<double, 1 << kMaxLatticeDimensions> weights;
   for (size_t i = 0; i < successors.outputs.size(); ++i) {
-    corners[0] = successors.outputs[i];
-    shares[0] = successors.weights[i];
-    size_t filled = successors.outputs[i] == kStop ? 0 : 1;
-    for (size_t axis = 0; axis < counts_.size(); ++axis, filled *= 2) {
+    nodes[0] = successors.outputs[i];
+    weights[0] = successors.weights[i];
+    CellCorners corners{nodes.data(), weights.data(), successors.outputs[i] == kStop ? 0U : 1U};
+    for (size_t axis = 0; axis < counts_.size(); ++axis) {
       // Following the slope past an end would weigh the last point by more than 1.
       const double position =
           std::clamp((successors.features[axis][i] - box_[axis].low) * densities_[axis], 0.0,
                      counts_[axis] - 1.0);
       const int cell = std::min(static_cast<int>(position), counts_[axis] - 2);
-      for (size_t k = 0; k < filled; ++k) {
-        corners[k] = corners[k] * counts_[axis] + cell;
-        corners[filled + k] = corners[k] + 1;
-        shares[filled + k] = shares[k] * (position - cell);
-        shares[k] -= shares[filled + k];
-      }
+      corners.AddAxis(counts_[axis], cell, position - cell);
     }
-    for (size_t k = 0; k < filled; ++k) merger.Add(corners[k], shares[k]);
+    for (size_t k = 0; k < corners.count; ++k) *rows.Add(nodes[k]) += weights[k];
     if ((i + 1) % successors.nodes == 0) rows.EndRow();
   }
 }

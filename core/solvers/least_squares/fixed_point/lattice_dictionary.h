@@ -32,7 +32,7 @@ class LatticeDictionary final : public Dictionary {
   KernelExpansion Fit(const Columns& values) const override;
   void Coefficients(const Columns& values, Columns& coefficients) const override;
   // Interpolates linearly between the corners of each successor's cell.
-  void Linearise(const Successors& successors, SparseRows& rows) const override;
+  void Linearise(const Successors& successors, RowBuilder& rows) const override;
   size_t entries_per_successor() const override { return size_t{1} << counts_.size(); }
   bool local() const override { return true; }
 

@@ -28,7 +28,8 @@ void Sweep(const PolicyEquation& equation, std::span<const double> inverse_pivot
   std::ranges::fill(correction, 0);
   const auto relax = [&](const DerivativeBlock& block, size_t row) {
     const size_t place = block.places[row];
-    const double wanted = defect[place] + equation.damping * block.rows.Dot(row, correction.data());
+    const double wanted =
+        defect[place] + equation.damping * block.rows.RowTimes(row, correction.data());
     correction[place] += (wanted - correction[place]) * inverse_pivots[place];
   };
   for (const DerivativeBlock& block : equation.derivative) {
@@ -46,7 +47,7 @@ std::vector<double> InversePivots(const PolicyEquation& equation) {
     for (size_t row = 0; row < places.size(); ++row) {
       double own = 0;
       for (size_t i = rows.starts[row]; i < rows.starts[row + 1]; ++i) {
-        if (rows.columns[i] == places[row]) own += rows.entries[i];
+        if (rows.columns[i] == places[row]) own += rows.layers[0][i];
       }
       inverses[places[row]] = 1 / (1 - equation.damping * std::min(own, 1.0));
     }
@@ -61,7 +62,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
   const std::span<const double> scales = equation.scales;
   const size_t size = scales.size();
   size_t entries = size;
-  for (const DerivativeBlock& block : equation.derivative) entries += block.rows.entries.size();
+  for (const DerivativeBlock& block : equation.derivative) entries += block.rows.columns.size();
   const double each = kEntryNanoseconds * entries + kValueNanoseconds * size;
   const auto iterations = static_cast<size_t>(
       std::clamp<double>(nanoseconds / each, kFewestIterations, kMostIterations));
@@ -95,7 +96,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
     for (const auto& [places, rows] : equation.derivative) {
       for (size_t row = 0; row < places.size(); ++row) {
         defect[places[row]] = residual.data()[places[row]] - step.data()[places[row]] +
-                              equation.damping * rows.Dot(row, coefficients.data());
+                              equation.damping * rows.RowTimes(row, coefficients.data());
       }
     }
   }

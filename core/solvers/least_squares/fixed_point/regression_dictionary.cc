@@ -60,7 +60,7 @@ KernelExpansion RegressionDictionary::Fit(const Columns& values) const {
   return basis_.Expansion(coefficients);
 }
 
-void RegressionDictionary::Linearise(const Successors& successors, SparseRows& rows) const {
+void RegressionDictionary::Linearise(const Successors& successors, RowBuilder& rows) const {
   const size_t nodes = successors.nodes;
   Columns design;
   basis_.Design(successors.features, design);
@@ -74,9 +74,8 @@ void RegressionDictionary::Linearise(const Successors& successors, SparseRows& r
         weights[k] = outputs[k] == *node ? successors.weights[first + k] : 0;
       }
       for (size_t function = 0; function < design.count(); ++function) {
-        rows.columns.push_back(static_cast<uint32_t>(*node * design.count() + function));
-        rows.entries.push_back(
-            std::transform_reduce(weights.begin(), weights.end(), &design[function][first], 0.0));
+        *rows.Add(*node * design.count() + function) +=
+            std::transform_reduce(weights.begin(), weights.end(), &design[function][first], 0.0);
       }
     }
     rows.EndRow();

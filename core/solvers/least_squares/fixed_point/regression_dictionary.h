@@ -23,7 +23,7 @@ class RegressionDictionary final : public Dictionary {
   absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) override;
   KernelExpansion Fit(const Columns& values) const override;
   void Coefficients(const Columns& values, Columns& coefficients) const override;
-  void Linearise(const Successors& successors, SparseRows& rows) const override;
+  void Linearise(const Successors& successors, RowBuilder& rows) const override;
   size_t entries_per_successor() const override { return 0; }
   bool local() const override { return false; }
 

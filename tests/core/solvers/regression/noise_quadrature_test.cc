@@ -38,7 +38,7 @@ Errors ErrorsOf(size_t draws, const Integrand& integrand, double exact,
                 const std::vector<double>& direction = {}) {
   Errors errors;
   for (int seed = 0; seed < kSeeds; ++seed) {
-    const NoiseQuadrature quadrature({.noise_size = draws}, 32, 1, RandomStream(seed));
+    const NoiseQuadrature quadrature(draws, {}, 32, 1, RandomStream(seed));
     const double error = Integrate(quadrature, integrand, direction) - exact;
     errors.mean += error / kSeeds;
     errors.root_mean_square += error * error / kSeeds;
@@ -77,14 +77,13 @@ TEST(NoiseQuadratureTest, TurningTowardAKinkResolvesItAndAnyTurnIsUnbiased) {
 }
 
 TEST(NoiseQuadratureTest, EnumeratesDiscreteDraws) {
-  const NoiseQuadrature discrete(
-      {.noise_size = 2, .outcome_probabilities = {{0.5, 0.5}, {0.5, 0.49, 0.01}}}, 16, 4,
-      RandomStream(0));
+  const NoiseQuadrature discrete(2, {.outcome_probabilities = {{0.5, 0.5}, {0.5, 0.49, 0.01}}}, 16,
+                                 4, RandomStream(0));
   EXPECT_TRUE(discrete.exact());
   EXPECT_NEAR(Integrate(discrete, [](const auto& z) { return z[0] > 0 && z[1] > 2.33; }), 0.005,
               1e-15);
 
-  const NoiseQuadrature mixed({.noise_size = 2, .outcome_probabilities = {{0.99, 0.01}, {}}}, 64, 4,
+  const NoiseQuadrature mixed(2, {.outcome_probabilities = {{0.99, 0.01}, {}}}, 64, 4,
                               RandomStream(0));
   EXPECT_FALSE(mixed.exact());
   EXPECT_NEAR(Integrate(mixed, [](const auto& z) { return z[0] > 2.33 ? z[1] * z[1] : 0; }), 0.01,

@@ -30,7 +30,7 @@ HoldingValue::HoldingValue(const OptionProcess& process, const StepEvaluators& m
       model_(model),
       slots_(std::min<size_t>(kMostSlots, *process.shape().horizon * TimeBand::kPerStep)) {}
 
-size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(process_.shape()); }
+size_t HoldingValue::bytes() const { return slots_.size() * BandFit::MostBytes(process_); }
 
 absl::Status HoldingValue::Compute(int step, double time, const Columns& log_spots,
                                    HoldingGreeks greeks, Effort effort, Holding& holding) const {

@@ -23,6 +23,9 @@ class RestOfStep final : public Process {
   const Shape& shape() const override { return whole_.shape(); }
   double Discount(int /*step*/) const override { return law_.discount; }
 
+  size_t trend_feature_count() const override { return whole_.trend_feature_count(); }
+
+  size_t spread_size() const override { return whole_.spread_size(); }
   // The region only widens, so the next milestone's states cover it.
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override {
     whole_.SpreadStates(step + 1, uniforms, states);

@@ -18,7 +18,7 @@ RowIntegral::RowIntegral(const OptionProcess& process, const StepEvaluators& mod
       arrival_(arrival),
       integrand_(integrand),
       next_(model.at(arrival)),
-      quadrature_(process.shape(), nodes, 1, RandomStream(0)) {}
+      quadrature_(process, nodes, 1, RandomStream(0)) {}
 
 void RowIntegral::Aim(const MarketStep& law, std::span<const double> anchor) {
   Columns direction;

@@ -73,7 +73,7 @@ SampledPricer::SampledPricer(const OptionProblem& problem, const KernelModel& mo
       process_(problem, features),
       model_(model.continuation, Precision::kDouble),
       holding_(process_, model_),
-      seconds_per_sample_(SecondsPerSample(problem, process_.shape())) {}
+      seconds_per_sample_(SecondsPerSample(problem, features)) {}
 
 absl::Status SampledPricer::Price(const SchedulePosition& when, std::span<const double> spots,
                                   const PriceColumns& columns) const {

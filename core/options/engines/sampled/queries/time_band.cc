@@ -56,7 +56,7 @@ absl::StatusOr<double> Residual(const OptionProcess& process, const StepEvaluato
                                 const ExpansionEvaluator& fit) {
   KTD_RETURN_IF_ERROR(CheckNotInterrupted());
   const RestOfStep rest(process, step, time, features);
-  const NoiseQuadrature quadrature(process.shape(), kCheckingNodes, 8, RandomStream(1));
+  const NoiseQuadrature quadrature(process, kCheckingNodes, 8, RandomStream(1));
   std::vector<double> expected(states.rows());
   KTD_RETURN_IF_ERROR(
       Lookahead(rest).Expect(step, states, 0, model.at(step + 1), quadrature, 0, expected));
@@ -188,9 +188,10 @@ absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& proc
   return fit;
 }
 
-size_t BandFit::MostBytes(const Process::Shape& shape) {
+size_t BandFit::MostBytes(const Process& process) {
+  const Process::Shape& shape = process.shape();
   const size_t features = shape.feature_count;
-  const size_t coordinates = features - shape.trend_feature_count;
+  const size_t coordinates = features - process.trend_feature_count();
   // A trend never has more terms than there may be centres.
   const size_t trend = std::min(TrendTermCount(2, features), SweepSize::kMostCentres);
   const size_t numbers = SweepSize::kMostCentres * (kRoots.size() + coordinates + 1) +

@@ -43,7 +43,7 @@ class BandFit {
                                                        const TimeBand& band);
 
   // The most memory that a fit for this model holds.
-  static size_t MostBytes(const Process::Shape& shape);
+  static size_t MostBytes(const Process& process);
 
   // The outputs of At.
   enum Output { kValue, kTheta, kOutputCount };
