@@ -27,31 +27,31 @@ void RepeatRows(const Columns& source, size_t times, Columns& repeated) {
 
 }  // namespace
 
-absl::Status Lookahead::Appraise(int step, const Columns& states,
-                                 const ExpansionEvaluator* continuation,
-                                 Appraisal& appraisal) const {
-  KTD_RETURN_IF_ERROR(Value(step, states, continuation, appraisal));
-  appraisal.choices.resize(states.rows());
-  Backup(appraisal.observation, appraisal.continuation, appraisal.values, appraisal.choices);
+absl::Status Lookahead::EvaluateGreedily(int step, const Columns& states,
+                                         const ExpansionEvaluator* continuation,
+                                         GreedyValues& greedy) const {
+  KTD_RETURN_IF_ERROR(Value(step, states, continuation, greedy));
+  greedy.choices.resize(states.rows());
+  Backup(greedy.observation, greedy.continuation, greedy.values, greedy.choices);
   return absl::OkStatus();
 }
 
 absl::Status Lookahead::Value(int step, const Columns& states,
-                              const ExpansionEvaluator* continuation, Appraisal& appraisal) const {
+                              const ExpansionEvaluator* continuation, GreedyValues& greedy) const {
   const Process::Shape& shape = process_.shape();
-  Observation& observation = appraisal.observation;
+  Observation& observation = greedy.observation;
   KTD_RETURN_IF_ERROR(process_.Observe(step, states, observation));
   if (continuation == nullptr) {
-    appraisal.continuation.Resize(shape.action_count, states.rows());
-    std::fill_n(appraisal.continuation.data(), shape.action_count * states.rows(), 0.0);
+    greedy.continuation.Resize(shape.action_count, states.rows());
+    std::fill_n(greedy.continuation.data(), shape.action_count * states.rows(), 0.0);
   } else if (shape.level_count == 1) {
-    continuation->Evaluate(observation.features, appraisal.continuation);
+    continuation->Evaluate(observation.features, greedy.continuation);
   } else {
     continuation->EvaluateLevels(observation.features, observation.levels, shape.action_count,
-                                 appraisal.continuation);
+                                 greedy.continuation);
   }
-  appraisal.values.resize(states.rows());
-  Backup(observation, appraisal.continuation, appraisal.values);
+  greedy.values.resize(states.rows());
+  Backup(observation, greedy.continuation, greedy.values);
   return absl::OkStatus();
 }
 

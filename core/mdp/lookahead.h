@@ -14,7 +14,7 @@
 namespace kerneltd {
 
 // What a model says of a batch of states.
-struct Appraisal {
+struct GreedyValues {
   Observation observation;
   // A column per action.
   Columns continuation;
@@ -36,8 +36,8 @@ class Lookahead {
   // `process` must outlive this.
   explicit Lookahead(const Process& process) : process_(process) {}
 
-  absl::Status Appraise(int step, const Columns& states, const ExpansionEvaluator* continuation,
-                        Appraisal& appraisal) const;
+  absl::Status EvaluateGreedily(int step, const Columns& states,
+                                const ExpansionEvaluator* continuation, GreedyValues& greedy) const;
 
   // `action` must be allowed in every state. Row i takes rule `first_rule` + i.
   absl::Status Branch(int step, const Columns& states, int action,
@@ -63,9 +63,9 @@ class Lookahead {
                                   std::span<double> curvatures = {});
 
  private:
-  // Appraise, but for the choices.
+  // EvaluateGreedily, but for the choices.
   absl::Status Value(int step, const Columns& states, const ExpansionEvaluator* continuation,
-                     Appraisal& appraisal) const;
+                     GreedyValues& greedy) const;
 
   const Process& process_;
   Columns block_;
@@ -73,7 +73,7 @@ class Lookahead {
   Columns repeated_;
   Columns normals_;
   Branches branches_;
-  Appraisal next_;
+  GreedyValues next_;
 };
 
 // Copies the listed rows.

@@ -41,10 +41,10 @@ RecordedCells::RecordedCells(const Record& record, const RecordedRows& rows,
 }
 
 absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& averager,
-                                                            Pacer& pacer) const {
+                                                            ProgressMonitor& monitor) const {
   std::vector<uint32_t> nearest(rows_.size());
   const size_t batches = (rows_.size() + kRowsPerBatch - 1) / kRowsPerBatch;
-  KTD_RETURN_IF_ERROR(pacer.ForEach(batches, [&](size_t batch) {
+  KTD_RETURN_IF_ERROR(monitor.ForEach(batches, [&](size_t batch) {
     const size_t first = batch * kRowsPerBatch;
     Columns states;
     SliceRows(rows_.states, first, std::min(kRowsPerBatch, rows_.size() - first), states);
@@ -54,28 +54,29 @@ absl::StatusOr<std::vector<uint32_t>> RecordedCells::Assign(const Averager& aver
   return nearest;
 }
 
-absl::StatusOr<FiniteProblem> RecordedCells::Pool(const Averager& averager,
-                                                  const std::vector<uint32_t>& nearest,
-                                                  size_t fewest_rows, Pacer& pacer) const {
+absl::StatusOr<FiniteProblem> RecordedCells::Aggregate(const Averager& averager,
+                                                       const std::vector<uint32_t>& nearest,
+                                                       size_t fewest_rows,
+                                                       ProgressMonitor& monitor) const {
   const int action_count = static_cast<int>(actions_.size());
-  FiniteProblem pooled(averager.size(), action_count, record_.discount);
+  FiniteProblem aggregated(averager.size(), action_count, record_.discount);
   for (int action = 0; action < action_count; ++action) {
     KTD_ASSIGN_OR_RETURN(const Members members, Gather(actions_[action], averager.features(),
-                                                       nearest, fewest_rows, pacer));
-    KTD_RETURN_IF_ERROR(PoolAction(action, members, averager, pacer, pooled));
+                                                       nearest, fewest_rows, monitor));
+    KTD_RETURN_IF_ERROR(AggregateAction(action, members, averager, monitor, aggregated));
   }
-  return pooled;
+  return aggregated;
 }
 
 absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& action,
                                                              const Columns& centres,
                                                              const std::vector<uint32_t>& nearest,
                                                              size_t fewest_rows,
-                                                             Pacer& pacer) const {
+                                                             ProgressMonitor& monitor) const {
   std::vector<std::vector<uint32_t>> cells(centres.rows());
   for (size_t i = 0; i < action.rows.size(); ++i) {
     cells[nearest[action.rows[i]]].push_back(action.rows[i]);
-    if (i % kRowsPerPoll == 0) KTD_RETURN_IF_ERROR(pacer.Check());
+    if (i % kRowsPerPoll == 0) KTD_RETURN_IF_ERROR(monitor.Check());
   }
   std::vector<size_t> sparse;
   std::vector<size_t> candidates;
@@ -86,7 +87,7 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& actio
                       own.begin() + std::min(own.size(), kRowsToLend));
   }
   const std::vector<size_t> borrowed = NearestRows(candidates, centres, sparse, fewest_rows);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   auto next_borrowed = borrowed.begin();
   Members members;
   members.rows.reserve(action.rows.size());
@@ -100,13 +101,14 @@ absl::StatusOr<RecordedCells::Members> RecordedCells::Gather(const Action& actio
       members.rows.insert(members.rows.end(), first, next_borrowed);
     }
     members.centres.resize(members.rows.size(), static_cast<uint32_t>(centre));
-    if (centre % kRowsPerBatch == 0) KTD_RETURN_IF_ERROR(pacer.Check());
+    if (centre % kRowsPerBatch == 0) KTD_RETURN_IF_ERROR(monitor.Check());
   }
   return members;
 }
 
-absl::Status RecordedCells::PoolAction(int action, const Members& members, const Averager& averager,
-                                       Pacer& pacer, FiniteProblem& pooled) const {
+absl::Status RecordedCells::AggregateAction(int action, const Members& members,
+                                            const Averager& averager, ProgressMonitor& monitor,
+                                            FiniteProblem& aggregated) const {
   const size_t size = members.rows.size();
   std::array<double, kRowsPerBatch> rewards;
   Links links;
@@ -118,19 +120,19 @@ absl::Status RecordedCells::PoolAction(int action, const Members& members, const
                     links);
       // The rows are scattered, and a loop of nothing but loads overlaps their cache misses.
       for (size_t k = 0; k < count; ++k) rewards[k] = rows_.rewards[members.rows[i + k]];
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
     }
     const double reward = rewards[point];
     const double weight = rows_.weight(members.rows[i]);
     if (rows_.terminal[members.rows[i]]) {
-      pooled.AddEndingDraw(reward, weight);
+      aggregated.AddEndingDraw(reward, weight);
     } else {
-      pooled.AddDraw(reward, links, point, 0, weight);
+      aggregated.AddDraw(reward, links, point, 0, weight);
     }
     const size_t centre = members.centres[i];
     if (i + 1 < size && members.centres[i + 1] == centre) continue;
-    pooled.Close(centre, action,
-                 record_.support.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
+    aggregated.Close(centre, action,
+                     record_.support.Offers(action, averager.features(), centre) ? 0 : -kInfinity);
   }
   return absl::OkStatus();
 }

@@ -10,12 +10,12 @@
 #include "core/recorded/record.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
-// Pools recorded rows into cells, one for each centre and action, so that the finite problem grows
-// with the centres and not with the rows.
+// Aggregates recorded rows into cells, one for each centre and action, so that the finite problem
+// grows with the centres and not with the rows.
 //
 // A row from x to y stands for one from its cell's centre c to y + B (c - x), where B is the slope
 // of the next state on the state over all the action's rows. Without that, where in the cell the
@@ -27,11 +27,13 @@ class RecordedCells {
   RecordedCells(const Record& record, const RecordedRows& rows, const std::vector<double>& units);
 
   // Each row's nearest centre.
-  absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager, Pacer& pacer) const;
+  absl::StatusOr<std::vector<uint32_t>> Assign(const Averager& averager,
+                                               ProgressMonitor& monitor) const;
 
   // A cell with fewer than `fewest_rows` of its own takes nearby rows of the action instead.
-  absl::StatusOr<FiniteProblem> Pool(const Averager& averager, const std::vector<uint32_t>& nearest,
-                                     size_t fewest_rows, Pacer& pacer) const;
+  absl::StatusOr<FiniteProblem> Aggregate(const Averager& averager,
+                                          const std::vector<uint32_t>& nearest, size_t fewest_rows,
+                                          ProgressMonitor& monitor) const;
 
  private:
   struct Action {
@@ -40,7 +42,7 @@ class RecordedCells {
     Metric slope;
   };
 
-  // Rows, and the centre that each is pooled at, in ascending order of centres.
+  // Rows, and the centre that each is aggregated at, in ascending order of centres.
   struct Members {
     std::vector<uint32_t> rows;
     std::vector<uint32_t> centres;
@@ -48,9 +50,9 @@ class RecordedCells {
 
   absl::StatusOr<Members> Gather(const Action& action, const Columns& centres,
                                  const std::vector<uint32_t>& nearest, size_t fewest_rows,
-                                 Pacer& pacer) const;
-  absl::Status PoolAction(int action, const Members& members, const Averager& averager,
-                          Pacer& pacer, FiniteProblem& pooled) const;
+                                 ProgressMonitor& monitor) const;
+  absl::Status AggregateAction(int action, const Members& members, const Averager& averager,
+                               ProgressMonitor& monitor, FiniteProblem& aggregated) const;
   // For each of the `sparse` centres in turn, the nearest `count` of `candidates`, or all of them.
   std::vector<size_t> NearestRows(const std::vector<size_t>& candidates, const Columns& centres,
                                   const std::vector<size_t>& sparse, size_t count) const;

@@ -13,7 +13,7 @@
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -33,25 +33,25 @@ bool UsesLeastSquaresAlone(const SolverOptions& options) {
                         : options.kernel == KernelShape::kMultiquadric;
 }
 
-enum class Learner { kPooled, kFitted, kLeastSquares };
+enum class Learner { kAggregated, kFitted, kLeastSquares };
 
 // In the order in which to try them.
 std::vector<Learner> LearnersFor(const Record& record, const SolverOptions& options) {
   using enum Learner;
   if (UsesLeastSquaresAlone(options)) return {kLeastSquares};
-  if (options.bandwidth || record.listing != nullptr) return {kPooled};
+  if (options.bandwidth || record.listing != nullptr) return {kAggregated};
   const bool control = record.action_count > 1;
   const bool goal_task = control && record.discount == 1;
   const bool few_variables = record.dimensions() <= kMostAveragedDimensions;
-  // Pooling is exact on a table, and has no maximum to bias it in a chain.
-  const bool pool_first = record.table_size || goal_task || (few_variables && !control);
-  std::vector<Learner> learners = {kFitted, kLeastSquares, kPooled};
-  if (pool_first) {
-    learners = {kPooled, kFitted};
+  // Aggregation is exact on a table, and has no maximum to bias it in a chain.
+  const bool aggregate_first = record.table_size || goal_task || (few_variables && !control);
+  std::vector<Learner> learners = {kFitted, kLeastSquares, kAggregated};
+  if (aggregate_first) {
+    learners = {kAggregated, kFitted};
   } else if (few_variables) {
-    learners = {kFitted, kPooled, kLeastSquares};
+    learners = {kFitted, kAggregated, kLeastSquares};
   } else if (!control) {
-    learners = {kLeastSquares, kFitted, kPooled};
+    learners = {kLeastSquares, kFitted, kAggregated};
   }
   if (record.dimensions() > kMaxFittedDimensions || record.action_count > kMaxFittedActions ||
       options.kernel == KernelShape::kLaplace) {
@@ -97,23 +97,23 @@ class Search {
       part = record_.Part(record_.rows, kMostFittedRows);
     }
     const auto make = [&](const RecordedRows& rows) {
-      return kind == Learner::kPooled   ? MakeRecordKbrl(record_, rows, filled)
-             : kind == Learner::kFitted ? MakeRecordFitted(record_, rows)
-                                        : MakeRecordLeastSquares(record_, rows, *filled.kernel);
+      return kind == Learner::kAggregated ? MakeRecordKbrl(record_, rows, filled)
+             : kind == Learner::kFitted   ? MakeRecordFitted(record_, rows)
+                                          : MakeRecordLeastSquares(record_, rows, *filled.kernel);
     };
     RecordRefinement refinement(record_, part ? *part : record_.rows, make);
     const TrainingContext noting{
         [&](const Progress& progress) { return context_.report(reached_ = progress); },
         context_.executor};
-    Pacer pacer(noting, static_cast<double>(refinement.resolution_count() * *filled.samples),
-                reached_);
-    const absl::Status status = Refine(refinement, pacer);
+    ProgressMonitor monitor(
+        noting, static_cast<double>(refinement.resolution_count() * *filled.samples), reached_);
+    const absl::Status status = Refine(refinement, monitor);
     if (refinement.Best() == nullptr || !(status.ok() || absl::IsAborted(status))) return status;
     RecordFit best = *refinement.Best();
-    pacer.set_optional(false);
+    monitor.set_optional(false);
     if (record_.listing == nullptr) {
       KTD_ASSIGN_OR_RETURN(best.extrapolation_error,
-                           ExtrapolationError(record_, best, refinement.extrapolates(), pacer));
+                           ExtrapolationError(record_, best, refinement.extrapolates(), monitor));
     }
     if (best.score() < best_score_) Adopt(std::move(best), filled);
     return status;
@@ -122,7 +122,7 @@ class Search {
   bool found() const { return summary_.error_estimate < kInfinity; }
   bool Needs(Learner learner) const {
     const bool few_variables = record_.dimensions() <= kMostAveragedDimensions;
-    const bool quick = learner == Learner::kPooled
+    const bool quick = learner == Learner::kAggregated
                            ? few_variables
                            : learner == Learner::kFitted && record_.table_size;
     return summary_.termination != Termination::kConverged &&
@@ -146,14 +146,14 @@ class Search {
   }
 
   // Takes ever more centres until that no longer pays.
-  absl::Status Refine(RecordRefinement& refinement, Pacer& pacer) const {
-    pacer.set_optional(found());
+  absl::Status Refine(RecordRefinement& refinement, ProgressMonitor& monitor) const {
+    monitor.set_optional(found());
     while (refinement.CanImprove()) {
-      KTD_RETURN_IF_ERROR(refinement.Advance(pacer));
+      KTD_RETURN_IF_ERROR(refinement.Advance(monitor));
       const RecordFit* best = refinement.Best();
       if (best == nullptr) continue;
-      pacer.set_optional(true);
-      pacer.set_error_estimate(std::min(best->error(), summary_.error_estimate));
+      monitor.set_optional(true);
+      monitor.set_error_estimate(std::min(best->error(), summary_.error_estimate));
       if (best->error() <= Tolerance(*best)) break;
     }
     return absl::OkStatus();

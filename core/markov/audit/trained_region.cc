@@ -72,7 +72,7 @@ absl::Status MoveSomeToExits(const FormulaProcess& process, int step, const Box&
 
 std::vector<Box> TrainedRegions(const FormulaProcess& process) {
   if (process.shape().horizon || process.shape().feature_count <= kMaxWidenedFeatures) {
-    return process.survey().usual;
+    return process.reachable().usual;
   }
   return {process.problem().spec().box()};
 }
@@ -87,7 +87,8 @@ void SetRegions(const FormulaProcess& process, KernelModel& model) {
 absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
                                               std::span<const KernelExpansion> continuation,
                                               const AccuracyEffort& effort,
-                                              const RandomStream& random, Pacer& pacer) {
+                                              const RandomStream& random,
+                                              ProgressMonitor& monitor) {
   const Process::Shape& shape = process.shape();
   Columns uniforms;
   SobolPoints(shape.state_size, random).Uniforms(0, StatesToMeasure(shape), uniforms);
@@ -97,7 +98,7 @@ absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
     KTD_RETURN_IF_ERROR(MoveSomeToExits(process, step, box, points));
     Columns states;
     process.FillBox(box, points, states);
-    return MeasureAccuracy(process, continuation, step, states, effort, random, pacer);
+    return MeasureAccuracy(process, continuation, step, states, effort, random, monitor);
   };
   const Box own_box = process.problem().spec().box();
   const std::vector<Box> regions = TrainedRegions(process);

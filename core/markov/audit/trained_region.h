@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/markov/regression/formula_process.h"
 #include "core/solvers/accuracy/accuracy.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 
 namespace kerneltd {
 
@@ -25,7 +25,7 @@ struct RegionAccuracy {
 absl::StatusOr<RegionAccuracy> MeasureRegions(const FormulaProcess& process,
                                               std::span<const KernelExpansion> continuation,
                                               const AccuracyEffort& effort,
-                                              const RandomStream& random, Pacer& pacer);
+                                              const RandomStream& random, ProgressMonitor& monitor);
 
 // The whole region's accuracy, for the solvers that take a measure. `process` must outlive it.
 AccuracyMeasure RegionMeasure(const FormulaProcess& process);

@@ -22,16 +22,16 @@ constexpr size_t kStates = 256;
 absl::StatusOr<std::vector<double>> ValuesIn(const FormulaProcess& process,
                                              const KernelModel& model, int step, const Box& box) {
   const ExpansionEvaluator evaluator(model.continuation[step]);
-  Appraisal appraisal;
-  KTD_RETURN_IF_ERROR(
-      Lookahead(process).Appraise(step, process.StatesIn(box, kStates), &evaluator, appraisal));
-  return appraisal.values;
+  GreedyValues greedy;
+  KTD_RETURN_IF_ERROR(Lookahead(process).EvaluateGreedily(step, process.StatesIn(box, kStates),
+                                                          &evaluator, greedy));
+  return greedy.values;
 }
 
 bool OutlastsAnyLife(const FormulaProcess& process, double value) {
   const double reward =
       std::max(LargestReward(process, BoxStates(process)),
-               LargestReward(process, process.StatesIn(process.survey().reach.back(), kStates)));
+               LargestReward(process, process.StatesIn(process.reachable().reach.back(), kStates)));
   return reward > 0 && value > kLongestLife * reward;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 
 namespace kerneltd::lattice {
 namespace {

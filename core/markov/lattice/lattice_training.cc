@@ -13,10 +13,10 @@
 #include "core/formula/switches.h"
 #include "core/markov/lattice/accuracy/refinement.h"
 #include "core/markov/lattice/accuracy/truncation.h"
-#include "core/markov/lattice/analysis/fault_survey.h"
+#include "core/markov/lattice/analysis/reachable_faults.h"
 #include "core/markov/lattice/budget.h"
 #include "core/markov/lattice/stored_formulas.h"
-#include "core/markov/regression/survey.h"
+#include "core/markov/regression/reachable_set.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -78,7 +78,7 @@ Solution Publish(const Analysis& analysis, lattice::Truncation best, const Solve
   }
   if (!resolved) {
     summary.termination =
-        meter.pacer().out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
+        meter.monitor().out_of_time() ? Termination::kTimeLimit : Termination::kSamplesUsed;
   }
   summary.options.method = Method::kLatticeTd;
   summary.options.samples = options.samples.value_or(meter.samples());
@@ -189,8 +189,8 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
     // A domain holds states that no path meets, so paths decide whether a fault there counts.
     const absl::Status status =
         LatticeOnlyField(spec)
-            ? SurveyFaults(analysis.formulas, best.solution.lattice.domain.range, meter)
-            : SurveyProcess(problem, meter.pacer()).status();
+            ? FindReachableFaults(analysis.formulas, best.solution.lattice.domain.range, meter)
+            : FindReachableSet(problem, meter.monitor()).status();
     if (!absl::IsAborted(status)) KTD_RETURN_IF_ERROR(status);
   }
   KTD_ASSIGN_OR_RETURN(best, Refine(analysis, std::move(best), budget, meter));

@@ -17,7 +17,7 @@ Meter::Meter(const TrainingContext& context, double expected_work, double patien
       patience_(patience),
       context_{[this, &context](const Progress&) { return context.report(progress_); },
                context.executor},
-      pacer_(context_, 0) {}
+      monitor_(context_, 0) {}
 
 absl::Status Meter::Spend(double work) {
   if (work_ + work > limit_) return absl::ResourceExhaustedError("it would take too long");
@@ -25,13 +25,13 @@ absl::Status Meter::Spend(double work) {
   work_ += work;
   if (work_ < reported_work_ + kBriefWork) return absl::OkStatus();
   reported_work_ = work_;
-  return pacer_.Check();
+  return monitor_.Check();
 }
 
 absl::Status Meter::ForEach(size_t count, double work,
                             absl::FunctionRef<absl::Status(size_t)> task) {
   KTD_RETURN_IF_ERROR(Spend(work));
-  if (count > 1 && work > kBriefWork) return pacer_.ForEach(count, task);
+  if (count > 1 && work > kBriefWork) return monitor_.ForEach(count, task);
   for (size_t index = 0; index < count; ++index) KTD_RETURN_IF_ERROR(task(index));
   return absl::OkStatus();
 }

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/problem/number_text.h"
-#include "core/markov/regression/survey.h"
+#include "core/markov/regression/reachable_set.h"
 #include "core/mdp/bellman.h"
 #include "core/mdp/lookahead.h"
 #include "core/support/error_details.h"

@@ -14,7 +14,7 @@
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/program_inputs.h"
 #include "core/markov/query/block_evaluator.h"
-#include "core/markov/query/sides.h"
+#include "core/markov/query/branch_indicators.h"
 #include "core/markov/regression/state_layout.h"
 #include "core/mdp/bellman.h"
 #include "core/solvers/accuracy/evaluation_cost.h"
@@ -31,11 +31,11 @@ void Fill(Columns& columns, size_t count, size_t rows, double value) {
 // A model of the sampling solvers, which has an expansion for each step.
 class FormulaEvaluator final : public BlockEvaluator {
  public:
-  FormulaEvaluator(Description description, const MarkovProblem& problem, Program sides,
+  FormulaEvaluator(Description description, const MarkovProblem& problem, Program indicators,
                    const KernelModel& model)
       : BlockEvaluator(std::move(description), model.regions),
         problem_(problem),
-        sides_(std::move(sides)),
+        indicators_(std::move(indicators)),
         axes_(model.axes),
         expansions_(model.continuation.begin(), model.continuation.end()) {}
 
@@ -58,18 +58,18 @@ class FormulaEvaluator final : public BlockEvaluator {
 
   void Locate(int step, const Columns& states, Observation& observation) const {
     if (states.count() == axes_.size()) return LocateStates(axes_, states, observation);
-    Columns with_sides(axes_.size(), states.rows());
-    std::ranges::copy(states.all(), with_sides.data());
-    Columns sides(sides_.output_count(), states.rows());
-    ProgramInputs(step, states).Run(sides_, sides);
+    Columns with_indicators(axes_.size(), states.rows());
+    std::ranges::copy(states.all(), with_indicators.data());
+    Columns indicators(indicators_.output_count(), states.rows());
+    ProgramInputs(step, states).Run(indicators_, indicators);
     // A comparison that has no value is in a branch that is not taken.
-    std::ranges::transform(sides.all(), with_sides[states.count()].data(),
-                           [](double side) { return side == 1 ? 1.0 : 0.0; });
-    LocateStates(axes_, with_sides, observation);
+    std::ranges::transform(indicators.all(), with_indicators[states.count()].data(),
+                           [](double indicator) { return indicator == 1 ? 1.0 : 0.0; });
+    LocateStates(axes_, with_indicators, observation);
   }
 
   const MarkovProblem& problem_;
-  Program sides_;
+  Program indicators_;
   std::span<const StateAxis> axes_;
   std::vector<ExpansionEvaluator> expansions_;
 };
@@ -234,15 +234,16 @@ absl::StatusOr<std::unique_ptr<const StateEvaluator>> MakeEvaluator(const Markov
                                               model);
   }
   if (LatticeOnlyField(spec)) return Mismatch("engine and its terms");
-  Program sides = model.axes.size() > spec.state.size() ? SidesOf(problem.programs()) : Program();
-  if (model.axes.size() != spec.state.size() + sides.output_count() ||
+  Program indicators =
+      model.axes.size() > spec.state.size() ? BranchIndicatorsOf(problem.programs()) : Program();
+  if (model.axes.size() != spec.state.size() + indicators.output_count() ||
       !std::ranges::all_of(model.axes, IsSound)) {
     return Mismatch("axes");
   }
   const size_t actions = std::max<size_t>(problem.programs().going_on.size(), 1);
   KTD_RETURN_IF_ERROR(AdmitSteps(model, std::max<size_t>(FeatureAxisCount(model.axes), 1),
                                  LevelCount(model.axes) * actions, description));
-  return std::make_unique<FormulaEvaluator>(std::move(description), problem, std::move(sides),
+  return std::make_unique<FormulaEvaluator>(std::move(description), problem, std::move(indicators),
                                             model);
 }
 

@@ -13,7 +13,7 @@ constexpr Outcomes kAnyDiscrete = {.discrete = true, .zero = true};
 
 Outcomes Either(Outcomes first, Outcomes second) {
   return {first.discrete || second.discrete, first.zero || second.zero, first.sharp || second.sharp,
-          first.blurred || second.blurred};
+          first.smoothed || second.smoothed};
 }
 
 // Of a function that moves with both.
@@ -23,14 +23,14 @@ Outcomes Combined(Outcomes first, Outcomes second) {
           .zero = discrete,
           .sharp = (first.sharp && (second.sharp || second.discrete)) ||
                    (second.sharp && first.discrete),
-          .blurred = first.blurred || second.blurred};
+          .smoothed = first.smoothed || second.smoothed};
 }
 
 Outcomes OfNode(const ExpressionGraph::Node& node, const std::vector<Outcomes>& earlier) {
   if (node.operation == kConstant) return {.discrete = true, .zero = node.number == 0};
   if (OperandCount(node.operation) == 0) {
     if ((node.tags & kContinuousStateTag) != 0) return {.sharp = true};
-    return (node.tags & kContinuousNoiseTag) != 0 ? Outcomes{.blurred = true} : kAnyDiscrete;
+    return (node.tags & kContinuousNoiseTag) != 0 ? Outcomes{.smoothed = true} : kAnyDiscrete;
   }
   if (IsOrdering(node.operation) || IsRounding(node.operation)) return kAnyDiscrete;
   const auto [first, second, third] = node.operands;

@@ -16,10 +16,10 @@ struct Outcomes {
   bool discrete = false;
   // Zero is among those.
   bool zero = false;
-  // It moves with a continuous state variable, and no continuous draw blurs it.
+  // It moves with a continuous state variable, and no continuous draw smooths it.
   bool sharp = false;
   // It moves with a continuous draw.
-  bool blurred = false;
+  bool smoothed = false;
 };
 
 // For each node of a graph whose inputs have the tags of markov_programs.h.

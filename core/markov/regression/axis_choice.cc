@@ -52,13 +52,14 @@ bool TrimLevels(const Box& usual, std::vector<StateAxis>& axes) {
   return trimmed;
 }
 
-void ChooseLevels(const MarkovSpec& spec, const Survey& survey, std::vector<StateAxis>& axes) {
+void ChooseLevels(const MarkovSpec& spec, const ReachableSet& reachable,
+                  std::vector<StateAxis>& axes) {
   while (LevelCount(axes) > LevelLimit(spec, FeatureAxisCount(axes))) {
-    if (TrimLevels(survey.usual.back(), axes)) continue;
+    if (TrimLevels(reachable.usual.back(), axes)) continue;
     const auto widest = std::ranges::max_element(
         axes, {}, [](const StateAxis& axis) { return axis.levelled ? axis.range.width() : -1; });
     widest->levelled = false;
-    widest->range = survey.reach.back()[widest - axes.begin()];
+    widest->range = reachable.reach.back()[widest - axes.begin()];
   }
 }
 
@@ -79,20 +80,21 @@ void Warp(Interval box, Interval usual, bool may_compress, StateAxis& axis) {
 
 }  // namespace
 
-std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, bool may_warp) {
+std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const ReachableSet& reachable,
+                                  bool may_warp) {
   std::vector<StateAxis> axes;
   for (size_t i = 0; i < spec.state.size(); ++i) {
-    const Interval range = survey.reach.back()[i];
+    const Interval range = reachable.reach.back()[i];
     // A variable that never changes is one level, which spares the kernels a dimension.
     axes.push_back({.range = range, .levelled = spec.state[i].integer || range.width() == 0});
   }
-  ChooseLevels(spec, survey, axes);
+  ChooseLevels(spec, reachable, axes);
   const bool may_compress = FeatureAxisCount(axes) <= kMaxCompressedDimensions;
   for (size_t i = 0; i < axes.size(); ++i) {
     if (axes[i].levelled) continue;
     const Interval box = spec.state[i].box;
     axes[i].centre = std::midpoint(box.low, box.high);
-    if (may_warp) Warp(box, survey.usual.back()[i], may_compress, axes[i]);
+    if (may_warp) Warp(box, reachable.usual.back()[i], may_compress, axes[i]);
   }
   return axes;
 }

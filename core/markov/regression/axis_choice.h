@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/markov/problem/markov_spec.h"
-#include "core/markov/regression/survey.h"
+#include "core/markov/regression/reachable_set.h"
 #include "core/solvers/kernel_model.h"
 
 namespace kerneltd {
@@ -12,7 +12,8 @@ namespace kerneltd {
 // Decides how each state variable enters the kernels: which integer variables get levels, and which
 // others get a scale that is finest where answers are wanted. Without `may_warp`, features keep the
 // state's own units.
-std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const Survey& survey, bool may_warp);
+std::vector<StateAxis> ChooseAxes(const MarkovSpec& spec, const ReachableSet& reachable,
+                                  bool may_warp);
 
 }  // namespace kerneltd
 

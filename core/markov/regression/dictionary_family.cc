@@ -39,7 +39,7 @@ class LatticeFamily final : public DictionaryFamily {
 
   absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                    const RandomStream& /*random*/,
-                                                   Pacer& /*pacer*/) override {
+                                                   ProgressMonitor& /*monitor*/) override {
     const bool informed = last != nullptr && box_.size() > 1;
     const std::vector<int> counts = LatticeDictionary::ShareOutPoints(
         points, informed ? LatticeDictionary::SharesAfter(last->continuation.front())
@@ -88,7 +88,7 @@ class RegressionFamily final : public DictionaryFamily {
 
   absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                    const RandomStream& random,
-                                                   Pacer& pacer) override {
+                                                   ProgressMonitor& monitor) override {
     const Process::Shape& shape = process_.shape();
     Columns states = SpreadEvenly(process_, 0, points, random);
     Observation observation;
@@ -98,7 +98,7 @@ class RegressionFamily final : public DictionaryFamily {
     tuning_.options.trend_degree = TrendDegree(points, shape.feature_count);
     if (last != nullptr) {
       KTD_ASSIGN_OR_RETURN(tuning_, TuneBasis(tuning_, features_, last->targets,
-                                              last->continuation.front(), random, pacer));
+                                              last->continuation.front(), random, monitor));
     } else if (!tuning_.options.bandwidth) {
       tuning_.metric = WhiteningMetric(observation.features);
     }

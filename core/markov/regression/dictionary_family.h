@@ -50,7 +50,7 @@ class DictionaryFamily {
   // dictionary that this made last.
   virtual absl::StatusOr<std::unique_ptr<Dictionary>> Make(size_t points, const FixedPoint* last,
                                                            const RandomStream& random,
-                                                           Pacer& pacer) = 0;
+                                                           ProgressMonitor& monitor) = 0;
 
  protected:
   explicit DictionaryFamily(const Traits& traits) : traits_(traits) {}

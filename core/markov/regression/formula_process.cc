@@ -12,7 +12,7 @@
 #include "core/markov/regression/state_layout.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/least_squares/feature_space.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -40,20 +40,22 @@ size_t OwnAction(const MarkovProblem& problem, int action) {
 absl::StatusOr<FormulaProcess> FormulaProcess::Create(const MarkovProblem& problem,
                                                       const SolverOptions& options,
                                                       const TrainingContext& context) {
-  Pacer pacer(context, 0);
-  KTD_ASSIGN_OR_RETURN(const Survey survey, SurveyProcess(problem, pacer));
-  return FormulaProcess(problem, survey, options);
+  ProgressMonitor monitor(context, 0);
+  KTD_ASSIGN_OR_RETURN(const ReachableSet reachable, FindReachableSet(problem, monitor));
+  return FormulaProcess(problem, reachable, options);
 }
 
-FormulaProcess::FormulaProcess(const MarkovProblem& problem, const Survey& survey,
+FormulaProcess::FormulaProcess(const MarkovProblem& problem, const ReachableSet& reachable,
                                const SolverOptions& options)
-    : FormulaProcess(problem, survey, ChooseAxes(problem.spec(), survey, !options.bandwidth)) {}
+    : FormulaProcess(problem, reachable,
+                     ChooseAxes(problem.spec(), reachable, !options.bandwidth)) {}
 
-FormulaProcess::FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes)
+FormulaProcess::FormulaProcess(MarkovProblem problem, ReachableSet reachable,
+                               std::vector<StateAxis> axes)
     : problem_(std::move(problem)),
-      survey_(std::move(survey)),
+      reachable_(std::move(reachable)),
       axes_(std::move(axes)),
-      cuts_(problem_, StatesIn(survey_.usual.back(), kTailStates)) {
+      cuts_(problem_, StatesIn(reachable_.usual.back(), kTailStates)) {
   const MarkovPrograms& programs = problem_.programs();
   step_nanoseconds_ = ObservationNanoseconds(problem_) + cuts_.Nanoseconds() +
                       programs.step.size() + 2.0 * (axes_.size() + programs.noise.size());
@@ -129,8 +131,8 @@ void FormulaProcess::SpreadStates(int step, const Columns& uniforms, Columns& st
       Spread(i, std::array{Share{axes_[i].range, 1}}, uniforms[i], states[i]);
       continue;
     }
-    const Interval usual = BoxAt(survey_.usual, step)[i];
-    Interval reach = BoxAt(survey_.reach, step)[i];
+    const Interval usual = BoxAt(reachable_.usual, step)[i];
+    Interval reach = BoxAt(reachable_.reach, step)[i];
     if (shape_.feature_count > 2) {
       reach = {std::lerp(usual.low, reach.low, kSampledMargin),
                std::lerp(usual.high, reach.high, kSampledMargin)};
@@ -193,7 +195,7 @@ absl::Status FormulaProcess::Observe(int step, const Columns& states,
   KTD_RETURN_IF_ERROR(ObserveRewards(problem_, step, states, Stops::kMerged, observation));
   // An escape is worth nothing more. Held level instead, the values would solve their equation with
   // any constant out there.
-  for (const Side& side : survey_.escapes) {
+  for (const Side& side : reachable_.escapes) {
     for (size_t row = 0; row < states.rows(); ++row) {
       const double value = states[side.variable][row];
       if (!side.IsPast(axes_[side.variable].range, value) || IsTerminal(observation, row)) continue;

@@ -7,7 +7,7 @@
 
 #include "core/markov/problem/markov_problem.h"
 #include "core/markov/regression/noise_cuts.h"
-#include "core/markov/regression/survey.h"
+#include "core/markov/regression/reachable_set.h"
 #include "core/mdp/process.h"
 #include "core/solvers/kernel_model.h"
 #include "core/solvers/training.h"
@@ -17,17 +17,18 @@ namespace kerneltd {
 // A formula problem as the solvers see it.
 class FormulaProcess final : public Process {
  public:
-  // Surveys the problem and chooses its axes. Fails as SurveyProcess does.
+  // Finds the reachable set and chooses its axes. Fails as FindReachableSet does.
   static absl::StatusOr<FormulaProcess> Create(const MarkovProblem& problem,
                                                const SolverOptions& options = {},
                                                const TrainingContext& context = {});
 
   // With a bandwidth among the options, features keep the state's own units.
-  FormulaProcess(const MarkovProblem& problem, const Survey& survey, const SolverOptions& options);
-  FormulaProcess(MarkovProblem problem, Survey survey, std::vector<StateAxis> axes);
+  FormulaProcess(const MarkovProblem& problem, const ReachableSet& reachable,
+                 const SolverOptions& options);
+  FormulaProcess(MarkovProblem problem, ReachableSet reachable, std::vector<StateAxis> axes);
 
   const MarkovProblem& problem() const { return problem_; }
-  const Survey& survey() const { return survey_; }
+  const ReachableSet& reachable() const { return reachable_; }
   const std::vector<StateAxis>& axes() const { return axes_; }
 
   // Maps points of the unit cube evenly, in the features, onto `box`.
@@ -63,7 +64,7 @@ class FormulaProcess final : public Process {
               std::span<double> values) const;
 
   MarkovProblem problem_;
-  Survey survey_;
+  ReachableSet reachable_;
   std::vector<StateAxis> axes_;
   Shape shape_;
   NoiseStructure noise_;

@@ -16,13 +16,13 @@ namespace kerneltd {
 namespace {
 
 // Each tail is searched at chances that fall from a half by this ratio, to 3e-11.
-constexpr double kRungRatio = 4;
-constexpr int kRungs = 17;
-// Sampling covers a tail down to about this rung, a chance of 8e-6.
-constexpr int kLastSampledRung = 8;
-// A heavy tail is cut from a chance of 8e-3 on, at every third rung.
-constexpr int kFirstCutRung = 3;
-constexpr int kRungsPerCell = 3;
+constexpr double kQuantileRatio = 4;
+constexpr int kQuantiles = 17;
+// Sampling covers a tail down to about this quantile, a chance of 8e-6.
+constexpr int kLastSampledQuantile = 8;
+// A heavy tail is cut from a chance of 8e-3 on, at every third quantile.
+constexpr int kFirstCutQuantile = 3;
+constexpr int kQuantilesPerCell = 3;
 // Of an output's variation. A square or exp(z / 2) has a tenth of this beyond what is sampled.
 constexpr double kNotableShare = 3e-3;
 // The states are shared between this many pairs of an action and a step.
@@ -30,18 +30,19 @@ constexpr size_t kOccasions = 8;
 // The operations allowed for searching one draw, which cannot be interrupted.
 constexpr double kMaxSearchWork = 1 << 24;
 
-double ChanceAt(int rung) { return 0.5 / std::pow(kRungRatio, rung); }
+double ChanceAt(int quantile) { return 0.5 / std::pow(kQuantileRatio, quantile); }
 
-double SumFrom(std::span<const double> masses, int rung) {
-  return std::reduce(masses.begin() + rung, masses.end());
+double SumFrom(std::span<const double> masses, int quantile) {
+  return std::reduce(masses.begin() + quantile, masses.end());
 }
 
-// The rungs from the first to the last that hold more than `notable`, if sampling misses that much.
-Interval HeavyRungs(std::span<const double> masses, double notable) {
-  if (!(SumFrom(masses, kLastSampledRung) > notable)) return {kInfinity, -kInfinity};
-  int first = kFirstCutRung;
+// The quantiles from the first to the last that hold more than `notable`, if sampling misses that
+// much.
+Interval HeavyQuantiles(std::span<const double> masses, double notable) {
+  if (!(SumFrom(masses, kLastSampledQuantile) > notable)) return {kInfinity, -kInfinity};
+  int first = kFirstCutQuantile;
   while (SumFrom(masses, 0) - SumFrom(masses, first + 1) <= notable) ++first;
-  int last = kRungs - 1;
+  int last = kQuantiles - 1;
   while (SumFrom(masses, last) <= notable) --last;
   return {1.0 * first, 1.0 * std::max(first, last)};
 }
@@ -62,17 +63,18 @@ TailSearch::TailSearch(const MarkovProblem& problem, const Columns& states,
 }
 
 std::vector<double> TailSearch::Cuts(size_t draw) const {
-  if (2.0 * kRungs * states_.rows() * program_.size() > kMaxSearchWork) return {};
+  if (2.0 * kQuantiles * states_.rows() * program_.size() > kMaxSearchWork) return {};
   const std::array tails = {Masses(draw, -1), Masses(draw, 1)};
   std::vector<double> cuts;
   for (const bool upper : {false, true}) {
-    Interval rungs = {kInfinity, -kInfinity};
+    Interval quantiles = {kInfinity, -kInfinity};
     for (size_t i = 0; i < program_.output_count(); ++i) {
       const double variation = SumFrom(tails[0][i], 0) + SumFrom(tails[1][i], 0);
-      rungs = Hull(rungs, HeavyRungs(tails[upper][i], kNotableShare * variation));
+      quantiles = Hull(quantiles, HeavyQuantiles(tails[upper][i], kNotableShare * variation));
     }
-    for (double rung = rungs.low; rung <= rungs.high; rung += kRungsPerCell) {
-      const double chance = ChanceAt(static_cast<int>(rung));
+    for (double quantile = quantiles.low; quantile <= quantiles.high;
+         quantile += kQuantilesPerCell) {
+      const double chance = ChanceAt(static_cast<int>(quantile));
       cuts.push_back(upper ? 1 - chance : chance);
     }
   }
@@ -80,17 +82,17 @@ std::vector<double> TailSearch::Cuts(size_t draw) const {
 }
 
 Columns TailSearch::Masses(size_t draw, double sign) const {
-  Columns masses(program_.output_count(), kRungs);
+  Columns masses(program_.output_count(), kQuantiles);
   Columns inner = OutputsAt(draw, 0);
-  for (int rung = 0; rung < kRungs; ++rung) {
-    std::array edge = {ChanceAt(rung + 1)};
+  for (int quantile = 0; quantile < kQuantiles; ++quantile) {
+    std::array edge = {ChanceAt(quantile + 1)};
     NormalQuantileEach(edge, edge);
     Columns outer = OutputsAt(draw, -sign * edge[0]);
     for (size_t i = 0; i < program_.output_count(); ++i) {
       for (size_t row = 0; row < states_.rows(); ++row) {
         const double change = std::abs(outer[i][row] - inner[i][row]);
         // A formula need have no value where its action is not allowed.
-        if (std::isfinite(change)) masses[i][rung] += ChanceAt(rung) * change;
+        if (std::isfinite(change)) masses[i][quantile] += ChanceAt(quantile) * change;
       }
     }
     inner = std::move(outer);

@@ -23,7 +23,8 @@ class TailSearch {
   std::vector<double> Cuts(size_t draw) const;
 
  private:
-  // For each output, the chance of passing each rung times the mean change from there to the next.
+  // For each output, the chance of passing each quantile times the mean change from there to the
+  // next.
   Columns Masses(size_t draw, double sign) const;
   // A column per output and a row per state.
   Columns OutputsAt(size_t draw, double normal) const;

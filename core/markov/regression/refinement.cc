@@ -12,7 +12,7 @@
 #include "core/markov/regression/reward_scale.h"
 #include "core/markov/regression/round_budget.h"
 #include "core/mdp/lifetime.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -44,15 +44,15 @@ class Refinement {
         plausible_size_(PlausibleSize(process)) {}
 
   absl::StatusOr<Solution> Run(const TrainingContext& context) {
-    Pacer pacer(context, static_cast<double>(budget_.limit()));
+    ProgressMonitor monitor(context, static_cast<double>(budget_.limit()));
     while (const std::optional<Resolution> size = budget_.Next()) {
-      const absl::Status status = RunRound(*size, pacer);
+      const absl::Status status = RunRound(*size, monitor);
       // The time limit ends only optional work, and so always leaves a model.
       if (absl::IsAborted(status)) break;
       KTD_RETURN_IF_ERROR(status);
       if (!UsesAllSamples() && converged()) break;
     }
-    return Finish(pacer.out_of_time());
+    return Finish(monitor.out_of_time());
   }
 
  private:
@@ -68,10 +68,10 @@ class Refinement {
   // Samples that are asked for with no tolerance are all used.
   bool UsesAllSamples() const { return options_.samples && !options_.tolerance; }
   double Tolerance(const Accuracy& accuracy) const;
-  absl::Status RunRound(Resolution size, Pacer& pacer);
+  absl::Status RunRound(Resolution size, ProgressMonitor& monitor);
   FixedPointOptions SearchOptions(Resolution size) const;
   absl::StatusOr<Round> Solve(const FixedPointOptions& search, Resolution size,
-                              const RandomStream& random, Pacer& pacer);
+                              const RandomStream& random, ProgressMonitor& monitor);
   Solution Finish(bool out_of_time);
 
   const FormulaProcess& process_;
@@ -87,17 +87,18 @@ class Refinement {
   std::optional<FixedPoint> last_;
 };
 
-absl::Status Refinement::RunRound(Resolution size, Pacer& pacer) {
-  KTD_ASSIGN_OR_RETURN(Round round, Solve(SearchOptions(size), size,
-                                          RandomStream(options_.seed).Substream(rounds_++), pacer));
-  pacer.Count(static_cast<uint64_t>(budget_.Samples(size)));
+absl::Status Refinement::RunRound(Resolution size, ProgressMonitor& monitor) {
+  KTD_ASSIGN_OR_RETURN(
+      Round round,
+      Solve(SearchOptions(size), size, RandomStream(options_.seed).Substream(rounds_++), monitor));
+  monitor.Count(static_cast<uint64_t>(budget_.Samples(size)));
   budget_.Spend(size, round.fixed_point.nanoseconds, round.limiting, round.excess);
   if (!best_ || round.excess < kBenefitOfDoubt * best_->excess) best_ = round;
   last_.reset();
   if (round.excess < kInfinity) last_ = std::move(round.fixed_point);
-  if (best_->excess < kInfinity) pacer.set_error_estimate(best_->accuracy.whole.error);
-  pacer.set_optional(true);
-  return pacer.Check();
+  if (best_->excess < kInfinity) monitor.set_error_estimate(best_->accuracy.whole.error);
+  monitor.set_optional(true);
+  return monitor.Check();
 }
 
 double Refinement::Tolerance(const Accuracy& accuracy) const {
@@ -127,17 +128,17 @@ FixedPointOptions Refinement::SearchOptions(Resolution size) const {
 
 absl::StatusOr<Refinement::Round> Refinement::Solve(const FixedPointOptions& search,
                                                     Resolution size, const RandomStream& random,
-                                                    Pacer& pacer) {
+                                                    ProgressMonitor& monitor) {
   Round round;
   KTD_ASSIGN_OR_RETURN(
       const std::unique_ptr<Dictionary> dictionary,
-      family_->Make(size.points, last_ ? &*last_ : nullptr, random.Substream(0), pacer));
+      family_->Make(size.points, last_ ? &*last_ : nullptr, random.Substream(0), monitor));
   KTD_ASSIGN_OR_RETURN(round.fixed_point,
-                       FindFixedPoint(process_, *dictionary, search, random.Substream(1), pacer));
+                       FindFixedPoint(process_, *dictionary, search, random.Substream(1), monitor));
   const AccuracyEffort effort{size.nodes, static_cast<size_t>(budget_.Samples(size) / 2),
                               search.last_step_factor};
   KTD_ASSIGN_OR_RETURN(round.accuracy, MeasureRegions(process_, round.fixed_point.continuation,
-                                                      effort, random.Substream(2), pacer));
+                                                      effort, random.Substream(2), monitor));
   round.excess = 0;
   for (Accuracy* accuracy : {&round.accuracy.box, &round.accuracy.whole}) {
     accuracy->error += round.fixed_point.shortfall;

@@ -67,8 +67,9 @@ absl::StatusOr<Solution> Solve(const FormulaProcess& process, const SolverOption
 
 absl::StatusOr<TrainingCost> PlanOnProcess(const MarkovProblem& problem,
                                            const SolverOptions& options) {
-  // Surveying is work for the job, so the plan is for a process that keeps to its box.
-  const Survey unmoved{{problem.spec().box()}, {problem.spec().box()}};
+  // Finding the reachable set is work for the job, so the plan is for a process that keeps to its
+  // box.
+  const ReachableSet unmoved{{problem.spec().box()}, {problem.spec().box()}};
   return Plan(FormulaProcess(problem, unmoved, ChooseAxes(problem.spec(), unmoved, false)),
               options);
 }

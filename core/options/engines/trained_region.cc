@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "core/options/engines/sampled/milestones.h"
+#include "core/options/engines/sampled/basket_events.h"
 #include "core/support/error_details.h"
 
 namespace kerneltd {
@@ -15,7 +15,7 @@ absl::Status TrainedRegion::Validate(const OptionProblem& problem, const std::ve
            std::ranges::all_of(
                box, [](Interval side) { return std::isfinite(side.width()) && side.width() >= 0; });
   };
-  if (boxes.size() == MilestonesOf(problem).size() && std::ranges::all_of(boxes, fits)) {
+  if (boxes.size() == BasketEventsOf(problem).size() && std::ranges::all_of(boxes, fits)) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(
@@ -25,7 +25,7 @@ absl::Status TrainedRegion::Validate(const OptionProblem& problem, const std::ve
 
 TrainedRegion::TrainedRegion(const OptionProblem& problem, const std::vector<Box>& boxes)
     : boxes_(boxes) {
-  for (const Milestone& milestone : MilestonesOf(problem)) times_.push_back(milestone.time);
+  for (const BasketEvent& event : BasketEventsOf(problem)) times_.push_back(event.time);
 }
 
 int TrainedRegion::StepAt(double time) const {

@@ -11,7 +11,7 @@
 
 namespace kerneltd {
 
-// The spots that a model answers for: a box of log prices on each of the option's milestones, and
+// The spots that a model answers for: a box of log prices on each of the option's events, and
 // one in between at other times. At the expiry the payoff is the answer everywhere.
 class TrainedRegion {
  public:
@@ -24,7 +24,7 @@ class TrainedRegion {
   // `boxes` are valid, and must outlive this.
   TrainedRegion(const OptionProblem& problem, const std::vector<Box>& boxes);
 
-  // The last milestone at or before `time`.
+  // The last event at or before `time`.
   int StepAt(double time) const;
 
   // OUT_OF_RANGE, naming the row and the region, if a row of `spots` is outside it.

@@ -105,7 +105,7 @@ double StepError(const Variation& variation, double distance, bool extrapolates)
 }  // namespace
 
 absl::StatusOr<double> ExtrapolationError(const Record& record, const RecordFit& fit,
-                                          bool extrapolates, Pacer& pacer) {
+                                          bool extrapolates, ProgressMonitor& monitor) {
   const size_t moves = std::max(kMoves / record.dimensions(), kFewestMoves);
   const double horizon = 1 / (1 - record.discount);
   const size_t most_steps = moves / (kFewestStarts * kPathsPerStart);
@@ -115,7 +115,7 @@ absl::StatusOr<double> ExtrapolationError(const Record& record, const RecordFit&
   Replay replay(record, record.Sample(kRowsPerMove * moves, Record::kPaths));
   std::vector<std::vector<Variation>> variations;
   for (size_t action = 0; action < record.action_count; ++action) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     variations.push_back(StepVariations(record, fit, action, replay.RowsOf(action)));
   }
   std::vector<size_t> live(starts * kPathsPerStart);
@@ -134,7 +134,7 @@ absl::StatusOr<double> ExtrapolationError(const Record& record, const RecordFit&
   std::vector<double> errors(starts);
   double weight = 1;
   for (size_t step = 0; step < steps && !live.empty(); ++step, weight *= record.discount) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     fit.action_values(states, values);
     const double counted = weight + (2 * step >= steps ? 2 * rest / static_cast<double>(steps) : 0);
     std::erase_if(live, [&](size_t path) {

@@ -4,7 +4,7 @@
 #include "absl/status/statusor.h"
 #include "core/recorded/learners/record_learner.h"
 #include "core/recorded/record.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -16,7 +16,7 @@ namespace kerneltd {
 // fast that grows: a learner that holds steps level misses their slope, and one that
 // `extrapolates` along straight lines misses their bend.
 absl::StatusOr<double> ExtrapolationError(const Record& record, const RecordFit& fit,
-                                          bool extrapolates, Pacer& pacer);
+                                          bool extrapolates, ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

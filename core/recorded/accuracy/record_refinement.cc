@@ -27,14 +27,14 @@ bool RecordRefinement::CanImprove() const {
   return last.discretisation_error >= last.sampling_error / 2;
 }
 
-absl::Status RecordRefinement::Advance(Pacer& pacer) {
+absl::Status RecordRefinement::Advance(ProgressMonitor& monitor) {
   const size_t resolution = next_resolution_++;
   KTD_ASSIGN_OR_RETURN(std::optional<RecordFit> fit,
-                       learner_->Learn(resolution, FitBefore(stages_.size()), pacer));
-  pacer.Count(record_.rows.size());
+                       learner_->Learn(resolution, FitBefore(stages_.size()), monitor));
+  monitor.Count(record_.rows.size());
   if (!fit) return absl::OkStatus();
   Stage stage{resolution, *std::move(fit)};
-  KTD_RETURN_IF_ERROR(Measure(stage, pacer));
+  KTD_RETURN_IF_ERROR(Measure(stage, monitor));
   stages_.push_back(std::move(stage));
   return absl::OkStatus();
 }
@@ -50,30 +50,31 @@ const RecordFit* RecordRefinement::Best() const {
 // Resampling a stage takes several times as long as learning it. But the noise that more centres
 // add is part of the change that they make, so it is enough to resample the stage before, and only
 // when its sampling error may have grown to matter.
-absl::Status RecordRefinement::Measure(Stage& stage, Pacer& pacer) {
+absl::Status RecordRefinement::Measure(Stage& stage, ProgressMonitor& monitor) {
   RecordFit& fit = stage.fit;
-  if (stages_.empty()) return Resample(stage, 0, pacer);
+  if (stages_.empty()) return Resample(stage, 0, monitor);
   Stage& last = stages_.back();
   // A finer fit that hardly differs shows that the coarser, with less noise, was fine enough.
   last.fit.discretisation_error =
       std::min(last.fit.discretisation_error,
                kCoarserError * std::max(fit.discretisation_error, ChangeFrom(&last.fit, fit)));
   // A table of the states is exact, so its error has no change in it.
-  if (fit.discretisation_error == 0) return Resample(stage, stages_.size(), pacer);
+  if (fit.discretisation_error == 0) return Resample(stage, stages_.size(), monitor);
   const double carried = last.fit.sampling_error;
   fit.sampling_error = carried;
   if (last.resampled || fit.rows_needed == 0 || carried <= fit.discretisation_error / 2) {
     return absl::OkStatus();
   }
-  KTD_RETURN_IF_ERROR(Resample(last, stages_.size() - 1, pacer));
+  KTD_RETURN_IF_ERROR(Resample(last, stages_.size() - 1, monitor));
   const double measured = last.fit.sampling_error;
   fit.sampling_error = measured * std::clamp(measured / carried, 1.0, kMostNoiseGrowth);
   return absl::OkStatus();
 }
 
-absl::Status RecordRefinement::Resample(Stage& stage, size_t index, Pacer& pacer) const {
+absl::Status RecordRefinement::Resample(Stage& stage, size_t index,
+                                        ProgressMonitor& monitor) const {
   const auto refit = [&](const RecordedRows& rows) {
-    return make_(rows)->Learn(stage.resolution, FitBefore(index), pacer);
+    return make_(rows)->Learn(stage.resolution, FitBefore(index), monitor);
   };
   KTD_ASSIGN_OR_RETURN(stage.fit.sampling_error, SamplingError(record_, rows_, stage.fit, refit));
   stage.resampled = true;

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "core/recorded/learners/record_learner.h"
 #include "core/recorded/record.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -26,9 +26,9 @@ class RecordRefinement {
 
   // False once more centres could only take away a part of the error that is already the smaller.
   bool CanImprove() const;
-  // Learns at the next resolution, and counts the record's rows on the pacer. After an error, the
+  // Learns at the next resolution, and counts the record's rows on the monitor. After an error, the
   // earlier fits are still whole.
-  absl::Status Advance(Pacer& pacer);
+  absl::Status Advance(ProgressMonitor& monitor);
   // Null if the values have never settled. It lasts until the next Advance.
   const RecordFit* Best() const;
 
@@ -41,9 +41,9 @@ class RecordRefinement {
   };
 
   // Completes the errors of `stage`, which comes after the others, and revises those of the last.
-  absl::Status Measure(Stage& stage, Pacer& pacer);
+  absl::Status Measure(Stage& stage, ProgressMonitor& monitor);
   // `index` is the stage's place among the others.
-  absl::Status Resample(Stage& stage, size_t index, Pacer& pacer) const;
+  absl::Status Resample(Stage& stage, size_t index, ProgressMonitor& monitor) const;
   const RecordFit* FitBefore(size_t index) const;
 
   const Record& record_;

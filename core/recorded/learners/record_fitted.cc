@@ -1,7 +1,8 @@
 // KBRL on steps fitted to the rows, at ever more centres.
 //
-// Pooled rows leave each action's value with noise of its own, and the best of several noisy values
-// is too high at every step. Fitted steps have little noise, and the actions share most of that.
+// Aggregated rows leave each action's value with noise of its own, and the best of several noisy
+// values is too high at every step. Fitted steps have little noise, and the actions share most of
+// that.
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +15,7 @@
 #include "core/recorded/learners/knot_grid.h"
 #include "core/recorded/learners/record_learner.h"
 #include "core/solvers/kbrl/finite_problem.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/interruption.h"
 #include "core/support/status_macros.h"
 
@@ -134,22 +135,22 @@ class RecordFitted final : public RecordLearner {
   bool extrapolates() const override { return true; }
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
-                                                 Pacer& pacer) override {
+                                                 ProgressMonitor& monitor) override {
     const KnotGrid grid(places_, span_, counts_[resolution]);
     // A knot at or past the end of a period stands for one at its start.
     Columns states = grid.features();
     record_.Wrap(states);
     std::vector<double> values =
         coarser != nullptr ? BestValues(*coarser, states) : std::vector<double>(grid.size());
-    KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(grid, states, pacer));
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, kDefaultTolerance));
+    KTD_ASSIGN_OR_RETURN(const FiniteProblem problem, Tabulate(grid, states, monitor));
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(monitor, values, kDefaultTolerance));
     if (!settled) return std::nullopt;
     std::vector<double> action_values = problem.Continuations(values, grid.size());
     record_.support.Demote(states, action_values);
     const Averager served = record_.Centres(
         std::min(kServedPerKnot * counts_[resolution], kMostServedWeights / record_.action_count),
         {.units = record_.units, .exhaustive = record_.table_size.has_value()});
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     KernelExpansion expansion =
         served.Expansion(grid.Interpolate(action_values, served.features()));
     if (!CheckExpansion(expansion).ok()) return std::nullopt;
@@ -164,12 +165,12 @@ class RecordFitted final : public RecordLearner {
 
  private:
   absl::StatusOr<FiniteProblem> Tabulate(const KnotGrid& grid, const Columns& states,
-                                         Pacer& pacer) const {
+                                         ProgressMonitor& monitor) const {
     FiniteProblem problem(grid.size(), static_cast<int>(record_.action_count), record_.discount);
     Columns next;
     Links links;
     for (size_t centre = 0; centre < grid.size(); ++centre) {
-      if (centre % kCentresPerPoll == 0) KTD_RETURN_IF_ERROR(pacer.Check());
+      if (centre % kCentresPerPoll == 0) KTD_RETURN_IF_ERROR(monitor.Check());
       const FittedSteps::State state = RegressionTree::RowOf(states, centre);
       for (size_t action = 0; action < record_.action_count; ++action) {
         if (!record_.support.Offers(action, states, centre)) continue;

@@ -1,4 +1,4 @@
-// KBRL on recorded rows, pooled at ever more centres.
+// KBRL on recorded rows, aggregated at ever more centres.
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "core/recorded/learners/record_learner.h"
 #include "core/recorded/recorded_cells.h"
 #include "core/solvers/kbrl/finite_problem.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -30,11 +30,11 @@ size_t MostCentres(size_t dimensions) {
                                         : std::max<size_t>(16384 / dimensions, 256);
 }
 
-// How finely to pool the rows.
+// How finely to aggregate the rows.
 struct Resolution {
   size_t centres = 0;
   std::optional<double> bandwidth;
-  // Whether every distinct state is a centre, so that pooling blurs nothing.
+  // Whether every distinct state is a centre, so that aggregation blurs nothing.
   bool exhaustive = false;
 };
 
@@ -53,32 +53,32 @@ class RecordKbrl final : public RecordLearner {
   bool extrapolates() const override { return false; }
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t index, const RecordFit* coarser,
-                                                 Pacer& pacer) override {
+                                                 ProgressMonitor& monitor) override {
     const Resolution& resolution = resolutions_[index];
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     const Averager::Kernels kernels{*options_.kernel, units_, resolution.bandwidth,
                                     resolution.exhaustive};
     Averager averager = record_.Centres(resolution.centres, kernels);
-    KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, pacer));
+    KTD_ASSIGN_OR_RETURN(const std::vector<uint32_t> nearest, cells_.Assign(averager, monitor));
     if (!record_.SuitsLattice(resolution.centres, kernels) && !resolution.exhaustive) {
       averager = Averager::OnPoints(CellMeans(averager.features(), nearest), kernels);
     }
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     std::vector<double> values = coarser != nullptr ? BestValues(*coarser, averager.features())
                                                     : std::vector<double>(averager.size());
     KTD_ASSIGN_OR_RETURN(
         const FiniteProblem problem,
-        cells_.Pool(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell, pacer));
+        cells_.Aggregate(averager, nearest, resolution.exhaustive ? 1 : kRowsPerCell, monitor));
     const TransitionTable* listing = resolution.exhaustive ? record_.listing : nullptr;
     const double tolerance = listing != nullptr ? kTableTolerance : FiniteProblem::kTolerance;
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, tolerance));
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(monitor, values, tolerance));
     // A table of all the rows is the record itself, so a coarser answer would only hide the fault.
     const bool is_record = resolution.exhaustive && &rows_ == &record_.rows;
     if (!settled && is_record && record_.discount == 1) return NeverEnds();
     if (!settled) return std::nullopt;
     std::vector<double> action_values = problem.Continuations(values, averager.size());
     record_.support.Demote(averager.features(), action_values);
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     RecordFit fit = FitOf(record_, averager.Expansion(std::move(action_values)));
     fit.rows_needed = kRowsPerFullCell * averager.size() * record_.action_count;
     fit.discretisation_error = resolution.exhaustive ? 0 : DiscretisationError(fit, coarser);

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/recorded/record.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -52,7 +52,7 @@ class RecordLearner {
   // discretisation error.
   virtual absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution,
                                                          const RecordFit* coarser,
-                                                         Pacer& pacer) = 0;
+                                                         ProgressMonitor& monitor) = 0;
 };
 
 // These learn from `rows`, which are the record's or some of them; the resolutions are the record's

@@ -99,7 +99,7 @@ class RecordLeastSquares final : public RecordLearner {
   bool extrapolates() const override { return true; }
 
   absl::StatusOr<std::optional<RecordFit>> Learn(size_t resolution, const RecordFit* coarser,
-                                                 Pacer& pacer) override {
+                                                 ProgressMonitor& monitor) override {
     // A chain's values are often smooth enough for the first two resolutions to agree as they are.
     const bool stretched = coarser != nullptr && (record_.action_count > 1 || resolution > 1) &&
                            shape_ != KernelShape::kLaplace &&
@@ -113,9 +113,9 @@ class RecordLeastSquares final : public RecordLearner {
                             record_.random.Substream(Record::kCentres));
     RecordFit fit = coarser != nullptr ? *coarser : Zero(basis);
     for (int round = 0; round < kMostRounds; ++round) {
-      KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, pacer));
+      KTD_ASSIGN_OR_RETURN(const Equations equations, Assemble(basis, fit.expansion, monitor));
       const Eigen::VectorXd weights = equations.matrix.partialPivLu().solve(equations.side);
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
       KernelExpansion expansion = Expansion(basis, weights);
       if (!CheckExpansion(expansion).ok()) return std::nullopt;
       const RecordFit before = std::exchange(fit, FitOf(record_, std::move(expansion)));
@@ -163,7 +163,7 @@ class RecordLeastSquares final : public RecordLearner {
 
   // Rows are grouped by their own action and the next, so that each group adds to two blocks.
   absl::StatusOr<Equations> Assemble(const KernelBasis& basis, const KernelExpansion& guess,
-                                     Pacer& pacer) {
+                                     ProgressMonitor& monitor) {
     const size_t actions = record_.action_count;
     // A last kind of next action is for the rows that end. Each group is a list of batches.
     std::vector<std::vector<std::vector<size_t>>> groups(actions * (actions + 1));
@@ -188,7 +188,7 @@ class RecordLeastSquares final : public RecordLearner {
         if (batches.empty() || batches.back().size() == kRowsPerBatch) batches.emplace_back();
         batches.back().push_back(row);
       }
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
     }
     control_variate_.Learn(differences);
     const Eigen::Index size = Offset(basis, actions);
@@ -196,7 +196,7 @@ class RecordLeastSquares final : public RecordLearner {
     for (size_t group = 0; group < groups.size(); ++group) {
       for (const std::vector<size_t>& batch : groups[group]) {
         AddRows(basis, batch, group % (actions + 1), equations);
-        KTD_RETURN_IF_ERROR(pacer.Check());
+        KTD_RETURN_IF_ERROR(monitor.Check());
       }
     }
     return equations;

@@ -73,14 +73,14 @@ std::vector<size_t> Starts(std::span<const double> residuals) {
 class Examiner {
  public:
   Examiner(const Process& process, std::span<const KernelExpansion> continuation,
-           const AccuracyEffort& effort, const RandomStream& random, Pacer& pacer)
+           const AccuracyEffort& effort, const RandomStream& random, ProgressMonitor& monitor)
       : process_(process),
         shape_(process.shape()),
         evaluators_(continuation.begin(), continuation.end()),
         effort_(effort),
         random_(random),
         quadrature_(process, effort.nodes, kRules, random.Substream(kQuadrature)),
-        pacer_(pacer) {
+        monitor_(monitor) {
     if (effort.last_step_factor > 1) {
       last_quadrature_.emplace(process, effort.nodes * effort.last_step_factor, kRules,
                                random.Substream(kQuadrature));
@@ -88,7 +88,7 @@ class Examiner {
   }
 
   absl::StatusOr<std::vector<double>> Residuals(int step, const Columns& states) {
-    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states, At(step), now_));
+    KTD_RETURN_IF_ERROR(Lookahead(process_).EvaluateGreedily(step, states, At(step), now_));
     KTD_RETURN_IF_ERROR(Expect(step, states, AllowedRows(now_.observation), 0, targets_));
     std::vector<double> residuals(states.rows());
     Backup(now_.observation, targets_, residuals);
@@ -134,8 +134,9 @@ class Examiner {
     size_t alive_at_half = rollout_.size();
     for (int taken = 0, next_look = 1; taken < steps && rollout_.size() > 0; ++taken) {
       const int step = shape_.horizon ? first_step + taken : 0;
-      KTD_RETURN_IF_ERROR(pacer_.Check());
-      KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, rollout_.states(), At(step), now_));
+      KTD_RETURN_IF_ERROR(monitor_.Check());
+      KTD_RETURN_IF_ERROR(
+          Lookahead(process_).EvaluateGreedily(step, rollout_.states(), At(step), now_));
       const RowsByAction chosen = ChosenRows(now_.choices, shape_.action_count);
       if (taken == 0) first_worth = Worth();
       if (taken > 1) {
@@ -167,7 +168,7 @@ class Examiner {
                       Columns& targets) {
     const bool last = last_quadrature_ && step + 1 == shape_.horizon;
     return ExpectBackups(process_, step, states, rows, At(step + 1),
-                         last ? *last_quadrature_ : quadrature_, first_rule, pacer_, targets);
+                         last ? *last_quadrature_ : quadrature_, first_rule, monitor_, targets);
   }
 
   // The sum of the sizes of the values of the paths still going.
@@ -242,8 +243,8 @@ class Examiner {
   RandomStream random_;
   NoiseQuadrature quadrature_;
   std::optional<NoiseQuadrature> last_quadrature_;
-  Pacer& pacer_;
-  Appraisal now_;
+  ProgressMonitor& monitor_;
+  GreedyValues now_;
   Columns targets_;
   // The rows of the states measured, in the order in which paths start from them.
   std::vector<size_t> starts_;
@@ -264,11 +265,11 @@ class Examiner {
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation, int step,
                                          const Columns& states, const AccuracyEffort& effort,
-                                         const RandomStream& random, Pacer& pacer) {
+                                         const RandomStream& random, ProgressMonitor& monitor) {
   for (const KernelExpansion& expansion : continuation) {
     if (!CheckExpansion(expansion).ok()) return Accuracy{.error = kInfinity};
   }
-  Examiner examiner(process, continuation, effort, random, pacer);
+  Examiner examiner(process, continuation, effort, random, monitor);
   KTD_ASSIGN_OR_RETURN(Accuracy accuracy, examiner.FirstStep(step, states));
   KTD_ASSIGN_OR_RETURN(const double later, examiner.LaterSteps(step, states));
   accuracy.error += later + kRounding * accuracy.value_size;
@@ -278,12 +279,12 @@ absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
-                                         Pacer& pacer) {
+                                         ProgressMonitor& monitor) {
   Accuracy worst;
   for (int step : StepsToMeasure(process.shape())) {
     const Columns states = SpreadEvenly(process, step, kSpreadStates, random.Substream(kStates));
     KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
-                                                                  states, effort, random, pacer));
+                                                                  states, effort, random, monitor));
     worst = Worst(worst, accuracy);
   }
   return worst;

@@ -9,7 +9,7 @@
 #include "core/kernels/kernel_expansion.h"
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -43,13 +43,13 @@ struct AccuracyEffort {
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation, int step,
                                          const Columns& states, const AccuracyEffort& effort,
-                                         const RandomStream& random, Pacer& pacer);
+                                         const RandomStream& random, ProgressMonitor& monitor);
 
 // The same at states that the process spreads. With a horizon, the worst of three steps.
 absl::StatusOr<Accuracy> MeasureAccuracy(const Process& process,
                                          std::span<const KernelExpansion> continuation,
                                          const AccuracyEffort& effort, const RandomStream& random,
-                                         Pacer& pacer);
+                                         ProgressMonitor& monitor);
 
 // The steps at which to measure: the first and, with a horizon, the middle one and the last.
 std::vector<int> StepsToMeasure(const Process::Shape& shape);

@@ -60,18 +60,18 @@ double TransitionNanoseconds(const Process& process, const KernelExpansion* next
 
 absl::Status ExpectBackups(const Process& process, int step, const Columns& states,
                            const RowsByAction& rows, const ExpansionEvaluator* next,
-                           const NoiseQuadrature& quadrature, size_t first_rule, Pacer& pacer,
-                           Columns& targets) {
+                           const NoiseQuadrature& quadrature, size_t first_rule,
+                           ProgressMonitor& monitor, Columns& targets) {
   targets.Resize(rows.size(), states.rows());
   std::fill_n(targets.data(), rows.size() * states.rows(), 0.0);
   KTD_ASSIGN_OR_RETURN(const std::unique_ptr<ValueTable> table,
-                       ValueTable::CreateIfWorthwhile(process, step + 1, next,
-                                                      CountRows(rows) * quadrature.size(), pacer));
+                       ValueTable::CreateIfWorthwhile(
+                           process, step + 1, next, CountRows(rows) * quadrature.size(), monitor));
   const Process& valued = table ? *table : process;
   if (table) next = nullptr;
   const double transition = TransitionNanoseconds(valued, next ? &next->expansion() : nullptr);
   const std::vector<RowBlock> blocks = CutIntoTasks(rows, transition * quadrature.size());
-  return pacer.ForEach(blocks.size(), [&](size_t task) {
+  return monitor.ForEach(blocks.size(), [&](size_t task) {
     const RowBlock& block = blocks[task];
     Columns selected;
     SelectRows(states, block.rows, selected);

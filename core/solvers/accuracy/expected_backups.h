@@ -9,7 +9,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/mdp/noise_quadrature.h"
 #include "core/mdp/process.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -34,12 +34,12 @@ size_t CountRows(const RowsByAction& rows);
 // Roughly what it takes to make one next state and value it with `next`, which may be null.
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next);
 
-// Lookahead::Expect for each action in its own rows of `states`, on the pacer's threads.
+// Lookahead::Expect for each action in its own rows of `states`, on the monitor's threads.
 // `targets` gets a column per action, with zeros in the other rows.
 absl::Status ExpectBackups(const Process& process, int step, const Columns& states,
                            const RowsByAction& rows, const ExpansionEvaluator* next,
-                           const NoiseQuadrature& quadrature, size_t first_rule, Pacer& pacer,
-                           Columns& targets);
+                           const NoiseQuadrature& quadrature, size_t first_rule,
+                           ProgressMonitor& monitor, Columns& targets);
 
 }  // namespace kerneltd
 

@@ -16,13 +16,14 @@ Columns SpreadEvenly(const Process& process, int step, size_t count, const Rando
 }
 
 absl::StatusOr<std::vector<Columns>> FreePaths(const Process& process, size_t count,
-                                               const RandomStream& random, Pacer& pacer) {
+                                               const RandomStream& random,
+                                               ProgressMonitor& monitor) {
   std::vector<Columns> paths = {SpreadEvenly(process, 0, count, random)};
   Observation observation;
   Columns going;
   Transition transition;
   for (int step = 0; step + 1 < *process.shape().horizon; ++step) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     KTD_RETURN_IF_ERROR(process.Observe(step, paths.back(), observation));
     const std::vector<size_t> rows = AllowedRows(observation)[0];
     SelectRows(paths.back(), rows, going);

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -19,7 +19,8 @@ Columns SpreadEvenly(const Process& process, int step, size_t count, const Rando
 // `count` paths that start spread over step 0 and never choose to stop. One that cannot go on
 // starts afresh from a spread state.
 absl::StatusOr<std::vector<Columns>> FreePaths(const Process& process, size_t count,
-                                               const RandomStream& random, Pacer& pacer);
+                                               const RandomStream& random,
+                                               ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

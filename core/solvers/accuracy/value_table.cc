@@ -79,16 +79,16 @@ ValueTable::ValueTable(const Process& process, int step, const ExpansionEvaluato
 
 absl::StatusOr<std::unique_ptr<ValueTable>> ValueTable::CreateIfWorthwhile(
     const Process& process, int step, const ExpansionEvaluator* continuation, size_t lookups,
-    Pacer& pacer) {
+    ProgressMonitor& monitor) {
   const size_t entries = PointsPerLevel(process) * process.shape().level_count;
   if (entries == 0 || lookups < kFewestLookupsPerEntry * entries) return nullptr;
   std::unique_ptr<ValueTable> table(new ValueTable(process, step, continuation));
-  KTD_RETURN_IF_ERROR(table->Fill(pacer));
+  KTD_RETURN_IF_ERROR(table->Fill(monitor));
   table->FindRoughPoints();
   return table;
 }
 
-absl::Status ValueTable::Fill(Pacer& pacer) {
+absl::Status ValueTable::Fill(ProgressMonitor& monitor) {
   Columns features(1, points_);
   for (size_t point = 0; points_ > 1 && point < points_; ++point) {
     features[0][point] = std::lerp(side_.low, side_.high, point / (points_ - 1.0));
@@ -98,14 +98,14 @@ absl::Status ValueTable::Fill(Pacer& pacer) {
   const Columns states = AtEveryLevel(process_, std::move(grid));
   values_.resize(states.rows());
   choices_.resize(states.rows());
-  return pacer.ForEach((states.rows() + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
+  return monitor.ForEach((states.rows() + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task) {
     const size_t first = task * kRowsPerTask;
     Columns slice;
     SliceRows(states, first, std::min(kRowsPerTask, states.rows() - first), slice);
-    Appraisal appraisal;
-    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step_, slice, continuation_, appraisal));
-    std::ranges::copy(appraisal.values, &values_[first]);
-    std::ranges::copy(appraisal.choices, &choices_[first]);
+    GreedyValues greedy;
+    KTD_RETURN_IF_ERROR(Lookahead(process_).EvaluateGreedily(step_, slice, continuation_, greedy));
+    std::ranges::copy(greedy.values, &values_[first]);
+    std::ranges::copy(greedy.choices, &choices_[first]);
     return absl::OkStatus();
   });
 }
@@ -125,34 +125,34 @@ void ValueTable::FindRoughPoints() {
   }
 }
 
-absl::Status ValueTable::Appraise(const Columns& states, Appraisal& appraisal) const {
+absl::Status ValueTable::EvaluateGreedily(const Columns& states, GreedyValues& greedy) const {
   std::vector<char> beyond;
-  process_.Place(states, appraisal.observation, beyond);
-  appraisal.values.resize(states.rows());
-  appraisal.choices.resize(states.rows());
-  const std::span<const double> features = appraisal.observation.features[0];
+  process_.Place(states, greedy.observation, beyond);
+  greedy.values.resize(states.rows());
+  greedy.choices.resize(states.rows());
+  const std::span<const double> features = greedy.observation.features[0];
   const double density = points_ > 1 ? (points_ - 1) / side_.width() : 0;
   const int reach = points_ > 1 ? 1 : 0;
   std::vector<size_t> inexact;
   for (size_t row = 0; row < states.rows(); ++row) {
     const double position = (features[row] - side_.low) * density;
     const int cell = std::min(static_cast<int>(position), static_cast<int>(points_) - 1 - reach);
-    const size_t left = appraisal.observation.levels[row] * points_ + cell;
+    const size_t left = greedy.observation.levels[row] * points_ + cell;
     if (beyond[row] != 0 || rough_[left] || rough_[left + reach]) {
       inexact.push_back(row);
       continue;
     }
-    appraisal.values[row] = points_ > 1 ? Cubic(&values_[left], position - cell) : values_[left];
-    appraisal.choices[row] = choices_[left];
+    greedy.values[row] = points_ > 1 ? Cubic(&values_[left], position - cell) : values_[left];
+    greedy.choices[row] = choices_[left];
   }
   if (inexact.empty()) return absl::OkStatus();
   Columns selected;
   SelectRows(states, inexact, selected);
-  Appraisal exact;
-  KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step_, selected, continuation_, exact));
+  GreedyValues exact;
+  KTD_RETURN_IF_ERROR(Lookahead(process_).EvaluateGreedily(step_, selected, continuation_, exact));
   for (size_t i = 0; i < inexact.size(); ++i) {
-    appraisal.values[inexact[i]] = exact.values[i];
-    appraisal.choices[inexact[i]] = exact.choices[i];
+    greedy.values[inexact[i]] = exact.values[i];
+    greedy.choices[inexact[i]] = exact.choices[i];
   }
   return absl::OkStatus();
 }
@@ -163,10 +163,10 @@ void ValueTable::SpreadStates(int step, const Columns& uniforms, Columns& states
 
 absl::Status ValueTable::Observe(int /*step*/, const Columns& states,
                                  Observation& observation) const {
-  Appraisal appraisal{std::move(observation)};
-  KTD_RETURN_IF_ERROR(Appraise(states, appraisal));
-  observation = std::move(appraisal.observation);
-  observation.stop_values = std::move(appraisal.values);
+  GreedyValues greedy{std::move(observation)};
+  KTD_RETURN_IF_ERROR(EvaluateGreedily(states, greedy));
+  observation = std::move(greedy.observation);
+  observation.stop_values = std::move(greedy.values);
   observation.known_rewards.Resize(0, states.rows());
   return absl::OkStatus();
 }

@@ -9,7 +9,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/mdp/lookahead.h"
 #include "core/mdp/process.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -24,14 +24,14 @@ class ValueTable final : public Process {
   // at the horizon. Both it and `process` must outlive the result.
   static absl::StatusOr<std::unique_ptr<ValueTable>> CreateIfWorthwhile(
       const Process& process, int step, const ExpansionEvaluator* continuation, size_t lookups,
-      Pacer& pacer);
+      ProgressMonitor& monitor);
 
   // What making and valuing a next state takes in a large pass, with a table if it would have one.
   // `evaluation_nanoseconds` is the kernels' part without.
   static double TransitionNanoseconds(const Process& process, double evaluation_nanoseconds);
 
   // Fills the features, levels, values and choices. A choice may be that of a grid point beside.
-  absl::Status Appraise(const Columns& states, Appraisal& appraisal) const;
+  absl::Status EvaluateGreedily(const Columns& states, GreedyValues& greedy) const;
 
   const Shape& shape() const override { return shape_; }
   double StepNanoseconds() const override { return nanoseconds_; }
@@ -50,7 +50,7 @@ class ValueTable final : public Process {
  private:
   ValueTable(const Process& process, int step, const ExpansionEvaluator* continuation);
 
-  absl::Status Fill(Pacer& pacer);
+  absl::Status Fill(ProgressMonitor& monitor);
   void FindRoughPoints();
 
   const Process& process_;

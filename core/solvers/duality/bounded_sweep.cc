@@ -46,20 +46,21 @@ bool Meets(const BoundsEstimate& estimate, const BoundsGoal& goal) {
 absl::StatusOr<BoundsEstimate> Bound(const Process& process,
                                      const std::vector<KernelExpansion>& continuation,
                                      const SweepSize& size, const BoundsGoal& goal, double samples,
-                                     bool last, const RandomStream& random, Pacer& pacer) {
+                                     bool last, const RandomStream& random,
+                                     ProgressMonitor& monitor) {
   const StepEvaluators model(continuation, size.precision);
   const size_t nodes =
-      pacer.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
+      monitor.out_of_time() ? kHurriedNodes : std::clamp(size.nodes, kLeastNodes, kMostNodes);
   StoppingBounds bounds(process, model, goal.start, goal.tilts, nodes, random);
-  KTD_RETURN_IF_ERROR(bounds.AddBatches(kFirstBatches, pacer));
-  pacer.set_optional(true);
+  KTD_RETURN_IF_ERROR(bounds.AddBatches(kFirstBatches, monitor));
+  monitor.set_optional(true);
   const double affordable = samples / static_cast<double>(nodes * StoppingBounds::kBatchPaths);
   for (;;) {
     const BoundsEstimate estimate = bounds.estimate();
     if (!std::isfinite(estimate.interval().width())) {
       return absl::FailedPreconditionError("training diverged: the bounds are not finite");
     }
-    pacer.set_error_estimate(estimate.interval().width() / 2);
+    monitor.set_error_estimate(estimate.interval().width() / 2);
     const auto batches = static_cast<double>(bounds.batches());
     const double needed = BatchesNeeded(bounds, goal.tolerance);
     const bool noisy = estimate.lower_margin + estimate.upper_margin >
@@ -68,41 +69,42 @@ absl::StatusOr<BoundsEstimate> Bound(const Process& process,
     if (Meets(estimate, goal) || !worthwhile || batches + 1 > affordable) return estimate;
     const double target = std::min({kSurplus * needed, affordable, 4 * batches});
     const absl::Status status =
-        bounds.AddBatches(static_cast<size_t>(std::ceil(target - batches)), pacer);
+        bounds.AddBatches(static_cast<size_t>(std::ceil(target - batches)), monitor);
     if (absl::IsAborted(status)) return bounds.estimate();
     KTD_RETURN_IF_ERROR(status);
   }
 }
 
 absl::StatusOr<BoundedModel> SweepAndBound(const Process& process, const SolverOptions& options,
-                                           const BoundsGoal& goal, uint64_t samples, Pacer& pacer) {
+                                           const BoundsGoal& goal, uint64_t samples,
+                                           ProgressMonitor& monitor) {
   const RandomStream random = RandomStream(options.seed).Substream(samples);
   BoundedModel result{.size = SweepSize::For(process.shape(), samples)};
   result.size.smooth = true;
   result.size.most_usual_value = goal.most_usual_value;
-  KTD_ASSIGN_OR_RETURN(result.continuation,
-                       RegressBackward(process, options, result.size, random.Substream(0), pacer));
+  KTD_ASSIGN_OR_RETURN(result.continuation, RegressBackward(process, options, result.size,
+                                                            random.Substream(0), monitor));
   // The next sweep would about halve the paths needed, so it pays once they cost twice as much.
   const bool last = samples == goal.samples;
   const double for_bounds = kBoundsShare * static_cast<double>(NextSamples(samples, goal.samples));
   KTD_ASSIGN_OR_RETURN(result.bounds, Bound(process, result.continuation, result.size, goal,
-                                            for_bounds, last, random.Substream(1), pacer));
+                                            for_bounds, last, random.Substream(1), monitor));
   return result;
 }
 
 }  // namespace
 
 absl::StatusOr<BoundedModel> SweepWithBounds(const Process& process, const SolverOptions& options,
-                                             const BoundsGoal& goal, Pacer& pacer) {
+                                             const BoundsGoal& goal, ProgressMonitor& monitor) {
   uint64_t samples = FirstSamples(process.shape(), goal.samples);
-  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepAndBound(process, options, goal, samples, pacer));
-  while (!Meets(best.bounds, goal) && samples < goal.samples && !pacer.out_of_time()) {
+  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepAndBound(process, options, goal, samples, monitor));
+  while (!Meets(best.bounds, goal) && samples < goal.samples && !monitor.out_of_time()) {
     samples = NextSamples(samples, goal.samples);
     // Skip a size that cannot meet the goal even with nine times the first paths.
     if (best.bounds.interval().width() > 2 * goal.tolerance.value_or(0) * 3 * kBestGain) {
       samples = NextSamples(samples, goal.samples);
     }
-    absl::StatusOr<BoundedModel> next = SweepAndBound(process, options, goal, samples, pacer);
+    absl::StatusOr<BoundedModel> next = SweepAndBound(process, options, goal, samples, monitor);
     if (absl::IsAborted(next.status())) break;
     KTD_ASSIGN_OR_RETURN(best, std::move(next));
   }
@@ -111,11 +113,12 @@ absl::StatusOr<BoundedModel> SweepWithBounds(const Process& process, const Solve
 
 absl::StatusOr<BoundsEstimate> BoundModel(const Process& process,
                                           const std::vector<KernelExpansion>& continuation,
-                                          const BoundsGoal& goal, uint64_t seed, Pacer& pacer) {
+                                          const BoundsGoal& goal, uint64_t seed,
+                                          ProgressMonitor& monitor) {
   // The model's own error, and not the quadrature's, sets these bounds apart.
   const SweepSize size = {.nodes = kLeastNodes};
   return Bound(process, continuation, size, goal, static_cast<double>(goal.samples), true,
-               RandomStream(seed).Substream(goal.samples).Substream(1), pacer);
+               RandomStream(seed).Substream(goal.samples).Substream(1), monitor);
 }
 
 }  // namespace kerneltd

@@ -10,7 +10,7 @@
 #include "core/mdp/process.h"
 #include "core/solvers/duality/stopping_bounds.h"
 #include "core/solvers/least_squares/sweep_size.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -43,12 +43,13 @@ struct BoundsGoal {
 // Sweeps with ever more samples, and follows ever more paths, until the goal is met, the samples
 // are used or the time is up. `options` are from WithSweepDefaults.
 absl::StatusOr<BoundedModel> SweepWithBounds(const Process& process, const SolverOptions& options,
-                                             const BoundsGoal& goal, Pacer& pacer);
+                                             const BoundsGoal& goal, ProgressMonitor& monitor);
 
 // Bounds from a model that any solver has made.
 absl::StatusOr<BoundsEstimate> BoundModel(const Process& process,
                                           const std::vector<KernelExpansion>& continuation,
-                                          const BoundsGoal& goal, uint64_t seed, Pacer& pacer);
+                                          const BoundsGoal& goal, uint64_t seed,
+                                          ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

@@ -71,7 +71,7 @@ class Batch {
     KTD_RETURN_IF_ERROR(process_.Advance(step, states_, 0, normals_, transition_));
     std::swap(states_, transition_.next_states);
     discount_ *= process_.Discount(step);
-    KTD_RETURN_IF_ERROR(lookahead_.Appraise(step + 1, states_, model.at(step + 1), now_));
+    KTD_RETURN_IF_ERROR(lookahead_.EvaluateGreedily(step + 1, states_, model.at(step + 1), now_));
     for (size_t path = 0; path < kPaths; ++path) {
       hedged_[path] -= Weight(path) * now_.values[path];
       const double if_stopped = hedged_[path] + Weight(path) * now_.observation.stop_values[path];
@@ -97,7 +97,7 @@ class Batch {
   Columns states_;
   Columns normals_;
   Transition transition_;
-  Appraisal now_;
+  GreedyValues now_;
   double discount_ = 1;
   // The discounted rewards so far, less the martingale.
   std::array<double, kPaths> hedged_ = {};
@@ -118,16 +118,16 @@ StoppingBounds::StoppingBounds(const Process& process, const StepEvaluators& mod
       nodes_(nodes),
       random_(random) {}
 
-absl::Status StoppingBounds::AddBatches(size_t count, Pacer& pacer) {
+absl::Status StoppingBounds::AddBatches(size_t count, ProgressMonitor& monitor) {
   const size_t target = batches() + count;
   while (batches() < target) {
     std::vector<std::optional<Batch>> round(std::min(kBatchesAtOnce, target - batches()));
     for (int step = 0; step < *process_.shape().horizon; ++step) {
-      KTD_RETURN_IF_ERROR(pacer.ForEach(round.size(), [&](size_t i) {
+      KTD_RETURN_IF_ERROR(monitor.ForEach(round.size(), [&](size_t i) {
         if (step == 0) {
           round[i].emplace(process_, start_, tilts_, nodes_, random_.Substream(batches() + i));
         }
-        pacer.Count(kPaths * nodes_);
+        monitor.Count(kPaths * nodes_);
         return round[i]->Step(step, model_);
       }));
     }

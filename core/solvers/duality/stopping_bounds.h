@@ -9,7 +9,7 @@
 #include "core/sampling/random_stream.h"
 #include "core/solvers/duality/path_tilts.h"
 #include "core/solvers/duality/step_evaluators.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -49,7 +49,7 @@ class StoppingBounds {
                  const PathTilts& tilts, size_t nodes, const RandomStream& random);
 
   // Follows more paths. After an error, those that were finished still count.
-  absl::Status AddBatches(size_t count, Pacer& pacer);
+  absl::Status AddBatches(size_t count, ProgressMonitor& monitor);
 
   size_t batches() const { return lower_.size(); }
   // Requires at least 16 batches.

@@ -23,19 +23,19 @@ absl::StatusOr<std::vector<Interval>> StoppingIntervals(const Process& process, 
   for (size_t i = 0; i <= kCells; ++i) {
     grid[0][i] = std::lerp(range.low, range.high, static_cast<double>(i) / kCells);
   }
-  Appraisal on_grid;
-  KTD_RETURN_IF_ERROR(lookahead.Appraise(step, grid, &continuation, on_grid));
+  GreedyValues on_grid;
+  KTD_RETURN_IF_ERROR(lookahead.EvaluateGreedily(step, grid, &continuation, on_grid));
 
   std::vector<Interval> intervals;
   if (on_grid.choices[0] == kStop) intervals.push_back(range);
   Columns middle(1, 1);
-  Appraisal at_middle;
+  GreedyValues at_middle;
   for (size_t i = 1; i <= kCells; ++i) {
     const bool stops = on_grid.choices[i] == kStop;
     if (stops == (on_grid.choices[i - 1] == kStop)) continue;
     const auto has_switched = [&](double state) -> absl::StatusOr<bool> {
       middle[0][0] = state;
-      KTD_RETURN_IF_ERROR(lookahead.Appraise(step, middle, &continuation, at_middle));
+      KTD_RETURN_IF_ERROR(lookahead.EvaluateGreedily(step, middle, &continuation, at_middle));
       return (at_middle.choices[0] == kStop) == stops;
     };
     KTD_ASSIGN_OR_RETURN(const Interval cell,

@@ -158,7 +158,7 @@ double FiniteProblem::EndlessSize() const {
 
 // A round is two Gauss-Seidel sweeps, there and back, so that values travel far whichever way the
 // process goes.
-absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& values,
+absl::StatusOr<bool> FiniteProblem::Solve(ProgressMonitor& monitor, std::vector<double>& values,
 
                                           double tolerance) const {
   const double round_effort = 2.0 * static_cast<double>(links_.size() + choices_.size());
@@ -177,7 +177,7 @@ absl::StatusOr<bool> FiniteProblem::Solve(Pacer& pacer, std::vector<double>& val
   for (int round = 0; round < rounds; ++round) {
     before = values;
     for (const bool backward : {true, false}) {
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
       Sweep(backward, held, values);
     }
     std::ranges::transform(values, before, changes.begin(), std::minus());

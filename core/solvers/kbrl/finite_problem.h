@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/solvers/kbrl/averager.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -36,7 +36,8 @@ class FiniteProblem {
 
   // Improves `values`, which has one per state, by value iteration, to within `tolerance` of their
   // size. Returns whether they settled.
-  absl::StatusOr<bool> Solve(Pacer& pacer, std::vector<double>& values, double tolerance) const;
+  absl::StatusOr<bool> Solve(ProgressMonitor& monitor, std::vector<double>& values,
+                             double tolerance) const;
 
   // What follows each known reward, given `values`, laid out as an expansion's weights with the
   // states in levels of `centres`. NaN where the action is not allowed.

@@ -15,7 +15,7 @@
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl_starts.h"
 #include "core/solvers/least_squares/feature_space.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -33,7 +33,7 @@ constexpr size_t kQuadratureRules = 37;
 
 // With no noise and above one dimension, blurring costs far more than this share of the values over
 // the number of centres, so iterating need not go on past it.
-constexpr double kBlurredTolerance = 8;
+constexpr double kBiasTolerance = 8;
 constexpr double kLoosestTolerance = 2e-3;
 
 enum Purpose { kStarts, kNoise };
@@ -65,17 +65,17 @@ class Kbrl {
         options_(options),
         most_samples_(most_samples) {}
 
-  absl::StatusOr<std::vector<KernelExpansion>> Learn(uint64_t samples, Pacer& pacer) {
+  absl::StatusOr<std::vector<KernelExpansion>> Learn(uint64_t samples, ProgressMonitor& monitor) {
     std::vector<KernelExpansion> continuation(shape_.horizon.value_or(1));
     std::optional<ExpansionEvaluator> next;
     for (int step = static_cast<int>(continuation.size()) - 1; step >= 0; --step) {
       KTD_ASSIGN_OR_RETURN(KbrlStarts starts, KbrlStarts::Choose(process_, step, options_, samples,
-                                                                 Stream(step, kStarts), pacer));
+                                                                 Stream(step, kStarts), monitor));
       KTD_ASSIGN_OR_RETURN(continuation[step],
-                           shape_.horizon ? StepBack(step, starts, next ? &*next : nullptr, pacer)
-                                          : FixedPoint(samples, starts, pacer));
+                           shape_.horizon ? StepBack(step, starts, next ? &*next : nullptr, monitor)
+                                          : FixedPoint(samples, starts, monitor));
       if (step > 0) next.emplace(continuation[step]);
-      pacer.Count(samples);
+      monitor.Count(samples);
     }
     return continuation;
   }
@@ -86,7 +86,8 @@ class Kbrl {
   }
 
   absl::StatusOr<KernelExpansion> StepBack(int step, KbrlStarts& starts,
-                                           const ExpansionEvaluator* next, Pacer& pacer) const {
+                                           const ExpansionEvaluator* next,
+                                           ProgressMonitor& monitor) const {
     const NoiseQuadrature quadrature(process_, std::max<size_t>(starts.draws, 8), kQuadratureRules,
                                      Stream(step, kNoise));
     const size_t centres = starts.averager.size();
@@ -99,7 +100,7 @@ class Kbrl {
       KTD_RETURN_IF_ERROR(process_.Observe(step, starts.states, observation));
       const RowsByAction allowed = AllowedRows(observation);
       KTD_RETURN_IF_ERROR(ExpectBackups(process_, step, starts.states, allowed, next, quadrature, 0,
-                                        pacer, targets));
+                                        monitor, targets));
       for (int action = 0; action < shape_.action_count; ++action) {
         double* output = &values[(level * shape_.action_count + action) * centres];
         for (const size_t row : allowed[action]) output[row] = targets[action][row];
@@ -109,15 +110,16 @@ class Kbrl {
   }
 
   // The finite problem's states are the centres, level after level.
-  absl::StatusOr<KernelExpansion> FixedPoint(uint64_t samples, KbrlStarts& starts, Pacer& pacer) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+  absl::StatusOr<KernelExpansion> FixedPoint(uint64_t samples, KbrlStarts& starts,
+                                             ProgressMonitor& monitor) {
+    KTD_RETURN_IF_ERROR(monitor.Check());
     const size_t centres = starts.averager.size();
     FiniteProblem problem(centres * shape_.level_count, shape_.action_count, process_.Discount(0));
     const double states = static_cast<double>(centres) * shape_.level_count;
     problem.Reserve(static_cast<size_t>(
         states * shape_.action_count *
         std::min(states, static_cast<double>(starts.draws) * LinksPerSample(shape_, options_))));
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     std::vector<double> values;
     std::optional<ExpansionEvaluator> guess;
     if (coarser_) guess.emplace(*coarser_);
@@ -129,7 +131,7 @@ class Kbrl {
             std::clamp<size_t>(kTransitionsPerBatch / starts.draws, 1, centres - first);
         SliceRows(starts.states, first, count, states_);
         if (guess) {
-          KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(0, states_, &*guess, now_));
+          KTD_RETURN_IF_ERROR(Lookahead(process_).EvaluateGreedily(0, states_, &*guess, now_));
         } else {
           KTD_RETURN_IF_ERROR(process_.Observe(0, states_, now_.observation));
           now_.values.assign(count, 0);
@@ -138,22 +140,21 @@ class Kbrl {
         KTD_RETURN_IF_ERROR(AddChoices(starts, values.size(), problem));
         values.insert(values.end(), now_.values.begin(), now_.values.end());
         first += count;
-        KTD_RETURN_IF_ERROR(pacer.Check());
+        KTD_RETURN_IF_ERROR(monitor.Check());
       }
     }
-    const double blurred = std::min(kBlurredTolerance / centres, kLoosestTolerance);
-    const double tolerance =
-        std::max(FiniteProblem::kTolerance,
-                 shape_.noise_size == 0 && shape_.feature_count > 1 ? blurred : 0);
-    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(pacer, values, tolerance));
+    const double bias = std::min(kBiasTolerance / centres, kLoosestTolerance);
+    const double tolerance = std::max(
+        FiniteProblem::kTolerance, shape_.noise_size == 0 && shape_.feature_count > 1 ? bias : 0);
+    KTD_ASSIGN_OR_RETURN(const bool settled, problem.Solve(monitor, values, tolerance));
     // Few centres may miss a small goal, which more will find.
     if (!settled && process_.Discount(0) == 1) {
       return samples == most_samples_ ? NeverEnds() : TooFewSamples();
     }
     std::vector<double> weights = problem.Continuations(values, centres);
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     KernelExpansion expansion = starts.averager.Expansion(std::move(weights));
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     if (settled && samples < most_samples_) coarser_ = expansion;
     return expansion;
   }
@@ -209,7 +210,7 @@ class Kbrl {
 
   Columns states_;
   Columns normals_;
-  Appraisal now_;
+  GreedyValues now_;
   Transition transition_;
   Observation next_;
   Links links_;
@@ -272,12 +273,13 @@ absl::StatusOr<Solution> SolveByKbrl(const Process& process, const SolverOptions
   filled.method = Method::kKbrl;
   filled.kernel = options.kernel.value_or(KernelShape::kGaussian);
   filled.sampling = Sampling::kRegion;
-  const Ladder ladder{.fewest_samples = kFewestSamples,
-                      .default_samples = DefaultSamples(process.shape(), options),
-                      .measure = measure};
-  Kbrl kbrl(process, filled, options.samples.value_or(ladder.default_samples));
-  return ClimbLadder(process, filled, ladder, context,
-                     [&](uint64_t samples, Pacer& pacer) { return kbrl.Learn(samples, pacer); });
+  const SampleSchedule stages{.fewest_samples = kFewestSamples,
+                              .default_samples = DefaultSamples(process.shape(), options),
+                              .measure = measure};
+  Kbrl kbrl(process, filled, options.samples.value_or(stages.default_samples));
+  return FollowSampleSchedule(
+      process, filled, stages, context,
+      [&](uint64_t samples, ProgressMonitor& monitor) { return kbrl.Learn(samples, monitor); });
 }
 
 }  // namespace kerneltd

@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/mdp/process.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {

@@ -11,7 +11,7 @@
 #include "core/mdp/lookahead.h"
 #include "core/sampling/sobol_points.h"
 #include "core/solvers/least_squares/feature_space.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -34,23 +34,23 @@ std::optional<KbrlStarts> OnLattice(const Process& process, const Box& box, size
 
 absl::StatusOr<KbrlStarts> OnSpreadStates(const Process& process, int step,
                                           Averager::Kernels kernels, size_t count,
-                                          const RandomStream& random, Pacer& pacer) {
+                                          const RandomStream& random, ProgressMonitor& monitor) {
   Columns uniforms;
   Columns spread;
   Observation observation;
   SobolPoints(process.spread_size(), random).Uniforms(0, count, uniforms);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   process.SpreadStates(step, uniforms, spread);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   KTD_RETURN_IF_ERROR(process.Observe(step, spread, observation));
   const std::vector<size_t> rows = DistinctRows(observation.features);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   kernels.exhaustive = rows.size() <= count / kRepeatsWhenExhaustive;
   Columns features;
   SelectRows(observation.features, rows, features);
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   KbrlStarts starts{Averager::OnPoints(std::move(features), kernels)};
-  KTD_RETURN_IF_ERROR(pacer.Check());
+  KTD_RETURN_IF_ERROR(monitor.Check());
   SelectRows(spread, rows, starts.states);
   return starts;
 }
@@ -64,7 +64,8 @@ bool KbrlPrefersLattice(const Process::Shape& shape, const SolverOptions& option
 
 absl::StatusOr<KbrlStarts> KbrlStarts::Choose(const Process& process, int step,
                                               const SolverOptions& options, uint64_t samples,
-                                              const RandomStream& random, Pacer& pacer) {
+                                              const RandomStream& random,
+                                              ProgressMonitor& monitor) {
   const Process::Shape& shape = process.shape();
   const double outputs = shape.output_count();
   const double per_output = std::max(static_cast<double>(samples) / outputs, 1.0);
@@ -84,7 +85,7 @@ absl::StatusOr<KbrlStarts> KbrlStarts::Choose(const Process& process, int step,
       count = CentresAtSpacing(space.box, *kernels.bandwidth, count);
     }
     KTD_ASSIGN_OR_RETURN(starts,
-                         OnSpreadStates(process, step, std::move(kernels), count, random, pacer));
+                         OnSpreadStates(process, step, std::move(kernels), count, random, monitor));
   }
   if (shape.noise_size > 0) {
     starts->draws = std::bit_floor(

@@ -8,7 +8,7 @@
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/kbrl/averager.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 #include "core/support/columns.h"
 
@@ -23,7 +23,7 @@ struct KbrlStarts {
   // Splits `samples` between centres and draws. `options.kernel` must be set.
   static absl::StatusOr<KbrlStarts> Choose(const Process& process, int step,
                                            const SolverOptions& options, uint64_t samples,
-                                           const RandomStream& random, Pacer& pacer);
+                                           const RandomStream& random, ProgressMonitor& monitor);
 
   Averager averager;
   // A row for each centre.

@@ -4,7 +4,7 @@
 
 #include "core/solvers/least_squares/sweep_pass.h"
 #include "core/solvers/least_squares/sweep_size.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -59,17 +59,18 @@ absl::StatusOr<Solution> SolveByBackwardSweep(const Process& process, const Solv
   const Process::Shape& shape = process.shape();
   const SolverOptions filled = WithSweepDefaults(options);
   const double seconds = std::max(SecondsPerSample(shape), 1e-9 * process.StepNanoseconds());
-  const Ladder ladder = {.fewest_samples = FirstSamples(shape, MostSamples(shape)),
-                         .default_samples = DefaultSamples(shape, seconds),
-                         .measure = measure};
+  const SampleSchedule stages = {.fewest_samples = FirstSamples(shape, MostSamples(shape)),
+                                 .default_samples = DefaultSamples(shape, seconds),
+                                 .measure = measure};
   bool hurried = false;
-  const auto sweep = [&](uint64_t samples, Pacer& pacer) {
+  const auto sweep = [&](uint64_t samples, ProgressMonitor& monitor) {
     auto continuation = RegressBackward(process, filled, SizeOf(shape, samples),
-                                        RandomStream(options.seed).Substream(samples), pacer);
-    hurried = pacer.out_of_time();
+                                        RandomStream(options.seed).Substream(samples), monitor);
+    hurried = monitor.out_of_time();
     return continuation;
   };
-  KTD_ASSIGN_OR_RETURN(Solution solution, ClimbLadder(process, filled, ladder, context, sweep));
+  KTD_ASSIGN_OR_RETURN(Solution solution,
+                       FollowSampleSchedule(process, filled, stages, context, sweep));
   if (hurried) solution.summary.termination = Termination::kTimeLimit;
   return solution;
 }

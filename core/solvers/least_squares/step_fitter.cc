@@ -115,7 +115,7 @@ std::vector<double> Importance(std::vector<double> curvatures, std::span<const d
 // Outputs whose actions are allowed in the same rows share a factorisation.
 absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTargets& sample,
                                         std::span<const double> row_weights, double ridge,
-                                        double smoothing, Pacer& pacer) {
+                                        double smoothing, ProgressMonitor& monitor) {
   const Columns& targets = sample.targets;
   std::map<std::vector<double>, std::vector<size_t>> outputs_by_rows;
   std::vector<double> allowed(targets.rows());
@@ -130,7 +130,7 @@ absl::StatusOr<KernelExpansion> Regress(const KernelBasis& basis, const StepTarg
   Columns fitted;
   for (const auto& [weights, outputs] : outputs_by_rows) {
     if (std::ranges::max(weights) == 0) continue;
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     group.Resize(outputs.size(), targets.rows());
     for (size_t k = 0; k < outputs.size(); ++k) {
       std::ranges::copy(targets[outputs[k]], group[k].begin());
@@ -171,32 +171,35 @@ StepFitter::StepFitter(const SolverOptions& options, const SweepSize& size)
 
 absl::StatusOr<KernelExpansion> StepFitter::Fit(const StepTargets& sample,
                                                 const KernelExpansion* later,
-                                                const RandomStream& random, Pacer& pacer) {
-  KTD_ASSIGN_OR_RETURN(Candidate best, Try(tuning_, sample, later, random, pacer));
+                                                const RandomStream& random,
+                                                ProgressMonitor& monitor) {
+  KTD_ASSIGN_OR_RETURN(Candidate best, Try(tuning_, sample, later, random, monitor));
   if (later == nullptr && sample.features.count() > 1) {
-    KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, pacer));
+    KTD_ASSIGN_OR_RETURN(best, Try(tuning_, sample, &best.expansion, random, monitor));
   }
   const int trials = later == nullptr ? kTrialsFromScratch : rest_-- > 0 ? 0 : 1;
-  return Improve(std::move(best), trials, sample, later, random, pacer);
+  return Improve(std::move(best), trials, sample, later, random, monitor);
 }
 
 absl::StatusOr<KernelExpansion> StepFitter::FitAlone(const StepTargets& sample,
                                                      const KernelExpansion& guide,
-                                                     const RandomStream& random, Pacer& pacer) {
+                                                     const RandomStream& random,
+                                                     ProgressMonitor& monitor) {
   ridge_ = kSteadyRidge;
-  KTD_ASSIGN_OR_RETURN(Candidate first, Try(tuning_, sample, &guide, random, pacer));
-  return Improve(std::move(first), kTrialsFromScratch, sample, &guide, random, pacer);
+  KTD_ASSIGN_OR_RETURN(Candidate first, Try(tuning_, sample, &guide, random, monitor));
+  return Improve(std::move(first), kTrialsFromScratch, sample, &guide, random, monitor);
 }
 
 absl::StatusOr<KernelExpansion> StepFitter::Improve(Candidate best, int trials,
                                                     const StepTargets& sample,
                                                     const KernelExpansion* guide,
-                                                    const RandomStream& random, Pacer& pacer) {
-  for (int trial = 0; trial < trials && !pacer.out_of_time(); ++trial) {
+                                                    const RandomStream& random,
+                                                    ProgressMonitor& monitor) {
+  for (int trial = 0; trial < trials && !monitor.out_of_time(); ++trial) {
     const std::optional<Tuning> tuning = NextTrial(sample.features);
     if (!tuning) break;
     absl::StatusOr<Candidate> rival =
-        Try(*tuning, sample, guide != nullptr ? guide : &best.expansion, random, pacer);
+        Try(*tuning, sample, guide != nullptr ? guide : &best.expansion, random, monitor);
     KTD_RETURN_IF_ERROR(rival.status());
     if (rival->squared_error < kRequiredGain * best.squared_error) {
       tuning_ = *tuning;
@@ -243,7 +246,7 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
                                                       const StepTargets& sample,
                                                       const KernelExpansion* guide,
                                                       const RandomStream& random,
-                                                      Pacer& pacer) const {
+                                                      ProgressMonitor& monitor) const {
   const Columns& features = sample.features;
   BasisOptions options{.shape = *options_.kernel,
                        .centre_count = size_.centres,
@@ -260,7 +263,7 @@ absl::StatusOr<StepFitter::Candidate> StepFitter::Try(const Tuning& tuning,
                           Importance(sample.curvatures, weights));
   Candidate candidate;
   KTD_ASSIGN_OR_RETURN(candidate.expansion,
-                       Regress(basis, sample, weights, ridge_, smoothing_, pacer));
+                       Regress(basis, sample, weights, ridge_, smoothing_, monitor));
   if (!CheckExpansion(candidate.expansion).ok()) {
     return absl::FailedPreconditionError(
         "training diverged: the values are too large to represent");

@@ -9,7 +9,7 @@
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/step_targets.h"
 #include "core/solvers/least_squares/sweep_size.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -26,12 +26,12 @@ class StepFitter {
 
   // `later` is the fit of the step after this one, or null at the last step.
   absl::StatusOr<KernelExpansion> Fit(const StepTargets& sample, const KernelExpansion* later,
-                                      const RandomStream& random, Pacer& pacer);
+                                      const RandomStream& random, ProgressMonitor& monitor);
 
   // A step that is no part of a sweep, under the metric of a similar function. No choice rests on
   // the weights of a fit, which rounding moves, so every CPU comes to the same basis.
   absl::StatusOr<KernelExpansion> FitAlone(const StepTargets& sample, const KernelExpansion& guide,
-                                           const RandomStream& random, Pacer& pacer);
+                                           const RandomStream& random, ProgressMonitor& monitor);
 
  private:
   struct Tuning {
@@ -49,10 +49,10 @@ class StepFitter {
   // With no `guide`, the best fit so far shapes each trial's metric.
   absl::StatusOr<KernelExpansion> Improve(Candidate best, int trials, const StepTargets& sample,
                                           const KernelExpansion* guide, const RandomStream& random,
-                                          Pacer& pacer);
+                                          ProgressMonitor& monitor);
   absl::StatusOr<Candidate> Try(const Tuning& tuning, const StepTargets& sample,
                                 const KernelExpansion* guide, const RandomStream& random,
-                                Pacer& pacer) const;
+                                ProgressMonitor& monitor) const;
 
   const SolverOptions& options_;
   SweepSize size_;

@@ -41,7 +41,7 @@ absl::Status SortStates(const Process& process, int step, size_t spread, Columns
 
 absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, const Columns& visited,
                                           const ExpansionEvaluator* next, const SweepSize& size,
-                                          const RandomStream& random, Pacer& pacer) {
+                                          const RandomStream& random, ProgressMonitor& monitor) {
   const Process::Shape& shape = process.shape();
   const size_t rules = std::clamp<size_t>(kMostNodesInAll / size.nodes, 1, kMostRules);
   const NoiseQuadrature quadrature(process, size.nodes, std::min(size.states, rules),
@@ -68,7 +68,7 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, cons
   Columns curvatures(result.targets.count(), rows);
   const size_t task_rows = std::max<size_t>(1, kSamplesPerTask / (quadrature.size() * actions));
   const size_t tasks_per_level = (rows + task_rows - 1) / task_rows;
-  KTD_RETURN_IF_ERROR(pacer.ForEach(shape.level_count * tasks_per_level, [&](size_t task) {
+  KTD_RETURN_IF_ERROR(monitor.ForEach(shape.level_count * tasks_per_level, [&](size_t task) {
     const size_t level = task / tasks_per_level;
     const size_t first = task % tasks_per_level * task_rows;
     const size_t count = std::min(task_rows, rows - first);
@@ -84,7 +84,7 @@ absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, cons
           step, block, observation, static_cast<int>(action), next, quadrature, first,
           result.targets[output].subspan(first, count), curvatures[output].subspan(first, count)));
     }
-    pacer.Count(count * actions * size.nodes);
+    monitor.Count(count * actions * size.nodes);
     return absl::OkStatus();
   }));
 

@@ -8,7 +8,7 @@
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/sweep_size.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -30,7 +30,7 @@ struct StepTargets {
 // `step` and in those that paths have `visited` there, of which there may be none.
 absl::StatusOr<StepTargets> SampleTargets(const Process& process, int step, const Columns& visited,
                                           const ExpansionEvaluator* next, const SweepSize& size,
-                                          const RandomStream& random, Pacer& pacer);
+                                          const RandomStream& random, ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

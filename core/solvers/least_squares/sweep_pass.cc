@@ -64,12 +64,12 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
                                                              const SolverOptions& options,
                                                              const SweepSize& size,
                                                              const RandomStream& random,
-                                                             Pacer& pacer) {
+                                                             ProgressMonitor& monitor) {
   const Process::Shape& shape = process.shape();
   std::vector<Columns> paths(*shape.horizon);
   if (size.paths > 0) {
     KTD_ASSIGN_OR_RETURN(paths,
-                         FreePaths(process, size.paths, random.Substream(paths.size()), pacer));
+                         FreePaths(process, size.paths, random.Substream(paths.size()), monitor));
   }
   StepFitter fitter(options, size);
   std::vector<KernelExpansion> continuation(*shape.horizon);
@@ -80,16 +80,16 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
     if (step == 0 && (*shape.horizon >= 2 * kFirstStepEffort || size.nodes <= kFewNodes)) {
       effort.nodes *= kFirstStepEffort;
     }
-    if (pacer.out_of_time()) {
+    if (monitor.out_of_time()) {
       effort.states = std::min(size.states, kHurriedStates);
       effort.nodes = std::min(size.nodes, kHurriedNodes);
     }
     KTD_ASSIGN_OR_RETURN(const StepTargets sample,
                          SampleTargets(process, step, paths[step], next ? &*next : nullptr, effort,
-                                       draws.Substream(0), pacer));
+                                       draws.Substream(0), monitor));
     if (size.smooth) fitter.set_smoothing(step == 0 ? kFirstStepSmoothing : kLaterSmoothing);
     KTD_ASSIGN_OR_RETURN(continuation[step], fitter.Fit(sample, next ? &next->expansion() : nullptr,
-                                                        draws.Substream(1), pacer));
+                                                        draws.Substream(1), monitor));
     next.emplace(continuation[step], size.precision);
   }
   return continuation;

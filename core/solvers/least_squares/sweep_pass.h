@@ -9,7 +9,7 @@
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/sweep_size.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -26,7 +26,7 @@ absl::StatusOr<std::vector<KernelExpansion>> RegressBackward(const Process& proc
                                                              const SolverOptions& options,
                                                              const SweepSize& size,
                                                              const RandomStream& random,
-                                                             Pacer& pacer);
+                                                             ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

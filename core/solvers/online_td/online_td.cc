@@ -55,13 +55,14 @@ uint64_t DefaultSamples(const Process::Shape& shape, const SolverOptions& option
 
 absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& process,
                                                            const SolverOptions& options,
-                                                           uint64_t samples, Pacer& pacer) {
+                                                           uint64_t samples,
+                                                           ProgressMonitor& monitor) {
   std::vector<KernelExpansion> continuation(*process.shape().horizon);
   std::optional<StepRun::Later> later;
   for (int step = static_cast<int>(continuation.size()) - 1; step >= 0; --step) {
     KTD_ASSIGN_OR_RETURN(const std::unique_ptr<StepRun> run,
                          StepRun::Start(process, options, step, samples, std::move(later)));
-    KTD_ASSIGN_OR_RETURN(continuation[step], run->LearnUpTo(samples, pacer));
+    KTD_ASSIGN_OR_RETURN(continuation[step], run->LearnUpTo(samples, monitor));
     later = {ExpansionEvaluator(continuation[step]), run->box()};
   }
   return continuation;
@@ -69,10 +70,10 @@ absl::StatusOr<std::vector<KernelExpansion>> SweepBackward(const Process& proces
 
 AccuracyMeasure Roughly(const Process& process, const AccuracyMeasure& measure) {
   return [&](std::span<const KernelExpansion> continuation, AccuracyEffort effort,
-             const RandomStream& random, Pacer& pacer) {
+             const RandomStream& random, ProgressMonitor& monitor) {
     effort.nodes = std::min(effort.nodes, kMostDictionaryNodes);
-    return measure ? measure(continuation, effort, random, pacer)
-                   : MeasureAccuracy(process, continuation, effort, random, pacer);
+    return measure ? measure(continuation, effort, random, monitor)
+                   : MeasureAccuracy(process, continuation, effort, random, monitor);
   };
 }
 
@@ -126,33 +127,36 @@ absl::StatusOr<Solution> SolveByOnlineTd(const Process& process, const SolverOpt
   filled.method = Method::kOnlineTd;
   filled.kernel = options.kernel.value_or(KernelShape::kGaussian);
   const TrainingContext quiet = WithoutProgress(context);
-  Pacer surveying(quiet, 0);
-  KTD_ASSIGN_OR_RETURN(const int chain_life, ChainLife(process, RandomStream(0), surveying));
+  ProgressMonitor piloting(quiet, 0);
+  KTD_ASSIGN_OR_RETURN(const int chain_life, ChainLife(process, RandomStream(0), piloting));
   filled.sampling = options.sampling.value_or(ChooseSampling(shape, chain_life));
-  const Ladder ladder{.fewest_samples = kFewestSamples,
-                      .default_samples = DefaultSamples(shape, options),
-                      .resumes = !shape.horizon,
-                      .measure = UsesLattice(shape, options) ? measure : Roughly(process, measure)};
+  const SampleSchedule stages{
+      .fewest_samples = kFewestSamples,
+      .default_samples = DefaultSamples(shape, options),
+      .resumes = !shape.horizon,
+      .measure = UsesLattice(shape, options) ? measure : Roughly(process, measure)};
   if (shape.horizon) {
-    return ClimbLadder(process, filled, ladder, context, [&](uint64_t samples, Pacer& pacer) {
-      return SweepBackward(process, filled, samples, pacer);
-    });
+    return FollowSampleSchedule(process, filled, stages, context,
+                                [&](uint64_t samples, ProgressMonitor& monitor) {
+                                  return SweepBackward(process, filled, samples, monitor);
+                                });
   }
 
   KTD_ASSIGN_OR_RETURN(
       const std::unique_ptr<StepRun> run,
-      StepRun::Start(process, filled, 0, options.samples.value_or(ladder.default_samples), {},
+      StepRun::Start(process, filled, 0, options.samples.value_or(stages.default_samples), {},
                      chain_life));
   const auto report = [&](Progress progress) {
     progress.episode_steps = run->episode_steps();
     return context.report(progress);
   };
-  const auto resume = [&](uint64_t samples,
-                          Pacer& pacer) -> absl::StatusOr<std::vector<KernelExpansion>> {
-    KTD_ASSIGN_OR_RETURN(KernelExpansion expansion, run->LearnUpTo(samples, pacer));
+  const auto resume =
+      [&](uint64_t samples,
+          ProgressMonitor& monitor) -> absl::StatusOr<std::vector<KernelExpansion>> {
+    KTD_ASSIGN_OR_RETURN(KernelExpansion expansion, run->LearnUpTo(samples, monitor));
     return std::vector{std::move(expansion)};
   };
-  return ClimbLadder(process, filled, ladder, {report, context.executor}, resume);
+  return FollowSampleSchedule(process, filled, stages, {report, context.executor}, resume);
 }
 
 }  // namespace kerneltd

@@ -65,7 +65,8 @@ bool HasChoices(const Observation& observation) {
 
 }  // namespace
 
-absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random, Pacer& pacer) {
+absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random,
+                              ProgressMonitor& monitor) {
   const Process::Shape& shape = process.shape();
   if (shape.horizon || shape.noise_size == 0 || process.Discount(0) < 1) return 0;
   Transition transition{SpreadEvenly(process, 0, kLifePaths, random)};
@@ -73,7 +74,7 @@ absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random
   Columns states;
   Columns normals;
   for (int step = 0; step < kMostMeasuredSteps; ++step) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     KTD_RETURN_IF_ERROR(process.Observe(0, transition.next_states, observation));
     if (HasChoices(observation)) return 0;
     SelectRows(transition.next_states, AllowedRows(observation).front(), states);

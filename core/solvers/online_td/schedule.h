@@ -5,13 +5,14 @@
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/feature_space.h"
 #include "core/solvers/online_td/td_learner.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
 // The steps that an undiscounted chain takes to end on half of its paths, up to 10,000. Zero for a
-// process with a discount, a horizon, a choice or no noise. Fails as the process or `pacer` does.
-absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random, Pacer& pacer);
+// process with a discount, a horizon, a choice or no noise. Fails as the process or `monitor` does.
+absl::StatusOr<int> ChainLife(const Process& process, const RandomStream& random,
+                              ProgressMonitor& monitor);
 
 // Whether values then sum the noise of so many steps that it should be drawn in opposite pairs.
 bool LivesLong(int chain_life);

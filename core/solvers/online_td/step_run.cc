@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/mdp/bellman.h"
 #include "core/solvers/online_td/schedule.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -114,15 +114,15 @@ StepRun::StepRun(const Process& process, const SolverOptions& options, int step,
                *options.sampling, paired,
                RandomStream(options.seed).Substream(step).Substream(kTransitions)) {}
 
-absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pacer) {
+absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, ProgressMonitor& monitor) {
   uint64_t reads = 0;
   const auto learn = [&](const TransitionBatch& batch, std::span<int> choices) {
     shape_.horizon ? learner_.Fit(batch, NextValues(batch)) : learner_.Bootstrap(batch, choices);
-    pacer.Count(batch.rows());
+    monitor.Count(batch.rows());
     reads += batch.rows() * shape_.action_count;
     if (reads < kReadsPerCheck) return absl::OkStatus();
     reads = 0;
-    return pacer.Check();
+    return monitor.Check();
   };
   const uint64_t per_state = sampler_.rows_per_state();
   const uint64_t most_states =
@@ -136,7 +136,7 @@ absl::StatusOr<KernelExpansion> StepRun::LearnUpTo(uint64_t samples, Pacer& pace
     if (Done() < next_report) continue;
     next_report = Done() + kUpdatesPerReport;
     if (const std::optional<double> steps = sampler_.TakeEpisodeSteps()) episode_steps_ = steps;
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
   }
   // Long first steps may overshoot and still recover.
   const double excess = learner_.Excess();

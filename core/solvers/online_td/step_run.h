@@ -12,7 +12,7 @@
 #include "core/kernels/expansion_evaluator.h"
 #include "core/solvers/online_td/td_learner.h"
 #include "core/solvers/online_td/transition_sampler.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -44,7 +44,7 @@ class StepRun {
                                                         int chain_life = 0);
 
   // Goes on until it has had `samples` in all. FAILED_PRECONDITION if it has diverged.
-  absl::StatusOr<KernelExpansion> LearnUpTo(uint64_t samples, Pacer& pacer);
+  absl::StatusOr<KernelExpansion> LearnUpTo(uint64_t samples, ProgressMonitor& monitor);
 
   const Box& box() const { return box_; }
   std::optional<double> episode_steps() const { return episode_steps_; }

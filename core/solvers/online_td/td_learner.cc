@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/mdp/bellman.h"
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 
 namespace kerneltd {
 namespace {

@@ -25,8 +25,8 @@ double CpuSecondsOf(const std::function<void()>& work) {
   return CpuSeconds() - start;
 }
 
-// The best of a few laps at a size and at ten times it. Times are whole trainings, with the survey
-// and the error estimate. `items` is the number of updates or rows at the larger size.
+// The best of a few laps at a size and at ten times it. Times are whole trainings, with the pilot
+// simulation and the error estimate. `items` is the number of updates or rows at the larger size.
 void Scaling(benchmark::State& state, const std::function<void(bool large)>& train, double items) {
   std::array best = {kInfinity, kInfinity};
   for ([[maybe_unused]] auto iteration : state) {

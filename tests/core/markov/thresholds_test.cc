@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/markov/query/sides.h"
+#include "core/markov/query/branch_indicators.h"
 #include "core/support/normal.h"
 #include "tests/support/markov/known_problem.h"
 #include "tests/support/status_testing.h"

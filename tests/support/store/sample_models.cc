@@ -104,7 +104,7 @@ constexpr char kChain[] = R"(
       cost: "x ^ 2" discount: 0.8
     })";
 
-// In file format 2, the comparison is a side.
+// In file format 2, the comparison is a branch indicator.
 constexpr char kReset[] = R"(
     markov {
       state { name: "x" next: "(x < 0.2 ? 0.7 : 0.5 * x) + 0.3 * z" min: -1 max: 1 }

@@ -62,7 +62,7 @@ class Refiner {
   absl::Status Run() {
     while (Source* source = Next()) {
       const absl::Status status = Improve(*source);
-      if (!IsOutOfMeans(status)) KTD_RETURN_IF_ERROR(status);
+      if (!IsOverBudget(status)) KTD_RETURN_IF_ERROR(status);
       source->affordable &= status.ok();
       if (status.ok() && source->variable) AddHiddenError(*source);
       if (absl::IsAborted(status)) break;

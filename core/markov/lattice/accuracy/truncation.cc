@@ -38,8 +38,8 @@ class DomainSearch {
     if (found_.scale == kInfinity) return Diverged(analysis_.spec());
     found_.gap = Leaks(best_) != 0 ? kInfinity : 0;
     first_scale_ = found_.scale;
-    meter_.pacer().set_optional(true);
-    if (const absl::Status status = Grow(); !IsOutOfMeans(status)) KTD_RETURN_IF_ERROR(status);
+    meter_.monitor().set_optional(true);
+    if (const absl::Status status = Grow(); !IsOverBudget(status)) KTD_RETURN_IF_ERROR(status);
 
     const Findings& findings = best_.findings;
     if (analysis_.undiscounted() &&

@@ -28,7 +28,7 @@ struct Truncation {
 absl::StatusOr<Truncation> Truncate(const Analysis& analysis, const Budget& budget, Meter& meter);
 
 // Whether a lattice was given up for its size or for the time limit, which leaves the last one.
-inline bool IsOutOfMeans(const absl::Status& status) {
+inline bool IsOverBudget(const absl::Status& status) {
   return absl::IsResourceExhausted(status) || absl::IsAborted(status);
 }
 

@@ -11,8 +11,8 @@
 namespace kerneltd::lattice {
 
 // The box, and where the solution's policy soon leads from it, as the regions of a KernelModel.
-// They lie within its domain. Fails as the meter does. Where the sampling solvers' survey cannot
-// follow a problem, it also fails with INVALID_ARGUMENT if a formula does on the way.
+// They lie within its domain. Fails as the meter does. Where the sampling solvers' pilot simulation
+// cannot follow a problem, it also fails with INVALID_ARGUMENT if a formula does on the way.
 absl::StatusOr<std::vector<Box>> UsualRegions(const Analysis& analysis,
                                               const LatticeSolution& solution, Meter& meter);
 

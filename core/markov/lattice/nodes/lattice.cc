@@ -110,7 +110,7 @@ absl::StatusOr<Lattice> Lattice::Coarsest(const Analysis& analysis, Domain domai
   const Box& range = lattice.domain.range;
   const uint64_t interpolated = InterpolatedVariables(analysis.spec(), range, limits);
   for (size_t variable = 0; variable < range.size(); ++variable) {
-    KTD_RETURN_IF_ERROR(meter.pacer().Check());
+    KTD_RETURN_IF_ERROR(meter.monitor().Check());
     const VariableAxis axis =
         Has(interpolated, variable)
             ? VariableAxis::Coarsest(analysis, variable, range, std::popcount(interpolated))

@@ -84,7 +84,7 @@ absl::Status Integration::ChooseBatches(int step) {
     KTD_ASSIGN_OR_RETURN(const Outcomes outcomes, Run(step, (rows - 1) * (2 * trial - 1) / 7, 1));
     most = std::max<double>(most, outcomes.rows.size());
     outcomes_per_row_ += static_cast<double>(outcomes.rows.size()) / std::min(kTrials, rows);
-    KTD_RETURN_IF_ERROR(meter_.pacer().Check());
+    KTD_RETURN_IF_ERROR(meter_.monitor().Check());
   }
   batches_ = {rows, static_cast<size_t>(std::max(kBatchOutcomes / most, 1.0))};
   meter_.CountSamples(static_cast<uint64_t>(outcomes_per_row_ * rows));

@@ -59,10 +59,10 @@ std::vector<Powers> VolatileParts(const OptionProblem& problem) {
 
 absl::Status CheckTails(const OptionProblem& problem) {
   const std::vector<Powers> parts = VolatileParts(problem);
-  const std::vector<Milestone> milestones = MilestonesOf(problem);
-  for (size_t next = 1; !parts.empty() && next < milestones.size(); ++next) {
-    const double from = milestones[next - 1].time;
-    const double to = milestones[next].time;
+  const std::vector<BasketEvent> events = BasketEventsOf(problem);
+  for (size_t next = 1; !parts.empty() && next < events.size(); ++next) {
+    const double from = events[next - 1].time;
+    const double to = events[next].time;
     const std::vector<double> covariance = Covariance(problem.market, from, to);
     for (const Powers& part : parts) {
       const double deviation = std::sqrt(Variance(part, covariance));
@@ -93,7 +93,7 @@ PathTilts TiltsOf(const OptionProcess& process) {
   const std::vector<Powers> parts = VolatileParts(process.problem());
   PathTilts tilts;
   for (int step = 0; !parts.empty() && step < *process.shape().horizon; ++step) {
-    tilts.push_back(TailDrifts(parts, process.LawFrom(step, process.milestones()[step].time)));
+    tilts.push_back(TailDrifts(parts, process.LawFrom(step, process.events()[step].time)));
   }
   return tilts;
 }

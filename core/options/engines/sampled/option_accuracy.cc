@@ -49,16 +49,16 @@ absl::StatusOr<double> LargestResidual(const OptionProcess& process,
   std::optional<ExpansionEvaluator> next;
   if (step + 1 < std::ssize(continuation)) next.emplace(continuation[step + 1]);
   Lookahead lookahead(process);
-  Appraisal appraisal;
-  KTD_RETURN_IF_ERROR(lookahead.Appraise(step, states, &now, appraisal));
+  GreedyValues greedy;
+  KTD_RETURN_IF_ERROR(lookahead.EvaluateGreedily(step, states, &now, greedy));
   Columns expected(1, states.rows());
   KTD_RETURN_IF_ERROR(
       lookahead.Expect(step, states, 0, next ? &*next : nullptr, quadrature, 0, expected[0]));
   std::vector<double> values(states.rows());
-  Backup(appraisal.observation, expected, values);
+  Backup(greedy.observation, expected, values);
   double largest = 0;
   for (size_t row = 0; row < values.size(); ++row) {
-    largest = std::max(largest, std::abs(values[row] - appraisal.values[row]));
+    largest = std::max(largest, std::abs(values[row] - greedy.values[row]));
   }
   return largest;
 }
@@ -82,13 +82,13 @@ Columns StatesInRegion(const OptionProcess& process, double time, size_t count,
 absl::StatusOr<Accuracy> MeasureOption(const OptionProcess& process,
                                        std::span<const KernelExpansion> continuation,
                                        const AccuracyEffort& effort, const RandomStream& random,
-                                       Pacer& pacer) {
+                                       ProgressMonitor& monitor) {
   Accuracy worst;
   for (const int step : StepsToMeasure(process.shape())) {
     const Columns states =
-        StatesInRegion(process, process.milestones()[step].time, kStatesWithPaths, random);
+        StatesInRegion(process, process.events()[step].time, kStatesWithPaths, random);
     KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureAccuracy(process, continuation, step,
-                                                                  states, effort, random, pacer));
+                                                                  states, effort, random, monitor));
     worst = Worst(worst, accuracy);
   }
   if (!std::isfinite(worst.error)) return worst;
@@ -97,9 +97,9 @@ absl::StatusOr<Accuracy> MeasureOption(const OptionProcess& process,
                                    kStatesOnEveryDate, random);
   std::vector<double> largest(continuation.size());
   std::vector<double> in_corners(continuation.size() + 1);
-  KTD_RETURN_IF_ERROR(pacer.ForEach(largest.size(), [&](size_t date) {
+  KTD_RETURN_IF_ERROR(monitor.ForEach(largest.size(), [&](size_t date) {
     const int step = static_cast<int>(date);
-    const double time = process.milestones()[date].time;
+    const double time = process.events()[date].time;
     const RandomStream draws = random.Substream(date);
     const auto residual = std::bind_front(LargestResidual, std::cref(process), continuation, step);
     KTD_ASSIGN_OR_RETURN(

@@ -18,7 +18,7 @@ Columns StatesInRegion(const OptionProcess& process, double time, size_t count,
 absl::StatusOr<Accuracy> MeasureOption(const OptionProcess& process,
                                        std::span<const KernelExpansion> continuation,
                                        const AccuracyEffort& effort, const RandomStream& random,
-                                       Pacer& pacer);
+                                       ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

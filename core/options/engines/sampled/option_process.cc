@@ -21,7 +21,7 @@ constexpr size_t kMostBasketCurvePoints = 5'000;
 
 absl::Status CheckSampledSize(const OptionProblem& problem) {
   const std::vector<Asset>& assets = problem.market.assets;
-  const size_t dates = MilestonesOf(problem).size() - 1;
+  const size_t dates = BasketEventsOf(problem).size() - 1;
   if (dates * assets.size() > kMostDatesTimesAssets) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the exercise times and dividends fall on ", dates, " different dates, but the limit for ",
@@ -43,7 +43,7 @@ Process::Shape ShapeOf(const OptionProblem& problem, FeatureSet set) {
   return {.state_size = assets,
           .noise_size = assets,
           .feature_count = TimedFeatures::Count(basket),
-          .horizon = static_cast<int>(MilestonesOf(problem).size()) - 1};
+          .horizon = static_cast<int>(BasketEventsOf(problem).size()) - 1};
 }
 
 double SecondsPerSample(const OptionProblem& problem, FeatureSet set) {
@@ -57,22 +57,22 @@ double SecondsPerSample(const OptionProblem& problem, FeatureSet set) {
 
 OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
     : problem_(problem),
-      milestones_(MilestonesOf(problem)),
+      events_(BasketEventsOf(problem)),
       basket_(problem, set),
-      features_(milestones_.size(), TimedFeatures(problem, basket_)),
+      features_(events_.size(), TimedFeatures(problem, basket_)),
       shape_(ShapeOf(problem, set)),
-      hedges_(milestones_.size()) {
+      hedges_(events_.size()) {
   for (int step = 0; step < *shape_.horizon; ++step) {
-    steps_.push_back(LawFrom(step, milestones_[step].time));
+    steps_.push_back(LawFrom(step, events_[step].time));
   }
   for (int step = *shape_.horizon - 1; step >= 0; --step) {
-    features_[step] = features_[step + 1].Earlier(milestones_[step].time);
+    features_[step] = features_[step + 1].Earlier(events_[step].time);
   }
   if (shape_.state_size > 1 || problem.contract.right == Right::kPut) return;
   // A call far in the money is worth the asset, delivered at the best exercise time.
   for (int step = *shape_.horizon - 1; step >= 0; --step) {
-    const Milestone& next = milestones_[step + 1];
-    const double forgone = problem.market.assets[0].Payout(milestones_[step].time, next.time);
+    const BasketEvent& next = events_[step + 1];
+    const double forgone = problem.market.assets[0].Payout(events_[step].time, next.time);
     hedges_[step] = std::exp(-forgone) * std::max(hedges_[step + 1], next.exercisable ? 1.0 : 0.0);
   }
 }
@@ -80,7 +80,7 @@ OptionProcess::OptionProcess(const OptionProblem& problem, FeatureSet set)
 size_t OptionProcess::spread_size() const { return SpotSpread::UniformCount(shape_.state_size); }
 
 void OptionProcess::SpreadStates(int step, const Columns& uniforms, Columns& states) const {
-  SpotSpread(problem_, milestones_[step].time).Sample(uniforms, states);
+  SpotSpread(problem_, events_[step].time).Sample(uniforms, states);
 }
 
 absl::Status OptionProcess::Observe(int step, const Columns& states,
@@ -105,7 +105,7 @@ absl::Status OptionProcess::Observe(int step, const Columns& states,
   const double hedge = hedges_[step];
   const double sign = contract.sign();
   const double strike = contract.strike;
-  const double least_payoff = milestones_[step].exercisable ? 0 : kInfinity;
+  const double least_payoff = events_[step].exercisable ? 0 : kInfinity;
   for (size_t row = 0; row < rows; ++row) {
     known[row] = hedge * values[row];
     const double payoff = sign * (values[row] - strike);
@@ -130,7 +130,7 @@ void OptionProcess::AdvanceBy(const MarketStep& law, int step, const Columns& st
     ExpEach(transition.next_states[0], transition.drawn_rewards);
     for (double& reward : transition.drawn_rewards) reward *= -units;
   }
-  milestones_[step + 1].Pay(transition.next_states);
+  events_[step + 1].Pay(transition.next_states);
 }
 
 void OptionProcess::SteepestNoise(int step, const Columns& states, Columns& directions) const {

@@ -5,16 +5,16 @@
 
 #include "absl/status/status.h"
 #include "core/mdp/process.h"
+#include "core/options/engines/sampled/basket_events.h"
 #include "core/options/engines/sampled/basket_features.h"
 #include "core/options/engines/sampled/market_step.h"
-#include "core/options/engines/sampled/milestones.h"
 #include "core/options/engines/sampled/timed_features.h"
 #include "core/options/option_problem.h"
 
 namespace kerneltd {
 
 // A Bermudan option as a stopping problem. The state is the assets' log prices, and each step goes
-// from one milestone to the next. It never stops for a payoff of zero before the expiry.
+// from one event to the next. It never stops for a payoff of zero before the expiry.
 //
 // A call on one asset has the asset itself as its known reward, which the drawn reward takes back.
 // What is left to learn is bounded, like a put.
@@ -37,13 +37,13 @@ class OptionProcess final : public Process {
                        Transition& transition) const override;
   void SteepestNoise(int step, const Columns& states, Columns& directions) const override;
 
-  // Whether `time` is later than the milestone at which `step` begins.
+  // Whether `time` is later than the event at which `step` begins.
   bool IsPastStart(int step, double time) const {
-    return time > milestones_[step].time + kTimeTolerance;
+    return time > events_[step].time + kTimeTolerance;
   }
   // The law of what is left of `step` at `time`.
   MarketStep LawFrom(int step, double time) const {
-    return MarketStep::Between(problem_, time, milestones_[step + 1].time);
+    return MarketStep::Between(problem_, time, events_[step + 1].time);
   }
   // Advance and SteepestNoise, under such a law.
   void AdvanceBy(const MarketStep& law, int step, const Columns& states, const Columns& normals,
@@ -58,16 +58,16 @@ class OptionProcess final : public Process {
 
   const OptionProblem& problem() const { return problem_; }
   // One for each step, and the expiry.
-  const std::vector<Milestone>& milestones() const { return milestones_; }
+  const std::vector<BasketEvent>& events() const { return events_; }
   const BasketFeatures& basket() const { return basket_; }
-  // As of the milestone `step`.
+  // As of the event `step`.
   const TimedFeatures& features(int step) const { return features_[step]; }
   // The known reward at `step` for each unit of the level.
   double hedge(int step) const { return hedges_[step]; }
 
  private:
   const OptionProblem& problem_;
-  std::vector<Milestone> milestones_;
+  std::vector<BasketEvent> events_;
   BasketFeatures basket_;
   std::vector<TimedFeatures> features_;
   Shape shape_;

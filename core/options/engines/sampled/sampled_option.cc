@@ -77,7 +77,7 @@ void AddConstant(double constant, KernelExpansion& fit) {
   fit.trend.coefficients[0] += constant;
 }
 
-// Today's value of holding on is an integral of the next milestone's fit, whose bias the bounds
+// Today's value of holding on is an integral of the next event's fit, whose bias the bounds
 // reveal. Adds a constant of at most `most` to that fit, to bring the integral at today's spots
 // onto `target`, and returns the integral.
 absl::StatusOr<double> RemoveBias(const OptionProcess& process, double target, double most,
@@ -111,8 +111,8 @@ absl::Status AdoptBounds(const OptionProcess& process, const BoundsGoal& goal,
   std::ranges::copy(goal.start, today.data());
   KernelExpansion& first = solution.model.continuation[0];
   const ExpansionEvaluator evaluator(first);
-  Appraisal now;
-  KTD_RETURN_IF_ERROR(Lookahead(process).Appraise(0, today, &evaluator, now));
+  GreedyValues now;
+  KTD_RETURN_IF_ERROR(Lookahead(process).EvaluateGreedily(0, today, &evaluator, now));
   TrainingSummary& summary = solution.summary;
   const double target = std::lerp(bounds.lower, bounds.upper, kShareOfGap);
   KTD_ASSIGN_OR_RETURN(const double holding, RemoveBias(process, target, summary.error_estimate,
@@ -147,18 +147,18 @@ absl::StatusOr<Solution> TrainByLeastSquares(const OptionProcess& process,
   summary.options.samples = goal.samples;
   summary.options.tolerance = goal.tolerance;
 
-  Pacer pacer(context,
-              kBoundedSweepOverhead * static_cast<double>(goal.samples) * *process.shape().horizon);
-  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepWithBounds(process, summary.options, goal, pacer));
-  summary.termination = TerminationOf(best.bounds, goal, pacer.out_of_time());
+  ProgressMonitor monitor(context, kBoundedSweepOverhead * static_cast<double>(goal.samples) *
+                                       *process.shape().horizon);
+  KTD_ASSIGN_OR_RETURN(BoundedModel best, SweepWithBounds(process, summary.options, goal, monitor));
+  summary.termination = TerminationOf(best.bounds, goal, monitor.out_of_time());
   // More nodes than the sweep had, so that the residuals are the model's and not the rules'.
   AccuracyEffort effort;
-  if (!pacer.out_of_time()) {
+  if (!monitor.out_of_time()) {
     effort.nodes = std::clamp(2 * best.size.nodes, effort.nodes, kMostMeasuringNodes);
   }
-  pacer.set_optional(false);
+  monitor.set_optional(false);
   KTD_ASSIGN_OR_RETURN(const Accuracy accuracy, MeasureOption(process, best.continuation, effort,
-                                                              RandomStream(options.seed), pacer));
+                                                              RandomStream(options.seed), monitor));
   if (!std::isfinite(accuracy.error)) {
     return absl::FailedPreconditionError("training diverged: the values are not finite");
   }
@@ -185,11 +185,12 @@ absl::StatusOr<Solution> TrainOnline(const OptionProcess& process, const SolverO
   BoundsGoal goal = GoalOf(process, options);
   // A sample of the bounds costs a fraction of an update.
   goal.samples = std::max(summary.options.samples.value_or(0), kLeastBoundsSamples);
-  Pacer pacer(context, static_cast<double>(goal.samples) * *process.shape().horizon, reached);
-  KTD_ASSIGN_OR_RETURN(const BoundsEstimate bounds,
-                       BoundModel(process, solution.model.continuation, goal, options.seed, pacer));
+  ProgressMonitor monitor(context, static_cast<double>(goal.samples) * *process.shape().horizon,
+                          reached);
+  KTD_ASSIGN_OR_RETURN(const BoundsEstimate bounds, BoundModel(process, solution.model.continuation,
+                                                               goal, options.seed, monitor));
   summary.termination = TerminationOf(
-      bounds, goal, pacer.out_of_time() || summary.termination == Termination::kTimeLimit);
+      bounds, goal, monitor.out_of_time() || summary.termination == Termination::kTimeLimit);
   summary.options.tolerance = goal.tolerance;
   KTD_RETURN_IF_ERROR(AdoptBounds(process, goal, bounds, solution));
   return solution;

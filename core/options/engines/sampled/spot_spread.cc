@@ -5,8 +5,8 @@
 
 #include "core/linalg/column_math.h"
 #include "core/linalg/column_products.h"
+#include "core/options/engines/sampled/basket_events.h"
 #include "core/options/engines/sampled/call_tails.h"
-#include "core/options/engines/sampled/milestones.h"
 
 namespace kerneltd {
 namespace {
@@ -84,8 +84,8 @@ size_t SpotSpread::UniformCount(size_t assets) { return assets == 1 ? 1 : kFirst
 
 std::vector<Box> SpotSpread::Regions(const OptionProblem& problem) {
   std::vector<Box> regions;
-  for (const Milestone& milestone : MilestonesOf(problem)) {
-    regions.push_back(SpotSpread(problem, milestone.time).Region());
+  for (const BasketEvent& event : BasketEventsOf(problem)) {
+    regions.push_back(SpotSpread(problem, event.time).Region());
   }
   return regions;
 }

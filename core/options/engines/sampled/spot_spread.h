@@ -23,7 +23,7 @@ class SpotSpread {
   // The uniforms that Sample needs for this many assets.
   static size_t UniformCount(size_t assets);
 
-  // The log prices that a model answers for, at this time and on each milestone.
+  // The log prices that a model answers for, at this time and on each event.
   Box Region() const;
   static std::vector<Box> Regions(const OptionProblem& problem);
 

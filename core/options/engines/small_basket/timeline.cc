@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/options/correlation.h"
-#include "core/options/engines/sampled/milestones.h"
+#include "core/options/engines/sampled/basket_events.h"
 #include "core/support/normal.h"
 
 namespace kerneltd::small_basket {
@@ -41,10 +41,10 @@ Vector CalmestMix(const Matrix& covariance, const Vector& legs, int assets) {
 Timeline::Timeline(const OptionProblem& problem)
     : problem_(problem), is_bounded_(problem.contract.right == Right::kPut && !problem.IsSpread()) {
   const Market& market = problem.market;
-  for (const Milestone& milestone : MilestonesOf(problem)) {
-    if (milestone.time == 0) continue;
-    Date& date = dates_.emplace_back(Date{milestone.time, milestone.exercisable});
-    for (const auto& [asset, amount] : milestone.payments) {
+  for (const BasketEvent& event : BasketEventsOf(problem)) {
+    if (event.time == 0) continue;
+    Date& date = dates_.emplace_back(Date{event.time, event.exercisable});
+    for (const auto& [asset, amount] : event.payments) {
       date.cash[asset] = amount / market.assets[asset].spot;
     }
   }

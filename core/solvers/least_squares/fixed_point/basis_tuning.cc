@@ -29,8 +29,9 @@ constexpr double kLeastRidge = 1e-14;
 
 class Tuner {
  public:
-  Tuner(const Columns& features, const Columns& targets, const RandomStream& random, Pacer& pacer)
-      : random_(random), pacer_(pacer) {
+  Tuner(const Columns& features, const Columns& targets, const RandomStream& random,
+        ProgressMonitor& monitor)
+      : random_(random), monitor_(monitor) {
     // The outputs in use wherever the most widely used one is.
     const auto unused = [&](size_t output) {
       return std::ranges::count_if(targets[output],
@@ -69,7 +70,7 @@ class Tuner {
 
   // Returns whether `candidate` is the best so far.
   absl::StatusOr<bool> Try(BasisTuning candidate) {
-    KTD_RETURN_IF_ERROR(pacer_.Check());
+    KTD_RETURN_IF_ERROR(monitor_.Check());
     BasisOptions options = candidate.options;
     options.centre_count = std::min({options.centre_count, kMaxTrialCentres, features_.rows() / 3});
     const KernelBasis basis(features_, candidate.metric, options, random_);
@@ -127,7 +128,7 @@ class Tuner {
 
  private:
   RandomStream random_;
-  Pacer& pacer_;
+  ProgressMonitor& monitor_;
   std::vector<size_t> outputs_;
   Columns features_;
   Columns targets_;
@@ -141,8 +142,8 @@ class Tuner {
 
 absl::StatusOr<BasisTuning> TuneBasis(BasisTuning tuning, const Columns& features,
                                       const Columns& targets, const KernelExpansion& fit,
-                                      const RandomStream& random, Pacer& pacer) {
-  Tuner tuner(features, targets, random, pacer);
+                                      const RandomStream& random, ProgressMonitor& monitor) {
+  Tuner tuner(features, targets, random, monitor);
   if (!tuner.has_enough_points()) return tuning;
   KTD_RETURN_IF_ERROR(tuner.Try(tuning).status());
   if (!tuning.options.bandwidth) {

@@ -8,7 +8,7 @@
 #include "core/kernels/kernel_expansion.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/kernel_basis.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -25,7 +25,7 @@ struct BasisTuning {
 // by `fit` at `features`. A fixed bandwidth keeps its metric.
 absl::StatusOr<BasisTuning> TuneBasis(BasisTuning tuning, const Columns& features,
                                       const Columns& targets, const KernelExpansion& fit,
-                                      const RandomStream& random, Pacer& pacer);
+                                      const RandomStream& random, ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

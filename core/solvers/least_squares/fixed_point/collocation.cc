@@ -11,25 +11,25 @@
 namespace kerneltd {
 
 Collocation::Collocation(const Process& process, int step, const Dictionary& dictionary,
-                         Pacer& pacer)
+                         ProgressMonitor& monitor)
     : process_(process),
       step_(step),
       dictionary_(dictionary),
-      pacer_(pacer),
+      monitor_(monitor),
       points_(dictionary.states().rows()),
       action_count_(process.shape().action_count),
       states_(AtEveryLevel(process, dictionary.states())) {}
 
 absl::StatusOr<Collocation> Collocation::Create(const Process& process, int step,
-                                                Dictionary& dictionary, Pacer& pacer) {
-  Collocation collocation(process, step, dictionary, pacer);
+                                                Dictionary& dictionary, ProgressMonitor& monitor) {
+  Collocation collocation(process, step, dictionary, monitor);
   KTD_RETURN_IF_ERROR(process.Observe(step, collocation.states_, collocation.observation_));
   collocation.allowed_ = AllowedRows(collocation.observation_);
   std::vector<bool> used(collocation.states_.rows() * collocation.action_count_);
   for (size_t action = 0; action < collocation.action_count_; ++action) {
     for (size_t row : collocation.allowed_[action]) used[collocation.Place(action, row)] = true;
   }
-  KTD_RETURN_IF_ERROR(dictionary.UseOnly(used, pacer));
+  KTD_RETURN_IF_ERROR(dictionary.UseOnly(used, monitor));
   return collocation;
 }
 
@@ -59,7 +59,7 @@ absl::StatusOr<Columns> Collocation::Targets(const KernelExpansion* next,
   if (next != nullptr) evaluator.emplace(*next);
   Columns by_action;
   KTD_RETURN_IF_ERROR(ExpectBackups(process_, step_, states_, allowed_,
-                                    evaluator ? &*evaluator : nullptr, quadrature, step_, pacer_,
+                                    evaluator ? &*evaluator : nullptr, quadrature, step_, monitor_,
                                     by_action));
   Columns targets = Zeros();
   for (size_t action = 0; action < action_count_; ++action) {
@@ -94,7 +94,7 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
   Columns selected;
   Branches branches;
   auto& [transition, weights] = branches;
-  Appraisal appraisal;
+  GreedyValues greedy;
   RowBuilder builder(derivative.rows);
   for (size_t first = 0; first < block.rows.size(); first += batch_rows) {
     const auto rows = block.rows.subspan(first, std::min(batch_rows, block.rows.size() - first));
@@ -105,15 +105,15 @@ absl::Status Collocation::Differentiate(const RowBlock& block, const ExpansionEv
     KTD_RETURN_IF_ERROR(
         lookahead.Branch(step_, selected, block.action, quadrature, block.first + first, branches));
     KTD_RETURN_IF_ERROR(
-        table ? table->Appraise(transition.next_states, appraisal)
-              : lookahead.Appraise(step_ + 1, transition.next_states, &next, appraisal));
-    std::vector<int>& outputs = appraisal.choices;
+        table ? table->EvaluateGreedily(transition.next_states, greedy)
+              : lookahead.EvaluateGreedily(step_ + 1, transition.next_states, &next, greedy));
+    std::vector<int>& outputs = greedy.choices;
     const double discount = process_.Discount(step_);
     for (size_t i = 0; i < outputs.size(); ++i) {
       weights[i] *= discount;
-      if (outputs[i] != kStop) outputs[i] += appraisal.observation.levels[i] * action_count_;
+      if (outputs[i] != kStop) outputs[i] += greedy.observation.levels[i] * action_count_;
     }
-    dictionary_.Linearise({nodes, appraisal.observation.features, outputs, weights}, builder);
+    dictionary_.Linearise({nodes, greedy.observation.features, outputs, weights}, builder);
   }
   derivative.rows.columns.shrink_to_fit();
   derivative.rows.layers[0].shrink_to_fit();
@@ -126,12 +126,12 @@ absl::StatusOr<std::vector<DerivativeBlock>> Collocation::Derivative(
   KTD_ASSIGN_OR_RETURN(
       const std::unique_ptr<ValueTable> table,
       ValueTable::CreateIfWorthwhile(process_, step_ + 1, &evaluator,
-                                     CountRows(allowed_) * quadrature.size(), pacer_));
+                                     CountRows(allowed_) * quadrature.size(), monitor_));
   const double transition =
       table ? table->StepNanoseconds() : TransitionNanoseconds(process_, &next);
   const std::vector<RowBlock> blocks = CutIntoTasks(allowed_, transition * quadrature.size());
   std::vector<DerivativeBlock> derivative(blocks.size());
-  KTD_RETURN_IF_ERROR(pacer_.ForEach(blocks.size(), [&](size_t task) {
+  KTD_RETURN_IF_ERROR(monitor_.ForEach(blocks.size(), [&](size_t task) {
     return Differentiate(blocks[task], evaluator, table.get(), quadrature, derivative[task]);
   }));
   return derivative;

@@ -11,7 +11,7 @@
 #include "core/solvers/accuracy/expected_backups.h"
 #include "core/solvers/accuracy/value_table.h"
 #include "core/solvers/least_squares/fixed_point/dictionary.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -27,7 +27,7 @@ class Collocation {
  public:
   // Tells `dictionary` which values are in use. The references must outlive the result.
   static absl::StatusOr<Collocation> Create(const Process& process, int step,
-                                            Dictionary& dictionary, Pacer& pacer);
+                                            Dictionary& dictionary, ProgressMonitor& monitor);
 
   const Dictionary& dictionary() const { return dictionary_; }
 
@@ -48,7 +48,8 @@ class Collocation {
   std::vector<int> Choices(const Columns& values) const;
 
  private:
-  Collocation(const Process& process, int step, const Dictionary& dictionary, Pacer& pacer);
+  Collocation(const Process& process, int step, const Dictionary& dictionary,
+              ProgressMonitor& monitor);
 
   // Where the value of an action in a row of `states_` is.
   size_t Place(size_t action, size_t row) const {
@@ -62,7 +63,7 @@ class Collocation {
   const Process& process_;
   int step_;
   const Dictionary& dictionary_;
-  Pacer& pacer_;
+  ProgressMonitor& monitor_;
   size_t points_;
   size_t action_count_;
   // The points, level after level.

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "core/kernels/kernel_expansion.h"
 #include "core/linalg/sparse_matrix.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {
@@ -36,7 +36,7 @@ class Dictionary {
 
   // Says which values the calls below are to use, output after output. The others belong to
   // terminal states and to actions that are not allowed.
-  virtual absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) = 0;
+  virtual absl::Status UseOnly(const std::vector<bool>& used, ProgressMonitor& monitor) = 0;
 
   // Linear in `values`.
   virtual KernelExpansion Fit(const Columns& values) const = 0;

@@ -87,14 +87,15 @@ NoiseQuadrature DerivativeRules(const Process& process, const Dictionary& dictio
 class NewtonSearch {
  public:
   NewtonSearch(const Process& process, const Collocation& equation,
-               const FixedPointOptions& options, const RandomStream& random, Pacer& pacer)
+               const FixedPointOptions& options, const RandomStream& random,
+               ProgressMonitor& monitor)
       : process_(process),
         equation_(equation),
         dictionary_(equation.dictionary()),
         options_(options),
         rules_(MakeRules(process, dictionary_, options.nodes, random)),
         derivative_rules_(DerivativeRules(process, dictionary_, options.nodes, random)),
-        pacer_(pacer),
+        monitor_(monitor),
         discount_(process.Discount(0)),
         values_(equation.ValuesOf(options.start)) {}
 
@@ -126,7 +127,7 @@ class NewtonSearch {
       } else if (!table || !policy_changed_) {
         ++setbacks;
       }
-      const bool spent = pacer_.out_of_time() || nanoseconds_ > options_.max_nanoseconds;
+      const bool spent = monitor_.out_of_time() || nanoseconds_ > options_.max_nanoseconds;
       if (setbacks > kPatience || !std::isfinite(distance) || (spent && step > 1)) break;
     }
     best.nanoseconds = nanoseconds_;
@@ -184,7 +185,7 @@ class NewtonSearch {
     // What is left of the residual is magnified by up to the lifetime.
     const double reduction = std::clamp(0.01 * (1 - discount_ * damping), 1e-7, 1e-3);
     KTD_ASSIGN_OR_RETURN(NewtonStep step, SolveForStep({dictionary_, derivative_, scales_, damping},
-                                                       residual, reduction, effort, pacer_));
+                                                       residual, reduction, effort, monitor_));
     const std::span<double> values = values_.all();
     const std::span<double> change = step.change.all();
     nanoseconds_ += step.nanoseconds;
@@ -207,7 +208,7 @@ class NewtonSearch {
   const FixedPointOptions& options_;
   NoiseQuadrature rules_;
   NoiseQuadrature derivative_rules_;
-  Pacer& pacer_;
+  ProgressMonitor& monitor_;
   double discount_;
   Columns values_;
 
@@ -230,13 +231,13 @@ class NewtonSearch {
 
 absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& dictionary,
                                           const FixedPointOptions& options,
-                                          const RandomStream& random, Pacer& pacer) {
+                                          const RandomStream& random, ProgressMonitor& monitor) {
   const std::optional<int> horizon = process.shape().horizon;
   if (!horizon) {
     KTD_ASSIGN_OR_RETURN(const Collocation equation,
-                         Collocation::Create(process, 0, dictionary, pacer));
+                         Collocation::Create(process, 0, dictionary, monitor));
     KTD_ASSIGN_OR_RETURN(FixedPoint found,
-                         NewtonSearch(process, equation, options, random, pacer).Run());
+                         NewtonSearch(process, equation, options, random, monitor).Run());
     found.targets = equation.WhereAllowed(found.targets, std::nan(""));
     return found;
   }
@@ -247,7 +248,7 @@ absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& di
   const KernelExpansion* next = nullptr;
   for (int step = *horizon - 1; step >= 0; --step) {
     KTD_ASSIGN_OR_RETURN(const Collocation equation,
-                         Collocation::Create(process, step, dictionary, pacer));
+                         Collocation::Create(process, step, dictionary, monitor));
     KTD_ASSIGN_OR_RETURN(result.targets, equation.Targets(next, next ? rules : last_rules));
     result.continuation[step] = dictionary.Fit(result.targets);
     next = &result.continuation[step];

@@ -10,7 +10,7 @@
 #include "core/mdp/process.h"
 #include "core/sampling/random_stream.h"
 #include "core/solvers/least_squares/fixed_point/dictionary.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/interval.h"
 
 namespace kerneltd {
@@ -51,7 +51,7 @@ struct FixedPoint {
 // horizon the equation is triangular, and one fit at each step solves it.
 absl::StatusOr<FixedPoint> FindFixedPoint(const Process& process, Dictionary& dictionary,
                                           const FixedPointOptions& options,
-                                          const RandomStream& random, Pacer& pacer);
+                                          const RandomStream& random, ProgressMonitor& monitor);
 
 // The most entries that the derivative of a local dictionary is given, at 12 bytes each.
 inline constexpr size_t kMaxDerivativeEntries = size_t{1} << 24;

@@ -87,7 +87,8 @@ std::vector<int> LatticeDictionary::ShareOutPoints(size_t points, std::span<cons
   return counts;
 }
 
-absl::Status LatticeDictionary::UseOnly(const std::vector<bool>& used, Pacer& /*pacer*/) {
+absl::Status LatticeDictionary::UseOnly(const std::vector<bool>& used,
+                                        ProgressMonitor& /*monitor*/) {
   extension_ = LatticeExtension(counts_, used);
   return absl::OkStatus();
 }

@@ -28,7 +28,7 @@ class LatticeDictionary final : public Dictionary {
 
   const Columns& states() const override { return states_; }
   const Columns& features() const override { return features_; }
-  absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) override;
+  absl::Status UseOnly(const std::vector<bool>& used, ProgressMonitor& monitor) override;
   KernelExpansion Fit(const Columns& values) const override;
   void Coefficients(const Columns& values, Columns& coefficients) const override;
   // Interpolates linearly between the corners of each successor's cell.

@@ -58,7 +58,8 @@ std::vector<double> InversePivots(const PolicyEquation& equation) {
 }  // namespace
 
 absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Columns& residual,
-                                        double reduction, double nanoseconds, Pacer& pacer) {
+                                        double reduction, double nanoseconds,
+                                        ProgressMonitor& monitor) {
   const std::span<const double> scales = equation.scales;
   const size_t size = scales.size();
   size_t entries = size;
@@ -79,7 +80,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
   double goal = 0;
   size_t iteration = 0;
   for (; iteration < iterations; ++iteration) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     if (local) {
       Sweep(equation, inverse_pivots, defect, correction);
     } else {
@@ -90,7 +91,7 @@ absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Co
     for (size_t i = 0; i < size; ++i) step.data()[i] = scaled_step[i] * scales[i];
     if (iteration == 0) goal = reduction * length;
     if (!(length > goal)) break;
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
 
     equation.dictionary.Coefficients(step, coefficients);
     for (const auto& [places, rows] : equation.derivative) {

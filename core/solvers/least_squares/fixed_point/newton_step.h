@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/solvers/least_squares/fixed_point/collocation.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
 
@@ -29,7 +29,8 @@ struct NewtonStep {
 // Solves step = residual + damping * derivative * Coefficients(step), until what is left of the
 // residual is `reduction` times its first size or it has done about `nanoseconds` of work.
 absl::StatusOr<NewtonStep> SolveForStep(const PolicyEquation& equation, const Columns& residual,
-                                        double reduction, double nanoseconds, Pacer& pacer);
+                                        double reduction, double nanoseconds,
+                                        ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 

@@ -18,7 +18,8 @@ RegressionDictionary::RegressionDictionary(Columns states, Columns features, Ker
       basis_(std::move(basis)),
       ridge_(ridge) {}
 
-absl::Status RegressionDictionary::UseOnly(const std::vector<bool>& used, Pacer& pacer) {
+absl::Status RegressionDictionary::UseOnly(const std::vector<bool>& used,
+                                           ProgressMonitor& monitor) {
   const size_t points = features_.rows();
   std::map<std::vector<bool>, std::vector<size_t>> outputs_by_points;
   for (size_t output = 0; output * points < used.size(); ++output) {
@@ -27,7 +28,7 @@ absl::Status RegressionDictionary::UseOnly(const std::vector<bool>& used, Pacer&
   }
   groups_.clear();
   for (auto& [in_use, outputs] : outputs_by_points) {
-    KTD_RETURN_IF_ERROR(pacer.Check());
+    KTD_RETURN_IF_ERROR(monitor.Check());
     Group& group = groups_.emplace_back(Group{std::move(outputs)});
     const size_t count = std::ranges::count(in_use, true);
     std::vector<double> weights;

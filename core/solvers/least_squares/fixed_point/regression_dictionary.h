@@ -20,7 +20,7 @@ class RegressionDictionary final : public Dictionary {
   const Columns& states() const override { return states_; }
   const Columns& features() const override { return features_; }
   // Outputs that use the same points share one factorisation.
-  absl::Status UseOnly(const std::vector<bool>& used, Pacer& pacer) override;
+  absl::Status UseOnly(const std::vector<bool>& used, ProgressMonitor& monitor) override;
   KernelExpansion Fit(const Columns& values) const override;
   void Coefficients(const Columns& values, Columns& coefficients) const override;
   void Linearise(const Successors& successors, RowBuilder& rows) const override;

@@ -24,7 +24,7 @@ constexpr double kSharpestKink = 0.1;
 // Among many assets each must move far to move their average. Beyond this the move itself bends.
 constexpr double kLongestStepAcrossAverage = 0.1;
 constexpr double kLeastSpotStep = 1e-5;
-// As a share of the time to the next milestone.
+// As a share of the time to the next event.
 constexpr double kTimeStep = 1e-3;
 
 size_t NodesOverStep(const OptionProcess& process, int arrival) {
@@ -112,7 +112,7 @@ absl::Status Expectation::Take(const Columns& log_spots, HoldingGreeks greeks, H
   return absl::OkStatus();
 }
 
-// Just before a milestone, too little noise is left to average away the ripples of its fit, which
+// Just before an event, too little noise is left to average away the ripples of its fit, which
 // gamma and theta magnify. The fit stands for an expectation over the step after it, which is
 // smooth. So as far as the option is held on, that expectation's Greeks take the place of the
 // fit's.
@@ -120,7 +120,7 @@ absl::Status RemoveRipples(const Expectation& whole, Columns log_spots, HoldingG
                            Holding& holding) {
   greeks.slopes = false;
   // Paying the dividends a little early changes both terms alike.
-  whole.process.milestones()[whole.arrival].Pay(log_spots);
+  whole.process.events()[whole.arrival].Pay(log_spots);
   Expectation of_fit = whole;
   of_fit.integrand = Integrand::kFit;
   Holding rippled;
@@ -150,7 +150,7 @@ absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators
                              .time = time,
                              .arrival = band.step + 1,
                              .nodes = NodesOverStep(process, band.step + 1),
-                             .wait = kTimeStep * (band.next_milestone - time)};
+                             .wait = kTimeStep * (band.next_event - time)};
   const bool to_expiry = expectation.arrival == *process.shape().horizon;
   // The noise halves from each band to the next, and so may the nodes. But at the expiry's kinks
   // the Greeks rest on a few of them, and more cost little: they sum no kernels.

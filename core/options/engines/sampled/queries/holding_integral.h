@@ -13,7 +13,7 @@
 
 namespace kerneltd {
 
-// The value of holding on at a `time` in `band`, as the expectation of the next milestone's value.
+// The value of holding on at a `time` in `band`, as the expectation of the next event's value.
 // A fixed quadrature takes it for each row, which costs about a thousand times what a fit does.
 // CANCELLED if Interrupted.
 absl::Status IntegrateHolding(const OptionProcess& process, const StepEvaluators& model,

@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMostSlots = 64;
 
 // A fit's second derivative ripples, and a difference over this many standard deviations to the
-// next milestone averages that away. It is kept within these bounds in the log price, the upper of
+// next event averages that away. It is kept within these bounds in the log price, the upper of
 // which stays among the states that were learned from.
 constexpr double kFitStep = 0.4;
 constexpr Interval kFitStepBounds = {2e-3, 0.04};
@@ -137,7 +137,7 @@ void HoldingValue::ReadFit(const ExpansionEvaluator& fit, const TimedFeatures& t
   Columns below;
   for (size_t i = 0; greeks.bends && i < log_spots.count(); ++i) {
     const double variance = process_.problem().market.assets[i].variance.Accrued(
-        time, process_.milestones()[step + 1].time);
+        time, process_.events()[step + 1].time);
     const double shift =
         std::clamp(kFitStep * std::sqrt(variance), kFitStepBounds.low, kFitStepBounds.high);
     value_at(i, shift, above);

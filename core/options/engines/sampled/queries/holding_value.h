@@ -17,8 +17,8 @@
 namespace kerneltd {
 
 // Values an option that is not exercised now, at any time before the expiry. In full, that is the
-// expectation of the next milestone's value, by a fixed quadrature for each row. Approximately, it
-// is the model's own fit on a milestone, and between two the fit of the band of time, if it has
+// expectation of the next event's value, by a fixed quadrature for each row. Approximately, it
+// is the model's own fit on an event, and between two the fit of the band of time, if it has
 // one.
 //
 // A band is fitted when it is first needed, and the latest are kept. An answer never depends on the
@@ -28,7 +28,7 @@ class HoldingValue {
   // `process` and `model` must outlive this.
   HoldingValue(const OptionProcess& process, const StepEvaluators& model);
 
-  // `time` is on the milestone `step`, or between it and the next.
+  // `time` is on the event `step`, or between it and the next.
   absl::Status Compute(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
                        Effort effort, Holding& holding) const;
 
@@ -51,7 +51,7 @@ class HoldingValue {
   };
 
   absl::StatusOr<std::shared_ptr<const Band>> BandFor(const TimeBand& times) const;
-  // From the band that holds `time`, even if that is on the milestone `step`.
+  // From the band that holds `time`, even if that is on the event `step`.
   absl::Status ReadBand(int step, double time, const Columns& log_spots, HoldingGreeks greeks,
                         Holding& holding) const;
   // From the value in the first output of `fit`, and theta in the second.

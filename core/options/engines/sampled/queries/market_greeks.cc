@@ -41,7 +41,7 @@ struct Stretch {
   std::vector<double> drifts;
   std::vector<double> deviations;
   std::vector<double> vegas;
-  // The step that begins at its end, or zero if that is no milestone.
+  // The step that begins at its end, or zero if that is no event.
   int arrives_at = 0;
 };
 
@@ -53,9 +53,9 @@ std::vector<Stretch> StretchesFrom(const OptionProcess& process, int step, doubl
   }
   std::vector<Stretch> stretches;
   for (int next = step + 1; next <= *process.shape().horizon; ++next) {
-    for (const double end : SegmentEnds(market, time, process.milestones()[next].time)) {
+    for (const double end : SegmentEnds(market, time, process.events()[next].time)) {
       const double interest = market.rate.Accrued(time, end);
-      Stretch stretch = {end - time, process.milestones().back().time - time, std::exp(-interest)};
+      Stretch stretch = {end - time, process.events().back().time - time, std::exp(-interest)};
       for (size_t i = 0; i < shifted.size(); ++i) {
         const LognormalStep law = market.Step(i, time, end);
         const double variance = law.variance;
@@ -165,13 +165,13 @@ class Paths {
     }
   }
 
-  void Pay(const Milestone& milestone) {
-    if (milestone.payments.empty()) return;
+  void Pay(const BasketEvent& event) {
+    if (event.payments.empty()) return;
     const Columns before = log_spots_;
-    milestone.Pay(log_spots_);
-    milestone.ScaleByPayments(before, log_spots_, in_volatility_);
-    milestone.ScaleByPayments(before, log_spots_, in_rate_);
-    milestone.ScaleByPayments(before, log_spots_, in_correlation_);
+    event.Pay(log_spots_);
+    event.ScaleByPayments(before, log_spots_, in_volatility_);
+    event.ScaleByPayments(before, log_spots_, in_rate_);
+    event.ScaleByPayments(before, log_spots_, in_correlation_);
   }
 
   // Ends the paths that the model stops at `step`, and adds their payoffs' derivatives to the sums.
@@ -188,7 +188,7 @@ class Paths {
     asked.resize(count);
     if (asked.empty()) return absl::OkStatus();
     SelectRows(log_spots_, asked, states_);
-    KTD_RETURN_IF_ERROR(Lookahead(process_).Appraise(step, states_, model.at(step), now_));
+    KTD_RETURN_IF_ERROR(Lookahead(process_).EvaluateGreedily(step, states_, model.at(step), now_));
     std::vector<size_t> paid;
     for (size_t row = 0; row < asked.size(); ++row) {
       if (now_.choices[row] != kStop) continue;
@@ -222,7 +222,7 @@ class Paths {
   double years_ = 0;
   double discount_ = 1;
   Columns states_;
-  Appraisal now_;
+  GreedyValues now_;
 };
 
 }  // namespace
@@ -257,9 +257,9 @@ absl::StatusOr<MarketGreeks> SampleMarketGreeks(const OptionProcess& process,
       paths.Move(stretch, motions.Next(stretch));
       if (changes) paths.Turn(stretch, changes->Next(stretch));
       if (stretch.arrives_at == 0) continue;
-      const Milestone& milestone = process.milestones()[stretch.arrives_at];
-      paths.Pay(milestone);
-      if (!milestone.exercisable) continue;
+      const BasketEvent& event = process.events()[stretch.arrives_at];
+      paths.Pay(event);
+      if (!event.exercisable) continue;
       KTD_RETURN_IF_ERROR(paths.Exercise(stretch.arrives_at, model, sums));
     }
   }

@@ -17,7 +17,7 @@ struct MarketGreeks {
 };
 
 // The vega in each asset and the rho of holding on from one row of `log_spots` at `time`, which is
-// on the milestone `step` or between it and the next.
+// on the event `step` or between it and the next.
 //
 // A small change of the market moves the best exercise policy, but that changes no value. So each
 // Greek is the mean derivative of the discounted payoff, along fixed paths that stop where the

@@ -13,7 +13,7 @@
 namespace kerneltd {
 
 // An option's process with one step begun late, so that solvers can back a value up to a time
-// between two milestones. It may only be advanced from that step. `whole` must outlive it, as
+// between two events. It may only be advanced from that step. `whole` must outlive it, as
 // must the `features` that it has there.
 class RestOfStep final : public Process {
  public:
@@ -26,7 +26,7 @@ class RestOfStep final : public Process {
   size_t trend_feature_count() const override { return whole_.trend_feature_count(); }
 
   size_t spread_size() const override { return whole_.spread_size(); }
-  // The region only widens, so the next milestone's states cover it.
+  // The region only widens, so the next event's states cover it.
   void SpreadStates(int step, const Columns& uniforms, Columns& states) const override {
     whole_.SpreadStates(step + 1, uniforms, states);
   }

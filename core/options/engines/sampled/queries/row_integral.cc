@@ -42,17 +42,17 @@ absl::Status RowIntegral::Take(std::span<const double> log_spots, double& value,
     std::ranges::transform(moves_[i], paid_[i].begin(),
                            [mean = log_spots[i] + drifts_[i]](double move) { return mean + move; });
   }
-  const Milestone& milestone = process_.milestones()[arrival_];
-  const bool pays = integrand_ == Integrand::kValue && !milestone.payments.empty();
+  const BasketEvent& event = process_.events()[arrival_];
+  const bool pays = integrand_ == Integrand::kValue && !event.payments.empty();
   if (pays) {
     unpaid_ = paid_;
-    milestone.Pay(paid_);
+    event.Pay(paid_);
   }
-  KTD_RETURN_IF_ERROR(Appraise(!slopes.empty()));
+  KTD_RETURN_IF_ERROR(EvaluateGreedily(!slopes.empty()));
   value = Expect(then_.values);
   if (slopes.empty()) return absl::OkStatus();
   FinishSlopes();
-  if (pays) milestone.ScaleByPayments(unpaid_, paid_, slopes_);
+  if (pays) event.ScaleByPayments(unpaid_, paid_, slopes_);
   for (size_t i = 0; i < slopes.size(); ++i) slopes[i] = Expect(slopes_[i]);
   return absl::OkStatus();
 }
@@ -65,7 +65,7 @@ double RowIntegral::ChanceOfHolding() const {
   return chance;
 }
 
-absl::Status RowIntegral::Appraise(bool with_slopes) {
+absl::Status RowIntegral::EvaluateGreedily(bool with_slopes) {
   const size_t nodes = paid_.rows();
   Observation& seen = then_.observation;
   KTD_RETURN_IF_ERROR(process_.Observe(arrival_, paid_, seen));

@@ -15,7 +15,7 @@
 
 namespace kerneltd {
 
-// What is averaged at a milestone.
+// What is averaged at an event.
 enum class Integrand {
   // The option's value, after the dividends and with the choice to exercise.
   kValue,
@@ -23,7 +23,7 @@ enum class Integrand {
   kFit,
 };
 
-// Discounted expectations at the milestone `arrival`, one row at a time, by a fixed quadrature. It
+// Discounted expectations at the event `arrival`, one row at a time, by a fixed quadrature. It
 // keeps buffers, so each thread needs its own.
 class RowIntegral {
  public:
@@ -40,12 +40,12 @@ class RowIntegral {
   absl::Status Take(std::span<const double> log_spots, double& value,
                     std::span<double> slopes = {});
 
-  // In the latest expectation, the chance that the option is held on at the milestone.
+  // In the latest expectation, the chance that the option is held on at the event.
   double ChanceOfHolding() const;
 
  private:
   // With slopes, the two fill `slopes_`: the derivatives of each node's value in its log prices.
-  absl::Status Appraise(bool with_slopes);
+  absl::Status EvaluateGreedily(bool with_slopes);
   void FinishSlopes();
   double Expect(std::span<const double> at_nodes) const;
 
@@ -61,7 +61,7 @@ class RowIntegral {
   Columns moves_;
   Columns unpaid_;
   Columns paid_;
-  Appraisal then_;
+  GreedyValues then_;
   Columns slopes_;
 };
 

@@ -191,7 +191,7 @@ absl::StatusOr<std::vector<Interval>> SampledPricer::ExerciseRegion(int step) co
   const bool to_edge = found.back().high == regions_[step][0].high;
   for (Interval& interval : found) interval = {std::exp(interval.low), std::exp(interval.high)};
   // At a spot of zero a put pays the strike now or later, and far up a call pays the asset.
-  const double now = process_.milestones()[step].time;
+  const double now = process_.events()[step].time;
   const bool waiting_costs = std::ranges::all_of(problem.contract.exercise_times, [&](double time) {
     return time <= now || problem.market.rate.Accrued(now, time) >= 0;
   });
@@ -204,7 +204,7 @@ size_t SampledPricer::CacheBytes() const {
   const size_t assets = process_.shape().state_size;
   const size_t step_bytes =
       sizeof(MarketStep) + sizeof(TimedFeatures) + sizeof(double) * 3 * assets * (assets + 2);
-  return holding_.bytes() + process_.milestones().size() * (sizeof(Milestone) + step_bytes);
+  return holding_.bytes() + process_.events().size() * (sizeof(BasketEvent) + step_bytes);
 }
 
 }  // namespace kerneltd

@@ -47,7 +47,7 @@ absl::Status CheckNotInterrupted() {
 }
 
 double TimeOf(const TimeBand& band, double root) {
-  return std::lerp(band.next_milestone, band.start, root * root);
+  return std::lerp(band.next_event, band.start, root * root);
 }
 
 // The root mean square of the Bellman residual of `fit`, as the continuation value at `time`.
@@ -89,7 +89,7 @@ absl::StatusOr<bool> MatchesItsDate(const OptionProcess& process, const StepEval
   const double time = TimeOf(band, kCheckedRoot);
   const KernelExpansion checked = fit.At(time);
   const int date = std::min(band.step + 1, *process.shape().horizon - 1);
-  const double date_time = process.milestones()[date].time;
+  const double date_time = process.events()[date].time;
   const auto in_band = [&](const Columns& states) {
     return Residual(process, model, band.step, time, states, fit.features(),
                     ExpansionEvaluator(checked));
@@ -125,7 +125,7 @@ absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const St
                           .most_usual_value = MostUsualValue(process)};
   const TrainingContext context{
       [](const Progress&) { return Interrupted() ? Directive::kCancel : Directive::kContinue; }};
-  Pacer pacer(context, 1);
+  ProgressMonitor monitor(context, 1);
   // Every slice has the same states and the same nodes, so their noise is smooth in time. The
   // last, which is the sharpest, places the centres.
   const RandomStream random(0);
@@ -134,12 +134,12 @@ absl::StatusOr<KernelExpansion> FitSlices(const OptionProcess& process, const St
   for (size_t slice = 0; slice < kRoots.size(); ++slice) {
     const RestOfStep rest(process, step, TimeOf(band, kRoots[slice]), features);
     KTD_ASSIGN_OR_RETURN(sample,
-                         SampleTargets(rest, step, {}, model.at(step + 1), size, random, pacer));
+                         SampleTargets(rest, step, {}, model.at(step + 1), size, random, monitor));
     std::ranges::copy(sample.targets[0], targets[slice].begin());
   }
   sample.targets = std::move(targets);
   const SolverOptions options = WithSweepDefaults({});
-  return StepFitter(options, size).FitAlone(sample, on_date, random, pacer);
+  return StepFitter(options, size).FitAlone(sample, on_date, random, monitor);
 }
 
 // `numbers` has those of each slice in turn, and `shares` a row per result.
@@ -154,9 +154,9 @@ std::vector<double> Mix(const std::vector<double>& numbers, std::span<const doub
 }  // namespace
 
 TimeBand TimeBand::At(const OptionProcess& process, int step, double time) {
-  const double next = process.milestones()[step + 1].time;
+  const double next = process.events()[step + 1].time;
   TimeBand band = {
-      .step = step, .start = process.milestones()[step].time, .end = next, .next_milestone = next};
+      .step = step, .start = process.events()[step].time, .end = next, .next_event = next};
   for (; band.index + 1 < kPerStep; ++band.index) {
     const double end = TimeOf(band, kRoots.back());
     if (time <= end) {
@@ -171,7 +171,7 @@ TimeBand TimeBand::At(const OptionProcess& process, int step, double time) {
 absl::StatusOr<std::optional<BandFit>> BandFit::Create(const OptionProcess& process,
                                                        const StepEvaluators& model,
                                                        const TimeBand& band) {
-  if (band.end == band.next_milestone) return std::nullopt;
+  if (band.end == band.next_event) return std::nullopt;
   // Kernels miss the corners where the payoff's kinks meet, which a check on prices hardly sees.
   const bool near_expiry = band.step + 1 == *process.shape().horizon && band.index > 0;
   if (near_expiry && IsExtreme(process.problem().contract.basket)) return std::nullopt;
@@ -205,8 +205,8 @@ BandFit::BandFit(const TimeBand& band, TimedFeatures features, KernelExpansion s
 
 // Lagrange's formula, and its derivative by the product rule.
 KernelExpansion BandFit::At(double time) const {
-  const double span = band_.next_milestone - band_.start;
-  const double root = std::sqrt((band_.next_milestone - time) / span);
+  const double span = band_.next_event - band_.start;
+  const double root = std::sqrt((band_.next_event - time) / span);
   std::array<double, kOutputCount * kRoots.size()> shares;
   for (size_t slice = 0; slice < kRoots.size(); ++slice) {
     double share = 1;

@@ -11,13 +11,13 @@
 
 namespace kerneltd {
 
-// Part of a step. As the next milestone nears, the value sharpens toward its kinks, and at the same
+// Part of a step. As the next event nears, the value sharpens toward its kinks, and at the same
 // pace in the logarithm of the time left. So each band takes three quarters of the time that the
 // one before it left, and the last takes the rest.
 struct TimeBand {
   static constexpr int kPerStep = 5;
 
-  // `time` is on the milestone `step`, or between it and the next.
+  // `time` is on the event `step`, or between it and the next.
   static TimeBand At(const OptionProcess& process, int step, double time);
 
   // Whether it is within the last 1/64 of its step.
@@ -27,7 +27,7 @@ struct TimeBand {
   int index = 0;
   double start = 0;
   double end = 0;
-  double next_milestone = 0;
+  double next_event = 0;
 };
 
 // The continuation value throughout a band: kernels on the option's features, with weights that are
@@ -36,7 +36,7 @@ struct TimeBand {
 class BandFit {
  public:
   // Takes from tens to hundreds of milliseconds. Absent if the fit comes out less accurate than the
-  // model is on its own dates, for a band that reaches the next milestone, and for a maximum or a
+  // model is on its own dates, for a band that reaches the next event, and for a maximum or a
   // minimum near the expiry. CANCELLED if Interrupted.
   static absl::StatusOr<std::optional<BandFit>> Create(const OptionProcess& process,
                                                        const StepEvaluators& model,

@@ -1,11 +1,11 @@
-#include "core/markov/regression/survey.h"
+#include "core/markov/regression/reachable_set.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
-#include "core/markov/regression/expedition.h"
+#include "core/markov/regression/pilot_simulation.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd {
@@ -44,7 +44,8 @@ bool IsSmallTable(const MarkovSpec& spec, const Box& reach) {
 
 // The error estimate hardly sees what lies past the reach, and few paths start near any one side.
 // So a cheap margin is explored again from its edge, which about squares the chance of passing it.
-absl::Status WidenCheapMargins(const MarkovProblem& problem, int steps, Pacer& pacer, Box& reach) {
+absl::Status WidenCheapMargins(const MarkovProblem& problem, int steps, ProgressMonitor& monitor,
+                               Box& reach) {
   const Box box = problem.spec().box();
   const bool small = IsSmallTable(problem.spec(), reach);
   std::vector<Side> cheap;
@@ -57,10 +58,10 @@ absl::Status WidenCheapMargins(const MarkovProblem& problem, int steps, Pacer& p
     if (margin > 0 && (small || margin < kThinMargin * size)) cheap.push_back(side);
   }
   if (cheap.empty()) return absl::OkStatus();
-  Expedition plan{box, steps, kReachNoiseFactor, kReachWidths};
+  PilotSimulation plan{box, steps, kReachNoiseFactor, kReachWidths};
   for (const auto& [variable, end] : cheap) plan.start[variable].*end = reach[variable].*end;
   const absl::StatusOr<std::vector<Box>> hulls =
-      Explore(problem, plan, nullptr, RandomStream(0).Substream(2), pacer);
+      RunPilot(problem, plan, nullptr, RandomStream(0).Substream(2), monitor);
   // The formulas need not be defined out there.
   if (absl::IsInvalidArgument(hulls.status())) return absl::OkStatus();
   KTD_RETURN_IF_ERROR(hulls.status());
@@ -69,8 +70,9 @@ absl::Status WidenCheapMargins(const MarkovProblem& problem, int steps, Pacer& p
 }
 
 // Whether mostly keeping to one of a few actions escapes past `side` from `end`.
-absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double end, Pacer& pacer) {
-  Expedition plan{problem.spec().box(), kEscapeSteps, 1, kReachWidths};
+absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double end,
+                               ProgressMonitor& monitor) {
+  PilotSimulation plan{problem.spec().box(), kEscapeSteps, 1, kReachWidths};
   plan.start[side.variable] = {end, end};
   const size_t actions = problem.programs().going_on.size();
   const size_t tries = std::min(actions, kEscapeActions);
@@ -80,7 +82,7 @@ absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double e
                      static_cast<int>(i * (actions - 1) / std::max<size_t>(tries - 1, 1)));
       return absl::OkStatus();
     };
-    const absl::StatusOr<bool> escapes = Escapes(problem, plan, keep_to, side, pacer);
+    const absl::StatusOr<bool> escapes = Escapes(problem, plan, keep_to, side, monitor);
     // The formulas need not be defined out there.
     if (absl::IsInvalidArgument(escapes.status())) continue;
     if (!escapes.ok() || *escapes) return escapes;
@@ -89,16 +91,17 @@ absl::StatusOr<bool> CanEscape(const MarkovProblem& problem, Side side, double e
 }
 
 // Also doubles each escape's distance from the box, which about squares the chance of coming back.
-absl::Status FindEscapes(const MarkovProblem& problem, Pacer& pacer, Survey& survey) {
+absl::Status FindEscapes(const MarkovProblem& problem, ProgressMonitor& monitor,
+                         ReachableSet& reachable) {
   const Box box = problem.spec().box();
-  Box& reach = survey.reach.back();
+  Box& reach = reachable.reach.back();
   for (const Side& side : AllSides(box.size())) {
     const size_t variable = side.variable;
     const double end = reach[variable].*side.end;
     if (!side.IsPast(box[variable], end)) continue;
-    KTD_ASSIGN_OR_RETURN(const bool escapes, CanEscape(problem, side, end, pacer));
+    KTD_ASSIGN_OR_RETURN(const bool escapes, CanEscape(problem, side, end, monitor));
     if (!escapes) continue;
-    survey.escapes.push_back(side);
+    reachable.escapes.push_back(side);
     // A variable that shrinks toward zero must not cross it.
     const double further = 2 * end - box[variable].*side.end;
     if (std::abs(end) > std::abs(box[variable].*side.end)) reach[variable].*side.end = further;
@@ -117,43 +120,46 @@ std::vector<Side> AllSides(size_t variable_count) {
   return sides;
 }
 
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer) {
+absl::StatusOr<ReachableSet> FindReachableSet(const MarkovProblem& problem,
+                                              ProgressMonitor& monitor) {
   const MarkovSpec& spec = problem.spec();
-  const auto explore = [&](const Expedition& plan, uint64_t label) {
-    return Explore(problem, plan, nullptr, RandomStream(0).Substream(label), pacer);
+  const auto explore = [&](const PilotSimulation& plan, uint64_t label) {
+    return RunPilot(problem, plan, nullptr, RandomStream(0).Substream(label), monitor);
   };
-  Survey survey;
+  ReachableSet reachable;
   if (spec.horizon > 0) {
     const int steps = static_cast<int>(spec.horizon);
-    KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), steps, 1, kUsualWidthsWithHorizon}, 0));
-    KTD_ASSIGN_OR_RETURN(survey.reach,
+    KTD_ASSIGN_OR_RETURN(reachable.usual,
+                         explore({spec.box(), steps, 1, kUsualWidthsWithHorizon}, 0));
+    KTD_ASSIGN_OR_RETURN(reachable.reach,
                          explore({spec.box(), steps, kReachNoiseFactor, kReachWidths}, 1));
-    survey.reach.resize(std::max(survey.reach.size(), survey.usual.size()), survey.reach.back());
-    for (size_t step = 0; step < survey.reach.size(); ++step) {
-      Widen(survey.reach[step], BoxAt(survey.usual, step));
+    reachable.reach.resize(std::max(reachable.reach.size(), reachable.usual.size()),
+                           reachable.reach.back());
+    for (size_t step = 0; step < reachable.reach.size(); ++step) {
+      Widen(reachable.reach[step], BoxAt(reachable.usual, step));
     }
-    return survey;
+    return reachable;
   }
   const auto steps_up_to = [](double steps, int limit) {
     return static_cast<int>(std::ceil(std::clamp<double>(steps, 1, limit)));
   };
   const int usual_steps = steps_up_to(1 / (1 - spec.discount), kUsualSteps);
-  KTD_ASSIGN_OR_RETURN(survey.usual, explore({spec.box(), usual_steps, 1, kUsualWidths}, 0));
-  survey.usual = {survey.usual.back()};
+  KTD_ASSIGN_OR_RETURN(reachable.usual, explore({spec.box(), usual_steps, 1, kUsualWidths}, 0));
+  reachable.usual = {reachable.usual.back()};
   // With no noise to strengthen, going further would repeat the same search.
-  if (spec.noise.empty() && usual_steps == kUsualSteps && survey.usual.back() == spec.box()) {
-    return Survey{survey.usual, survey.usual};
+  if (spec.noise.empty() && usual_steps == kUsualSteps && reachable.usual.back() == spec.box()) {
+    return ReachableSet{reachable.usual, reachable.usual};
   }
   const int reach_steps =
       steps_up_to(-std::log(kNegligibleDiscount) / std::abs(std::log(spec.discount)),
                   spec.discount < 1 ? kMaxReachSteps : kUndiscountedReachSteps);
   KTD_ASSIGN_OR_RETURN(
-      survey.reach,
-      explore({survey.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
-  survey.reach = {survey.reach.back()};
-  KTD_RETURN_IF_ERROR(WidenCheapMargins(problem, reach_steps, pacer, survey.reach.back()));
-  if (spec.discount == 1) KTD_RETURN_IF_ERROR(FindEscapes(problem, pacer, survey));
-  return survey;
+      reachable.reach,
+      explore({reachable.usual.back(), reach_steps, kReachNoiseFactor, kReachWidths}, 1));
+  reachable.reach = {reachable.reach.back()};
+  KTD_RETURN_IF_ERROR(WidenCheapMargins(problem, reach_steps, monitor, reachable.reach.back()));
+  if (spec.discount == 1) KTD_RETURN_IF_ERROR(FindEscapes(problem, monitor, reachable));
+  return reachable;
 }
 
 }  // namespace kerneltd

@@ -1,4 +1,4 @@
-#include "core/markov/query/sides.h"
+#include "core/markov/query/branch_indicators.h"
 
 #include <algorithm>
 #include <iterator>
@@ -12,12 +12,12 @@ namespace kerneltd {
 namespace {
 
 // Each doubles the functions to learn.
-constexpr size_t kMaxSides = 4;
+constexpr size_t kMostIndicators = 4;
 // Following a comparison copies its formula, and cannot be interrupted.
 constexpr size_t kMaxCandidates = 16;
 
 // Whether it is true or false, by the continuous part of the state, before an action is chosen.
-bool CanBeSide(const ExpressionGraph::Node& node) {
+bool CanIndicate(const ExpressionGraph::Node& node) {
   return IsOfState(node) && (node.tags & kContinuousStateTag) != 0 &&
          (IsOrdering(node.operation) || IsEquality(node.operation)) &&
          node.operation != Operation::kSign;
@@ -28,7 +28,7 @@ bool CanBeSide(const ExpressionGraph::Node& node) {
 std::vector<NodeId> UntilDrawn(const MarkovPrograms& programs, NodeId ordering,
                                ExpressionGraph& graph) {
   std::vector<NodeId> chain;
-  while (CanBeSide(graph[ordering]) && chain.size() < kMaxSides) {
+  while (CanIndicate(graph[ordering]) && chain.size() < kMostIndicators) {
     chain.push_back(ordering);
     ordering = OneStepOn(programs, {&ordering, 1}, graph).front();
   }
@@ -41,7 +41,7 @@ std::optional<NodeId> WhereItStays(const MarkovPrograms& programs, NodeId orderi
                                    ExpressionGraph& graph) {
   const NodeId next_ordering = OneStepOn(programs, {&ordering, 1}, graph).front();
   const Outcomes outcomes = OfOperands(graph[next_ordering], FindOutcomes(graph));
-  if (!outcomes.sharp || !outcomes.blurred) return std::nullopt;
+  if (!outcomes.sharp || !outcomes.smoothed) return std::nullopt;
   const auto gap = [&](NodeId id) {
     return graph.Make(Operation::kSubtract, graph[id].operands[0], graph[id].operands[1]);
   };
@@ -60,63 +60,63 @@ std::optional<NodeId> WhereItStays(const MarkovPrograms& programs, NodeId orderi
   return stays;
 }
 
-// The sides for equalities, such as `stock == 0` where a clamp makes that common.
-std::set<NodeId> EqualitySides(const MarkovPrograms& programs, ExpressionGraph& graph) {
+// The indicators for equalities, such as `stock == 0` where a clamp makes that common.
+std::set<NodeId> EqualityIndicators(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<bool> in_step = graph.Needed(programs.StepNodes());
   const std::vector<bool> in_values = graph.Needed(ValueNodes(programs));
-  std::set<NodeId> sides;
+  std::set<NodeId> indicators;
   size_t candidates = 0;
   for (NodeId id = 0; id < std::ssize(programs.graph); ++id) {
     const auto needs = [&](const std::vector<bool>& needed) {
       return id < std::ssize(needed) && needed[id];
     };
     if (!needs(in_step) && !needs(in_values)) continue;
-    if (!IsEquality(graph[id].operation) || !CanBeSide(graph[id])) continue;
+    if (!IsEquality(graph[id].operation) || !CanIndicate(graph[id])) continue;
     if (++candidates > kMaxCandidates) return {};
     const std::vector<NodeId> chain = UntilDrawn(programs, id, graph);
     if (std::ssize(chain) >= (needs(in_step) ? 1 : 2)) {
-      sides.insert(chain.begin(), chain.end());
+      indicators.insert(chain.begin(), chain.end());
     } else if (WhereItStays(programs, id, graph)) {
-      sides.insert(id);
+      indicators.insert(id);
     }
   }
-  return sides;
+  return indicators;
 }
 
-std::vector<NodeId> FindSides(const MarkovPrograms& programs, ExpressionGraph& graph) {
+std::vector<NodeId> FindIndicators(const MarkovPrograms& programs, ExpressionGraph& graph) {
   const std::vector<NodeId> in_step = StateOrderings(graph, programs.StepNodes());
   const std::vector<NodeId> in_values = StateOrderings(graph, ValueNodes(programs));
-  std::set<NodeId> sides;
+  std::set<NodeId> indicators;
   std::set<NodeId> staying;
   size_t candidates = 0;
   // A jump in a value is one in the continuation value only if the next step cannot smooth it.
   for (const auto& [orderings, shortest] : {std::pair(in_step, 1), std::pair(in_values, 2)}) {
     for (NodeId ordering : orderings) {
-      if (!CanBeSide(graph[ordering])) continue;
+      if (!CanIndicate(graph[ordering])) continue;
       if (++candidates > kMaxCandidates) return {};
       const std::vector<NodeId> chain = UntilDrawn(programs, ordering, graph);
       if (std::ssize(chain) >= shortest) {
-        sides.insert(chain.begin(), chain.end());
+        indicators.insert(chain.begin(), chain.end());
       } else if (WhereItStays(programs, ordering, graph)) {
         staying.insert(ordering);
       }
     }
   }
-  if (sides.size() > kMaxSides) return {};
+  if (indicators.size() > kMostIndicators) return {};
   // These must not cost the others their place.
-  for (std::set<NodeId> more : {staying, EqualitySides(programs, graph)}) {
-    more.insert(sides.begin(), sides.end());
-    if (more.size() <= kMaxSides) sides = more;
+  for (std::set<NodeId> more : {staying, EqualityIndicators(programs, graph)}) {
+    more.insert(indicators.begin(), indicators.end());
+    if (more.size() <= kMostIndicators) indicators = more;
   }
-  return {sides.begin(), sides.end()};
+  return {indicators.begin(), indicators.end()};
 }
 
 }  // namespace
 
-Program SidesOf(const MarkovPrograms& programs) {
+Program BranchIndicatorsOf(const MarkovPrograms& programs) {
   ExpressionGraph graph = programs.graph;
-  const std::vector<NodeId> sides = FindSides(programs, graph);
-  return {graph, sides};
+  const std::vector<NodeId> indicators = FindIndicators(programs, graph);
+  return {graph, indicators};
 }
 
 }  // namespace kerneltd

@@ -1,4 +1,4 @@
-#include "core/options/engines/sampled/milestones.h"
+#include "core/options/engines/sampled/basket_events.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 
 namespace kerneltd {
 
-void Milestone::Pay(Columns& log_spots) const {
+void BasketEvent::Pay(Columns& log_spots) const {
   const double least = std::exp(kLogOfZero);
   for (const auto& [asset, amount] : payments) {
     const std::span<double> column = log_spots[asset];
@@ -19,8 +19,8 @@ void Milestone::Pay(Columns& log_spots) const {
   }
 }
 
-void Milestone::ScaleByPayments(const Columns& before, const Columns& after,
-                                Columns& slopes) const {
+void BasketEvent::ScaleByPayments(const Columns& before, const Columns& after,
+                                  Columns& slopes) const {
   for (const auto& [asset, amount] : payments) {
     for (size_t row = 0; row < slopes.rows(); ++row) {
       const bool wiped_out = after[asset][row] < kLogOfZero + 1;
@@ -29,9 +29,9 @@ void Milestone::ScaleByPayments(const Columns& before, const Columns& after,
   }
 }
 
-std::vector<Milestone> MilestonesOf(const OptionProblem& problem) {
-  std::map<double, Milestone> by_time = {{0, {}}};
-  const auto at = [&](double time) -> Milestone& {
+std::vector<BasketEvent> BasketEventsOf(const OptionProblem& problem) {
+  std::map<double, BasketEvent> by_time = {{0, {}}};
+  const auto at = [&](double time) -> BasketEvent& {
     const auto near = by_time.lower_bound(time - kTimeTolerance);
     if (near != by_time.end() && near->first <= time + kTimeTolerance) return near->second;
     return by_time[time] = {.time = time};
@@ -48,9 +48,9 @@ std::vector<Milestone> MilestonesOf(const OptionProblem& problem) {
       if (life.Contains(dividend.time)) at(dividend.time);
     }
   }
-  std::vector<Milestone> milestones;
-  for (auto& [time, milestone] : by_time) milestones.push_back(std::move(milestone));
-  return milestones;
+  std::vector<BasketEvent> events;
+  for (auto& [time, event] : by_time) events.push_back(std::move(event));
+  return events;
 }
 
 }  // namespace kerneltd

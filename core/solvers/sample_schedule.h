@@ -1,5 +1,5 @@
-#ifndef CORE_SOLVERS_SAMPLE_LADDER_H_
-#define CORE_SOLVERS_SAMPLE_LADDER_H_
+#ifndef CORE_SOLVERS_SAMPLE_SCHEDULE_H_
+#define CORE_SOLVERS_SAMPLE_SCHEDULE_H_
 
 #include <cmath>
 #include <cstdint>
@@ -12,7 +12,7 @@
 #include "core/kernels/kernel_expansion.h"
 #include "core/mdp/process.h"
 #include "core/solvers/accuracy/accuracy.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/solvers/training.h"
 
 namespace kerneltd {
@@ -25,9 +25,9 @@ inline double At(const PowerLaw& law, uint64_t iteration) {
 }
 
 // Learns a model with this many samples, per step if there is a horizon, and counts
-// them on the pacer.
-using LadderRun =
-    absl::FunctionRef<absl::StatusOr<std::vector<KernelExpansion>>(uint64_t samples, Pacer& pacer)>;
+// them on the monitor.
+using StageRun = absl::FunctionRef<absl::StatusOr<std::vector<KernelExpansion>>(
+    uint64_t samples, ProgressMonitor& monitor)>;
 
 // What a run, other than the last, returns if it has no model but a larger one may.
 inline absl::Status TooFewSamples() { return absl::UnavailableError("too few samples"); }
@@ -35,9 +35,9 @@ inline absl::Status TooFewSamples() { return absl::UnavailableError("too few sam
 // Measures a model on fresh samples where it will be asked.
 using AccuracyMeasure = std::function<absl::StatusOr<Accuracy>(
     std::span<const KernelExpansion> continuation, const AccuracyEffort& effort,
-    const RandomStream& random, Pacer& pacer)>;
+    const RandomStream& random, ProgressMonitor& monitor)>;
 
-struct Ladder {
+struct SampleSchedule {
   // The least that is worth a run.
   uint64_t fewest_samples = 1;
   // The most, unless the options say otherwise.
@@ -51,10 +51,10 @@ struct Ladder {
 // Runs with ever more samples and measures each model, until its error is within the tolerance, the
 // samples are used or the time is up. If the options give samples and no tolerance, all are used,
 // and the smaller runs only leave something to fall back on. `options` go into the summary.
-absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions& options,
-                                     const Ladder& ladder, const TrainingContext& context,
-                                     LadderRun run);
+absl::StatusOr<Solution> FollowSampleSchedule(const Process& process, const SolverOptions& options,
+                                              const SampleSchedule& stages,
+                                              const TrainingContext& context, StageRun run);
 
 }  // namespace kerneltd
 
-#endif  // CORE_SOLVERS_SAMPLE_LADDER_H_
+#endif  // CORE_SOLVERS_SAMPLE_SCHEDULE_H_

@@ -1,4 +1,4 @@
-#include "core/markov/lattice/analysis/fault_survey.h"
+#include "core/markov/lattice/analysis/reachable_faults.h"
 
 #include <cmath>
 #include <vector>
@@ -37,7 +37,7 @@ Program StepProgram(const Formulas& formulas) {
 
 }  // namespace
 
-absl::Status SurveyFaults(const Formulas& formulas, const Box& range, Meter& meter) {
+absl::Status FindReachableFaults(const Formulas& formulas, const Box& range, Meter& meter) {
   const Program program = StepProgram(formulas);
   const size_t width = range.size();
   const bool timed = formulas.spec().horizon > 0;

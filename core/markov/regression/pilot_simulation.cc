@@ -1,4 +1,4 @@
-#include "core/markov/regression/expedition.h"
+#include "core/markov/regression/pilot_simulation.h"
 
 #include <algorithm>
 #include <cmath>
@@ -80,10 +80,10 @@ size_t FirstPaths(const MarkovProblem& problem) {
   return std::clamp(static_cast<size_t>(kFirstStepNanoseconds / each), kPaths, kMostFirstPaths);
 }
 
-class Explorer {
+class PilotPaths {
  public:
-  Explorer(const MarkovProblem& problem, const Expedition& plan, const Policy& guide,
-           const RandomStream& random)
+  PilotPaths(const MarkovProblem& problem, const PilotSimulation& plan, const Policy& guide,
+             const RandomStream& random)
       : problem_(problem),
         spec_(problem.spec()),
         plan_(plan),
@@ -94,10 +94,10 @@ class Explorer {
     Start();
   }
 
-  absl::StatusOr<std::vector<Box>> Run(Pacer& pacer) {
+  absl::StatusOr<std::vector<Box>> Run(ProgressMonitor& monitor) {
     std::vector<Box> hulls = {hull_};
     for (int step = 0; step < plan_.steps && !paths_.empty() && !Settled(hulls); ++step) {
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
       KTD_RETURN_IF_ERROR(Step(step));
       KeepWithinFence(step);
       hulls.push_back(hull_);
@@ -105,11 +105,11 @@ class Explorer {
     return hulls;
   }
 
-  absl::StatusOr<bool> Escapes(Side side, Pacer& pacer) {
+  absl::StatusOr<bool> Escapes(Side side, ProgressMonitor& monitor) {
     const auto past = [&](double value) { return side.IsPast(plan_.start[side.variable], value); };
     size_t gone = 0;
     for (int step = 0; step < plan_.steps && !paths_.empty(); ++step) {
-      KTD_RETURN_IF_ERROR(pacer.Check());
+      KTD_RETURN_IF_ERROR(monitor.Check());
       KTD_RETURN_IF_ERROR(Step(step));
       if (drew_a_reward_ || EndsOrEarns(observation_)) return false;
       // Those that the fence takes out count as they were last seen.
@@ -294,7 +294,7 @@ class Explorer {
   const MarkovProblem& problem_;
   const MarkovSpec& spec_;
   const Box box_ = spec_.box();
-  const Expedition& plan_;
+  const PilotSimulation& plan_;
   Policy guide_;
   RandomStream random_;
   const std::vector<size_t>& going_on_;
@@ -315,15 +315,15 @@ class Explorer {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Box>> Explore(const MarkovProblem& problem, const Expedition& plan,
-                                         const Policy& guide, const RandomStream& random,
-                                         Pacer& pacer) {
-  return Explorer(problem, plan, guide, random).Run(pacer);
+absl::StatusOr<std::vector<Box>> RunPilot(const MarkovProblem& problem, const PilotSimulation& plan,
+                                          const Policy& guide, const RandomStream& random,
+                                          ProgressMonitor& monitor) {
+  return PilotPaths(problem, plan, guide, random).Run(monitor);
 }
 
-absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const Expedition& plan,
-                             const Policy& guide, Side side, Pacer& pacer) {
-  return Explorer(problem, plan, guide, RandomStream(0)).Escapes(side, pacer);
+absl::StatusOr<bool> Escapes(const MarkovProblem& problem, const PilotSimulation& plan,
+                             const Policy& guide, Side side, ProgressMonitor& monitor) {
+  return PilotPaths(problem, plan, guide, RandomStream(0)).Escapes(side, monitor);
 }
 
 }  // namespace kerneltd

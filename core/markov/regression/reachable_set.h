@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_REGRESSION_SURVEY_H_
-#define CORE_MARKOV_REGRESSION_SURVEY_H_
+#ifndef CORE_MARKOV_REGRESSION_REACHABLE_SET_H_
+#define CORE_MARKOV_REGRESSION_REACHABLE_SET_H_
 
 #include <algorithm>
 #include <functional>
@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/markov/problem/markov_problem.h"
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
 
@@ -27,7 +27,7 @@ std::vector<Side> AllSides(size_t variable_count);
 
 // Where a process goes from its problem's box. Each list of boxes runs from step 0 on, and its last
 // box holds for every later step.
-struct Survey {
+struct ReachableSet {
   // Where it usually is, under the policies tried. These hold the problem's box.
   std::vector<Box> usual;
   // Where it goes from those often enough to change their values. These hold the usual boxes.
@@ -48,8 +48,9 @@ using Policy =
 // Simulates the process under a range of simple policies.
 // Fails if its formulas do on the way. The paths are the same on every call, so that models of one
 // problem answer in the same region whatever their seeds.
-absl::StatusOr<Survey> SurveyProcess(const MarkovProblem& problem, Pacer& pacer);
+absl::StatusOr<ReachableSet> FindReachableSet(const MarkovProblem& problem,
+                                              ProgressMonitor& monitor);
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_REGRESSION_SURVEY_H_
+#endif  // CORE_MARKOV_REGRESSION_REACHABLE_SET_H_

@@ -1,4 +1,4 @@
-#include "core/solvers/sample_ladder.h"
+#include "core/solvers/sample_schedule.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,11 +17,11 @@ constexpr uint64_t kFallbackGrowth = 8;
 // Apart from every stream that the runs draw from.
 constexpr uint64_t kMeasuringStream = uint64_t{1} << 40;
 
-std::vector<uint64_t> Rungs(uint64_t fewest, uint64_t most, uint64_t growth) {
-  std::vector<uint64_t> rungs = {most};
-  while (rungs.back() / growth >= fewest) rungs.push_back(rungs.back() / growth);
-  std::ranges::reverse(rungs);
-  return rungs;
+std::vector<uint64_t> StageSamples(uint64_t fewest, uint64_t most, uint64_t growth) {
+  std::vector<uint64_t> sizes = {most};
+  while (sizes.back() / growth >= fewest) sizes.push_back(sizes.back() / growth);
+  std::ranges::reverse(sizes);
+  return sizes;
 }
 
 // The estimate cannot fall below its own quadrature's error, which must keep up with the samples.
@@ -33,32 +33,33 @@ AccuracyEffort EffortFor(uint64_t samples) {
 
 }  // namespace
 
-absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions& options,
-                                     const Ladder& ladder, const TrainingContext& context,
-                                     LadderRun run) {
+absl::StatusOr<Solution> FollowSampleSchedule(const Process& process, const SolverOptions& options,
+                                              const SampleSchedule& stages,
+                                              const TrainingContext& context, StageRun run) {
   const bool searching = options.tolerance || !options.samples;
-  const std::vector<uint64_t> rungs =
-      Rungs(ladder.fewest_samples, options.samples.value_or(ladder.default_samples),
-            searching || ladder.resumes ? kSearchingGrowth : kFallbackGrowth);
+  const std::vector<uint64_t> sizes =
+      StageSamples(stages.fewest_samples, options.samples.value_or(stages.default_samples),
+                   searching || stages.resumes ? kSearchingGrowth : kFallbackGrowth);
   const double total =
-      ladder.resumes ? rungs.back() : std::accumulate(rungs.begin(), rungs.end(), 0.0);
+      stages.resumes ? sizes.back() : std::accumulate(sizes.begin(), sizes.end(), 0.0);
   const RandomStream random = RandomStream(options.seed).Substream(kMeasuringStream);
-  Pacer pacer(context, total * process.shape().horizon.value_or(1));
+  ProgressMonitor monitor(context, total * process.shape().horizon.value_or(1));
   Solution solution{.summary = {.options = options}};
   TrainingSummary& summary = solution.summary;
 
-  const auto climb = [&](uint64_t samples) -> absl::Status {
-    KTD_ASSIGN_OR_RETURN(std::vector<KernelExpansion> continuation, run(samples, pacer));
+  const auto run_stage = [&](uint64_t samples) -> absl::Status {
+    KTD_ASSIGN_OR_RETURN(std::vector<KernelExpansion> continuation, run(samples, monitor));
     KTD_ASSIGN_OR_RETURN(
         const Accuracy accuracy,
-        ladder.measure ? ladder.measure(continuation, EffortFor(samples), random, pacer)
-                       : MeasureAccuracy(process, continuation, EffortFor(samples), random, pacer));
+        stages.measure
+            ? stages.measure(continuation, EffortFor(samples), random, monitor)
+            : MeasureAccuracy(process, continuation, EffortFor(samples), random, monitor));
     if (!std::isfinite(accuracy.error)) {
       return absl::FailedPreconditionError("training diverged: the values are not finite");
     }
     solution.model.continuation = std::move(continuation);
     summary.error_estimate = accuracy.error;
-    pacer.set_error_estimate(accuracy.error);
+    monitor.set_error_estimate(accuracy.error);
     summary.options.samples = samples;
     summary.options.tolerance = options.tolerance.value_or(kDefaultTolerance * accuracy.value_size);
     summary.termination = accuracy.error <= *summary.options.tolerance ? Termination::kConverged
@@ -66,8 +67,8 @@ absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions
     return absl::OkStatus();
   };
 
-  for (const uint64_t samples : rungs) {
-    const absl::Status status = climb(samples);
+  for (const uint64_t samples : sizes) {
+    const absl::Status status = run_stage(samples);
     if (status == TooFewSamples()) continue;
     if (absl::IsAborted(status)) {
       summary.termination = Termination::kTimeLimit;
@@ -75,7 +76,7 @@ absl::StatusOr<Solution> ClimbLadder(const Process& process, const SolverOptions
     }
     KTD_RETURN_IF_ERROR(status);
     if (searching && summary.termination == Termination::kConverged) break;
-    pacer.set_optional(true);
+    monitor.set_optional(true);
   }
   return solution;
 }

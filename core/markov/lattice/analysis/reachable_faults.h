@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_LATTICE_ANALYSIS_FAULT_SURVEY_H_
-#define CORE_MARKOV_LATTICE_ANALYSIS_FAULT_SURVEY_H_
+#ifndef CORE_MARKOV_LATTICE_ANALYSIS_REACHABLE_FAULTS_H_
+#define CORE_MARKOV_LATTICE_ANALYSIS_REACHABLE_FAULTS_H_
 
 #include "absl/status/status.h"
 #include "core/markov/lattice/analysis/formulas.h"
@@ -11,8 +11,8 @@ namespace kerneltd::lattice {
 // Follows paths from the box, within `range`, under any allowed choices. INVALID_ARGUMENT, naming
 // the formula and the state, if one meets a NaN. A state that is merely worth minus infinity is for
 // the policy to avoid. It also fails as the meter does.
-absl::Status SurveyFaults(const Formulas& formulas, const Box& range, Meter& meter);
+absl::Status FindReachableFaults(const Formulas& formulas, const Box& range, Meter& meter);
 
 }  // namespace kerneltd::lattice
 
-#endif  // CORE_MARKOV_LATTICE_ANALYSIS_FAULT_SURVEY_H_
+#endif  // CORE_MARKOV_LATTICE_ANALYSIS_REACHABLE_FAULTS_H_

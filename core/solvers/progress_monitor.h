@@ -1,5 +1,5 @@
-#ifndef CORE_SOLVERS_PACER_H_
-#define CORE_SOLVERS_PACER_H_
+#ifndef CORE_SOLVERS_PROGRESS_MONITOR_H_
+#define CORE_SOLVERS_PROGRESS_MONITOR_H_
 
 #include <atomic>
 #include <cstddef>
@@ -20,10 +20,11 @@ inline TrainingContext WithoutProgress(const TrainingContext& context) {
 
 // Runs a solver's short tasks on the context's threads, and reports and obeys between them. Use it
 // only on the thread that made it, except where a method says otherwise.
-class Pacer {
+class ProgressMonitor {
  public:
   // Progress runs from `start` to 1 as `expected_samples` are counted. `context` must outlive this.
-  Pacer(const TrainingContext& context, double expected_samples, const Progress& start = {});
+  ProgressMonitor(const TrainingContext& context, double expected_samples,
+                  const Progress& start = {});
 
   // Reports. CANCELLED if told to cancel; ABORTED if time is up and the work is optional.
   absl::Status Check();
@@ -54,4 +55,4 @@ class Pacer {
 
 }  // namespace kerneltd
 
-#endif  // CORE_SOLVERS_PACER_H_
+#endif  // CORE_SOLVERS_PROGRESS_MONITOR_H_

@@ -1,4 +1,4 @@
-#include "core/solvers/pacer.h"
+#include "core/solvers/progress_monitor.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,13 +8,14 @@
 
 namespace kerneltd {
 
-Pacer::Pacer(const TrainingContext& context, double expected_samples, const Progress& start)
+ProgressMonitor::ProgressMonitor(const TrainingContext& context, double expected_samples,
+                                 const Progress& start)
     : context_(context),
       expected_samples_(std::max(expected_samples, 1.0)),
       start_(start),
       error_estimate_(start.error_estimate) {}
 
-absl::Status Pacer::Check() {
+absl::Status ProgressMonitor::Check() {
   const double share = std::min(static_cast<double>(samples_) / expected_samples_, 1.0);
   const Directive directive =
       context_.report({.fraction_done = start_.fraction_done + share * (1 - start_.fraction_done),
@@ -25,7 +26,7 @@ absl::Status Pacer::Check() {
   return out_of_time_ && optional_ ? absl::AbortedError("time is up") : absl::OkStatus();
 }
 
-absl::Status Pacer::ForEach(size_t count, absl::FunctionRef<absl::Status(size_t)> task) {
+absl::Status ProgressMonitor::ForEach(size_t count, absl::FunctionRef<absl::Status(size_t)> task) {
   std::vector<absl::Status> results(count);
   absl::Status interruption;
   std::atomic<bool> interrupted = false;

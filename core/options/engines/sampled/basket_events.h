@@ -1,5 +1,5 @@
-#ifndef CORE_OPTIONS_ENGINES_SAMPLED_MILESTONES_H_
-#define CORE_OPTIONS_ENGINES_SAMPLED_MILESTONES_H_
+#ifndef CORE_OPTIONS_ENGINES_SAMPLED_BASKET_EVENTS_H_
+#define CORE_OPTIONS_ENGINES_SAMPLED_BASKET_EVENTS_H_
 
 #include <cstddef>
 #include <vector>
@@ -15,7 +15,7 @@ inline constexpr double kLogOfZero = -690;
 // A time at which the option may be exercised or an asset pays a dividend. Between two of
 // them the log prices take one Gaussian step. Dividends come first, so an exercise sees the lower
 // spots.
-struct Milestone {
+struct BasketEvent {
   struct Payment {
     size_t asset = 0;
     double amount = 0;
@@ -32,8 +32,8 @@ struct Milestone {
 };
 
 // Time zero, and then the others in order up to the expiry.
-std::vector<Milestone> MilestonesOf(const OptionProblem& problem);
+std::vector<BasketEvent> BasketEventsOf(const OptionProblem& problem);
 
 }  // namespace kerneltd
 
-#endif  // CORE_OPTIONS_ENGINES_SAMPLED_MILESTONES_H_
+#endif  // CORE_OPTIONS_ENGINES_SAMPLED_BASKET_EVENTS_H_
