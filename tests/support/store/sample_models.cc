@@ -41,6 +41,46 @@ constexpr char kAmerican[] = R"(
       }
     })";
 
+constexpr char kBates[] = R"(
+    option {
+      contract { right: RIGHT_PUT strike: 100 expiry { years: 0.5 } exercise_count: 3 }
+      market {
+        rate: 0.05
+        assets {
+          spot: 100
+          heston {
+            variance: 0.04 mean_reversion: 2 long_run_variance: 0.05 volatility_of_variance: 0.3
+            correlation: -0.6
+          }
+          jumps { intensity: 0.5 log_mean: -0.1 log_deviation: 0.15 }
+        }
+      }
+    })";
+
+constexpr char kAmericanMerton[] = R"(
+    option {
+      contract { right: RIGHT_PUT strike: 100 expiry { years: 0.5 } american: true }
+      market {
+        rate: 0.05
+        assets {
+          spot: 100 volatility: 0.2 dividends { ex_time { years: 0.2 } amount: 1 }
+          jumps { intensity: 0.5 log_mean: -0.1 log_deviation: 0.15 }
+        }
+      }
+    })";
+
+constexpr char kSpread[] = R"(
+    option {
+      contract {
+        right: RIGHT_CALL strike: 5 expiry { years: 1 } exercise_count: 2 basket: BASKET_ARITHMETIC
+      }
+      market {
+        rate: 0.05 correlation: 0.5
+        assets { spot: 100 weight: 1 volatility: 0.2 dividend_yield: 0.08 }
+        assets { spot: 95 weight: -1 volatility: 0.3 }
+      }
+    })";
+
 constexpr char kBasket[] = R"(
     option {
       contract {
@@ -121,14 +161,34 @@ constexpr char kSwing[] = R"(
       reward: "action * x" discount: 1 horizon: 3
     })";
 
+constexpr char kSavings[] = R"end(
+    markov {
+      state { name: "wealth" next: "wealth - spent + pay[job]" min: 1 max: 4 }
+      state { name: "job" next: "offer" min: 0 max: 1 integer: true }
+      tables { key: "pay" value { values { number_value: 1 } values { number_value: 2 } } }
+      noise { name: "offer" law: "bernoulli(0.3 + 0.4 * job)" }
+      controls { name: "spent" min: "0.1" max: "wealth" }
+      reward: "log(spent)" discount_formula: "0.8 + 0.05 * job"
+    })end";
+
+constexpr char kAverage[] = R"end(
+    markov {
+      state { name: "angle" next: "angle + 0.5 + z" min: 0 max: 6.283185307179586 periodic: true }
+      noise { name: "z" normal {} }
+      cost: "1 + cos(angle)" long_run_average: true
+    })end";
+
 v1::TrainRequest Request(const std::string& name, const std::string& problem,
                          const std::string& solver = "") {
   return ParseText<v1::TrainRequest>("model: '" + name + "' solver {" + solver + "}" + problem);
 }
 
-v1::TrainRequest Recorded(const std::string& name, const std::string& solver, int count) {
+v1::TrainRequest Recorded(const std::string& name, const std::string& solver, int count,
+                          const std::string& more = "") {
   v1::TrainRequest request = Request(
-      name, "recorded { state_names: 'x' action_names: ['left', 'right'] discount: 0.8 }", solver);
+      name,
+      "recorded { state_names: 'x' action_names: ['left', 'right'] discount: 0.8 " + more + "}",
+      solver);
   v1::RecordedProblem& rows = *request.mutable_recorded();
   for (int row = 0; row < count; ++row) {
     const double state = std::sin(row);
@@ -146,6 +206,9 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
   return {Request("put", kPut),
           Request("call-with-dividend", kCallWithDividend),
           Request("american", kAmerican),
+          Request("bates", kBates),
+          Request("american-merton", kAmericanMerton),
+          Request("spread", kSpread),
           Request("put-online", kPut, "method: METHOD_ONLINE_TD samples: 5000"),
           Request("basket", kBasket, "samples: 2000"),
           Request("small-basket", kWorstOf),
@@ -158,6 +221,9 @@ std::vector<v1::TrainRequest> SampleRequests(int recorded_rows) {
           Request("chain-kbrl", kChain, "method: METHOD_KBRL samples: 1000"),
           Request("reset", kReset, "samples: 2000"),
           Request("swing", kSwing, "samples: 2000"),
+          Request("savings", kSavings),
+          Request("average", kAverage),
+          Recorded("recorded-periodic", "", recorded_rows, "periodic { name: 'x' min: -1 max: 1 }"),
           Recorded("recorded", "", recorded_rows),
           Recorded("recorded-kbrl", "method: METHOD_KBRL", recorded_rows)};
 }
