@@ -70,26 +70,26 @@ TEST(AThreshold, LeavesNoOvershootBesideIt) {
 }
 
 // Models in file format 2 depend on which comparisons are sides, and on their order.
-TEST(Sides, AreTheComparisonsOfTheStateInTheOrderWritten) {
+TEST(BranchIndicators, AreTheComparisonsOfTheStateInTheOrderWritten) {
   const MarkovProblem problem =
       Must(MarkovFromText(Switching("(x > 2) + (x < 0) + (x >= 0) + (z > x) + (x <= 1)")));
   Columns state(1, 2);
   state[0][0] = 3;
   state[0][1] = 0.5;
-  const Columns sides = SidesOf(problem.programs()).Run(state);
-  EXPECT_THAT(std::vector(sides.all().begin(), sides.all().end()),
+  const Columns indicators = BranchIndicatorsOf(problem.programs()).Run(state);
+  EXPECT_THAT(std::vector(indicators.all().begin(), sides.all().end()),
               testing::ElementsAre(1, 0, 0, 0, 0, 1));
 
   const std::string five = "(x > 1) + (x > 2) + (x > 3) + (x > 4) + (x > 5)";
-  EXPECT_EQ(SidesOf(Must(MarkovFromText(Switching(five))).programs()).output_count(), 0);
+  EXPECT_EQ(BranchIndicatorsOf(Must(MarkovFromText(Switching(five))).programs()).output_count(), 0);
 }
 
-TEST(Sides, AreKeptIfThoseOfARunningMaximumWouldBeTooMany) {
+TEST(BranchIndicators, AreKeptIfThoseOfARunningMaximumWouldBeTooMany) {
   const MarkovProblem problem =
       Must(MarkovFromText(Switching("(x > 1) + (x > 2) + (x > 3)") +
                           "state { name: 'm' min: 0 max: 3 next: 'max(m, z)' } horizon: 2 "
                           "terminal_value: '(m > 1) + (m > 2)'"));
-  EXPECT_EQ(SidesOf(problem.programs()).output_count(), 3);
+  EXPECT_EQ(BranchIndicatorsOf(problem.programs()).output_count(), 3);
 }
 
 }  // namespace
