@@ -16,20 +16,15 @@ namespace {
 
 using enum Flag::Type;
 
-void AppendActions(const v1::EvaluateResponse& response, std::vector<Column>& columns) {
-  if (response.action().empty()) return;
-  columns.push_back(
-      {"action", Column::Choices{{response.action_names().begin(), response.action_names().end()},
-                                 {response.action().begin(), response.action().end()}}});
-  std::vector<std::string> names;
-  for (const std::string& action : response.action_names()) names.push_back("value_" + action);
-  AppendColumns(names, response.action_values(), columns);
+void AppendPrefixed(const std::string& prefix, const auto& names, absl::Span<const double> cells,
+                    std::vector<Column>& columns) {
+  std::vector<std::string> headings;
+  for (const std::string& name : names) headings.push_back(prefix + name);
+  AppendColumns(headings, cells, columns);
 }
 
 absl::Status Evaluate(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(
-      const v1::Model model,
-      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, ChosenModel(client, arguments));
   const std::vector<std::string> names = StateNames(model);
   if (names.empty()) return BadValue(model.name(), "is an option; use ktd price");
   KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadStates(arguments, model));
@@ -47,12 +42,10 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
   std::vector<Column> columns;
   if (!rows.source) AppendColumns(names, rows.numbers, columns);
   AppendColumns({"value"}, response.value(), columns);
-  AppendActions(response, columns);
-  AppendColumns({response.control_names().begin(), response.control_names().end()},
-                response.controls(), columns);
-  std::vector<std::string> slopes;
-  for (const std::string& name : names) slopes.push_back("gradient_" + name);
-  AppendColumns(slopes, response.gradient(), columns);
+  AppendActions(response, response, columns);
+  AppendPrefixed("value_", response.action_names(), response.action_values(), columns);
+  AppendPrefixed("", response.control_names(), response.controls(), columns);
+  AppendPrefixed("gradient_", names, response.gradient(), columns);
   if (response.has_gain())
     AppendColumns({"gain"}, std::vector(response.value_size(), response.gain()), columns);
   if (response.has_error_estimate()) {

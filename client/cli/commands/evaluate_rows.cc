@@ -20,24 +20,16 @@ namespace {
 
 using RowsByStep = std::map<uint32_t, std::vector<size_t>>;
 
-// Empty if the file has no column for the step.
-absl::StatusOr<RowsByStep> GroupByStep(const CsvSource& source, uint32_t usual, uint32_t horizon) {
+absl::StatusOr<RowsByStep> GroupByStep(const CsvSource& source, size_t column, uint32_t usual,
+                                       uint32_t horizon) {
   const CsvTable& table = source.table;
   RowsByStep groups;
-  for (const char* name : {"step", "t"}) {
-    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, table.FindColumn(name));
-    if (!column || std::ranges::count(source.number_columns, *column) > 0) continue;
-    if (!groups.empty()) {
-      return absl::InvalidArgumentError("both step and t give the step; pass --ignore for one");
+  for (size_t row = 0; row < table.rows(); ++row) {
+    uint64_t step = usual;
+    if (!IsBlank(table.cell(row, column))) {
+      KTD_ASSIGN_OR_RETURN(step, ReadCell(table, row, column, ParseCount, source.decimal, horizon));
     }
-    for (size_t row = 0; row < table.rows(); ++row) {
-      uint64_t step = usual;
-      if (!IsBlank(table.cell(row, *column))) {
-        KTD_ASSIGN_OR_RETURN(step,
-                             ReadCell(table, row, *column, ParseCount, source.decimal, horizon));
-      }
-      groups[step].push_back(row);
-    }
+    groups[step].push_back(row);
   }
   return groups;
 }
@@ -67,18 +59,31 @@ absl::StatusOr<QueryRows> ReadStates(const Arguments& arguments, const v1::Model
   return rows;
 }
 
+absl::StatusOr<std::optional<size_t>> FindStepColumn(const v1::Model& model,
+                                                     const QueryRows& rows) {
+  std::optional<size_t> found;
+  if (!rows.source || model.markov().horizon() == 0) return found;
+  for (const char* name : {"step", "t"}) {
+    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, rows.source->table.FindColumn(name));
+    if (!column || std::ranges::count(rows.source->number_columns, *column) > 0) continue;
+    if (found)
+      return absl::InvalidArgumentError("both step and t give the step; pass --ignore for one");
+    found = column;
+  }
+  return found;
+}
+
 absl::StatusOr<v1::EvaluateResponse> EvaluateRows(const Client& client, const v1::Model& model,
                                                   v1::EvaluateRequest request,
                                                   const QueryRows& rows, size_t variables) {
-  RowsByStep groups;
-  if (const uint32_t horizon = model.markov().horizon(); horizon > 0 && rows.source) {
-    KTD_ASSIGN_OR_RETURN(groups, GroupByStep(*rows.source, request.step(), horizon));
-  }
-  if (groups.empty()) {
+  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> steps, FindStepColumn(model, rows));
+  if (!steps) {
     auto reply = EvaluateInBatches(client, std::move(request), rows.numbers, variables);
     if (!reply.ok()) return WithLine(rows, reply.status());
     return reply;
   }
+  KTD_ASSIGN_OR_RETURN(const RowsByStep groups,
+                       GroupByStep(*rows.source, *steps, request.step(), model.markov().horizon()));
   const size_t count = rows.numbers.size() / variables;
   std::optional<v1::EvaluateResponse> whole;
   for (const auto& [step, group] : groups) {

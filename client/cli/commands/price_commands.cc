@@ -128,9 +128,7 @@ absl::Status SetWhen(const Arguments& arguments, const v1::Market& market,
 }
 
 absl::Status Price(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(
-      const v1::Model model,
-      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, ChosenModel(client, arguments));
   if (!model.has_option()) return BadValue(model.name(), "is not an option; use ktd evaluate");
   const v1::Market& market = model.option().market();
   const int assets = market.assets_size();

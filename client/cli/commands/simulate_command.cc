@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
 #include "client/cli/commands/evaluate_rows.h"
 #include "client/cli/output.h"
@@ -16,17 +14,6 @@ namespace kerneltd::cli {
 namespace {
 
 using enum Flag::Type;
-
-// Evaluate takes each row's step from such a column, so passing over it would mislead.
-absl::Status CheckNoStepColumn(const CsvSource& source) {
-  for (const char* name : {"step", "t"}) {
-    KTD_ASSIGN_OR_RETURN(const std::optional<size_t> column, source.table.FindColumn(name));
-    if (!column || std::ranges::count(source.number_columns, *column) > 0) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        "all paths start at one step, not at the file's: pass --step and --ignore=", name));
-  }
-  return absl::OkStatus();
-}
 
 absl::Status PrintEstimates(const Arguments& arguments, const v1::Model& model,
                             const QueryRows& rows, const v1::SimulateResponse& response) {
@@ -58,11 +45,7 @@ absl::Status PrintPaths(const Arguments& arguments, const v1::Model& model,
   std::vector<Column> columns;
   AppendColumns({"start", "path", "step"}, places, columns);
   AppendColumns(StateNames(model), joined.states(), columns);
-  if (!joined.action().empty()) {
-    columns.push_back(
-        {"action", Column::Choices{{response.action_names().begin(), response.action_names().end()},
-                                   {joined.action().begin(), joined.action().end()}}});
-  }
+  AppendActions(response, joined, columns);
   AppendColumns({response.control_names().begin(), response.control_names().end()},
                 joined.controls(), columns);
   AppendColumns({model.markov().has_cost() ? "cost" : "reward"}, joined.reward(), columns);
@@ -71,15 +54,17 @@ absl::Status PrintPaths(const Arguments& arguments, const v1::Model& model,
 }
 
 absl::Status Simulate(const Client& client, const Arguments& arguments) {
-  KTD_ASSIGN_OR_RETURN(
-      const v1::Model model,
-      client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0)));
+  KTD_ASSIGN_OR_RETURN(const v1::Model model, ChosenModel(client, arguments));
   if (!model.has_markov()) {
     return BadValue(model.name(), "is not a Markov problem, whose formulas a simulation needs");
   }
   KTD_ASSIGN_OR_RETURN(const QueryRows rows, ReadStates(arguments, model));
-  if (rows.source && model.markov().horizon() > 0) {
-    KTD_RETURN_IF_ERROR(CheckNoStepColumn(*rows.source));
+  // Evaluate takes each row's step from such a column, so passing over it would mislead.
+  KTD_ASSIGN_OR_RETURN(const std::optional<size_t> steps_column, FindStepColumn(model, rows));
+  if (steps_column) {
+    return absl::InvalidArgumentError(
+        "all paths start at one step, not at the file's: pass --step and --ignore=" +
+        rows.source->table.header()[*steps_column]);
   }
 
   v1::SimulateRequest request;

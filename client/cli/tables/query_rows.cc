@@ -48,6 +48,10 @@ std::vector<Flag> ModelFlags() {
           {"--version", Flag::Type::kCount, "Default: the newest"}};
 }
 
+absl::StatusOr<v1::Model> ChosenModel(const Client& client, const Arguments& arguments) {
+  return client.GetModel(arguments.Text("MODEL"), arguments.Count("--version").value_or(0));
+}
+
 absl::StatusOr<QueryRows> ReadQueryRows(const Arguments& arguments, const std::string& flag,
                                         const TableKind& kind, NumberParser parse) {
   KTD_ASSIGN_OR_RETURN(TableReader tables, TableReader::Create(arguments));

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
 #include "client/cli/tables/table_reader.h"
+#include "client/client.h"
 #include "client/csv/columns.h"
 
 namespace kerneltd::cli {
@@ -22,8 +23,9 @@ struct QueryRows {
   std::optional<CsvSource> source;
 };
 
-// The flags that every query on a stored model has.
+// The flags that every query on a stored model has, and the model that they name.
 std::vector<Flag> ModelFlags();
+absl::StatusOr<v1::Model> ChosenModel(const Client& client, const Arguments& arguments);
 
 // Reads rows of one number for each column that `kind` requires: from "[FILE]", or else from
 // `flag`. Empty if neither was given.

@@ -86,6 +86,11 @@ def new(name: str, /, **fields: Any) -> Message:
         raise InvalidArgument(f"{name}: {error}") from None
 
 
+def optional(message: Message, field: str) -> Any:
+    """Returns None for a field that is not set."""
+    return getattr(message, field) if message.HasField(field) else None
+
+
 def to_dict(message: Message) -> dict[str, Any]:
     """Returns the JSON form of a message, with the field names of the proto files."""
     return dict(json_format.MessageToDict(message, preserving_proto_field_name=True))

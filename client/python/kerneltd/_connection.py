@@ -13,7 +13,7 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 
-from ._api import METHODS, Message, new
+from ._api import METHODS, Message, new, optional
 from ._errors import Error, InvalidArgument, Unavailable, error_for
 
 FilePath = str | os.PathLike[str]
@@ -175,4 +175,4 @@ class Connection:
         details = new("ErrorStatus")
         with contextlib.suppress(DecodeError):
             details.ParseFromString(dict(error.trailing_metadata() or ()).get(_DETAILS, b""))
-        return error_for(code, message, details.row if details.HasField("row") else None)
+        return error_for(code, message, optional(details, "row"))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._api import GREEK_FIELDS, Message, greek_values, new, to_dict
+from ._api import GREEK_FIELDS, Message, greek_values, new, optional, to_dict
 from ._connection import Connection
 from ._errors import Error, InvalidArgument, OutOfRange, error_for
 from ._inputs.arrays import BOOL, DOUBLE, joined, joined_actions
@@ -38,10 +38,6 @@ def _with_variances(
     except ValueError:
         raise InvalidArgument(f"variances: the shape {given.shape} does not fit {shape}") from None
     return np.column_stack([rows[indexes.ravel()], given.ravel()]), given.shape
-
-
-def _error_estimate(reply: Message) -> float | None:
-    return float(reply.error_estimate) if reply.HasField("error_estimate") else None
 
 
 class Model:
@@ -190,7 +186,7 @@ class Model:
             first.years,
             first.exercisable,
             first.next_exercise_index,
-            _error_estimate(max(replies or [first], key=attrgetter("error_estimate"))),
+            optional(max(replies or [first], key=attrgetter("error_estimate")), "error_estimate"),
             labels,
             joined(replies, "price", DOUBLE, shape),
             joined(replies, "continuation", DOUBLE, shape),
@@ -246,7 +242,7 @@ class Model:
 
         return Evaluation(
             self.version,
-            _error_estimate(replies[0]),
+            optional(replies[0], "error_estimate"),
             labels,
             joined(replies, "value", DOUBLE, shape),
             names,
@@ -256,7 +252,7 @@ class Model:
             each_of("controls", len(controls)),
             self.state_names,
             each_of("gradient", len(self.state_names), request.include_gradient),
-            replies[0].gain if replies[0].HasField("gain") else None,
+            optional(replies[0], "gain"),
         )
 
     def simulate(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._api import Message
+from ._api import Message, optional
 from ._inputs.arrays import DOUBLE, joined, joined_actions
 from ._inputs.tables import Floats
 from ._results import fields_of, frame_of
@@ -140,7 +140,7 @@ def read_simulation(
     return Simulation(
         request.model,
         reply.version,
-        reply.error_estimate if reply.HasField("error_estimate") else None,
+        optional(reply, "error_estimate"),
         reply.paths,
         reply.steps,
         labels,

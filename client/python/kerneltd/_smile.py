@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ._api import Message
+from ._api import Message, optional
 from ._errors import InvalidArgument
 
 
@@ -71,8 +71,7 @@ def calibration_of(message: Message) -> Calibration:
         values = (getattr(getattr(message, name), field) for field in kind._fields)
         return kind(*values) if message.HasField(name) else None
 
-    volatility = message.volatility if message.HasField("volatility") else None
     return Calibration(
-        volatility, part(Heston), part(Jumps), message.quotes, 100 * message.rms_error,
-        message.converged,
+        optional(message, "volatility"), part(Heston), part(Jumps), message.quotes,
+        100 * message.rms_error, message.converged,
     )

@@ -32,8 +32,7 @@ def _table_rows(frame: Table) -> list[tuple[Any, dict[str, Any]]]:
         name: cells.figures(name, amount if name == "spot" else number, mark) for name in _NUMBERS
     }
     columns["valuation_date"] = cells.read("valuation_date", lambda cell: date_text(cell, order))
-    if error := next(filter(None, cells.errors), None):
-        raise InvalidArgument(error)
+    cells.check()
     names = columns.pop("market", frame.index)
     return [(name, dict(zip(columns, row))) for name, *row in zip(names, *columns.values())]
 

@@ -53,6 +53,5 @@ def scenario_fields(scenarios: Table | None) -> list[dict[str, Any]]:
     cells = Cells(table, names)
     shifts = [[shift or 0.0 for shift in cells.figures(name, number, None)] for name in SHIFTS]
     times = cells.read("at", time_fields)
-    if error := next(filter(None, cells.errors), None):
-        raise InvalidArgument(f"scenarios: {error}")
+    cells.check("scenarios: ")
     return [dict(zip(names, row)) for row in zip(*shifts, times)]

@@ -114,5 +114,10 @@ class Cells:
             return self.raw(name)
         return self.read(name, lambda cell: parse(cell, mark))
 
+    def check(self, prefix: str = "") -> None:
+        """Raises the first fault, for a table that is of no use without every row."""
+        if error := next(filter(None, self.errors), None):
+            raise InvalidArgument(prefix + error)
+
     def fail(self, row: int, error: str) -> None:
         self.errors[row] = self.errors[row] or error

@@ -160,8 +160,7 @@ def _frame_pairs(name: str, frame: Any) -> Iterable[tuple[Any, Any]]:
     cells = Cells(table, ours)
     mark = decimal_mark(None, cells.all_of(*ours))
     values = cells.figures(ours[1], amount if name == "dividends" else number, mark)
-    if error := next(filter(None, cells.errors), None):
-        raise InvalidArgument(error)
+    cells.check()
     unit = _unit_of(cells.headings[ours[0]])
     return zip([_in_years(time, unit, mark) for time in cells.raw(ours[0])], values)
 
