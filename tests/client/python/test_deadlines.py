@@ -1,6 +1,7 @@
 """Neither client waits on for a server that is stuck or gone."""
 
 import contextlib
+import os
 import signal
 import sqlite3
 import time
@@ -37,5 +38,7 @@ def test_keepalive_ends_calls_to_a_frozen_server():
         client = kerneltd.Client(server.address, timeout=120, retry_for=0)
         model = client.train_option("put", **PUT)
         server.process.send_signal(signal.SIGSTOP)
+        # Its threads go on answering until the one that has the signal gets a core.
+        os.waitpid(server.process.pid, os.WUNTRACED)
         with pytest.raises(kerneltd.Unavailable):
             model.price()
