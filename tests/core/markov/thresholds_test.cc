@@ -77,7 +77,7 @@ TEST(BranchIndicators, AreTheComparisonsOfTheStateInTheOrderWritten) {
   state[0][0] = 3;
   state[0][1] = 0.5;
   const Columns indicators = BranchIndicatorsOf(problem.programs()).Run(state);
-  EXPECT_THAT(std::vector(indicators.all().begin(), sides.all().end()),
+  EXPECT_THAT(std::vector(indicators.all().begin(), indicators.all().end()),
               testing::ElementsAre(1, 0, 0, 0, 0, 1));
 
   const std::string five = "(x > 1) + (x > 2) + (x > 3) + (x > 4) + (x > 5)";
