@@ -62,18 +62,18 @@ TEST_F(ClientTest, RetriesEndWithTheCallsDeadline) {
   EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(30));
 }
 
-TEST_F(ClientTest, JoinsLargeBatchesInOrderFromEqualParts) {
+TEST_F(ClientTest, JoinsLargeBatchesInOrder) {
   Must(client.Train(PutRequest("put")));
   std::vector<double> spots(300'000);
   for (size_t row = 0; row < spots.size(); ++row) spots[row] = 50 + 1e-4 * row;
   const v1::PriceResponse joined = Must(PriceInBatches(client, PutAt(1), spots, 1));
   ASSERT_EQ(joined.price_size(), spots.size());
-  for (const int row : {0, 149'999, 150'000, 299'999}) {
+  for (const int row : {0, 262'143, 262'144, 299'999}) {
     EXPECT_NEAR(joined.price(row), Must(client.Price(PutAt(spots[row]))).price(0), 1e-7);
   }
   spots.back() = -1;
   EXPECT_THAT(PriceInBatches(client, PutAt(1), spots, 1),
-              FailsWith(kInvalidArgument, "counting from row 150000"));
+              FailsWith(kInvalidArgument, "counting from row 262144"));
 }
 
 TEST_F(ClientTest, SplitsAChainThatIsTooLongForOneCall) {

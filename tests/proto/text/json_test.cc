@@ -61,10 +61,23 @@ class JsonTest : public testing::Test {
       time->set_seconds(random_() % 4'000'000'000);
       return time->set_nanos(OneOf<int>({0, 5'000'000, 123'456'789}));
     }
+    if (auto* table = dynamic_cast<google::protobuf::ListValue*>(&message)) {
+      return FillTable(*table, random_() % 3);
+    }
     for (int index = 0; index < message.GetDescriptor()->field_count(); ++index) {
       const FieldDescriptor* field = message.GetDescriptor()->field(index);
       const int most = field->is_repeated() && !field->is_map() ? 3 : 1;
       for (int count = random_() % (most + 1); count > 0; --count) Put(message, field);
+    }
+  }
+
+  void FillTable(google::protobuf::ListValue& table, size_t depth) {
+    for (size_t count = 1 + random_() % 3; count > 0; --count) {
+      if (depth == 0) {
+        table.add_values()->set_number_value(random_() % 100'000 / -7e3);
+      } else {
+        FillTable(*table.add_values()->mutable_list_value(), depth - 1);
+      }
     }
   }
 
