@@ -6,15 +6,23 @@
 #include <vector>
 
 #include "core/formula/expression_graph.h"
+#include "core/formula/fine_structure.h"
 #include "core/markov/problem/markov_problem.h"
 
 namespace kerneltd {
 
-// Adds the formulas of a LineSearch's line for one control under one action: its ends, which leave
-// it empty where the action cannot be taken, and where `objective` or the end of the process
-// switches. They read the state and the earlier controls. `graph` extends the problem's.
-std::vector<NodeId> LineOfControl(const MarkovProblem& problem, size_t action, size_t control,
-                                  std::span<const NodeId> objective, ExpressionGraph& graph);
+// What a LineSearch needs of one control. The formulas read the state and the earlier controls.
+struct ControlLine {
+  // Its ends, which leave it empty where the action cannot be taken, and then its marks: where the
+  // objective may jump, kink or peak narrowly, or later controls cease to have a value.
+  std::vector<NodeId> points;
+  // Those whose marks have no formula, and must be sought. Their arguments also read the control.
+  std::vector<Detail> details;
+};
+
+// For each control under one action. It adds to `graph`, which extends the problem's.
+std::vector<ControlLine> LinesOfControls(const MarkovProblem& problem, size_t action,
+                                         std::span<const NodeId> objective, ExpressionGraph& graph);
 
 }  // namespace kerneltd
 

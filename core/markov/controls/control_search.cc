@@ -17,8 +17,8 @@
 namespace kerneltd {
 namespace {
 
-// At the first level, by the number of controls: the cells of a scan, and the whole numbers that
-// are all tried. Their powers are what a state costs.
+// At the first level, by the number of controls: the cells of a scan, and the whole numbers or
+// jumps that are all tried. Their powers are what a state costs.
 constexpr std::array<double, kMaxControls> kFirstCells = {16, 6, 4};
 constexpr std::array<double, kMaxControls> kFirstListed = {256, 48, 16};
 // Not 2, so that no two levels share their points, and so their errors.
@@ -88,6 +88,7 @@ class ControlSearch::Batch {
   }
 
   double work() const { return work_; }
+  bool complete() const { return complete_; }
 
  private:
   // What the objective reads of the state, and then `in_box`, which is 1 or 0.
@@ -115,8 +116,16 @@ class ControlSearch::Batch {
       if (control + 1 == control_count_) return Evaluate(inputs, values);
       std::ranges::copy(Maximise(control + 1, inputs).values, values.begin());
     };
-    return search_.SearchFor(control, level_)
-        .Maximise(function, objective_.lines[control].Run(given, scalars_));
+    const LineSearch search = search_.SearchFor(control, level_);
+    const Columns lines = objective_.lines[control].Run(given, scalars_);
+    const SoughtMarks& sought = objective_.sought[control];
+    return search.Maximise(function, lines, [&](uint32_t row, std::vector<double>& marks) {
+      if (sought.empty()) return;
+      const auto [complete, work] = sought.Add(
+          {{lines[0][row], lines[1][row]}, given, row, scalars_}, search.most_listed, marks);
+      complete_ &= complete;
+      work_ += work;
+    });
   }
 
   void Evaluate(const Columns& inputs, std::span<double> values) {
@@ -159,6 +168,7 @@ class ControlSearch::Batch {
   const int level_;
   const size_t control_count_;
   double work_ = 0;
+  bool complete_ = true;
   // Buffers: for each control, and for the objective.
   std::vector<Columns> points_;
   Columns parts_;
@@ -186,11 +196,11 @@ ControlSearch::Objective ControlSearch::MakeObjective(size_t action,
     parts.insert(parts.end(), term.features.begin(), term.features.end());
     parts.push_back(term.coefficient);
   }
-  std::vector<std::vector<NodeId>> lines;
+  const std::vector<ControlLine> lines = LinesOfControls(problem_, action, parts, graph);
   std::vector<NodeId> all = parts;
-  for (size_t control = 0; control < problem_.spec().controls.size(); ++control) {
-    lines.push_back(LineOfControl(problem_, action, control, parts, graph));
-    all.insert(all.end(), lines.back().begin(), lines.back().end());
+  for (const ControlLine& line : lines) {
+    all.insert(all.end(), line.points.begin(), line.points.end());
+    for (const Detail& detail : line.details) all.push_back(detail.argument);
   }
   std::vector<NodeId> inputs =
       graph.Frontier(all, [&](NodeId id) { return (graph[id].tags & kControlTag) != 0; });
@@ -198,8 +208,9 @@ ControlSearch::Objective ControlSearch::MakeObjective(size_t action,
   // No formula reads `in_box`, so any column that none has stands for it.
   inputs.push_back(graph.Column(kMaxStateVariables + kMaxControls + kMaxNoiseVariables + 1));
   for (size_t control = 0; control < lines.size(); ++control) {
-    objective.lines.emplace_back(graph, lines[control], inputs);
+    objective.lines.emplace_back(graph, lines[control].points, inputs);
     inputs.push_back(graph.Column(problem_.spec().state.size() + control));
+    objective.sought.emplace_back(graph, lines[control].details, inputs);
   }
   objective.parts = Program(graph, parts, inputs);
   objective.work = 6 + 0.6 * objective.parts.size() + 6.0 * (parts.size() - 2 - terms.size());
@@ -241,6 +252,7 @@ BestControls ControlSearch::Run(int step, const Columns& states, std::span<const
       std::ranges::transform(held, batch.ValuesOf(states), held.begin(), std::ranges::max);
     }
     best.work += batch.work();
+    best.complete &= batch.complete();
   }
   for (size_t row = 0; row < rows; ++row) {
     if (!(held[row] > leading[row] - kTie * std::abs(leading[row]))) continue;

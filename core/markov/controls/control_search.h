@@ -9,6 +9,7 @@
 #include "core/formula/program.h"
 #include "core/kernels/tents/tent_sum.h"
 #include "core/markov/controls/line_search.h"
+#include "core/markov/controls/sought_marks.h"
 #include "core/markov/problem/markov_problem.h"
 #include "core/solvers/kernel_model.h"
 #include "core/support/columns.h"
@@ -30,6 +31,8 @@ struct BestControls {
   Columns values;
   // Roughly the nanoseconds that it took.
   double work = 0;
+  // False if a control had more jumps than this level tries, so that the best may lie between them.
+  bool complete = true;
 };
 
 // Finds the controls that maximise
@@ -62,6 +65,7 @@ class ControlSearch {
     Program known;
     // These read that, and then the controls so far. For each control, its line.
     std::vector<Program> lines;
+    std::vector<SoughtMarks> sought;
     // Whether it is allowed, the known reward, and each term's features and coefficient.
     Program parts;
     // Of one point.

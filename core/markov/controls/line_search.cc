@@ -20,9 +20,11 @@ constexpr double kLeastStep = 1e-11;
 
 class Searcher {
  public:
-  Searcher(const LineSearch& search, LineFunction function, const Columns& lines)
+  Searcher(const LineSearch& search, LineFunction function, const Columns& lines,
+           MarkFinder find_marks)
       : search_(search),
         function_(function),
+        find_marks_(find_marks),
         lines_(lines),
         maxima_{{lines[0].begin(), lines[0].end()}, std::vector(lines.rows(), -kInfinity)} {
     peaks_.reserve(lines.rows());
@@ -77,8 +79,18 @@ class Searcher {
       points_.push_back(line.low + (search_.whole ? std::floor(cell * width) : cell * width));
     }
     points_.push_back(line.high);
-    for (size_t column = 2; !listed && column < lines_.count(); ++column) {
-      const double mark = search_.whole ? std::round(lines_[column][row]) : lines_[column][row];
+    if (!listed) AddMarks(row, line, first);
+    rows_.resize(points_.size(), row);
+  }
+
+  // The line's points so far are those from `first` on.
+  void AddMarks(uint32_t row, Interval line, ptrdiff_t first) {
+    marks_.clear();
+    for (size_t column = 2; column < lines_.count(); ++column)
+      marks_.push_back(lines_[column][row]);
+    find_marks_(row, marks_);
+    for (double mark : marks_) {
+      if (search_.whole) mark = std::round(mark);
       const double gap = search_.whole ? 1 : Beside(row);
       for (double point : {mark - gap, mark, mark + gap}) {
         if (!line.Contains(point)) continue;
@@ -86,7 +98,6 @@ class Searcher {
         if (*place != point) points_.insert(place, point);
       }
     }
-    rows_.resize(points_.size(), row);
   }
 
   void FindPeaks(uint32_t row, std::span<const double> points, double* values) {
@@ -148,9 +159,11 @@ class Searcher {
 
   const LineSearch& search_;
   const LineFunction function_;
+  const MarkFinder find_marks_;
   const Columns& lines_;
   LineMaxima maxima_;
   std::vector<Peak> peaks_;
+  std::vector<double> marks_;
   // The points of the next call of the function.
   std::vector<uint32_t> rows_;
   std::vector<double> points_;
@@ -159,8 +172,9 @@ class Searcher {
 
 }  // namespace
 
-LineMaxima LineSearch::Maximise(LineFunction function, const Columns& lines) const {
-  return Searcher(*this, function, lines).Run();
+LineMaxima LineSearch::Maximise(LineFunction function, const Columns& lines,
+                                MarkFinder find_marks) const {
+  return Searcher(*this, function, lines, find_marks).Run();
 }
 
 }  // namespace kerneltd

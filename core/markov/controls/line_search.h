@@ -15,6 +15,9 @@ namespace kerneltd {
 using LineFunction = absl::FunctionRef<void(
     std::span<const uint32_t> rows, std::span<const double> points, std::span<double> values)>;
 
+// Given a row and the marks of its line, it may add more.
+using MarkFinder = absl::FunctionRef<void(uint32_t row, std::vector<double>& marks)>;
+
 struct LineMaxima {
   std::vector<double> points;
   std::vector<double> values;
@@ -24,13 +27,15 @@ struct LineMaxima {
 // closes in on every peak that the scan shows. What it finds for one function
 // does not depend on the others.
 struct LineSearch {
-  // `lines` has a row for each function: its low end, its high end, and then any points at which it
-  // may jump or kink. Where there is no point, or none with a value above minus infinity, that is
-  // the value, and the point is the low end.
+  // `lines` has a row for each function: its low end, its high end, and then its marks: any points
+  // at which it may jump or kink. Where there is no point, or none with a value above minus
+  // infinity, that is the value, and the point is the low end.
   //
   // If the scan meets a NaN, that is the value, unless it may be due to rounding at an end or a
   // jump.
-  LineMaxima Maximise(LineFunction function, const Columns& lines) const;
+  LineMaxima Maximise(
+      LineFunction function, const Columns& lines,
+      MarkFinder find_marks = [](uint32_t, std::vector<double>&) {}) const;
 
   // Whether only whole numbers count. The ends must then be whole.
   bool whole = false;

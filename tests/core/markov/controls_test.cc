@@ -142,6 +142,50 @@ TEST(Controls, MoveTheChancesOfATable) {
   EXPECT_NEAR(trained.Values({2})[0], std::log(1 + mean + mean * mean / 2), 1e-3);
 }
 
+TEST(Controls, FindTheBestOfManyLots) {
+  for (const int lot : {7, 144, 1000}) {
+    double best = 0;
+    for (int order = 0; order <= 50'000; order += lot)
+      best = std::max(best, 10 * std::sqrt(order) - 0.1 * order);
+    ExpectValue(OneShot(absl::StrCat(R"(controls { name: "q" min: "0" max: "50000" integer: true }
+        reward: "10 * sqrt(q) - 0.1 * q" actions { name: "buy" allowed_when: "mod(q, )",
+                                     lot, ") == 0\" }")),
+                {0.5}, best);
+  }
+  // The best order fills its last truck.
+  ExpectValue(OneShot(R"end(controls { name: "q" min: "0" max: "5000" }
+      reward: "10 * sqrt(q) - 4.8 * ceil(q / 48)")end"),
+              {0.5}, 10 * std::sqrt(52 * 48) - 4.8 * 52);
+}
+
+TEST(Controls, WithTooManyJumpsToTryDoNotConverge) {
+  const TrainedModel trained = OneShot(R"end(controls { name: "q" min: "0" max: "1" }
+      reward: "1 + round(1e6 * q) / 1e6 - q^2")end");
+  EXPECT_NE(trained.summary.termination, Termination::kConverged);
+  EXPECT_NEAR(trained.Values({0.5})[0], 1.25, trained.summary.error_estimate);
+}
+
+TEST(Controls, FindANarrowPeakHoweverItIsWritten) {
+  for (const char* peak :
+       {"exp(-1e6 * (u - 0.637)^2)", "exp(-1e6 * (u * u - 1.274 * u + 0.405769))",
+        "(tanh(1e6 * (u - 0.6369)) - tanh(1e6 * (u - 0.6371))) / 2"}) {
+    const TrainedModel trained = OneShot(
+        absl::StrCat("controls { name: 'u' min: '0' max: '1' } reward: '0.1 * u + ", peak, "'"));
+    EXPECT_NEAR(trained.Values({0.5})[0], 1.0637, 2e-5) << peak;
+  }
+}
+
+TEST(Controls, FindASmallAllowedSet) {
+  const std::string controls =
+      "controls { name: 'a' min: '0' max: '100' } controls { name: 'b' min: '0' max: '100' } ";
+  ExpectValue(OneShot(controls + "reward: 'log(a) + log(b)' "
+                                 "actions { name: 'go' allowed_when: 'a + b <= 10' }"),
+              {0.5}, 2 * std::log(5));
+  ExpectValue(OneShot(controls + "reward: 'a + b' actions { name: 'go' allowed_when: "
+                                 "'a + b >= 103 && a + b <= 104 && a - b >= 11 && a - b <= 12' }"),
+              {0.5}, 104);
+}
+
 TEST(Controls, ThatLeadPastTheEndOfATableFailTheJob) {
   const MarkovProblem problem = Must(MarkovFromText(R"({"tables": {"pay": [1, 2, 3, 4]},
       "state": [{"name": "n", "next": "n + u", "min": 0, "max": 2, "integer": true}],

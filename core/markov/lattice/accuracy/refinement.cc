@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/markov/lattice/accuracy/hidden_payoffs.h"
+#include "core/solvers/sample_schedule.h"
 #include "core/support/status_macros.h"
 
 namespace kerneltd::lattice {
@@ -65,6 +66,7 @@ class Refiner {
       if (!IsOverBudget(status)) KTD_RETURN_IF_ERROR(status);
       source->affordable &= status.ok();
       if (status.ok() && source->variable) AddHiddenError(*source);
+      if (status.ok() && source->controls) AllowForMissedJumps(*source);
       if (absl::IsAborted(status)) break;
       if (Error() < kInfinity) meter_.set_error_estimate(Error());
     }
@@ -126,6 +128,15 @@ class Refiner {
     source.error += HiddenError(analysis_, *source.variable, own.axis(), best_.comparison.scale);
   }
 
+  // Two searches that both stepped over jumps may agree by chance, so they do not meet the
+  // tolerance.
+  void AllowForMissedJumps(Source& source) const {
+    if (!best_.solution.findings.missed_jumps) return;
+    const double scale = best_.comparison.scale;
+    const double least = std::max(Tolerance(), kDefaultTolerance * scale);
+    source.error = scale > 0 ? std::max(source.error, 2 * least) : kInfinity;
+  }
+
   absl::Status Improve(Source& source) {
     KTD_ASSIGN_OR_RETURN(LatticeSolution finer, SolveFiner(source));
     KTD_ASSIGN_OR_RETURN(const Comparison comparison,
@@ -150,7 +161,8 @@ class Refiner {
     } else {
       source.gap = source.error = comparison.gap;
       // The coarser one will do, and keeps every later solution cheap.
-      if (comparison.gap < Tolerance() / 4 / sources_.size()) {
+      const bool missed = source.controls && best_.solution.findings.missed_jumps;
+      if (comparison.gap < Tolerance() / 4 / sources_.size() && !missed) {
         source.error *= 1.5;
         return absl::OkStatus();
       }

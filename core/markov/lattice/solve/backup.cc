@@ -172,7 +172,7 @@ SparseMatrix Backup::Moves(const Choices& choices, std::span<const int16_t> acti
   return moves;
 }
 
-Columns Backup::StatesOf(const Pass& pass, size_t batch) const {
+Columns Backup::StatesOf(const Pass& pass, size_t batch, Findings& findings) const {
   Columns states = pass.policy ? pass.policy->controlled[batch] : Columns();
   if (states.rows() == 0)
     states = lattice_.States(analysis_, batches_.first(batch), batches_.size_of(batch));
@@ -180,6 +180,7 @@ Columns Backup::StatesOf(const Pass& pass, size_t batch) const {
   BestControls best = WithBestControls(analysis_, pass.step, std::move(states), pass.expected,
                                        *pass.rewards, lattice_.control_level);
   pass.search_work[batch] = best.work;
+  findings.missed_jumps |= !best.complete;
   if (pass.policy && !std::ranges::equal(best.states.all(), pass.policy->controlled[batch].all())) {
     pass.policy->controlled[batch] = best.states;
     pass.changed = true;
@@ -193,7 +194,7 @@ absl::Status Backup::RunBatch(const Pass& pass, size_t batch, Findings& findings
   Choices own;
   Choices& choices = kept_.empty() || !pass.rewards ? own : kept_[batch];
   if (pass.prices || pass.follows) {
-    const Columns states = StatesOf(pass, batch);
+    const Columns states = StatesOf(pass, batch, findings);
     if (pass.locates) {
       choices.Locate(analysis_, pass.step, states, lattice_.features[0], lattice_.domain.range);
       for (const Places& places : choices.places) {
@@ -269,7 +270,8 @@ absl::Status Backup::Run(int step, std::span<const KernelExpansion> expansions, 
   for (const Findings& own : found) {
     findings_ = {findings_.flaws | own.flaws,
                  std::max(findings_.largest_reward, own.largest_reward),
-                 std::max(findings_.largest_ending, own.largest_ending)};
+                 std::max(findings_.largest_ending, own.largest_ending),
+                 findings_.missed_jumps || own.missed_jumps};
   }
   if ((findings_.flaws & kUndefined) != 0) FillUndefined(values);
   if (pass.locates) between_ = between;

@@ -25,6 +25,8 @@ struct Findings {
   // The largest in size of the rewards of going on, and of the values of ending.
   double largest_reward = 0;
   double largest_ending = 0;
+  // Whether a search for controls was not complete.
+  bool missed_jumps = false;
 };
 
 struct Policy {
@@ -61,7 +63,7 @@ class Backup {
   struct Pass;
 
   absl::Status RunBatch(const Pass& pass, size_t batch, Findings& findings);
-  Columns StatesOf(const Pass& pass, size_t batch) const;
+  Columns StatesOf(const Pass& pass, size_t batch, Findings& findings) const;
   void EndAtOpenEdges(const Columns& states, Choices& choices) const;
   absl::Status Inspect(const Pass& pass, const Columns& states, const Choices& choices,
                        Findings& findings) const;
