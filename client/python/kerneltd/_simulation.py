@@ -1,7 +1,6 @@
 """What Model.simulate returns."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -104,11 +103,16 @@ _ESTIMATES = ("mean_return", "standard_error", "value", "remainder", "mean_steps
 def _read_paths(
     reply: Message, problem: Message, first_step: int, shape: tuple[int, ...]
 ) -> Paths:
-    paths: Sequence[Message] = reply.kept_paths
-    lengths = np.array([len(path.reward) // DOUBLE.itemsize for path in paths])
-    visited = (np.arange(lengths.max()) < lengths[:, np.newaxis]).reshape(*shape, -1, lengths.max())
+    # Each visit to the reply's own list would make the paths' objects anew.
+    paths: list[Message] = reply.kept_paths[:]
+    lengths = [len(path.reward) // DOUBLE.itemsize for path in paths]
+    visits = np.arange(max(lengths))
+    visited = (visits < np.array(lengths)[:, np.newaxis]).reshape(*shape, -1, len(visits))
+    is_ragged = min(lengths) < len(visits)
 
     def padded(cells: Any, filler: float) -> Any:
+        if not is_ragged:
+            return cells.reshape(visited.shape + cells.shape[1:])
         array = np.full(visited.shape + cells.shape[1:], filler, cells.dtype)
         array[visited] = cells
         return array
@@ -121,7 +125,7 @@ def _read_paths(
         list(reply.action_names),
         list(reply.control_names),
         problem.WhichOneof("objective"),
-        first_step + np.arange(lengths.max()),
+        first_step + visits,
         numbers("states", len(problem.state)),
         numbers("controls", len(reply.control_names)) if reply.control_names else None,
         padded(joined_actions(paths), -1) if reply.action_names else None,
