@@ -9,6 +9,10 @@ target_compile_features(kerneltd_core PUBLIC cxx_std_20)
 # Nothing reads errno or the floating-point flags, and keeping them up to date keeps square roots
 # and comparisons out of vector loops.
 target_compile_options(kerneltd_core PRIVATE -fno-math-errno -fno-trapping-math)
+# Boost.Math throws by default, and its inner calls do not all pass on a policy that says otherwise.
+foreach(error DOMAIN POLE OVERFLOW ROUNDING EVALUATION)
+  target_compile_definitions(kerneltd_core PRIVATE BOOST_MATH_${error}_ERROR_POLICY=ignore_error)
+endforeach()
 if(NOT KTD_AVX512)
   ktd_sources(kernel_sources kernels linalg)
   set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_DEFINITIONS KTD_NO_AVX512)

@@ -99,6 +99,7 @@ TEST(Laws, HaveTheirMomentsWhetherTheirParametersAreConstantOrNot) {
            {"exponential(1 + #)", 1.0 / 3, 1.0 / 9},
            {"gamma(0.1 + # / 5, 3)", 1.5, 4.5},
            {"beta(1 + #, 0.5)", 6.0 / 7, 1.5 / (3.5 * 3.5 * 4.5)},
+           {"beta(1 + # / 2, 5)", 2.0 / 7, 10.0 / (49 * 8)},
            {"gumbel(1, #)", 1 + 2 * egamma, 4 * pi * pi / 6},
            {"bernoulli(# / 10)", 0.2, 0.16},
            {"binomial(20 * #, 0.3)", 12, 8.4},
