@@ -227,7 +227,7 @@ LineSearch ControlSearch::SearchFor(size_t control, int level) const {
 }
 
 BestControls ControlSearch::Run(int step, const Columns& states, std::span<const TermSum> sums,
-                                int level) const {
+                                int level, std::span<const double> bars) const {
   const MarkovSpec& spec = problem_.spec();
   const MarkovPrograms& programs = problem_.programs();
   const size_t rows = states.rows();
@@ -255,6 +255,7 @@ BestControls ControlSearch::Run(int step, const Columns& states, std::span<const
     best.complete &= batch.complete();
   }
   for (size_t row = 0; row < rows; ++row) {
+    if (!bars.empty() && held[row] > -kInfinity) held[row] = std::max(held[row], bars[row]);
     if (!(held[row] > leading[row] - kTie * std::abs(leading[row]))) continue;
     for (size_t i = first; i < states.count(); ++i) best.states[i][row] = states[i][row];
   }

@@ -51,8 +51,9 @@ class ControlSearch {
                 std::span<const LatticeFormulas::Term> terms);
 
   // `sums` has one for each term. If `states` come with controls, those are kept unless others are
-  // better by more than rounding, so that policy iteration settles.
-  BestControls Run(int step, const Columns& states, std::span<const TermSum> sums, int level) const;
+  // better by more than rounding, and than any `bars`, so that policy iteration settles.
+  BestControls Run(int step, const Columns& states, std::span<const TermSum> sums, int level,
+                   std::span<const double> bars = {}) const;
 
   // Roughly the nanoseconds that a state takes.
   double Work(int level) const;

@@ -142,6 +142,32 @@ TEST(Controls, MoveTheChancesOfATable) {
   EXPECT_NEAR(trained.Values({2})[0], std::log(1 + mean + mean * mean / 2), 1e-3);
 }
 
+TEST(Controls, SaveAtARiskyReturnThoughValuesFallWithoutLimitTowardZero) {
+  for (const double aversion : {2, 4}) {
+    const double power = 1 - aversion;
+    const TrainedModel trained = Trained(absl::StrCat(R"end(
+        state { name: "w" next: "(w - c) * R" min: 1 max: 10 } discount: 0.95
+        noise { name: "R" law: "lognormal(0.05, 0.1)" } controls { name: "c" min: "0" max: "w" }
+        reward: "c^g / g" constants { key: "g" value: )end",
+                                                      power, "}"));
+    const double eaten =
+        1 - std::pow(0.95 * std::exp(0.05 * power + 0.005 * power * power), 1 / aversion);
+    for (double w : {1.0, 10.0})
+      ExpectValue(trained, {w}, std::pow(eaten, -aversion) * std::pow(w, power) / power);
+  }
+}
+
+TEST(Controls, DoNotWaitForEverWhereWaitingTiesWithTheBest) {
+  const TrainedModel trained = Trained(R"end(
+      state { name: "x" next: "x + (win ? b : -b)" min: 0 max: 100 integer: true }
+      controls { name: "b" min: "0" max: "min(x, 100 - x)" integer: true }
+      noise { name: "win" law: "bernoulli(0.4)" } reward: "0" discount: 1
+      terminal_when: "x == 0 || x == 100" terminal_value: "x == 100")end");
+  // Bold play is best at these odds.
+  ExpectValue(trained, {25}, 0.4 * 0.4);
+  ExpectValue(trained, {75}, 0.4 + 0.6 * 0.4);
+}
+
 TEST(Controls, FindTheBestOfManyLots) {
   for (const int lot : {7, 144, 1000}) {
     double best = 0;

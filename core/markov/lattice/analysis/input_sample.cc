@@ -46,18 +46,18 @@ Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan&
   return inputs;
 }
 
-void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs) {
-  Columns uniforms(formulas.control_count(), inputs.rows());
+void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs, size_t period) {
+  Columns uniforms(formulas.control_count(), std::min(inputs.rows(), period));
   RandomStream(1).Uniforms(0, uniforms);
   for (size_t control = 0; control < formulas.control_count(); ++control) {
     const auto [low, high] = formulas.programs().controls[control];
     const Columns bounds = formulas.Evaluate(std::array{low, high}, inputs);
     for (size_t row = 0; row < inputs.rows(); ++row) {
       const Interval range{bounds[0][row], std::max(bounds[0][row], bounds[1][row])};
-      Spread(range, formulas.spec().controls[control].integer, at_ends,
-             uniforms[control].subspan(row, 1));
+      const std::span<double> own = inputs[formulas.control_input(control)].subspan(row, 1);
+      own[0] = uniforms[control][row % period];
+      Spread(range, formulas.spec().controls[control].integer, at_ends, own);
     }
-    std::ranges::copy(uniforms[control], inputs[formulas.control_input(control)].begin());
   }
 }
 

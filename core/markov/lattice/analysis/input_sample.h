@@ -27,8 +27,10 @@ struct SamplePlan {
 // between their bounds. The actions take turns. The draws behind them are the same on every call.
 Columns SampleInputs(const Formulas& formulas, const Box& box, const SamplePlan& plan);
 
-// Draws the controls again, for the other inputs as they now are.
-void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs);
+// Draws the controls again, for the other inputs as they now are. Rows that are `period` apart take
+// the same places between their bounds.
+void SampleControls(const Formulas& formulas, double at_ends, Columns& inputs,
+                    size_t period = SIZE_MAX);
 
 // For each point, its row of `settings` with one input moved to it.
 Columns Along(const Columns& settings, size_t input, const RowPoints& points);

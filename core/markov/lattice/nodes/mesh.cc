@@ -7,6 +7,9 @@
 namespace kerneltd::lattice {
 namespace {
 
+// More in one cell than two axes of the same density put there by chance.
+constexpr ptrdiff_t kCrowdedNodes = 4;
+
 // Errors this small in all, as cube roots of shares of the values, are rounding.
 constexpr double kNoRoughness = 1e-3;
 
@@ -79,8 +82,15 @@ TentAxis FillAlike(const TentAxis& frame, std::span<const double> shares) {
 }
 
 TentAxis Splice(const TentAxis& inner, const TentAxis& outer) {
-  const size_t last = inner.size() - 1;
-  if (last == 0) return outer;
+  if (inner.size() == 1) return outer;
+  // An end cell may reach to a limit, such as zero, which only the outer axis closes in on.
+  const auto is_crowded = [&](size_t cell) {
+    return inner.size() > 3 && std::ranges::lower_bound(outer.nodes, inner.nodes[cell + 1]) -
+                                       std::ranges::upper_bound(outer.nodes, inner.nodes[cell]) >
+                                   kCrowdedNodes;
+  };
+  const size_t first = is_crowded(0) ? 1 : 0;
+  const size_t last = inner.size() - (is_crowded(inner.size() - 2) ? 2 : 1);
   // A smooth node just beside the seam would make a sliver of a cell.
   const auto is_beyond = [&](size_t node, size_t end, size_t inside) {
     const double cells =
@@ -93,11 +103,11 @@ TentAxis Splice(const TentAxis& inner, const TentAxis& outer) {
     return shared ? outer.joints[same - outer.nodes.begin()] : Joint::kSmooth;
   };
   TentAxis axis;
-  for (size_t node = 0; node < outer.size() && is_beyond(node, 0, 1); ++node) {
+  for (size_t node = 0; node < outer.size() && is_beyond(node, first, first + 1); ++node) {
     Push(outer.nodes[node], outer.joints[node], axis);
   }
-  for (size_t node = 0; node <= last; ++node) {
-    Push(inner.nodes[node], node == 0 || node == last ? seam(node) : inner.joints[node], axis);
+  for (size_t node = first; node <= last; ++node) {
+    Push(inner.nodes[node], node == first || node == last ? seam(node) : inner.joints[node], axis);
   }
   for (size_t node = 0; node < outer.size(); ++node) {
     if (is_beyond(node, last, last - 1)) Push(outer.nodes[node], outer.joints[node], axis);

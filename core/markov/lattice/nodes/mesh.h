@@ -32,7 +32,7 @@ TentAxis Fill(const TentAxis& frame, const Density& density, size_t least, bool 
 // Cuts each such cell at the same `shares` of its width, which run from 0 to 1.
 TentAxis FillAlike(const TentAxis& frame, std::span<const double> shares);
 
-// `inner`, with the nodes of `outer` that lie beyond it.
+// `inner`, with the nodes of `outer` that lie beyond it, or in an end cell that is far too wide.
 TentAxis Splice(const TentAxis& inner, const TentAxis& outer);
 
 // With no curvature anywhere.

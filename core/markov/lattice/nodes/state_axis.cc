@@ -41,6 +41,7 @@ Density EvenDensity(const Analysis& analysis, size_t variable, Interval range, d
     for (size_t i = 0; i < inputs.count(); ++i) inputs[i][row] = settings[i][row % kSettings];
     inputs[variable][row] = points[row / kSettings];
   }
+  SampleControls(analysis.formulas, 0, inputs, kSettings);
   const Columns payoffs = analysis.formulas.Evaluate(analysis.formulas.payoffs(), inputs);
   std::vector<double> sizes(points.size());
   for (size_t i = 0; i < payoffs.all().size(); ++i) {

@@ -42,6 +42,11 @@ void FillUndefined(std::span<double> values) {
 }  // namespace
 
 struct Backup::Pass {
+  std::span<const double> Bars(size_t first, size_t rows) const {
+    return policy && !policy->bars.empty() ? policy->bars.subspan(first, rows)
+                                           : std::span<const double>();
+  }
+
   int step = 0;
   // Null at the horizon.
   const RewardSums* rewards = nullptr;
@@ -177,8 +182,9 @@ Columns Backup::StatesOf(const Pass& pass, size_t batch, Findings& findings) con
   if (states.rows() == 0)
     states = lattice_.States(analysis_, batches_.first(batch), batches_.size_of(batch));
   if (!analysis_.search || !pass.rewards) return states;
+  const std::span<const double> bars = pass.Bars(batches_.first(batch), states.rows());
   BestControls best = WithBestControls(analysis_, pass.step, std::move(states), pass.expected,
-                                       *pass.rewards, lattice_.control_level);
+                                       *pass.rewards, lattice_.control_level, bars);
   pass.search_work[batch] = best.work;
   findings.missed_jumps |= !best.complete;
   if (pass.policy && !std::ranges::equal(best.states.all(), pass.policy->controlled[batch].all())) {
@@ -213,7 +219,8 @@ absl::Status Backup::RunBatch(const Pass& pass, size_t batch, Findings& findings
   }
   const std::span<int16_t> actions = std::span(pass.policy->actions).subspan(first, rows);
   const std::vector<int16_t> before(actions.begin(), actions.end());
-  choices.Best(analysis_.discount, pass.expected, pass.values.subspan(first, rows), actions);
+  choices.Best(analysis_.discount, pass.expected, pass.values.subspan(first, rows), actions,
+               pass.Bars(first, rows));
   if (!std::ranges::equal(before, actions)) pass.changed = true;
   pass.moves[batch] = Moves(choices, actions);
   return absl::OkStatus();

@@ -39,6 +39,8 @@ struct Policy {
   SparseMatrix moves;
   // Whether the last backup changed any action or control.
   bool changed = true;
+  // If not empty, a node keeps its choice unless another is also worth more than this.
+  std::span<const double> bars;
 };
 
 // The Bellman backup at every node of a lattice. It keeps what does not change from one to the

@@ -29,14 +29,15 @@ RewardSums::RewardSums(std::span<const KernelExpansion> expansions, int step)
 }
 
 BestControls WithBestControls(const Analysis& analysis, int step, Columns states,
-                              const TentSum& expected, const RewardSums& rewards, int level) {
+                              const TentSum& expected, const RewardSums& rewards, int level,
+                              std::span<const double> bars) {
   if (!analysis.search) return {std::move(states)};
   std::vector<TermSum> sums;
   for (size_t term = 0; term < rewards.expansions.size(); ++term) {
     sums.push_back(
         {&CentresOf(rewards.expansions[term]), term == 0 ? &expected : &rewards.sums[term - 1]});
   }
-  return analysis.search->Run(step, states, sums, level);
+  return analysis.search->Run(step, states, sums, level, bars);
 }
 
 void Choices::Locate(const Analysis& analysis, int step, const Columns& states,
@@ -108,7 +109,7 @@ void Choices::Price(const Analysis& analysis, int step, const Columns& states,
 }
 
 void Choices::Best(double discount, const TentSum& expected, std::span<double> values,
-                   std::span<int16_t> actions) const {
+                   std::span<int16_t> actions, std::span<const double> bars) const {
   const size_t rows = values.size();
   for (size_t row = 0; row < rows; ++row) {
     values[row] = std::isnan(endings[row]) ? -kInfinity : endings[row];
@@ -151,7 +152,8 @@ void Choices::Best(double discount, const TentSum& expected, std::span<double> v
   }
   for (size_t row = 0; row < actions.size(); ++row) {
     const double kept = scratch[2][row];
-    if (kept > values[row] - kTie * std::abs(values[row])) {
+    const double bar = bars.empty() || kept == -kInfinity ? kept : std::max(kept, bars[row]);
+    if (bar > values[row] - kTie * std::abs(values[row])) {
       values[row] = kept;
     } else {
       actions[row] = static_cast<int16_t>(scratch[3][row]);

@@ -26,7 +26,8 @@ struct RewardSums {
 
 // Runs the analysis's search, if there are controls. `expected` is the first term's sum.
 BestControls WithBestControls(const Analysis& analysis, int step, Columns states,
-                              const TentSum& expected, const RewardSums& rewards, int level);
+                              const TentSum& expected, const RewardSums& rewards, int level,
+                              std::span<const double> bars = {});
 
 // All that a backup needs to know about a batch of states, but for the next step's values. Its two
 // halves are apart because either may stay the same from step to step. If there are controls, the
@@ -48,9 +49,10 @@ struct Choices {
   void Price(const Analysis& analysis, int step, const Columns& states, const RewardSums* rewards);
 
   // The backup. A state with no choice that has a value gets minus infinity. `actions` holds the
-  // last choices, which are kept unless another is better by more than rounding, or is empty.
+  // last choices, which are kept unless another is better by more than rounding, or is empty. Any
+  // `bars` are as in a Policy.
   void Best(double discount, const TentSum& expected, std::span<double> values,
-            std::span<int16_t> actions) const;
+            std::span<int16_t> actions, std::span<const double> bars = {}) const;
 
   double DiscountOf(size_t action, size_t row, double usual) const {
     return discounts.count() > 0 ? discounts[action][row] : usual;

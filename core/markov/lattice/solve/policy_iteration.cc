@@ -110,6 +110,9 @@ absl::StatusOr<double> PolicyIteration::Run(bool curved, double precision,
   const double life = std::min(1 / (1 - analysis.discount), kMostCountedSteps);
   const double floor = std::pow(kLeastNearness, curved ? analysis.formulas.variable_count() : 1);
   policy.actions.resize(count, Choices::kNone);
+  // Waiting is worth a node's own value, so it would win wherever that is a little too high, and
+  // give a policy that never ends.
+  if (analysis.undiscounted()) policy.bars = values;
   std::vector<double> residuals(count);
   std::vector<double> steps(count);
   Stepper stepper(weights.nearness(), curved, values);
