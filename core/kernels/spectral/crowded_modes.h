@@ -14,7 +14,7 @@ namespace kerneltd {
 // Each matrix is n/2 square, by rows, and multiplies a row vector.
 struct CrowdedModes {
   double eccentricity = 0;
-  // The n/2 values of u, for a period of 2 pi.
+  // The n/2 values of u, ascending, for a period of 2 pi.
   std::vector<double> frequencies;
   // From the sums, and the differences, of the values at a and -a.
   std::vector<double> even_to_modes;

@@ -21,6 +21,9 @@ constexpr hn::CappedTag<double, kModeBlock> kTag;
 constexpr size_t kLanes = hn::MaxLanes(kTag);
 using Vector = hn::Vec<decltype(kTag)>;
 
+// In squares of the spacing. So much takes two fifths off the shortest wave that the nodes hold.
+constexpr double kFullBlur = 0.1;
+
 HWY_INLINE Vector OnLine(PriceLine line, Vector spot) {
   return hn::MulAdd(hn::Set(kTag, line.slope), spot, hn::Set(kTag, line.constant));
 }
@@ -28,14 +31,12 @@ HWY_INLINE Vector OnLine(PriceLine line, Vector spot) {
 // Gathers kinks, so that they are corrected many at a time.
 class KinkBatch {
  public:
-  KinkBatch(const double* gains, double weight, double* values)
-      : gains_(gains), weight_(weight), values_(values) {}
+  KinkBatch(const double* gains, double* values) : gains_(gains), values_(values) {}
 
-  // If the gain changes sign in the middle of the stencil that starts at this node.
-  void AddIfKink(size_t first) {
-    const bool gains_after = gains_[first + kNodeBeforeKink + 1] > 0;
-    if ((gains_[first + kNodeBeforeKink] > 0) == gains_after) return;
-    const double sign = gains_after ? 1 : -1;
+  // The gain changes sign in the middle of the stencil that starts at this node.
+  void Add(size_t first, double weight) {
+    const double sign = gains_[first + kNodeBeforeKink + 1] > 0 ? 1 : -1;
+    weights_[count_] = weight;
     for (size_t k = 0; k < kStencilNodes; ++k)
       jumps_[k * kKinksAtOnce + count_] = sign * gains_[first + k];
     firsts_[count_++] = first;
@@ -46,30 +47,35 @@ class KinkBatch {
     CorrectKinks(count_, jumps_);
     for (size_t kink = 0; kink < count_; ++kink) {
       for (size_t k = 0; k < kStencilNodes; ++k)
-        values_[firsts_[kink] + k] += weight_ * jumps_[k * kKinksAtOnce + kink];
+        values_[firsts_[kink] + k] += weights_[kink] * jumps_[k * kKinksAtOnce + kink];
     }
     count_ = 0;
   }
 
  private:
   const double* gains_;
-  double weight_;
   double* values_;
   size_t count_ = 0;
   std::array<size_t, kKinksAtOnce> firsts_;
+  std::array<double, kKinksAtOnce> weights_;
   Stencils jumps_ = {};
 };
 
-HWY_INLINE void CorrectRows(std::span<const double> gains, size_t count, double weight,
+// weigh(row, node) is the weight of a kink just after that node.
+template <typename Weigh>
+HWY_INLINE void CorrectRows(std::span<const double> gains, size_t count, Weigh weigh,
                             double* values) {
-  KinkBatch kinks(gains.data(), weight, values);
-  for (size_t row = 0; row < gains.size(); row += count) {
-    for (size_t first = row; first < row + count - kStencilNodes; first += kLanes) {
+  KinkBatch kinks(gains.data(), values);
+  for (size_t row = 0; row * count < gains.size(); ++row) {
+    for (size_t first = row * count; first < (row + 1) * count - kStencilNodes; first += kLanes) {
       const double* before = &gains[first + kNodeBeforeKink];
       const auto changes = hn::Xor(hn::Gt(hn::LoadU(kTag, before), hn::Zero(kTag)),
                                    hn::Gt(hn::LoadU(kTag, before + 1), hn::Zero(kTag)));
       if (hn::AllFalse(kTag, changes)) continue;
-      for (size_t node = first; node < first + kLanes; ++node) kinks.AddIfKink(node);
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        if ((before[lane] > 0) != (before[lane + 1] > 0))
+          kinks.Add(first + lane, weigh(row, first + lane + kNodeBeforeKink));
+      }
     }
   }
   kinks.Flush();
@@ -80,11 +86,12 @@ HWY_INLINE void CorrectRows(std::span<const double> gains, size_t count, double 
 void AddGains(std::span<const double> gains, size_t count, double weight, double* values) {
   for (size_t node = 0; node < gains.size(); ++node)
     values[node] += weight * std::max(gains[node], 0.0);
-  CorrectRows(gains, count, weight, values);
+  CorrectRows(gains, count, [&](size_t, size_t) { return weight; }, values);
 }
 
 void Exercise(std::span<const double> spots, size_t count, PriceLine payoff, double weight,
-              PriceLine most_premium, double* values, std::span<double> gains) {
+              PriceLine most_premium, std::span<const double> blurs, double* values,
+              std::span<double> gains) {
   for (size_t node = 0; node < spots.size(); node += kLanes) {
     const Vector spot = hn::LoadU(kTag, &spots[node]);
     const Vector holding = hn::LoadU(kTag, values + node);
@@ -95,7 +102,12 @@ void Exercise(std::span<const double> spots, size_t count, PriceLine payoff, dou
     hn::StoreU(gain, kTag, &gains[node]);
     hn::StoreU(hn::Add(holding, added), kTag, values + node);
   }
-  CorrectRows(gains, count, weight, values);
+  const auto weigh = [&](size_t row, size_t node) {
+    if (blurs.empty()) return weight;
+    const double spacing = 2 * (spots[node + 1] - spots[node]) / (spots[node + 1] + spots[node]);
+    return weight * std::min(1.0, blurs[row] / (kFullBlur * spacing * spacing));
+  };
+  CorrectRows(gains, count, weigh, values);
 }
 
 }  // namespace kerneltd::HWY_NAMESPACE
@@ -113,8 +125,10 @@ void AddPositivePart(std::span<const double> gains, size_t count, double weight,
 }
 
 void AddExerciseGain(std::span<const double> spots, size_t count, PriceLine payoff, double weight,
-                     PriceLine most_premium, std::span<double> values, std::span<double> gains) {
-  HWY_DYNAMIC_DISPATCH(Exercise)(spots, count, payoff, weight, most_premium, values.data(), gains);
+                     PriceLine most_premium, std::span<const double> blurs,
+                     std::span<double> values, std::span<double> gains) {
+  HWY_DYNAMIC_DISPATCH(Exercise)(spots, count, payoff, weight, most_premium, blurs, values.data(),
+                                 gains);
 }
 
 }  // namespace kerneltd

@@ -17,8 +17,13 @@ void AddPositivePart(std::span<const double> gains, size_t count, double weight,
 
 // The same for the gain payoff - value, which it writes to `gains`. The part of the weight that is
 // above 1 adds no more than `most_premium`, and nothing where that is negative.
+//
+// `blurs` is empty if the values are smooth. Otherwise it has, for each row, the variance of the
+// log spot since the last such correction. Where that is too little to smooth it over the nodes, a
+// new one is made only in part, since they would feed on each other.
 void AddExerciseGain(std::span<const double> spots, size_t count, PriceLine payoff, double weight,
-                     PriceLine most_premium, std::span<double> values, std::span<double> gains);
+                     PriceLine most_premium, std::span<const double> blurs,
+                     std::span<double> values, std::span<double> gains);
 
 }  // namespace kerneltd
 

@@ -11,7 +11,7 @@ namespace kerneltd {
 struct Coverage {
   static Coverage TodaysPrice(const OptionProblem& problem) {
     const double spot = problem.market.assets[0].spot;
-    return {.lowest_spot = spot, .later_times = false, .highest_spot = spot};
+    return {.lowest_spot = spot, .later_times = false, .highest_spot = spot, .greeks = false};
   }
 
   // Whether the cash dividends could use up a covered spot, with a chance above about 1e-10.
@@ -20,6 +20,7 @@ struct Coverage {
   double lowest_spot = 0;
   bool later_times = true;
   double highest_spot = kInfinity;
+  bool greeks = true;
 };
 
 }  // namespace kerneltd

@@ -10,8 +10,9 @@ namespace kerneltd {
 
 absl::StatusOr<Quote> QuoteOnce(const OptionProblem& problem, WantedGreeks greeks,
                                 std::optional<double> tolerance) {
-  KTD_ASSIGN_OR_RETURN(auto option,
-                       SolveOneAsset(problem, {Coverage::TodaysPrice(problem), tolerance}));
+  Coverage coverage = Coverage::TodaysPrice(problem);
+  coverage.greeks = greeks.delta || greeks.gamma || greeks.theta || greeks.vega || greeks.rho;
+  KTD_ASSIGN_OR_RETURN(auto option, SolveOneAsset(problem, {coverage, tolerance}));
   Quote quote;
   KTD_ASSIGN_OR_RETURN(quote.error_estimate, option->ErrorAt({}));
   KTD_RETURN_IF_ERROR(BumpedPricer(problem, std::move(option))

@@ -6,6 +6,7 @@
 
 #include "core/options/engines/american/stretches.h"
 #include "core/options/engines/american/values/value_at_time.h"
+#include "core/options/engines/smile/refined_sweep.h"
 #include "core/options/engines/smile/sweep/smile_schedule.h"
 
 namespace kerneltd {
@@ -30,21 +31,22 @@ PriceLine IncomeOverNextChance(const OptionProblem& problem, const SchedulePosit
 }  // namespace
 
 ExerciseRule::ExerciseRule(const OptionProblem& problem, const SchedulePosition& when,
-                           const HoldingCurve& curve, double error)
-    : contract_(problem.contract),
+                           const HoldingCurve& curve, const SpotZone& zone, double error)
+    : problem_(problem),
       curve_(curve),
+      spots_(zone.spots),
       error_(error),
       income_(IncomeOverNextChance(problem, when)) {}
 
 bool ExerciseRule::Exercises(double spot, double holding) {
-  if (!MayPay(spot) || holding > Payoff(spot) + error_) return false;
+  if (!MayPay(spot) || holding > Payoff(spot) + error_ * ErrorUnit(problem_, spot)) return false;
   return holding <= Payoff(spot) || (!Region().empty() && Region()[0].Contains(spot));
 }
 
 const std::vector<Interval>& ExerciseRule::Region() {
   if (region_) return *region_;
-  std::vector<Interval> pieces = ScanForRegion(contract_.right, [&](double spot) {
-    return MayPay(spot) && curve_.At(spot).holding.value <= Payoff(spot);
+  std::vector<Interval> pieces = ScanForRegion(problem_.contract.right, [&](double spot) {
+    return spots_.Contains(spot) && MayPay(spot) && curve_.At(spot).holding.value <= Payoff(spot);
   });
   if (!pieces.empty()) pieces = {Hull(pieces.front(), pieces.back())};
   return region_.emplace(std::move(pieces));

@@ -38,7 +38,7 @@ absl::StatusOr<TrainingCost> PlanSmile(const OptionProblem& problem, const Solve
   const double variance = TodaysVariance(problem);
   KTD_RETURN_IF_ERROR(CheckTotalVariance(problem, {.variances = {variance, variance}}));
   // The finest sweeps, with all their matrices and kept dates.
-  constexpr uint64_t kPeakBytes = 128 << 20;
+  constexpr uint64_t kPeakBytes = 192 << 20;
   // Few options need more.
   const SmileResolution resolution = SmileResolutions(problem.market.assets[0])[3];
   const SmileGrid grid = {

@@ -40,24 +40,26 @@ absl::Status SmileOption::ForEachRun(double time, std::span<const double> spots,
   const auto variance_of = [&](size_t row) {
     return variances.empty() ? todays_variance : variances[row];
   };
+  const SpotZones zones = views_.Zones(time);
   // Other queries may push a view out of the shared ones while this still needs it.
   std::map<std::array<double, 3>, std::shared_ptr<const SmileView>> found;
   for (size_t begin = 0, end = 0; begin < spots.size(); begin = end) {
     const double variance = variance_of(begin);
-    const SmileFocus focus =
-        views_.FocusOf(time, spots[begin] / problem_.contract.strike, variance);
+    const auto zone_of = [&](size_t row) {
+      return &ZoneOf(zones, spots[row] / problem_.contract.strike);
+    };
+    const SpotZone* zone = zone_of(begin);
+    const SmileFocus focus = views_.FocusOf(time, *zone, variance);
     const auto is_alike = [&](size_t row) {
-      return variance_of(row) == variance &&
-             views_.IsSound(spots[row] / problem_.contract.strike) ==
-                 views_.IsSound(spots[begin] / problem_.contract.strike);
+      return variance_of(row) == variance && zone_of(row) == zone;
     };
     while (end < spots.size() && is_alike(end)) ++end;
     if (Interrupted()) return absl::CancelledError("the query was cancelled");
-    auto& view = found[{focus.spots.high, focus.variances.low, focus.variances.high}];
+    auto& view = found[{zone->spots.low, focus.variances.low, focus.variances.high}];
     if (view == nullptr) {
       KTD_ASSIGN_OR_RETURN(view, views_.Find(focus));
     }
-    KTD_RETURN_IF_ERROR(visit({begin, end, variance, focus, *view}));
+    KTD_RETURN_IF_ERROR(visit({begin, end, variance, *zone, focus, *view}));
   }
   return absl::OkStatus();
 }
@@ -75,7 +77,8 @@ absl::Status SmileOption::Price(const SchedulePosition& when, std::span<const do
   const bool is_convex = contract.right == Right::kCall || CashToCome(problem_, when.time) == 0;
   return ForEachRun(when.time, spots, columns.variances, [&](const Run& run) {
     const HoldingCurve holding(problem_, run.view.holding, run.variance);
-    ExerciseRule rule(problem_, when, holding, std::max(run.view.error, views_.goal().tolerance));
+    ExerciseRule rule(problem_, when, holding, run.zone,
+                      std::max(run.view.error, views_.goal().tolerance));
     std::optional<SmileSection> theta;
     if (!columns.theta.empty())
       theta.emplace(*run.view.holding.nodes, run.view.theta, run.variance);
@@ -132,9 +135,13 @@ absl::StatusOr<double> SmileOption::ErrorAtRows(const SchedulePosition& when,
                                                 std::span<const double> variances) const {
   if (IsExpiry(when.time)) return 0;
   // Two sweeps may agree by chance, so a smaller gap promises no more.
-  double error = views_.goal().tolerance;
+  const double least = views_.goal().tolerance;
+  double error = least;
   KTD_RETURN_IF_ERROR(ForEachRun(when.time, spots, variances, [&](const Run& run) {
-    error = std::max(error, run.view.error);
+    const double highest = std::ranges::max(spots.subspan(run.begin, run.end - run.begin));
+    const double unit =
+        ErrorUnit(problem_, RowWriter::Moneyness(highest, problem_.contract.strike));
+    error = std::max(error, unit * std::max(run.view.error, least));
     return absl::OkStatus();
   }));
   return problem_.contract.strike * error;
@@ -143,8 +150,7 @@ absl::StatusOr<double> SmileOption::ErrorAtRows(const SchedulePosition& when,
 PricingCost SmileOption::Cost(const SchedulePosition& when) const {
   constexpr double kSecondsPerSection = 3e-6;
   constexpr double kSecondsPerSpot = 3e-7;
-  const bool is_known = IsExpiry(when.time) || views_.IsKnown(views_.FocusOf(
-                                                   when.time, kInfinity, TodaysVariance(problem_)));
+  const bool is_known = IsExpiry(when.time) || views_.IsKnown(views_.OwnFocus(when.time));
   return {is_known ? kSecondsPerSection : SolveSeconds(), kSecondsPerSpot};
 }
 
@@ -153,10 +159,16 @@ absl::StatusOr<std::vector<Interval>> SmileOption::RegionAt(const SchedulePositi
   const Contract& contract = problem_.contract;
   if (IsExpiry(when.time))
     return std::vector{contract.right == Right::kPut ? Interval{0, 1} : Interval{1, kInfinity}};
-  KTD_ASSIGN_OR_RETURN(const auto view,
-                       views_.Find(views_.FocusOf(when.time, kInfinity, variance)));
-  const HoldingCurve holding(problem_, view->holding, variance);
-  return ExerciseRule(problem_, when, holding, view->error).Region();
+  std::vector<Interval> region;
+  for (const SpotZone& zone : views_.Zones(when.time)) {
+    if (zone.is_ruinous) continue;
+    KTD_ASSIGN_OR_RETURN(const auto view, views_.Find(views_.FocusOf(when.time, zone, variance)));
+    const HoldingCurve holding(problem_, view->holding, variance);
+    ExerciseRule rule(problem_, when, holding, zone, view->error);
+    for (const Interval& part : rule.Region())
+      region = {region.empty() ? part : Hull(region[0], part)};
+  }
+  return region;
 }
 
 absl::StatusOr<std::vector<RegionAtTime>> SmileOption::ExerciseRegionsAt(double variance) const {
@@ -170,7 +182,8 @@ absl::StatusOr<std::vector<RegionAtTime>> SmileOption::ExerciseRegionsAt(double 
   return regions;
 }
 
-// On one grid the error is smooth in the market, so only rounding limits this.
-double SmileOption::nearby_shift() const { return 1e-6; }
+// On one grid the error is smooth in the market, but for a tiny jump when an exercise boundary
+// crosses a node. An American option has so many boundaries that a small shift often meets one.
+double SmileOption::nearby_shift() const { return problem_.contract.american_from ? 2e-5 : 1e-6; }
 
 }  // namespace kerneltd

@@ -56,6 +56,7 @@ class SmileOption final : public SolvedOption {
     size_t begin;
     size_t end;
     double variance;
+    const SpotZone& zone;
     SmileFocus focus;
     const SmileView& view;
   };

@@ -11,8 +11,8 @@
 namespace kerneltd {
 namespace {
 
-// Enough for every range of variances at one time, on both sides of the lowest sound spot.
-constexpr size_t kKeptViews = 32;
+// Enough for every range of variances at one time, in every zone.
+constexpr size_t kKeptViews = 48;
 
 // Variances share a view within a factor of two, and all that are below a volatility of about 4%.
 Interval RangeAround(double variance) {
@@ -29,47 +29,48 @@ SmileView ViewOf(const SmileSweep& sweep, SmileHolding holding, double error) {
 
 }  // namespace
 
-double TodaysVariance(const OptionProblem& problem) {
-  return problem.market.assets[0].heston.value_or(Heston{}).variance;
-}
-
 SmileViews::SmileViews(const OptionProblem& problem, const SmileGoal& goal)
-    : problem_(problem), goal_(goal) {
-  constexpr double kSoundMoves = 5;
-  const double variance = TodaysVariance(problem);
-  const double move = TypicalMove(problem, {.variances = {variance, variance}});
-  const double half_spot = 0.5 * problem.market.assets[0].spot / problem.contract.strike;
-  lowest_sound_spot_ = std::min(
-      half_spot, 2 * CashToCome(problem, 0) * std::exp(std::min(kSoundMoves * move, 20.0)));
+    : problem_(problem), goal_(goal), todays_zones_(ZonesAt(problem, 0)) {}
+
+SpotZones SmileViews::Zones(double time) const {
+  return time <= kTimeTolerance ? todays_zones_ : ZonesAt(problem_, time);
 }
 
-SmileFocus SmileViews::FocusOf(double time, double spot, double variance) const {
+SmileFocus SmileViews::FocusOf(double time, const SpotZone& zone, double variance) const {
   const double lowest = goal_.coverage.lowest_spot / problem_.contract.strike;
   const double highest = goal_.coverage.highest_spot / problem_.contract.strike;
   return {.time = time <= kTimeTolerance ? 0 : time,
-          .spots = !IsSound(spot) ? Interval{lowest, lowest_sound_spot_}
-                                  : Interval{std::max(lowest, lowest_sound_spot_), highest},
+          .spots = {std::clamp(lowest, zone.spots.low, zone.spots.high),
+                    std::clamp(highest, zone.spots.low, zone.spots.high)},
           .variances = variance == TodaysVariance(problem_) ? Interval{variance, variance}
-                                                            : RangeAround(variance)};
+                                                            : RangeAround(variance),
+          .far_boundary = zone.far_boundary};
+}
+
+SmileFocus SmileViews::OwnFocus(double time) const {
+  const double spot = problem_.market.assets[0].spot / problem_.contract.strike;
+  return FocusOf(time, ZoneOf(Zones(time), spot), TodaysVariance(problem_));
 }
 
 absl::Status SmileViews::SolveToday() {
-  return SetToday(RefinedSweep::Solve(problem_, TodaysFocus(), goal_.tolerance, KeepsDates()));
+  return SetToday(RefinedSweep::Solve(problem_, OwnFocus(0), goal_, KeepsDates()));
 }
 
 absl::Status SmileViews::OpenToday(std::span<const KernelExpansion> expansions) {
-  return SetToday(SweepsOf(problem_, TodaysFocus(), expansions));
+  return SetToday(SweepsOf(problem_, OwnFocus(0), goal_, expansions));
 }
 
 absl::Status SmileViews::SetToday(absl::StatusOr<RefinedSweep> sweeps) {
   KTD_ASSIGN_OR_RETURN(today_, std::move(sweeps));
   const SmileSweep& fine = today_->fine();
-  return Remember(TodaysFocus(), ViewOf(fine, fine.holding(), today_->error())).status();
+  return Remember(OwnFocus(0), ViewOf(fine, fine.holding(), today_->error())).status();
 }
 
 absl::StatusOr<SmileViews::View> SmileViews::Find(const SmileFocus& focus) const {
   if (View known = Known(focus)) return known;
-  if (today_ && (focus.time == 0 || KeepsDates()) && focus.spots.high > lowest_sound_spot_) {
+  const bool suits_todays_nodes = !ZoneOf(todays_zones_, focus.spots.low).is_ruinous &&
+                                  (focus.far_boundary == 0) == (OwnFocus(0).far_boundary == 0);
+  if (today_ && (focus.time == 0 || KeepsDates()) && suits_todays_nodes) {
     SmileHolding holding = today_->fine().HoldingAt(focus.time);
     const double error = today_->ErrorAt(focus, holding);
     if (error <= std::max(goal_.tolerance, today_->error())) {
@@ -77,7 +78,7 @@ absl::StatusOr<SmileViews::View> SmileViews::Find(const SmileFocus& focus) const
     }
   }
   KTD_ASSIGN_OR_RETURN(const RefinedSweep again,
-                       RefinedSweep::Solve(problem_, focus, goal_.tolerance, false));
+                       RefinedSweep::Solve(problem_, focus, goal_, false));
   return Remember(focus, ViewOf(again.fine(), again.fine().holding(), again.error()));
 }
 

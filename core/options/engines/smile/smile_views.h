@@ -11,27 +11,17 @@
 
 #include "absl/status/statusor.h"
 #include "core/kernels/kernel_expansion.h"
-#include "core/options/engines/coverage.h"
 #include "core/options/engines/smile/refined_sweep.h"
+#include "core/options/engines/smile/spot_zones.h"
 
 namespace kerneltd {
-
-// Today's variance under Heston, and otherwise zero.
-double TodaysVariance(const OptionProblem& problem);
 
 // The value of holding on at one time, for some spots and variances.
 struct SmileView {
   SmileHolding holding;
   SmileValue theta;
-  // In strikes.
+  // In the units of ErrorUnit.
   double error = 0;
-};
-
-// What a solve is for.
-struct SmileGoal {
-  Coverage coverage;
-  // In strikes.
-  double tolerance = 0;
 };
 
 // Finds the view that answers for a time, spot and variance: from today's sweep if that meets the
@@ -49,15 +39,16 @@ class SmileViews {
   absl::Status OpenToday(std::span<const KernelExpansion> expansions);
   const std::optional<RefinedSweep>& today() const { return today_; }
 
-  // The spot is in strikes, and the time before the expiry.
-  SmileFocus FocusOf(double time, double spot, double variance) const;
+  // The time is before the expiry.
+  SpotZones Zones(double time) const;
+  SmileFocus FocusOf(double time, const SpotZone& zone, double variance) const;
+  // At today's spot and variance.
+  SmileFocus OwnFocus(double time) const;
   absl::StatusOr<std::shared_ptr<const SmileView>> Find(const SmileFocus& focus) const;
   // For a problem that differs slightly from the one that gave `like`: its view on the same grid.
   absl::StatusOr<std::shared_ptr<const SmileView>> FindLike(const SmileFocus& focus,
                                                             const SmileView& like) const;
 
-  // A spot that the cash dividends could soon use up is not, and has views of its own.
-  bool IsSound(double spot) const { return spot >= lowest_sound_spot_; }
   bool IsKnown(const SmileFocus& focus) const { return Known(focus) != nullptr; }
   // What solving again is expected to take, and the most memory that this may come to hold.
   double SolveSeconds() const;
@@ -66,7 +57,6 @@ class SmileViews {
  private:
   using View = std::shared_ptr<const SmileView>;
 
-  SmileFocus TodaysFocus() const { return FocusOf(0, kInfinity, TodaysVariance(problem_)); }
   // An American sweep's steps suit only the time that it was laid out for.
   bool KeepsDates() const { return goal_.coverage.later_times && !problem_.contract.american_from; }
   absl::Status SetToday(absl::StatusOr<RefinedSweep> sweeps);
@@ -76,7 +66,7 @@ class SmileViews {
 
   const OptionProblem& problem_;
   const SmileGoal goal_;
-  double lowest_sound_spot_ = 0;
+  const SpotZones todays_zones_;
   std::optional<RefinedSweep> today_;
   mutable std::mutex mutex_;
   mutable std::deque<std::pair<SmileFocus, View>> latest_;

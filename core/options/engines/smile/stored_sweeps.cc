@@ -17,7 +17,7 @@ namespace {
 
 // These bound the work of opening a file. No grid that is laid comes near the last three.
 constexpr size_t kMostPriceNodes = 640;
-constexpr size_t kMostVarianceNodes = 32;
+constexpr size_t kMostVarianceNodes = 48;
 constexpr Interval kWindowWidths = {1e-9, 400};
 constexpr Interval kExponents = {-0.99999, 50};
 constexpr Interval kTicksInLife = {1, 1 << 16};
@@ -113,6 +113,7 @@ std::vector<KernelExpansion> ToExpansions(const RefinedSweep& sweeps) {
 }
 
 absl::StatusOr<RefinedSweep> SweepsOf(const OptionProblem& problem, const SmileFocus& focus,
+                                      const SmileGoal& goal,
                                       std::span<const KernelExpansion> expansions) {
   std::vector<size_t> starts;
   for (size_t index = 0; index < expansions.size(); ++index) {
@@ -123,7 +124,7 @@ absl::StatusOr<RefinedSweep> SweepsOf(const OptionProblem& problem, const SmileF
   KTD_RETURN_IF_ERROR(Require(starts.size() == 2 && starts[0] == 0, "other than two sweeps"));
   KTD_ASSIGN_OR_RETURN(auto coarse, SweepOf(problem, expansions.first(starts[1])));
   KTD_ASSIGN_OR_RETURN(auto fine, SweepOf(problem, expansions.subspan(starts[1])));
-  RefinedSweep sweeps(problem, focus, std::move(coarse), std::move(fine));
+  RefinedSweep sweeps(problem, focus, goal, std::move(coarse), std::move(fine));
   KTD_RETURN_IF_ERROR(Require(sweeps.error() < 1, "sweeps that disagree"));
   return sweeps;
 }

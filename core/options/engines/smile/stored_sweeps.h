@@ -17,6 +17,7 @@ std::vector<KernelExpansion> ToExpansions(const RefinedSweep& sweeps);
 // The expansions may come from a file: INVALID_ARGUMENT unless they are sound sweeps of this option
 // that agree at the focus, which is today's.
 absl::StatusOr<RefinedSweep> SweepsOf(const OptionProblem& problem, const SmileFocus& focus,
+                                      const SmileGoal& goal,
                                       std::span<const KernelExpansion> expansions);
 
 }  // namespace kerneltd

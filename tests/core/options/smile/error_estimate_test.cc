@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "core/options/engines/smile/refined_sweep.h"
 #include "core/options/risk/quote.h"
 #include "core/support/interruption.h"
 #include "tests/support/options/flat_option.h"
@@ -43,7 +44,7 @@ OptionProblem RandomMarket(std::mt19937_64& random, int family, bool is_american
   return WithSmile(problem, heston, uniform(random) < 0.3 ? std::optional(jumps) : std::nullopt);
 }
 
-// KTD_SMILE_MARKETS sets how many. Among hundreds a few fail, as docs/performance.md says.
+// KTD_SMILE_MARKETS sets how many.
 TEST(SmileErrorTest, TheEstimateCoversTheErrorOnRandomMarkets) {
   const char* const wanted = std::getenv("KTD_SMILE_MARKETS");
   const int markets = wanted == nullptr ? 24 : std::stoi(wanted);
@@ -59,7 +60,7 @@ TEST(SmileErrorTest, TheEstimateCoversTheErrorOnRandomMarkets) {
     const bool has_heston = problem.market.assets[0].heston.has_value();
     const std::vector<double> finer = SweptPrices(
         problem,
-        has_heston ? SmileResolution{336, 32, 200, 9.5} : SmileResolution{608, 1, 1000, 9.5},
+        has_heston ? SmileResolution{368, 56, 200, 9.5} : SmileResolution{608, 1, 1000, 9.5},
         in_strikes);
     const TrainedOption option(problem);
     const TrainingSummary& summary = option.solution().summary;
@@ -83,6 +84,50 @@ TEST(SmileErrorTest, TheEstimateCoversTheErrorOnRandomMarkets) {
 
   std::cout << "worst error over estimate: " << worst_share
             << "; not converged, by family: " << absl::StrJoin(unconverged, " ") << "\n";
+}
+
+// Exercise starts to pay at 3.6 strikes.
+TEST(SmileErrorTest, ACallFarInTheMoneyIsJudgedByItsSpot) {
+  const FlatOption call = {
+      .right = Right::kCall, .rate = 0.04, .dividend_yield = 0.011, .times = {0.5}};
+  const OptionProblem problem =
+      WithSmile(call.American(), Heston{0.032, 3.482, 0.021, 0.856, -0.676});
+  const TrainedOption option(problem);
+  EXPECT_EQ(option.solution().summary.termination, Termination::kConverged);
+  std::vector<double> in_strikes;
+  for (int step = 0; step < 180; ++step) in_strikes.push_back(std::exp(0.01 * step));
+  const std::vector<double> finer = SweptPrices(problem, {512, 24, 200, 8}, in_strikes);
+  for (size_t i = 0; i < finer.size(); ++i) {
+    const double spot = 100 * in_strikes[i];
+    const double estimate = Must(option.pricer().ErrorAtRows({}, {&spot, 1}, {}));
+    EXPECT_DOUBLE_EQ(estimate, 1e-5 * (spot > 200 ? spot : 100));
+    EXPECT_NEAR(option.At(spot).price, 100 * finer[i], estimate) << spot;
+  }
+}
+
+// The put is worthless at this spot.
+TEST(SmileErrorTest, TheFinestSweepIsStableWithACorrelationNearMinusOne) {
+  const FlatOption put = {.rate = 0.039, .dividend_yield = 0.016, .times = {0.021}};
+  const OptionProblem problem = WithSmile(put.American(), Heston{0.044, 0.96, 0.044, 0.23, -0.99});
+  EXPECT_NEAR(SweptPrices(problem, SmileResolutions(problem.market.assets[0]).back(), {1.18})[0], 0,
+              1e-7);
+}
+
+// Exercise pays below 65, which takes a few jumps. A curve that bends may move that anywhere.
+TEST(SmileErrorTest, AChainsRowAllowsForExerciseFarFromItsSpot) {
+  const FlatOption put = {.spot = 86,
+                          .rate = 0.0126,
+                          .dividend_yield = 0.0193,
+                          .volatility = 0.03,
+                          .times = EqualTimes(1.127, 20)};
+  OptionProblem problem = WithSmile(put.Problem(), {}, Jumps{1.18, -0.11, 0.05});
+  for (const double late_rate : {0.0126, 0.013}) {
+    problem.market.rate =
+        ForwardCurve(ForwardCurve::Quote::kZeroRate, {{0.5, 0.0126}, {1, late_rate}});
+    const Quote row = Must(QuoteOnce(problem, {}));
+    EXPECT_NEAR(row.price, 100 * SweptPrices(problem, {608, 1, 0, 9.5}, {0.02, 0.86})[1],
+                row.error_estimate);
+  }
 }
 
 TEST(SmileErrorTest, SaysWhenTheToleranceIsOutOfReach) {

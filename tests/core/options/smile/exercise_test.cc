@@ -39,6 +39,27 @@ TEST(SmileExerciseTest, AnAmericanOptionIsRightBesideItsBoundary) {
   }
 }
 
+// A yield above the rate puts a put's boundary far from the strike, and one below it a call's.
+TEST(SmileExerciseTest, AFarBoundaryIsRightAndAgreesWithDecisions) {
+  for (const FlatOption& flat :
+       {FlatOption{.rate = 0.02, .dividend_yield = 0.04, .times = {0.2}},
+        FlatOption{.right = Right::kCall, .rate = 0.04, .dividend_yield = 0.015, .times = {0.2}}}) {
+    const TrainedOption expected(flat.American());
+    const TrainedOption option(WithSmile(flat.American(), {}, Jumps{1, 0, 0}));
+    const Interval want = Must(expected.pricer().ExerciseRegions())[0].spots.at(0);
+    const Interval got = Must(option.pricer().ExerciseRegions())[0].spots.at(0);
+    const double edge = flat.right == Right::kPut ? want.high : want.low;
+    EXPECT_NEAR(flat.right == Right::kPut ? got.high : got.low, edge, 3e-3 * edge);
+    for (int step = -20; step <= 20; ++step) {
+      const double spot = edge * std::exp(0.01 * step + 0.005);
+      const Quote quote = option.At(spot);
+      EXPECT_EQ(quote.exercise, got.Contains(spot)) << spot;
+      // Rho goes from 0 to 20 over these spots.
+      EXPECT_NEAR(quote.rho, expected.At(spot).rho, 0.6) << spot;
+    }
+  }
+}
+
 // With low rates the gain from exercise is less than the sweep's error, and dividends and a curve's
 // knots jolt it.
 TEST(SmileExerciseTest, DecisionsAgreeWithARegionThatReachesDown) {

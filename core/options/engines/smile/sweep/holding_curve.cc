@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/options/engines/smile/sweep/mode_shares.h"
 #include "core/support/normal.h"
 
 // Let z be the distance from the boundary, in deviations of a step, and measure the value's excess
@@ -53,7 +54,8 @@ double DistanceOf(double excess) {
 
 HoldingCurve::HoldingCurve(const OptionProblem& problem, const SmileHolding& holding,
                            double variance)
-    : kernels_(*holding.nodes, holding.value, variance),
+    : kernels_(*holding.nodes, holding.value, variance,
+               ModeShares(problem.market.assets[0], holding, variance)),
       sign_(problem.contract.sign()),
       jumps_(problem.market.assets[0].jumps),
       step_(holding.first_step) {

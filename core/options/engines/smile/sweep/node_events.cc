@@ -14,9 +14,10 @@ namespace {
 constexpr size_t kStencil = 8;
 
 void Exercise(const SmileNodes& nodes, PriceLine payoff, double weight, PriceLine most_premium,
-              SmileValue& value, std::span<double> gains) {
+              std::span<const double> blurs, SmileValue& value, std::span<double> gains) {
   const std::span<const double> spots = nodes.spots();
-  AddExerciseGain(spots, nodes.prices().count(), payoff, weight, most_premium, value.rows, gains);
+  AddExerciseGain(spots, nodes.prices().count(), payoff, weight, most_premium, blurs, value.rows,
+                  gains);
   const size_t middle_row = spots.size() / nodes.prices().count() / 2 * nodes.prices().count();
   for (const auto& [line, spot] :
        {std::pair(&value.left, spots[middle_row]),
@@ -93,18 +94,18 @@ void StopAtZero(const SmileNodes& nodes, double cash, SmileValue& value,
 }  // namespace
 
 // The shift comes first, while there is no kink to interpolate over.
-void ApplyEvent(const SmileNodes& nodes, Right right, const SmileEvent& event, SmileValue& value,
-                std::span<double> scratch) {
+void ApplyEvent(const SmileNodes& nodes, Right right, const SmileEvent& event,
+                std::span<const double> blurs, SmileValue& value, std::span<double> scratch) {
   const double sign = right == Right::kCall ? 1 : -1;
   const double cash = event.drop.cash;
   if (cash > 0) ShiftSpots(nodes, cash, value, scratch);
   if (event.exercise_weight > 0)
-    Exercise(nodes, {-sign * (1 + cash), sign}, event.exercise_weight, event.most_premium, value,
-             scratch);
+    Exercise(nodes, {-sign * (1 + cash), sign}, event.exercise_weight, event.most_premium, blurs,
+             value, scratch);
   if (cash > 0) StopAtZero(nodes, cash, value, scratch);
   // A proportional dividend is part of the expectation, so these spots have already paid it.
   if (event.exercises_before_drop)
-    Exercise(nodes, {-sign, sign / event.drop.kept}, 1, {}, value, scratch);
+    Exercise(nodes, {-sign, sign / event.drop.kept}, 1, {}, {}, value, scratch);
 }
 
 }  // namespace kerneltd

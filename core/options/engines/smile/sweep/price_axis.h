@@ -21,7 +21,7 @@ class PriceAxis {
   double period() const { return period_; }
   // Ascending.
   std::span<const double> log_spots() const { return log_spots_; }
-  // d/dx multiplies a mode by i times its frequency.
+  // d/dx multiplies a mode by i times its frequency. Ascending.
   std::span<const double> frequencies() const { return frequencies_; }
 
   // Each turns whole rows in place. `scratch` is at least as long.

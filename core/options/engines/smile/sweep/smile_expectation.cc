@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "core/options/smile_moments.h"
 #include "core/support/interruption.h"
@@ -73,6 +74,14 @@ void SmileExpectation::FindFactors(const LognormalStep& law, double years,
   const size_t half = jump_rates_.size();
   workspace.years = years;
   workspace.law = law;
+  workspace.blurs.assign(nodes_.grid().variances.nodes, law.variance);
+  if (const std::optional<Heston>& heston = market_.assets[0].heston) {
+    const double memory = MemoryYears(*heston, years);
+    for (size_t row = 0; row < workspace.blurs.size(); ++row) {
+      workspace.blurs[row] += nodes_.variances()->variances()[row] * memory +
+                              heston->long_run_variance * (years - memory);
+    }
+  }
   workspace.factors.assign(2 * half, 0);
   for (size_t mode = 0; mode < half; ++mode) {
     const std::complex<double> exponent = Exponent(mode, law, years);

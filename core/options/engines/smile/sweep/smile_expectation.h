@@ -22,6 +22,8 @@ class SmileExpectation {
     double years = -1;
     LognormalStep law;
     std::vector<double> factors;
+    // For each row, about how much variance the last step gave the log spot, besides jumps.
+    std::vector<double> blurs;
   };
 
   // The first two must outlive this. Heston's matrices are built for the grid's tick, and for its

@@ -24,8 +24,6 @@ constexpr double kLongestReachPerDigit = 8;
 constexpr double kMostTotalVariance = 25;
 // A call's value grows with the spot, and past this log price its rounding would show.
 constexpr double kHighestCallNode = 16;
-// The log price up to which the window seeks the spot at which exercise starts to pay.
-constexpr double kFarthestTurn = 3;
 
 double Square(double value) { return value * value; }
 
@@ -74,9 +72,10 @@ double Reach(const OptionProblem& problem, const SmileFocus& focus, double side,
 }
 
 // The log price, deep in the money, at which exercise starts or stops paying: where the interest on
-// the strike equals the yield on the spot. If that moves with time, it may be at any spot of the
-// focus.
-std::optional<double> FarthestTurn(const OptionProblem& problem, const SmileFocus& focus) {
+// the strike equals the yield on the spot. If that moves with time, it may be at any spot that
+// those of the focus can reach.
+std::optional<double> FarthestTurn(const OptionProblem& problem, const SmileFocus& focus,
+                                   double move, double digits) {
   const Asset& asset = problem.market.assets[0];
   const LognormalStep step = problem.market.Step(0, focus.time, problem.contract.expiry());
   if (step.payout == 0 || !MayExerciseEarly(problem, focus.time)) return std::nullopt;
@@ -86,12 +85,21 @@ std::optional<double> FarthestTurn(const OptionProblem& problem, const SmileFocu
     return point.time > focus.time + kTimeTolerance &&
            point.time < problem.contract.expiry() - kTimeTolerance;
   };
+  const auto bends = [&](const ForwardCurve& curve) {
+    return std::ranges::any_of(curve.points(), [&](const CurvePoint& point) {
+      return is_ahead(point) && curve.Forward(point.time) != curve.Forward(focus.time);
+    });
+  };
   const bool moves = (is_put && cash > 0) ||
                      std::ranges::any_of(asset.proportional_dividends, is_ahead) ||
-                     std::ranges::any_of(asset.dividend_yield.points(), is_ahead) ||
-                     std::ranges::any_of(problem.market.rate.points(), is_ahead);
-  const double deepest = is_put ? std::max(focus.spots.low - cash, 0.0) : focus.spots.high;
-  const double spot = moves ? deepest : step.interest / step.payout;
+                     bends(asset.dividend_yield) || bends(problem.market.rate);
+  const auto deepest = [&] {
+    // Early exercise is worth about a hundredth of the strike.
+    const double reach = Reach(problem, focus, problem.contract.sign(), move, digits - 2);
+    return is_put ? std::max(focus.spots.low * std::exp(-reach) - cash, 0.0)
+                  : focus.spots.high * std::exp(reach);
+  };
+  const double spot = moves ? deepest() : step.interest / step.payout;
   if ((!moves && spot <= 0) || is_put != (spot < 1)) return std::nullopt;
   return std::clamp(std::log(spot), -kFarthestTurn, kFarthestTurn);
 }
@@ -114,7 +122,7 @@ Interval WindowOf(const OptionProblem& problem, const SmileFocus& focus, double 
           window.low, std::log(cash / count) - Reach(problem, focus, 1, move, fewer_digits) - move);
     }
   }
-  if (const std::optional<double> turn = FarthestTurn(problem, focus))
+  if (const std::optional<double> turn = FarthestTurn(problem, focus, move, digits))
     window = Hull(window, {*turn - rise, *turn + fall});
   if (problem.contract.right == Right::kCall && window.high > kHighestCallNode) {
     window = {kHighestCallNode - window.width(), kHighestCallNode};
@@ -130,7 +138,7 @@ VarianceLayout LayVariances(const Heston& heston, Interval variances, double yea
   // The root of the variance has a constant volatility. Even a sure variance needs some range.
   const double wander = std::max(0.68 * heston.volatility_of_variance *
                                      std::sqrt(resolution.digits * MemoryYears(heston, years)),
-                                 0.05 * std::sqrt(likely.high) + 1e-4);
+                                 0.2 * std::sqrt(likely.high) + 1e-4);
   VarianceLayout layout = {
       .nodes = resolution.variance_nodes,
       .range = {Square(std::max(0.0, std::sqrt(likely.low) - wander)),
@@ -142,8 +150,10 @@ VarianceLayout LayVariances(const Heston& heston, Interval variances, double yea
     return std::log((variance + layout.offset) / base) /
            std::log((layout.range.high + layout.offset) / base);
   };
-  // The weight thins the nodes in each tail. Large exponents on many nodes are unstable.
-  const double thinning = std::min(1.0, 16.0 / static_cast<double>(resolution.variance_nodes));
+  // The weight thins the nodes in each tail. Large exponents on many nodes are unstable, above all
+  // with a correlation near -1.
+  const double thinning =
+      std::pow(std::min(1.0, 16.0 / static_cast<double>(resolution.variance_nodes)), 3);
   layout.low_exponent = 24 * thinning * Square(place(likely.low));
   layout.high_exponent = 11 * thinning * Square(1 - place(likely.high));
   if (layout.range.low == 0 && heston.volatility_of_variance > 0) {
@@ -234,10 +244,14 @@ SmileGrid LayGrid(const OptionProblem& problem, const SmileFocus& focus,
                           ? heston->correlation * std::abs(heston->correlation) * (1 - steadiness) *
                                 move * std::sqrt(MemoryYears(*heston, years) / years)
                           : 0;
-  grid.prices.centre = 0.7 * share * share * depth * std::pow(steadiness, 0.4) + 0.35 * lean;
+  grid.prices.centre = std::clamp(
+      focus.far_boundary + 0.7 * share * share * depth * std::pow(steadiness, 0.4) + 0.35 * lean,
+      grid.prices.window.low, grid.prices.window.high);
   grid.variances.shear = 0.5 * (share * depth * std::pow(steadiness, 0.3) + lean);
+  // Nodes that crowd at a far boundary must leave some for the strike.
+  const double width = std::max(move, 2 * std::sqrt(move * std::abs(focus.far_boundary)));
   const double squeeze =
-      1.1 * std::pow(steadiness, 0.2) * std::cbrt(Square(move / grid.prices.window.width()));
+      1.1 * std::pow(steadiness, 0.2) * std::cbrt(Square(width / grid.prices.window.width()));
   grid.prices.crowding =
       static_cast<int>(std::clamp<double>(std::round(-2 * std::log2(squeeze)), 0, kMostCrowding));
   return grid;

@@ -32,7 +32,13 @@ struct SmileFocus {
   Interval spots;
   // Under Heston.
   Interval variances;
+  // The log price at which an exercise boundary starts, if that matters more to these spots than
+  // the strike does. Else zero.
+  double far_boundary = 0;
 };
+
+// The log price up to which the spot at which exercise starts to pay is sought.
+inline constexpr double kFarthestTurn = 3;
 
 // INVALID_ARGUMENT if the spot would spread too far for any grid.
 absl::Status CheckTotalVariance(const OptionProblem& problem, const SmileFocus& focus);

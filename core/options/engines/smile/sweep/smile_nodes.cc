@@ -39,7 +39,8 @@ void SmileNodes::ToModes(SmileValue& value, std::span<double> scratch) const {
   prices_.ToModes(value.rows, scratch);
 }
 
-SmileSection::SmileSection(const SmileNodes& nodes, const SmileValue& value, double variance)
+SmileSection::SmileSection(const SmileNodes& nodes, const SmileValue& value, double variance,
+                           std::span<const double> shares)
     : prices_(&nodes.prices()),
       left_(value.left),
       right_(value.right),
@@ -58,8 +59,9 @@ SmileSection::SmileSection(const SmileNodes& nodes, const SmileValue& value, dou
   const size_t half = frequencies.size();
   for (size_t row = 0; row < 2 * count; row += count) {
     for (size_t mode = 0; mode < half; ++mode) {
-      rows_[row + count + mode] = -frequencies[mode] * rows_[row + half + mode];
-      rows_[row + count + half + mode] = frequencies[mode] * rows_[row + mode];
+      const double factor = frequencies[mode] * (row == 0 && !shares.empty() ? shares[mode] : 1);
+      rows_[row + count + mode] = -factor * rows_[row + half + mode];
+      rows_[row + count + half + mode] = factor * rows_[row + mode];
     }
   }
   prices_->ToValues(std::span(rows_).first(3 * count), std::span(rows_).last(3 * count));

@@ -57,7 +57,9 @@ class SmileNodes {
 // A SmileValue at one variance. The nodes must outlive it.
 class SmileSection {
  public:
-  SmileSection(const SmileNodes& nodes, const SmileValue& value, double variance);
+  // Unless `shares` is empty, the derivatives take only that share of each mode.
+  SmileSection(const SmileNodes& nodes, const SmileValue& value, double variance,
+               std::span<const double> shares = {});
 
   // At a positive spot, in strikes.
   Jet At(double spot) const;

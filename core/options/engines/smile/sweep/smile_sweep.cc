@@ -20,7 +20,7 @@ SmileSweep::SmileSweep(const OptionProblem& problem, SmileHolding holding,
     : right_(problem.contract.right),
       schedule_(ScheduleOf(problem, holding.nodes->grid())),
       holding_{std::move(holding.nodes), std::move(holding.value), grid().start,
-               schedule_.first_step},
+               schedule_.first_step, schedule_.events[0].time},
       expectation_(problem.market, *holding_.nodes, schedule_.longest_step),
       dates_(std::move(dates)) {}
 
@@ -30,7 +30,7 @@ SmileSweep::SmileSweep(const OptionProblem& problem, const SmileGrid& grid, bool
   SmileValue& value = holding_.value;
   value.rows.resize(nodes.spots().size());
   std::vector<double> scratch(value.rows.size());
-  ApplyEvent(nodes, right_, schedule_.events.back(), value, scratch);
+  ApplyEvent(nodes, right_, schedule_.events.back(), {}, value, scratch);
   nodes.ToModes(value, scratch);
   SweepBack(schedule_.events.size() - 1, grid.start, value, keeps_dates ? &dates_ : nullptr);
 }
@@ -50,7 +50,10 @@ void SmileSweep::SweepBack(size_t event, double time, SmileValue& value,
                           workspace);
     if (is_last) return;
     nodes.ToValues(value, workspace.scratch);
-    ApplyEvent(nodes, right_, events[event - 1], value, workspace.scratch);
+    // Only an American option's steps follow each other closely, and they weigh more than a date.
+    std::span<const double> blurs;
+    if (events[event - 1].exercise_weight > 1) blurs = workspace.blurs;
+    ApplyEvent(nodes, right_, events[event - 1], blurs, value, workspace.scratch);
     nodes.ToModes(value, workspace.scratch);
   }
 }
@@ -61,7 +64,9 @@ SmileHolding SmileSweep::HoldingAt(double time) const {
                                                      time + kTimeTolerance, {}, &DatedValue::time);
   const std::vector<SmileEvent>& events = schedule_.events;
   const auto event = std::ranges::lower_bound(events, next.time, {}, &SmileEvent::time);
-  SmileHolding holding = {holding_.nodes, next.value, time};
+  const auto first = std::ranges::upper_bound(events, time + kTimeTolerance, {}, &SmileEvent::time);
+  SmileHolding holding = {
+      .nodes = holding_.nodes, .value = next.value, .time = time, .next_event = first->time};
   SweepBack(event - events.begin(), time, holding.value, nullptr);
   return holding;
 }

@@ -20,6 +20,8 @@ struct SmileHolding {
   double time = 0;
   // As in SmileSchedule.
   double first_step = 0;
+  // The time of the first event after `time`.
+  double next_event = 0;
 };
 
 // The value just before an event.
