@@ -39,6 +39,8 @@ constexpr double kRidge = 1e-5;
 constexpr double kRidgePerMisfit = 0.025;
 // Corrections cannot make up for a minimum that is this many times worse than another.
 constexpr double kHopelessMisfit = 1.5;
+// Searches whose misfits are within this share found one minimum, which is corrected once.
+constexpr double kSameMisfit = 0.01;
 
 struct Target {
   const OptionProblem* problem = nullptr;
@@ -212,11 +214,15 @@ absl::StatusOr<SmileFit> FitSmile(SmileModel model, std::span<const MarketQuote>
   KTD_RETURN_IF_ERROR(workers.ForEach(
       starts.size(), [&](size_t i) { minima[i] = Search(model, targets, starts[i], starts[i]); }));
   const double least = std::ranges::min(minima, {}, &LeastSquares::norm).norm;
+  std::vector<double> settled_from;
   for (size_t i = 0; i < starts.size(); ++i) {
-    if (minima[i].norm > kHopelessMisfit * least) {
+    const double norm = minima[i].norm;
+    const auto is_same = [&](double other) { return std::abs(norm - other) < kSameMisfit * norm; };
+    if (norm > kHopelessMisfit * least || std::ranges::any_of(settled_from, is_same)) {
       minima[i].norm = kInfinity;
       continue;
     }
+    settled_from.push_back(norm);
     KTD_ASSIGN_OR_RETURN(minima[i], Settle(model, targets, starts[i], minima[i], workers));
   }
   const auto best = std::ranges::min_element(minima, {}, &LeastSquares::norm);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 
 #include "core/support/interval.h"
 
@@ -58,18 +59,27 @@ Asset DynamicsAt(SmileModel model, std::span<const double> point) {
   return dynamics;
 }
 
-// Rare crashes and frequent small jumps are separate minima, so both are tried.
+// Rare crashes, frequent small jumps, and wide jumps that make most of the variance are separate
+// minima. A search that starts with too little in the jumps narrows them to one size, and sticks.
 std::vector<std::vector<double>> StartingPoints(SmileModel model, double volatility) {
-  const double variance = volatility * volatility;
-  const std::vector<double> diffusion =
-      model == SmileModel::kMerton ? std::vector{0.8 * volatility}
-                                   : std::vector{variance, 2.0, variance, 2.5 * volatility, -0.5};
-  if (model == SmileModel::kHeston) return {PointOf(model, diffusion)};
-  std::vector<std::vector<double>> points;
-  for (const Jumps& jumps : {Jumps{0.2, -0.2, 0.15}, Jumps{2, -0.02, 0.05}}) {
-    std::vector<double> parameters = diffusion;
-    parameters.insert(parameters.end(), {jumps.intensity, jumps.log_mean, jumps.log_deviation});
-    points.push_back(PointOf(model, parameters));
+  // The diffusion makes `share` of the volatility.
+  const auto start = [&](double share, std::initializer_list<double> jumps) {
+    const double own = share * volatility;
+    std::vector<double> parameters = model == SmileModel::kMerton
+                                         ? std::vector{0.8 * own}
+                                         : std::vector{own * own, 2.0, own * own, 2.5 * own, -0.5};
+    parameters.insert(parameters.end(), jumps);
+    return PointOf(model, parameters);
+  };
+  if (model == SmileModel::kHeston) return {start(1, {})};
+  std::vector<std::vector<double>> points = {
+      start(1, {0.2, -0.2, 0.15}), start(1, {2, -0.02, 0.05}), start(0.6, {1, 0, volatility}),
+      start(0.4, {4, 0, 0.5 * volatility})};
+  // So are rare jumps of nearly one size, which quotes can tell apart only beside a flat
+  // volatility.
+  if (model == SmileModel::kMerton) {
+    for (const double side : {-1, 1})
+      points.push_back(start(1, {0.15, side * 1.5 * volatility, 0.3 * volatility}));
   }
   return points;
 }
