@@ -6,8 +6,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/options/engines/smile/smile_engine.h"
 #include "core/support/status_macros.h"
 #include "server/http/http_queries.h"
 #include "server/http/price_text.h"
@@ -63,6 +65,21 @@ absl::Status ServeNumber(const PriceField& field, Exchange& exchange) {
   return Ask<v1::PriceResponse>(exchange, std::move(request), render);
 }
 
+// A bare number cannot show that it missed its tolerance, so it is not given.
+absl::Status CheckConverged(const v1::PriceChainRequest& request,
+                            const v1::PriceChainResponse::Row& row) {
+  // No engine's default is looser than the smile's.
+  const double tolerance = request.has_tolerance() ? request.tolerance() : kDefaultSmileTolerance;
+  const double strike = request.rows(0).contract().strike();
+  // Allows for the rounding of a share of the strike.
+  if (row.has_error() || row.error_estimate() <= tolerance * strike * (1 + 1e-9))
+    return absl::OkStatus();
+  return absl::OutOfRangeError(absl::StrFormat(
+      "the solver did not converge: its error estimate is %.2g of the strike, but the tolerance is "
+      "%g; give a larger tolerance, or use /v1/json/chain, which has the estimate",
+      row.error_estimate() / strike, tolerance));
+}
+
 absl::Status ServeOption(const RowField& field, Exchange& exchange) {
   v1::PriceChainRequest request;
   KTD_RETURN_IF_ERROR(ReadOption(exchange.parameters, request));
@@ -73,8 +90,9 @@ absl::Status ServeOption(const RowField& field, Exchange& exchange) {
     return MissingField("market_price", "give the price to invert");
   }
   if (field.greek != v1::GREEK_UNSPECIFIED) request.add_greeks(field.greek);
-  const auto render = [&field](const auto&, const auto& response,
+  const auto render = [&field](const auto& asked, const auto& response,
                                const Executor&) -> absl::StatusOr<HttpResponse> {
+    KTD_RETURN_IF_ERROR(CheckConverged(asked, response.rows(0)));
     KTD_ASSIGN_OR_RETURN(std::string number, WriteNumber(field, response.rows(0)));
     return HttpResponse{.content_type = kPlainText, .body = std::move(number)};
   };

@@ -2,6 +2,7 @@
 
 import io
 import json
+import urllib.error
 import urllib.request
 
 import kerneltd
@@ -245,3 +246,19 @@ def test_http_takes_a_smile_and_a_variance(put):
         assert get(f"option/price?{terms}&volatility={implied}") == pytest.approx(stateless)
         chain = json.loads(fetch(f"json/chain?{terms}&volatility=0.2&jumps=0.5,-0.1,0.15"))
         assert chain["rows"][0]["implied_volatility"] > 0.21
+
+
+def test_http_gives_no_bare_number_that_missed_its_tolerance():
+    terms = "right=put&strike=100&expiry=1&exercise=12&spot=100&rate=0.05"
+    terms += "&volatility=0&jumps=1,-0.1,0.1"
+    with running_server("--http_listen=127.0.0.1:0") as server:
+        site = f"http://{server.http_address}/v1"
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            urllib.request.urlopen(f"{site}/option/price?{terms}&tolerance=1e-8")
+        assert refusal.value.code == 400
+        assert "did not converge" in refusal.value.read().decode()
+        with urllib.request.urlopen(f"{site}/json/chain?{terms}&tolerance=1e-8") as reply:
+            row = json.load(reply)["rows"][0]
+        assert row["error_estimate"] > 1e-6
+        with urllib.request.urlopen(f"{site}/option/price?{terms}&tolerance=1e-3") as reply:
+            assert float(reply.read()) == pytest.approx(row["price"], abs=0.1)
