@@ -15,7 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
 
-using NodeTag = hn::CappedTag<double, kPanelNodes>;
+using Part = PanelSum::Part;
+using NodeTag = hn::CappedTag<double, kPanelNodes / 2>;
 using NodeVector = hn::Vec<NodeTag>;
 inline constexpr NodeTag kNodeTag;
 inline constexpr int kLanes = hn::MaxLanes(kNodeTag);
@@ -38,20 +39,15 @@ HWY_INLINE NodeVector NodesOf(const PanelRule& rule, const PanelRun& run, int pa
                     hn::Set(d, run.Middle(panel)));
 }
 
-struct PanelRange {
-  int begin;
-  int end;
-};
-
-// The panels of `run`, continued over `limits`, that meet the interval within `reach` of `middle`.
-HWY_INLINE PanelRange PanelsNear(const PanelRun& run, double middle, double reach,
-                                 PanelRange limits) {
-  const auto clamp = [&](double y, double extra) {
-    const double panel = (y - run.low) * run.density + (extra - limits.begin);
-    return limits.begin +
-           static_cast<int>(std::clamp(panel, 0.0, 1.0 * (limits.end - limits.begin)));
-  };
-  return {clamp(middle - reach, 0), clamp(middle + reach, 1)};
+HWY_INLINE void AddAtNodes(const PanelRule& rule, PriceLine line, const PanelRun& run,
+                           double* values) {
+  const NodeTag d;
+  for (int panel = 0; panel < run.count; ++panel) {
+    for (int i = 0; i < kPanelNodes; i += kLanes, values += kLanes) {
+      hn::StoreU(hn::Add(hn::LoadU(d, values), LineAt(line, NodesOf(rule, run, panel, i))), d,
+                 values);
+    }
+  }
 }
 
 // E[line(Y); Y < edge], where Y is the step from x, in its two terms
@@ -67,43 +63,61 @@ struct LineTerms {
   V gaussian;
 };
 
+// A function at two arguments. Those of one lane each share a vector, and so the work.
+template <class D, class V, class Function>
+HWY_INLINE void AtBoth(D d, Function function, V& first, V& second) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (hn::MaxLanes(D()) == 1) {
+    const hn::Twice<D> pair;
+    const auto both = function(pair, hn::Combine(pair, second, first));
+    first = hn::LowerHalf(d, both);
+    second = hn::UpperHalf(d, both);
+    return;
+  }
+#endif
+  first = function(d, first);
+  second = function(d, second);
+}
+
 // `edge_price` is exp(edge). Both tails share one Gaussian, since
 // forward * phi(z - bandwidth) = edge_price * phi(z).
 template <class D, class V>
 HWY_INLINE LineTerms<V> LineBelow(D d, PriceLine line, double edge_price, double bandwidth, V z,
                                   V log_forward) {
-  const V gaussian = Gaussian(d, z);
   const V shifted = hn::Sub(z, hn::Set(d, bandwidth));
-  V share = hn::Mul(gaussian, ScaledNormalTail(d, hn::Abs(z)));
-  V price =
-      hn::Mul(hn::Mul(gaussian, hn::Set(d, edge_price)), ScaledNormalTail(d, hn::Abs(shifted)));
-  if (const auto is_inside = hn::Gt(z, hn::Zero(d)); !hn::AllFalse(d, is_inside)) {
-    share = hn::IfThenElse(is_inside, hn::Sub(hn::Set(d, 1), share), share);
-    price = hn::IfThenElse(hn::Gt(shifted, hn::Zero(d)), hn::Sub(FastExp(d, log_forward), price),
-                           price);
-  }
+  V share = z;
+  V price = shifted;
+  AtBoth(
+      d, [](auto tag, auto u) HWY_ATTR { return ScaledNormalTail(tag, hn::Abs(u)); }, share, price);
+  V gaussian = hn::Mul(hn::Mul(z, hn::Set(d, -0.5)), z);
+  V forward = log_forward;
+  AtBoth(d, [](auto tag, auto u) HWY_ATTR { return FastExp(tag, u); }, gaussian, forward);
+  share = hn::Mul(share, gaussian);
+  price = hn::Mul(price, hn::Mul(gaussian, hn::Set(d, edge_price)));
+  share = hn::IfThenElse(hn::Gt(z, hn::Zero(d)), hn::Sub(hn::Set(d, 1), share), share);
+  price = hn::IfThenElse(hn::Gt(shifted, hn::Zero(d)), hn::Sub(forward, price), price);
   return {hn::Mul(share, hn::Set(d, line.constant)), hn::Mul(price, hn::Set(d, line.slope)),
           gaussian};
 }
 
-// What the line piece at `index` adds to the remainder at the points `x`, which lie in `span`.
-HWY_INLINE NodeVector SumLine(const PanelSum& sum, size_t index, NodeVector x, Interval span) {
+// What the line `part` adds to the remainder at the points `x`, which lie in `span`.
+HWY_INLINE NodeVector SumLine(const PanelSum& sum, const Part& part, NodeVector x, Interval span) {
   const NodeTag d;
   const PanelCentres& centres = sum.centres();
-  const PriceLine line = centres.pieces[index].line;
+  const PriceLine line = part.line();
   const double reach = kGaussianReach * centres.bandwidth;
   const NodeVector log_forward = hn::Add(x, hn::Set(d, sum.log_growth()));
   NodeVector below[2];
   for (size_t side = 0; side < 2; ++side) {
-    const double edge = sum.Low(index + side) - centres.drift;
+    const Part& above = side == 0 ? part : part.next();
+    const double edge = above.low - centres.drift;
     if (edge < span.low - reach) {
       below[side] = hn::Zero(d);
     } else if (edge > span.high + reach + centres.bandwidth * centres.bandwidth) {
       below[side] = LineAt(line, log_forward);
     } else {
       const auto z = hn::Mul(hn::Sub(hn::Set(d, edge), x), hn::Set(d, sum.sharpness()));
-      const auto terms =
-          LineBelow(d, line, sum.LowPrice(index + side), centres.bandwidth, z, log_forward);
+      const auto terms = LineBelow(d, line, above.low_price, centres.bandwidth, z, log_forward);
       below[side] = hn::Add(terms.constant, terms.linear);
     }
   }

@@ -28,41 +28,49 @@ HWY_INLINE NodeVector RoughLog2(NodeVector x) {
   return hn::Sub(hn::Or(exponent, hn::Set(kNodeTag, 0x1p52)), hn::Set(kNodeTag, 0x1p52 + 1022));
 }
 
-// Whether the panels of `piece` leave `line` at once, at their low edge or their high one.
-HWY_INLINE bool HasKink(const PanelSum& sum, PriceLine line, size_t piece, bool at_low_edge) {
+// An upper bound on scale * sqrt(x), by about a tenth from 1 to 30: the lower of two tangents.
+HWY_INLINE NodeVector RoughRoot(NodeVector x, double scale) {
+  const auto tangent = [&](double root) HWY_ATTR {
+    return hn::MulAdd(x, hn::Set(kNodeTag, scale * (0.5 / root)),
+                      hn::Set(kNodeTag, scale * (0.5 * root)));
+  };
+  return hn::Min(tangent(1.4), tangent(3.5));
+}
+
+// Whether the panels of `part` leave `line` at once, at their low edge or their high one.
+HWY_INLINE bool HasKink(const PanelSum& sum, PriceLine line, const Part& part, bool at_low_edge) {
   constexpr double kBeyondAnyTail = 1000 * kNegligible;
-  const PanelRun& run = sum.Run(piece);
+  const PanelRun run = part.run();
   const double step = (at_low_edge ? 0.5 : -0.5) * run.width * (1 + sum.rule().nodes[0]);
-  const double linear = line.slope * sum.LowPrice(at_low_edge ? piece : piece + 1);
-  const double value = sum.Values(piece)[at_low_edge ? 0 : run.node_count() - 1];
+  const double linear = line.slope * (at_low_edge ? part : part.next()).low_price;
+  const double value = part.values[at_low_edge ? 0 : run.node_count() - 1];
   return std::abs(value - line.constant - linear * (1 + step)) >
          std::abs(linear) * step * step + kBeyondAnyTail * sum.scale();
 }
 
-// How far into the line piece `piece` its neighbour is felt after smoothing. A departure d from
+// How far into `line` its `neighbour`, above or below, is felt after smoothing. A departure d from
 // the line is felt as far as d * exp(-z^2 / 2) is not negligible, so tails spread with the root
 // of time, as they should. The result is negative if the neighbour itself starts with the line.
-HWY_INLINE double Intrusion(const PanelSum& sum, size_t piece, size_t neighbour) {
+template <bool kAbove>
+HWY_INLINE double Intrusion(const PanelSum& sum, PriceLine line, const Part& neighbour) {
   const NodeTag d;
   const double bandwidth = sum.centres().bandwidth;
   const double reach = kGaussianReach * bandwidth;
-  const PanelRun& run = sum.Run(neighbour);
+  const PanelRun run = neighbour.run();
   // The nodes of a panel much wider than the kernel are too far apart to place the tail's end.
   if (run.count == 0 || sum.centres().interpolating) return reach;
 
-  const PriceLine line = sum.centres().pieces[piece].line;
-  const bool upward = neighbour > piece;
-  if (HasKink(sum, line, neighbour, upward)) return reach;
+  if (HasKink(sum, line, neighbour, kAbove)) return reach;
   const NodeVector per_negligible = hn::Set(d, 1 / (kNegligible * sum.scale()));
-  const NodeVector spread = hn::Set(d, 2 * std::numbers::ln2 * bandwidth * bandwidth);
-  double intrusion = -kInfinity;
+  const double spread = std::sqrt(2 * std::numbers::ln2) * bandwidth;
+  NodeVector farthest = hn::Set(d, -kInfinity);
   double depth = 0;
-  for (int step = 0; step < run.count && reach - depth > intrusion; ++step) {
-    const int panel = upward ? step : run.count - 1 - step;
-    NodeVector farthest = hn::Set(d, intrusion);
+  for (int step = 0;
+       step < run.count && hn::AllTrue(d, hn::Lt(farthest, hn::Set(d, reach - depth))); ++step) {
+    const int panel = kAbove ? step : run.count - 1 - step;
     for (int i = 0; i < kPanelNodes; i += kLanes) {
       const auto offset = hn::Mul(hn::Load(d, &sum.rule().nodes[i]), hn::Set(d, 0.5 * run.width));
-      auto departure = hn::Sub(hn::LoadU(d, sum.Values(neighbour) + panel * kPanelNodes + i),
+      auto departure = hn::Sub(hn::LoadU(d, neighbour.values + panel * kPanelNodes + i),
                                hn::Set(d, line.constant));
       if (line.slope != 0) {
         const auto price = FastExp(d, hn::Add(offset, hn::Set(d, run.Middle(panel))));
@@ -70,40 +78,38 @@ HWY_INLINE double Intrusion(const PanelSum& sum, size_t piece, size_t neighbour)
       }
       const auto bits = RoughLog2(hn::Mul(hn::Abs(departure), per_negligible));
       const auto node_depth =
-          hn::MulAdd(offset, hn::Set(d, upward ? 1 : -1), hn::Set(d, depth + 0.5 * run.width));
-      const auto felt = hn::Sub(hn::Sqrt(hn::Mul(hn::Abs(bits), spread)), node_depth);
+          hn::MulAdd(offset, hn::Set(d, kAbove ? 1 : -1), hn::Set(d, depth + 0.5 * run.width));
+      const auto felt = hn::Sub(RoughRoot(bits, spread), node_depth);
       farthest = hn::IfThenElse(hn::Gt(bits, hn::Zero(d)), hn::Max(farthest, felt), farthest);
     }
-    intrusion = hn::GetLane(hn::MaxOfLanes(d, farthest));
     depth += run.width;
   }
-  return std::min(std::max(intrusion, reach - depth), reach);
+  return std::min(std::max(hn::GetLane(hn::MaxOfLanes(d, farthest)), reach - depth), reach);
 }
 
 }  // namespace
 
 void OutlinePanels(const PanelSum& sum, Outline& outline) {
   const PanelCentres& centres = sum.centres();
-  const std::span<const Piece> pieces = centres.pieces;
+  const std::span<const Part> parts = sum.parts();
   double covered = -kInfinity;
-  for (size_t index = 0; index < pieces.size(); ++index) {
-    const Piece& piece = pieces[index];
-    if (piece.panels > 0) continue;
+  for (const Part& part : parts) {
+    if (part.count > 0) continue;
     double low = -kInfinity;
-    if (index > 0) {
-      low = piece.low + Intrusion(sum, index, index - 1) - centres.drift;
+    if (&part != &parts.front()) {
+      low = part.low + Intrusion<false>(sum, part.line(), part.previous()) - centres.drift;
       low = std::clamp(low, covered, kMaxLogPrice);
     }
     double high = kInfinity;
-    if (index + 1 < pieces.size()) {
+    if (&part != &parts.back()) {
       // A line in the price weighs the high tail more, by half a variance.
-      high = pieces[index + 1].low - Intrusion(sum, index, index + 1) - centres.drift -
+      high = part.next().low - Intrusion<true>(sum, part.line(), part.next()) - centres.drift -
              0.5 * centres.bandwidth * centres.bandwidth;
       high = std::clamp(high, -kMaxLogPrice, kMaxLogPrice);
     }
     if (low >= high) continue;
     if (low > covered) outline.emplace_back(covered, low, true, PriceLine{});
-    outline.emplace_back(low, high, false, sum.Smooth(piece.line));
+    outline.emplace_back(low, high, false, sum.Smooth(part.line()));
     covered = high;
   }
 }

@@ -1,7 +1,9 @@
 #ifndef CORE_KERNELS_PANELS_PANEL_RULE_H_
 #define CORE_KERNELS_PANELS_PANEL_RULE_H_
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/kernels/panels/panel_centres.h"
 #include "core/support/interval.h"
@@ -38,6 +40,14 @@ struct PanelRule {
   static PanelRule Make();
 };
 
+// Widths this close are equal but for rounding.
+inline bool AreAlike(double a, double b) { return std::abs(a - b) <= 1e-12 * b; }
+
+struct PanelRange {
+  int begin;
+  int end;
+};
+
 // Equal panels, side by side.
 struct PanelRun {
   double low = 0;
@@ -53,6 +63,15 @@ struct PanelRun {
   double Middle(int panel) const { return low + (panel + 0.5) * width; }
   double Node(int index) const {
     return Middle(index / kPanelNodes) + 0.5 * width * PanelRule::Get().nodes[index % kPanelNodes];
+  }
+  // The panels that meet `span`, if the run is continued over `limits`.
+  PanelRange Meeting(Interval span, PanelRange limits) const {
+    const double most = limits.end - limits.begin;
+    const auto clamp = [&](double y, int extra) {
+      const double panel = (y - low) * density + (extra - limits.begin);
+      return limits.begin + static_cast<int>(std::min(std::max(panel, 0.0), most));
+    };
+    return {clamp(span.low, 0), clamp(span.high, 1)};
   }
 };
 

@@ -18,6 +18,8 @@ namespace kerneltd {
 inline constexpr double kPanelBandwidths = 7;
 // A Gaussian has 3e-10 of its mass beyond this many bandwidths on one side.
 inline constexpr double kGaussianReach = 6.2;
+// No sum reads a panel that is farther than this many bandwidths from its mean.
+inline constexpr double kFarthestReach = 7.5;
 // Panels stay within this log price, so that its exponential and their products are finite.
 inline constexpr double kMaxLogPrice = 300;
 
@@ -33,11 +35,15 @@ struct Jet {
   double convexity = 0;
 };
 
-// The part of the Gaussian between two panels' nodes that does not depend on their distance:
-// exp(product * node_i * node_j). It is kept between sums because equal steps share it.
+// The parts of the Gaussian between two panels' nodes that do not depend on their distance. They
+// are kept between sums because equal steps share them. Only PanelSum reads them.
 struct PanelCoupling {
-  double product = -1;
+  // The panels' half-widths, in bandwidths.
+  double source_half = -1;
+  double target_half = -1;
   alignas(64) std::array<PanelValues, kPanelNodes> matrix;
+  alignas(64) PanelValues source_ratios;
+  alignas(64) PanelValues target_ratios;
 };
 
 // Evaluates an expansion with PanelCentres, as `trend()` plus a bounded remainder. It is a view:
@@ -48,6 +54,8 @@ class PanelSum {
 
   // The remainder at a point within kMaxLogPrice.
   Jet At(double x) const;
+  // The same at each of some points, in any order, in about a third of the time.
+  void AtEach(std::span<const double> points, std::span<Jet> jets) const;
   // The remainder plus `line` at each of some ascending `points`, which fill whole panels.
   // `values` may be the same memory.
   void AtPoints(std::span<const double> points, PriceLine line, std::span<double> values) const;
@@ -62,7 +70,7 @@ class PanelSum {
   }
   PriceLine trend() const { return Smooth(centres_.trend); }
   // The size of the remainder, or 1 if that is more. Tolerances are relative to it.
-  double scale() const { return std::max(1.0, std::abs(centres_.pieces[0].line.constant)); }
+  double scale() const { return scale_; }
 
   const PanelCentres& centres() const { return centres_; }
   const PanelRule& rule() const { return rule_; }
@@ -70,34 +78,48 @@ class PanelSum {
   // log E[exp(drift + bandwidth * Z)].
   double log_growth() const { return log_growth_; }
 
-  // The index of the piece that holds `y`.
-  size_t PieceAt(double y) const {
+  // A piece, with what a sum needs to know of it. It has no initialisers, which would be paid for
+  // at each step of a sweep.
+  struct Part {
+    // A line's run has no panels.
+    PanelRun run() const { return {low, width, count, density}; }
+    const Part& next() const { return this[1]; }
+    const Part& previous() const { return this[-1]; }
+    PriceLine line() const { return {constant, slope}; }
+
+    double low;
+    // exp(low), where a line with a slope begins or ends.
+    double low_price;
+    double width;
+    double density;
+    int count;
+    const double* values;
+    double constant;
+    double slope;
+  };
+
+  // One for each piece. The last has a next, which starts at infinity.
+  std::span<const Part> parts() const { return {parts_.data(), parts_.size() - 1}; }
+  // The one that holds `y`.
+  const Part* PartAt(double y) const {
+    const Part* first = parts_.data();
     // Most searches start a whole reach below their point, and so end here.
-    if (y < Low(1)) return 0;
-    const auto low = [](const Located& piece) { return piece.run.low; };
-    return std::ranges::upper_bound(pieces_, y, {}, low) - pieces_.begin() - 1;
+    if (y < first->next().low) return first;
+    return std::ranges::upper_bound(first + 1, first + parts_.size() - 1, y, {}, &Part::low) - 1;
   }
-  // Infinite just past the last piece.
-  double Low(size_t piece) const { return pieces_[piece].run.low; }
-  // exp(Low), where a line with a slope begins or ends.
-  double LowPrice(size_t piece) const { return pieces_[piece].low_price; }
-  // A line's run has no panels.
-  const PanelRun& Run(size_t piece) const { return pieces_[piece].run; }
-  const double* Values(size_t piece) const { return pieces_[piece].values; }
 
  private:
-  struct Located {
-    PanelRun run;
-    const double* values;
-    double low_price;
-  };
+  // AtNodes, if the sum has one run, and its panels and the targets are of full width and nearly in
+  // line, as they are between equal steps. Otherwise it is false and does nothing.
+  bool AtAlignedNodes(const PanelRun& targets, PriceLine line, std::span<double> values) const;
 
   const PanelCentres& centres_;
   const PanelRule& rule_ = PanelRule::Get();
   double sharpness_;
   double log_growth_;
   double growth_;
-  absl::FixedArray<Located, 8> pieces_;
+  double scale_;
+  absl::FixedArray<Part, 8> parts_;
 };
 
 }  // namespace kerneltd

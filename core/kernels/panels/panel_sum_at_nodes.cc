@@ -15,27 +15,34 @@ HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE void AddLine(const PanelSum& sum, size_t index, const PanelRun& targets,
-                        double* values) {
+HWY_NOINLINE void AddLine(const PanelSum& sum, const Part& part, const PanelRun& targets,
+                          double* values) {
   const NodeTag d;
   for (int panel = 0; panel < targets.count; ++panel) {
     const double low = targets.low + panel * targets.width;
     for (int i = 0; i < kPanelNodes; i += kLanes, values += kLanes) {
       const auto share =
-          SumLine(sum, index, NodesOf(sum.rule(), targets, panel, i), {low, low + targets.width});
+          SumLine(sum, part, NodesOf(sum.rule(), targets, panel, i), {low, low + targets.width});
       hn::StoreU(hn::Add(hn::LoadU(d, values), share), d, values);
     }
   }
 }
 
-// Half-widths this close are equal but for rounding.
-HWY_INLINE bool AreAlike(double a, double b) { return std::abs(a - b) <= 1e-12 * b; }
-
-HWY_INLINE void Couple(const PanelRule& rule, double product, PanelCoupling& coupling) {
-  if (AreAlike(coupling.product, product)) return;
+HWY_NOINLINE void Couple(const PanelRule& rule, double source_half, double target_half,
+                         PanelCoupling& coupling) {
   const NodeTag d;
   const PanelValues& nodes = rule.nodes;
-  coupling.product = product;
+  const double product = source_half * target_half;
+  coupling.source_half = source_half;
+  coupling.target_half = target_half;
+  for (int i = 0; i < kPanelNodes; i += kLanes) {
+    const auto exponent = hn::Mul(hn::Load(d, &nodes[i]), hn::Set(d, -2 * source_half));
+    const auto shared = hn::Set(d, -source_half * source_half);
+    hn::Store(FastExp(d, hn::MulAdd(exponent, hn::Set(d, source_half), shared)), d,
+              &coupling.source_ratios[i]);
+    hn::Store(FastExp(d, hn::MulAdd(exponent, hn::Set(d, target_half), shared)), d,
+              &coupling.target_ratios[i]);
+  }
   // The nodes are symmetric about zero, so the matrix reads the same backward.
   for (int j = 0; j < kPanelNodes / 2; ++j) {
     for (int i = 0; i < kPanelNodes; i += kLanes) {
@@ -53,8 +60,9 @@ constexpr int kMaxLinePanels = 4;
 // which share that run's scalings, than in closed form. This is how many would cover its part in
 // `reached`, or zero if that would not be cheaper.
 HWY_INLINE int LinePanels(const PanelSum& sum, Interval reached) {
-  const PanelRun& run = sum.Run(1);
-  if (sum.centres().pieces[0].line.is_zero() || run.count == 0 || run.low >= reached.high) return 0;
+  const Part& lowest = sum.parts().front();
+  const PanelRun run = lowest.next().run();
+  if (lowest.line().is_zero() || run.count == 0 || run.low >= reached.high) return 0;
   const double depth = (run.low - reached.low) * run.density;
   return depth > 0 && depth < kMaxLinePanels ? static_cast<int>(depth) + 1 : 0;
 }
@@ -62,10 +70,10 @@ HWY_INLINE int LinePanels(const PanelSum& sum, Interval reached) {
 // A run of panels, continued downward over the line below it.
 class Sources {
  public:
-  HWY_INLINE Sources(const PanelSum& sum, size_t piece, int line_panels)
-      : run_(sum.Run(piece)), values_(sum.Values(piece)), begin_(-line_panels) {
+  HWY_INLINE Sources(const PanelSum& sum, const Part& part, int line_panels)
+      : run_(part.run()), values_(part.values), begin_(-line_panels) {
     const NodeTag d;
-    const PriceLine line = sum.centres().pieces[piece - 1].line;
+    const PriceLine line = part.previous().line();
     for (int panel = begin_; panel < 0; ++panel) {
       for (int i = 0; i < kPanelNodes; i += kLanes) {
         hn::Store(LineAt(line, NodesOf(sum.rule(), run_, panel, i)), d, &line_[panel - begin_][i]);
@@ -83,7 +91,7 @@ class Sources {
 
  private:
   alignas(64) std::array<PanelValues, kMaxLinePanels> line_;
-  const PanelRun& run_;
+  const PanelRun run_;
   const double* values_;
   int begin_;
 };
@@ -109,29 +117,29 @@ struct RunPair {
   double target_half;
   double scale;
 
-  // For kGroup neighbouring sources, of which the first is at `gap`.
+  // For kGroup neighbouring sources, of which the middle one is at `gap`. From one source to the
+  // next, f(u) grows by exp(-a gap) times a ratio that the coupling keeps, exp(-2 a u - a^2).
   HWY_INLINE void Scale(double gap, PairScalings* scalings) const {
     const NodeTag d;
-    const auto factor = [&](NodeVector u, int source) HWY_ATTR {
-      const double own_gap = gap + 2 * source * source_half;
-      const auto slope = hn::MulSub(u, hn::Set(d, -0.5), hn::Set(d, own_gap));
-      return FastExp(d, hn::MulAdd(u, slope, hn::Set(d, -0.25 * own_gap * own_gap)));
+    const NodeVector rise = FastExp(d, hn::Set(d, -source_half * gap));
+    const NodeVector fall = hn::Div(hn::Set(d, 1), rise);
+    const auto factors = [&](double half, const PanelValues& ratios, int i,
+                             NodeVector* result) HWY_ATTR {
+      const auto u = hn::Mul(hn::Load(d, &rule.nodes[i]), hn::Set(d, half));
+      const auto slope = hn::MulSub(u, hn::Set(d, -0.5), hn::Set(d, gap));
+      const auto mirrored = hn::Reverse(d, hn::Load(d, &ratios[kPanelNodes - kLanes - i]));
+      result[1] = FastExp(d, hn::MulAdd(u, slope, hn::Set(d, -0.25 * gap * gap)));
+      result[0] = hn::Mul(hn::Mul(result[1], mirrored), fall);
+      result[2] = hn::Mul(hn::Mul(result[1], hn::Load(d, &ratios[i])), rise);
     };
     for (int i = 0; i < kPanelNodes; i += kLanes) {
-      const auto node = hn::Load(d, &rule.nodes[i]);
       const auto weight = hn::Mul(hn::Load(d, &rule.weights[i]), hn::Set(d, scale));
-      NodeVector factors[kGroup];
+      NodeVector f[kGroup];
+      factors(source_half, coupling.source_ratios, i, f);
+      for (int k = 0; k < kGroup; ++k) hn::Store(hn::Mul(f[k], weight), d, &scalings[k].source[i]);
+      if (target_half != source_half) factors(target_half, coupling.target_ratios, i, f);
       for (int k = 0; k < kGroup; ++k) {
-        factors[k] = factor(hn::Mul(node, hn::Set(d, source_half)), k);
-        hn::Store(hn::Mul(factors[k], weight), d, &scalings[k].source[i]);
-      }
-      if (target_half != source_half) {
-        for (int k = 0; k < kGroup; ++k) {
-          factors[k] = factor(hn::Mul(node, hn::Set(d, target_half)), k);
-        }
-      }
-      for (int k = 0; k < kGroup; ++k) {
-        hn::Store(hn::Reverse(d, factors[k]), d, &scalings[k].target[kPanelNodes - kLanes - i]);
+        hn::Store(hn::Reverse(d, f[k]), d, &scalings[k].target[kPanelNodes - kLanes - i]);
       }
     }
   }
@@ -187,7 +195,10 @@ HWY_INLINE void AddKernels(const PanelSum& sum, const Sources& sources, const Pa
   const bool is_aligned = AreAlike(run.width, targets.width);
   const double source_half = 0.5 * run.width * sum.sharpness();
   const double target_half = is_aligned ? source_half : 0.5 * targets.width * sum.sharpness();
-  Couple(sum.rule(), source_half * target_half, coupling);
+  if (!AreAlike(coupling.source_half, source_half) ||
+      !AreAlike(coupling.target_half, target_half)) {
+    Couple(sum.rule(), source_half, target_half, coupling);
+  }
   const RunPair runs = {sum.rule(), coupling, source_half, target_half,
                         kNormalPeak * source_half * centres.discount};
   const double reach = 0.5 * targets.width + kGaussianReach * centres.bandwidth;
@@ -199,9 +210,10 @@ HWY_INLINE void AddKernels(const PanelSum& sum, const Sources& sources, const Pa
   for (int target = 0; target < targets.count; target += batch) {
     const double mean = targets.Middle(target) + centres.drift;
     const PanelRange near =
-        PanelsNear(run, mean, reach, {sources.begin() - (batch - 1), sources.end()});
+        run.Meeting({mean - reach, mean + reach}, {sources.begin() - (batch - 1), sources.end()});
     for (int first = near.begin; first < near.end; first += kGroup) {
-      runs.Scale((run.Middle(first) - mean) * sum.sharpness(), scalings);
+      const double gap = (run.Middle(first + 1) - mean) * sum.sharpness();
+      runs.Scale(gap, scalings);
       for (int step = 0; step < batch; ++step) {
         runs.AddGroup(scalings, sources, first + step, {near.begin + step, near.end + step},
                       values + (target + step) * kPanelNodes);
@@ -214,24 +226,19 @@ HWY_INLINE void AddKernels(const PanelSum& sum, const Sources& sources, const Pa
 
 void SumPanelsAtNodes(const PanelSum& sum, const PanelRun& targets, PriceLine line,
                       PanelCoupling& coupling, double* values) {
-  for (int panel = 0; panel < targets.count; ++panel) {
-    for (int i = 0; i < kPanelNodes; i += kLanes) {
-      hn::StoreU(LineAt(line, NodesOf(sum.rule(), targets, panel, i)), kNodeTag,
-                 values + panel * kPanelNodes + i);
-    }
-  }
+  std::fill_n(values, targets.node_count(), 0.0);
+  if (!line.is_zero()) AddAtNodes(sum.rule(), line, targets, values);
   const PanelCentres& centres = sum.centres();
   const double reach = kGaussianReach * centres.bandwidth;
   const double low = targets.low + centres.drift;
   const Interval reached = {low - reach, low + targets.width * targets.count + reach};
-  const int line_panels = LinePanels(sum, reached);
-  for (size_t index = line_panels > 0 ? 1 : sum.PieceAt(reached.low); sum.Low(index) < reached.high;
-       ++index) {
-    const Piece& piece = centres.pieces[index];
-    if (piece.panels > 0) {
-      AddKernels(sum, Sources(sum, index, index == 1 ? line_panels : 0), targets, coupling, values);
-    } else if (!piece.line.is_zero()) {
-      AddLine(sum, index, targets, values);
+  int line_panels = LinePanels(sum, reached);
+  for (const Part* part = line_panels > 0 ? &sum.parts()[1] : sum.PartAt(reached.low);
+       part->low < reached.high; ++part, line_panels = 0) {
+    if (part->count > 0) {
+      AddKernels(sum, Sources(sum, *part, line_panels), targets, coupling, values);
+    } else if (!part->line().is_zero()) {
+      AddLine(sum, *part, targets, values);
     }
   }
 }
@@ -250,6 +257,7 @@ void PanelSum::AtNodes(const PanelRun& targets, PriceLine line, PanelCoupling& c
     for (int node = 0; node < targets.node_count(); ++node) values[node] = targets.Node(node);
     return AtPoints(values, line, values);
   }
+  if (AtAlignedNodes(targets, line, values)) return;
   HWY_DYNAMIC_DISPATCH(SumPanelsAtNodes)(*this, targets, line, coupling, values.data());
 }
 

@@ -8,117 +8,71 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/panels/panel_sum_at_point.cc"
 #include "hwy/foreach_target.h"
-#include "core/kernels/panels/panel_math-inl.h"
+#include "core/kernels/panels/panel_jets-inl.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
 namespace {
 
-// Derivatives weigh the tails more than values do, so single points look further.
-constexpr double kPointReach = 6.9;
 // Local nodes lie alike around every point at every step of a long schedule, so their error would
-// add up rather than cancel. With this reach and width, in bandwidths, it is rounding error.
-constexpr double kLocalReach = 7.5;
+// add up rather than cancel. With this width, in bandwidths, it is rounding error.
 constexpr double kLocalPanelBandwidths = 5;
 
-HWY_INLINE double Total(NodeVector v) { return hn::GetLane(hn::SumOfLanes(kNodeTag, v)); }
-
-// The sum at one point, gathered piece by piece.
-//
-// J is continuous, so derivatives can go on the kernel or on J. Interpolating pieces put one on J,
-// which keeps them accurate however small the bandwidth is.
-class PointSum {
- public:
-  PointSum(const PanelSum& sum, double x)
-      : sum_(sum),
-        bandwidth_(sum.centres().bandwidth),
-        sharpness_(sum.sharpness()),
-        reach_(bandwidth_ * (sum.centres().interpolating ? kLocalReach : kPointReach)),
-        mean_(x + sum.centres().drift),
-        log_forward_(x + sum.log_growth()) {}
-
-  HWY_INLINE Jet Evaluate() {
-    const PanelCentres& centres = sum_.centres();
-
-    for (size_t index = sum_.PieceAt(mean_ - reach_); sum_.Low(index) <= mean_ + reach_; ++index) {
-      const Piece& piece = centres.pieces[index];
-      if (piece.panels == 0) {
-        if (piece.line.is_zero()) continue;
-        AddLineBelow(piece.line, index + 1);
-        AddLineBelow(PriceLine{} - piece.line, index);
-      } else if (centres.interpolating) {
-        AddInterpolatedPanels(index);
-      } else {
-        AddKernels(index);
+// What the panels add at `x`, before the discount, if they are only good for quadrature.
+HWY_INLINE Jet SumKernels(const PanelSum& sum, double x) {
+  const NodeTag d;
+  const PanelRule& rule = sum.rule();
+  const double sharpness = sum.sharpness();
+  const double mean = x + sum.centres().drift;
+  const double reach = kPointReach * sum.centres().bandwidth;
+  Moments moments;
+  bool has_panels = false;
+  for (const Part* part = sum.PartAt(mean - reach); part->low <= mean + reach; ++part) {
+    if (part->count == 0) continue;
+    has_panels = true;
+    const PanelRun run = part->run();
+    const NodeVector half_width = hn::Set(d, 0.5 * run.width * sharpness);
+    const auto [begin, end] = run.Meeting({mean - reach, mean + reach}, {0, run.count});
+    for (int panel = begin; panel < end; ++panel) {
+      const NodeVector middle = hn::Set(d, (run.Middle(panel) - mean) * sharpness);
+      const double* values = part->values + panel * kPanelNodes;
+      for (int i = 0; i < kPanelNodes; i += kLanes) {
+        const auto z = hn::MulAdd(hn::Load(d, &rule.nodes[i]), half_width, middle);
+        const auto weight = hn::Mul(hn::Load(d, &rule.weights[i]), half_width);
+        moments.Add(hn::Mul(Gaussian(d, z), hn::Mul(weight, hn::LoadU(d, values + i))), z);
       }
     }
-    return {centres.discount * jet_.value, centres.discount * jet_.slope,
-            centres.discount * jet_.convexity};
+  }
+  // Without panels the bandwidth may be zero.
+  return has_panels ? moments.Sum(sharpness) : Jet();
+}
+
+// The same if the panels interpolate. Each gets nodes of its own around the point.
+class InterpolatedSum {
+ public:
+  InterpolatedSum(const PanelSum& sum, double x) : sum_(sum), mean_(x + sum.centres().drift) {}
+
+  HWY_NOINLINE Jet Evaluate() {
+    for (const Part* part = sum_.PartAt(mean_ - reach_); part->low <= mean_ + reach_; ++part) {
+      if (part->count > 0) AddPanels(*part);
+    }
+    return jet_;
   }
 
  private:
-  HWY_INLINE void AddLineBelow(PriceLine line, size_t piece) {
-    const double edge = sum_.Low(piece);
-    const double edge_price = sum_.LowPrice(piece);
-    if (edge <= mean_ - reach_) return;
-    if (edge > mean_ + reach_ + bandwidth_ * bandwidth_) {
-      const double linear = line.slope * std::exp(log_forward_);
-      jet_.value += line.constant + linear;
-      jet_.slope += linear;
-      return;
-    }
-    const hn::CappedTag<double, 1> d;
-    const double z = (edge - mean_) * sharpness_;
-    const auto terms =
-        LineBelow(d, line, edge_price, bandwidth_, hn::Set(d, z), hn::Set(d, log_forward_));
-    const double density = kNormalPeak * sharpness_ * hn::GetLane(terms.gaussian);
-    const double edge_slope = line.slope * edge_price;
-    const double jump = sum_.centres().interpolating ? 0 : line.constant + edge_slope;
-    jet_.value += hn::GetLane(terms.constant) + hn::GetLane(terms.linear);
-    jet_.slope += hn::GetLane(terms.linear) - jump * density;
-    jet_.convexity += (jump * (1 - z * sharpness_) - edge_slope) * density;
-  }
-
-  HWY_INLINE void AddKernels(size_t piece) {
-    const NodeTag d;
-    const PanelRun& run = sum_.Run(piece);
-    const double half_width = 0.5 * run.width * sharpness_;
-    NodeVector mass = hn::Zero(d);
-    NodeVector first_moment = mass;
-    NodeVector second_moment = mass;
-    const auto [begin, end] = PanelsNear(run, mean_, reach_, {0, run.count});
-    for (int panel = begin; panel < end; ++panel) {
-      const NodeVector middle = hn::Set(d, (run.Middle(panel) - mean_) * sharpness_);
-      const double* values = sum_.Values(piece) + panel * kPanelNodes;
-      for (int i = 0; i < kPanelNodes; i += kLanes) {
-        const auto z = hn::MulAdd(hn::Load(d, &rule_.nodes[i]), hn::Set(d, half_width), middle);
-        const auto weight = hn::Mul(hn::Load(d, &rule_.weights[i]), hn::LoadU(d, values + i));
-        const auto term = hn::Mul(Gaussian(d, z), weight);
-        mass = hn::Add(mass, term);
-        first_moment = hn::MulAdd(term, z, first_moment);
-        second_moment = hn::MulAdd(term, hn::MulSub(z, z, hn::Set(d, 1)), second_moment);
-      }
-    }
-    const double scale = kNormalPeak * half_width;
-    const double slope = scale * sharpness_ * Total(first_moment);
-    jet_.value += scale * Total(mass);
-    jet_.slope += slope;
-    jet_.convexity += scale * sharpness_ * sharpness_ * Total(second_moment) - slope;
-  }
-
-  HWY_NOINLINE void AddInterpolatedPanels(size_t piece) {
-    const PanelRun& run = sum_.Run(piece);
+  HWY_INLINE void AddPanels(const Part& piece) {
+    const PanelRun run = piece.run();
     const double half_width = 0.5 * run.width;
-    const auto [begin, end] = PanelsNear(run, mean_, reach_, {0, run.count});
+    const auto [begin, end] = run.Meeting({mean_ - reach_, mean_ + reach_}, {0, run.count});
     for (int panel = begin; panel < std::max(end, begin + 1) && panel < run.count; ++panel) {
-      const PanelValues series = rule_.Coefficients(sum_.Values(piece) + panel * kPanelNodes);
+      const PanelValues series = rule_.Coefficients(piece.values + panel * kPanelNodes);
       const double position = (mean_ - run.Middle(panel)) / half_width;
       if (bandwidth_ == 0) return AddUnsmoothed(series, position, half_width);
       const double edge = run.low + panel * run.width;
-      const double next_edge = panel + 1 == run.count ? sum_.Low(piece + 1) : edge + run.width;
-      const double low = std::max((edge - mean_) * sharpness_, -kLocalReach);
-      const double high = std::min((next_edge - mean_) * sharpness_, kLocalReach);
+      const double next_edge = panel + 1 == run.count ? piece.next().low : edge + run.width;
+      const double low = std::max((edge - mean_) * sharpness_, -kFarthestReach);
+      const double high = std::min((next_edge - mean_) * sharpness_, kFarthestReach);
       const int parts = static_cast<int>(std::ceil((high - low) / kLocalPanelBandwidths));
       for (int part = 0; part < parts; ++part) {
         const double length = (high - low) / parts;
@@ -192,17 +146,25 @@ class PointSum {
 
   const PanelSum& sum_;
   const PanelRule& rule_ = sum_.rule();
-  const double bandwidth_;
-  const double sharpness_;
-  const double reach_;
+  const double bandwidth_ = sum_.centres().bandwidth;
+  const double sharpness_ = sum_.sharpness();
+  const double reach_ = kFarthestReach * bandwidth_;
   const double mean_;
-  const double log_forward_;
   Jet jet_;
 };
 
 }  // namespace
 
-Jet SumPanelsAtPoint(const PanelSum& sum, double x) { return PointSum(sum, x).Evaluate(); }
+Jet SumPanelsAtPoint(const PanelSum& sum, double x) {
+  const hn::CappedTag<double, 1> d;
+  const PanelCentres& centres = sum.centres();
+  const auto lines = SumLines(d, sum, hn::Set(d, x), {x, x});
+  const Jet panels =
+      centres.interpolating ? InterpolatedSum(sum, x).Evaluate() : SumKernels(sum, x);
+  return {centres.discount * (hn::GetLane(lines.value) + panels.value),
+          centres.discount * (hn::GetLane(lines.slope) + panels.slope),
+          centres.discount * (hn::GetLane(lines.convexity) + panels.convexity)};
+}
 
 }  // namespace kerneltd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

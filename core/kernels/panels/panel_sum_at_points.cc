@@ -12,21 +12,22 @@ HWY_BEFORE_NAMESPACE();
 namespace kerneltd::HWY_NAMESPACE {
 namespace {
 
-// What the panels of `piece` add to the remainder at the points `x`, which lie in `span`.
-HWY_INLINE NodeVector SumKernels(const PanelSum& sum, size_t piece, NodeVector x, Interval span) {
+// What the panels of `part` add to the remainder at the points `x`, which lie in `span`.
+HWY_INLINE NodeVector SumKernels(const PanelSum& sum, const Part& part, NodeVector x,
+                                 Interval span) {
   const NodeTag d;
   const PanelCentres& centres = sum.centres();
   const PanelRule& rule = sum.rule();
-  const PanelRun& run = sum.Run(piece);
+  const PanelRun run = part.run();
   const double reach = kGaussianReach * centres.bandwidth;
   const double half_width = 0.5 * run.width * sum.sharpness();
   const NodeVector sharpness = hn::Set(d, sum.sharpness());
   NodeVector total = hn::Zero(d);
-  const auto [begin, end] = PanelsNear(run, span.low + 0.5 * span.width() + centres.drift,
-                                       reach + 0.5 * span.width(), {0, run.count});
+  const auto [begin, end] = run.Meeting(
+      {span.low + centres.drift - reach, span.high + centres.drift + reach}, {0, run.count});
   for (int panel = begin; panel < end; ++panel) {
     const auto gap = hn::Mul(hn::Sub(hn::Set(d, run.Middle(panel) - centres.drift), x), sharpness);
-    const double* values = sum.Values(piece) + panel * kPanelNodes;
+    const double* values = part.values + panel * kPanelNodes;
     for (int node = 0; node < kPanelNodes; ++node) {
       const auto z = hn::MulAdd(hn::Set(d, rule.nodes[node]), hn::Set(d, half_width), gap);
       total = hn::MulAdd(Gaussian(d, z), hn::Set(d, rule.weights[node] * values[node]), total);
@@ -45,13 +46,12 @@ void SumPanelsAtPoints(const PanelSum& sum, std::span<const double> points, Pric
     const Interval span = {points[first], points[first + kLanes - 1]};
     const NodeVector x = hn::LoadU(kNodeTag, &points[first]);
     NodeVector total = LineAt(line, x);
-    for (size_t index = sum.PieceAt(span.low + centres.drift - reach);
-         sum.Low(index) < span.high + centres.drift + reach; ++index) {
-      const Piece& piece = centres.pieces[index];
-      if (piece.panels > 0) {
-        total = hn::Add(total, SumKernels(sum, index, x, span));
-      } else if (!piece.line.is_zero()) {
-        total = hn::Add(total, SumLine(sum, index, x, span));
+    for (const Part* part = sum.PartAt(span.low + centres.drift - reach);
+         part->low < span.high + centres.drift + reach; ++part) {
+      if (part->count > 0) {
+        total = hn::Add(total, SumKernels(sum, *part, x, span));
+      } else if (!part->line().is_zero()) {
+        total = hn::Add(total, SumLine(sum, *part, x, span));
       }
     }
     hn::StoreU(total, kNodeTag, values + first);

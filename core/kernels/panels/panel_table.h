@@ -25,6 +25,8 @@ class PanelTable {
   // difference of the two.
   void Refill(Sum sum);
 
+  bool empty() const { return cells_.empty(); }
+
   // `sum` is the one last tabulated.
   Jet At(Sum sum, double x) const {
     const auto index = static_cast<size_t>(static_cast<int>((x - low_) * density_));

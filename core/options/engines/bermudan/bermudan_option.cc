@@ -61,17 +61,20 @@ absl::Status BermudanOption::WriteRows(const SchedulePosition& when, std::span<c
                                        std::optional<PanelTable>& table) const {
   const size_t index = EventAt(when.time);
   const Event& event = events_[index];
-  // Between events, the stored nodes are too far apart for the shorter step's narrower kernel.
-  std::optional<KernelExpansion> between;
-  if (when.time > event.time + kTimeTolerance) {
-    const Event& next = events_[index + 1];
-    KTD_RETURN_IF_ERROR(ExpectedBackup(problem_.contract.sign())
-                            .Apply(SumOf(ContinuationAfter(index + 1)), next,
-                                   StepBetween(problem_.market, when.time, next.time),
-                                   between.emplace(WorthlessExpansion())));
+  if (when.time <= event.time + kTimeTolerance) {
+    PriceRows(problem_, when, event, SumOf(ContinuationAfter(index)), spots, columns, bounded,
+              table);
+    return absl::OkStatus();
   }
-  PriceRows(problem_, when, event, SumOf(between ? *between : ContinuationAfter(index)), spots,
-            columns, bounded, table);
+  // Between events, the stored nodes are too far apart for the shorter step's narrower kernel.
+  const Event& next = events_[index + 1];
+  KernelExpansion between = WorthlessExpansion();
+  ExpectedBackup backup(problem_.contract.sign());
+  backup.ExpectBoundaryOf(ContinuationAfter(index));
+  KTD_RETURN_IF_ERROR(backup.Apply(SumOf(ContinuationAfter(index + 1)), next,
+                                   StepBetween(problem_.market, when.time, next.time), between,
+                                   LogPricesRead(problem_.contract, spots, table)));
+  PriceRows(problem_, when, event, SumOf(between), spots, columns, bounded, table);
   return absl::OkStatus();
 }
 

@@ -32,24 +32,35 @@ class RegionFinder {
         region_(region) {}
 
   absl::Status Search(const Outline& outline) {
-    if (search_.is_convex &&
-        (RulesOutExercise(outline.front()) || RulesOutExercise(outline.back())))
+    const PriceLine lowest = MarginOf(outline.front());
+    const PriceLine highest = MarginOf(outline.back());
+    if (search_.is_convex && (RulesOutExercise(lowest) || RulesOutExercise(highest))) {
       return absl::OkStatus();
-    for (size_t index = 0; index < outline.size(); ++index) {
-      const Zone& zone = outline[index];
+    }
+    const auto margin_of = [&](const Zone* zone) {
+      if (zone == &outline.front()) return lowest;
+      return zone == &outline.back() ? highest : MarginOf(*zone);
+    };
+    for (const Zone& zone : outline) {
       const Interval span = search_.sign > 0 ? Interval{std::max(zone.low, 0.0), zone.high}
                                              : Interval{zone.low, std::min(zone.high, 0.0)};
       if (span.low >= span.high) continue;
       if (!zone.curved) {
-        SearchLine(span, MarginOf(zone));
+        SearchLine(span, margin_of(&zone));
         continue;
       }
-      if (RulesOutExercise(outline[index - 1], span) || RulesOutExercise(outline[index + 1], span))
+      const PriceLine below = margin_of(&zone - 1);
+      const PriceLine above = margin_of(&zone + 1);
+      const double low_margin = span.low == 0 ? below.constant + below.slope : below.At(span.low);
+      const double high_margin =
+          span.high == 0 ? above.constant + above.slope : above.At(span.high);
+      if (RulesOutExercise(below, low_margin, span.high) ||
+          RulesOutExercise(above, high_margin, span.low)) {
         continue;
+      }
       // At the strike the payoff is zero, so the margin is not negative.
-      const double low_margin = span.low == 0 ? 1 : MarginOf(outline[index - 1]).At(span.low);
-      const double high_margin = span.high == 0 ? 1 : MarginOf(outline[index + 1]).At(span.high);
-      KTD_RETURN_IF_ERROR(SearchCurve(span, low_margin, high_margin));
+      KTD_RETURN_IF_ERROR(
+          SearchCurve(span, span.low == 0 ? 1 : low_margin, span.high == 0 ? 1 : high_margin));
     }
     return absl::OkStatus();
   }
@@ -63,23 +74,20 @@ class RegionFinder {
   PriceLine MarginOf(const Zone& zone) const { return WithoutRounding(zone.line + trend_margin_); }
 
   // A convex function lies above its asymptotes, so one that is never below the payoff settles it.
-  bool RulesOutExercise(const Zone& asymptote) const {
-    const PriceLine margin = MarginOf(asymptote);
+  bool RulesOutExercise(PriceLine margin) const {
     return margin.constant + margin.slope >= 0 &&
            (search_.sign > 0 ? margin.slope : margin.constant) >= 0;
   }
 
   // It also lies above the line on either side of a curve. With little volatility there is a curve
   // for each later exercise time, and this spares all but a few of them a scan.
-  bool RulesOutExercise(const Zone& tangent, Interval span) const {
-    const PriceLine margin = MarginOf(tangent);
-    return search_.is_convex && margin.At(span.low) > undecided_ &&
-           margin.At(span.high) > undecided_;
+  bool RulesOutExercise(PriceLine margin, double at_near_end, double far_end) const {
+    return search_.is_convex && at_near_end > undecided_ && margin.At(far_end) > undecided_;
   }
 
   Jet MarginAt(double x) const {
-    const double linear = trend_margin_.slope * std::exp(x);
     const Jet jet = continuation_.At(x);
+    const double linear = trend_margin_.slope * std::exp(x);
     return {jet.value + trend_margin_.constant + linear, jet.slope + linear, jet.convexity};
   }
 
@@ -103,7 +111,8 @@ class RegionFinder {
     }
   }
 
-  absl::Status SearchCurve(Interval span, double low_margin, double high_margin) {
+  [[gnu::always_inline]] absl::Status SearchCurve(Interval span, double low_margin,
+                                                  double high_margin) {
     // A convex margin is negative on one interval, so one that has an end of the span is simple.
     if (search_.is_convex && std::min(low_margin, high_margin) < -undecided_) {
       if (high_margin >= 0) span.high = Root(span, /*rising=*/true, search_.guess);
@@ -111,6 +120,11 @@ class RegionFinder {
       Add(span);
       return absl::OkStatus();
     }
+    return SearchSamples(span, low_margin, high_margin);
+  }
+
+  [[gnu::noinline]] absl::Status SearchSamples(Interval span, double low_margin,
+                                               double high_margin) {
     KTD_ASSIGN_OR_RETURN(std::vector<Sample> samples, Scan(span, low_margin, high_margin));
     SharpenExtremes(samples);
     Sample decided = samples.front();

@@ -1,7 +1,8 @@
 #ifndef CORE_OPTIONS_ENGINES_BERMUDAN_EXERCISE_REGION_H_
 #define CORE_OPTIONS_ENGINES_BERMUDAN_EXERCISE_REGION_H_
 
-#include "absl/container/inlined_vector.h"
+#include <vector>
+
 #include "absl/status/status.h"
 #include "core/kernels/panels/panel_outline.h"
 #include "core/kernels/panels/panel_sum.h"
@@ -10,7 +11,7 @@
 namespace kerneltd {
 
 // Disjoint, ascending intervals of log(spot / strike).
-using ExerciseRegion = absl::InlinedVector<Interval, 2>;
+using ExerciseRegion = std::vector<Interval>;
 
 // The payoff in strikes where it is positive, for Contract::sign().
 inline PriceLine PayoffLine(double sign) { return {-sign, sign}; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/options/engines/bermudan/panel_layout.h"
 #include "core/support/status_macros.h"
@@ -13,10 +14,9 @@ namespace {
 // which leaves about 1e-11.
 constexpr double kLastBoundaryStep = 0.08;
 
-// Sets `result` to `outline`, with the `payoff` line laid over `region` and `shift` added to its
-// other lines.
+// Sets `result` to `outline`, with the `payoff` line laid over `region`.
 void Overlay(const Outline& outline, const ExerciseRegion& region, PriceLine payoff,
-             PriceLine shift, Outline& result) {
+             Outline& result) {
   result.clear();
   auto zone = outline.begin();
   double covered = -kInfinity;
@@ -24,7 +24,7 @@ void Overlay(const Outline& outline, const ExerciseRegion& region, PriceLine pay
     while (covered < end) {
       while (zone->high <= covered) ++zone;
       const double high = std::min(zone->high, end);
-      result.emplace_back(covered, high, zone->curved, zone->line + shift);
+      result.emplace_back(covered, high, zone->curved, zone->line);
       covered = high;
     }
   };
@@ -44,7 +44,8 @@ const KernelExpansion& WorthlessExpansion() {
 }
 
 absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
-                                   const GaussianStep& step, KernelExpansion& before) {
+                                   const GaussianStep& step, KernelExpansion& before,
+                                   Interval wanted) {
   variance_to_expiry_ += after.centres().bandwidth * after.centres().bandwidth;
   FindOutline(after, outline_);
   EventValue value = {.after = after, .outline = outline_, .trend = after.trend()};
@@ -56,6 +57,7 @@ absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
   value.exercised_above = !region_.empty() && region_.back().high == kInfinity;
   value.dividend = event.dividend;
   value.may_ruin = event.may_ruin;
+  value.wanted = wanted;
 
   auto& centres = std::get<PanelCentres>(before.centres);
   centres.pieces.clear();
@@ -66,46 +68,58 @@ absl::Status ExpectedBackup::Apply(const PanelSum& after, const Event& event,
   return LayPanels(value, coupling_, centres, before.weights);
 }
 
+void ExpectedBackup::ExpectBoundaryOf(const KernelExpansion& before) {
+  const auto& pieces = std::get<PanelCentres>(before.centres).pieces;
+  if (pieces.size() > 1) expected_boundary_ = sign_ > 0 ? pieces.back().low : pieces[1].low;
+}
+
 absl::Status ExpectedBackup::Exercise(const PanelSum& after, const Event& event,
                                       const GaussianStep& step, PriceLine& trend) {
   const double bandwidth = after.centres().bandwidth;
+  const double deviation = std::sqrt(variance_to_expiry_);
   const RegionSearch search = {
       .sign = sign_,
       .is_convex = event.is_convex,
-      .guess = GuessBoundary(bandwidth),
+      .guess = GuessBoundary(after, deviation),
       .last_step = kLastBoundaryStep * std::min({bandwidth, step.bandwidth, 0.1})};
   KTD_RETURN_IF_ERROR(FindExerciseRegion(after, outline_, search, coupling_, region_));
   if (region_.empty()) {
-    boundary_count_ = 0;
+    boundaries_.count = 0;
     return absl::OkStatus();
   }
-  const double boundary = sign_ > 0 ? region_.front().low : region_.back().high;
-  boundaries_ = {Boundary{std::sqrt(variance_to_expiry_), boundary}, boundaries_[0],
-                 boundaries_[1]};
-  ++boundary_count_;
+  boundaries_.Add(deviation, sign_ > 0 ? region_.front().low : region_.back().high);
 
   // The trend is the value at high spots, which keeps the remainder bounded.
   const PriceLine payoff = PayoffLine(sign_);
-  const PriceLine new_trend = region_.back().high == kInfinity ? payoff : trend;
-  Overlay(outline_, region_, payoff - new_trend, WithoutRounding(trend - new_trend),
-          spare_outline_);
+  if (region_.back().high == kInfinity) {
+    const PriceLine shift = WithoutRounding(std::exchange(trend, payoff) - payoff);
+    for (Zone& zone : outline_) zone.line = zone.line + shift;
+  }
+  Overlay(outline_, region_, payoff - trend, spare_outline_);
   outline_.swap(spare_outline_);
-  trend = new_trend;
   return absl::OkStatus();
 }
 
-// The boundary is smooth in the deviation to expiry, so a polynomial through the last few finds it.
-double ExpectedBackup::GuessBoundary(double bandwidth) const {
-  const auto& [first, second, third] = boundaries_;
-  if (boundary_count_ < 2) return first.x + sign_ * bandwidth;
-  const double deviation = std::sqrt(variance_to_expiry_);
-  double slope = (first.x - second.x) / (first.deviation - second.deviation);
-  if (boundary_count_ > 2) {
-    const double older_slope = (second.x - third.x) / (second.deviation - third.deviation);
-    slope += (slope - older_slope) / (first.deviation - third.deviation) *
-             (deviation - second.deviation);
-  }
-  return first.x + slope * (deviation - first.deviation);
+double ExpectedBackup::GuessBoundary(const PanelSum& after, double deviation) const {
+  if (boundaries_.count > 1) return boundaries_.At(deviation);
+  if (expected_boundary_) return *expected_boundary_;
+  // One step from the expiry, exercise begins where the opposite option is worth the carry. In
+  // bandwidths, that is about this much short of where exp(-z^2 / 2) has fallen to the carry.
+  constexpr double kShortfall = 1.13;
+  const double carry = -sign_ * after.log_growth() * after.sharpness();
+  const bool is_first = boundaries_.x == 0 && carry > 0 && carry < 0.5;
+  const double distance = is_first ? std::sqrt(-2 * std::log(carry)) - kShortfall : 1;
+  return boundaries_.x + sign_ * distance * after.centres().bandwidth;
+}
+
+void ExpectedBackup::BoundaryTrend::Add(double deviation, double boundary) {
+  // The reciprocals need not wait for the boundary.
+  const double new_slope = count > 0 ? (boundary - x) * (1 / (deviation - deviations[0])) : 0;
+  bend = count > 1 ? (new_slope - slope) * (1 / (deviation - deviations[1])) : 0;
+  slope = new_slope;
+  x = boundary;
+  deviations[1] = std::exchange(deviations[0], deviation);
+  ++count;
 }
 
 }  // namespace kerneltd

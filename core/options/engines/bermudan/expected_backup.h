@@ -1,8 +1,7 @@
 #ifndef CORE_OPTIONS_ENGINES_BERMUDAN_EXPECTED_BACKUP_H_
 #define CORE_OPTIONS_ENGINES_BERMUDAN_EXPECTED_BACKUP_H_
 
-#include <array>
-#include <vector>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "core/kernels/kernel_expansion.h"
@@ -38,29 +37,47 @@ class ExpectedBackup {
   }
 
   // Sets `before`, which must already have PanelCentres, to the continuation value one `step`
-  // before `event`, from the one just `after` it.
+  // before `event`, from the one just `after` it. It may be wrong outside the log prices that are
+  // `wanted`, and within them does not depend on them, but for rounding.
   absl::Status Apply(const PanelSum& after, const Event& event, const GaussianStep& step,
-                     KernelExpansion& before);
+                     KernelExpansion& before, Interval wanted = {-kInfinity, kInfinity});
+
+  // Starts the first search for a boundary where `before` has it, which an earlier Apply set for
+  // the same event.
+  void ExpectBoundaryOf(const KernelExpansion& before);
 
  private:
   static constexpr size_t kUsualZones = 8;
 
+  // The boundary is smooth in the deviation of the log price up to the expiry, so a parabola
+  // through the last three finds the next.
+  struct BoundaryTrend {
+    double At(double deviation) const {
+      return x + (deviation - deviations[0]) * (slope + bend * (deviation - deviations[1]));
+    }
+    void Add(double deviation, double boundary);
+
+    // How many boundaries in a row it has been given.
+    int count = 0;
+    // Newest first.
+    double deviations[2] = {};
+    // The newest boundary, and the divided differences that end with it.
+    double x = 0;
+    double slope = 0;
+    double bend = 0;
+  };
+
   absl::Status Exercise(const PanelSum& after, const Event& event, const GaussianStep& step,
                         PriceLine& trend);
-  double GuessBoundary(double bandwidth) const;
+  double GuessBoundary(const PanelSum& after, double deviation) const;
 
   double sign_;
   PanelCoupling coupling_;
   Outline outline_;
   Outline spare_outline_;
   ExerciseRegion region_;
-  // The latest boundaries, newest first, against the deviation of the log price up to the expiry.
-  struct Boundary {
-    double deviation = 0;
-    double x = 0;
-  };
-  std::array<Boundary, 3> boundaries_;
-  int boundary_count_ = 0;
+  BoundaryTrend boundaries_;
+  std::optional<double> expected_boundary_;
   double variance_to_expiry_ = 0;
 };
 

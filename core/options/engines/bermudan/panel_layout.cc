@@ -44,9 +44,8 @@ class Layout {
     }
     const double width = kPanelBandwidths * std::min(smoothness_, centres_.bandwidth);
     centres_.interpolating = curved_length > MostEqualPanels(curves) * width;
-    if (!centres_.interpolating) FillOutTails(width);
 
-    for (const Zone& zone : value_.outline) {
+    for (Zone& zone : value_.outline) {
       if (!zone.curved) {
         centres_.pieces.emplace_back(zone.low, 0, zone.line);
       } else if (centres_.interpolating) {
@@ -54,9 +53,8 @@ class Layout {
       } else if (has_dividend()) {
         WriteGradedPanels(zone);
       } else {
-        const PanelRun run = AddRun({zone.low, zone.high}, width);
-        const std::span<double> values = std::span(weights_).last(run.node_count());
-        value_.after.AtNodes(run, shift_, coupling, values);
+        const auto [run, values] = AddRun(EqualPanels(zone, width));
+        if (run.count > 0) value_.after.AtNodes(run, shift_, coupling, values);
       }
     }
     return absl::OkStatus();
@@ -91,20 +89,19 @@ class Layout {
     value_.outline = std::move(outline);
   }
 
-  // Stretches a curved zone into a tail until whole panels of full width tile it. Equal steps then
-  // have equal panels, which PanelSum sums fastest.
-  void FillOutTails(double width) {
+  // A zone beside a tail is stretched into it until whole panels of the `widest` width tile it.
+  // Equal steps then have equal panels, which PanelSum sums fastest.
+  PanelRun EqualPanels(const Zone& zone, double widest) {
     Outline& outline = value_.outline;
-    if (outline.size() < 3 || has_dividend()) return;
-    const auto filled = [&](const Zone& zone) {
-      return width * PanelCount({zone.low, zone.high}, width);
-    };
-    if (Zone& top = outline[outline.size() - 2]; top.curved && !value_.exercised_above) {
-      outline.back().low = top.high = top.low + filled(top);
+    const int count = PanelCount({zone.low, zone.high}, widest);
+    if (&zone == &outline[outline.size() - 2] && !value_.exercised_above) {
+      outline.back().low = zone.low + widest * count;
+      return {zone.low, widest, count};
     }
-    if (Zone& bottom = outline[1]; bottom.curved && !value_.exercised_below) {
-      outline.front().high = bottom.low = bottom.high - filled(bottom);
+    if (&zone == &outline[1] && !value_.exercised_below) {
+      return {zone.high - widest * count, widest, count};
     }
+    return PanelRun::Over({zone.low, zone.high}, count);
   }
 
   static int PanelCount(Interval span, double width) {
@@ -112,12 +109,26 @@ class Layout {
     return 1 + static_cast<int>(span.width() * ((1 - kRounding) / width));
   }
 
-  // Makes room in the weights for the run's values.
-  PanelRun AddRun(Interval span, double widest) {
-    const int count = PanelCount(span, widest);
-    centres_.pieces.emplace_back(span.low, static_cast<uint32_t>(count));
-    weights_.resize(weights_.size() + count * kPanelNodes);
-    return PanelRun::Over(span, count);
+  struct WantedPanels {
+    PanelRun run;
+    std::span<double> values;
+  };
+
+  // Makes room in the weights for the run's values, and gives the part that must be filled in.
+  [[gnu::always_inline]] WantedPanels AddRun(PanelRun run) {
+    centres_.pieces.emplace_back(run.low, static_cast<uint32_t>(run.count));
+    size_t first = weights_.size();
+    weights_.resize(first + run.node_count());
+    const double reach = kFarthestReach * centres_.bandwidth;
+    const double low = value_.wanted.low + centres_.drift - reach;
+    const double high = value_.wanted.high + centres_.drift + reach;
+    if (low > run.low || high < run.low + run.width * run.count) {
+      const PanelRange near = run.Meeting({low, high}, {0, run.count});
+      first += static_cast<size_t>(near.begin) * kPanelNodes;
+      run.low += near.begin * run.width;
+      run.count = near.end - near.begin;
+    }
+    return {run, std::span(weights_).subspan(first, run.node_count())};
   }
 
   // The share of the spot exp(y) that the dividend leaves. It squeezes features by as much.
@@ -139,8 +150,8 @@ class Layout {
         const double wider_from = log_dividend_ - std::log1p(-share * kRunGrowth);
         high = std::min(high, low + width * std::ceil((wider_from - low) / width));
       }
-      const PanelRun run = AddRun({low, high}, width);
-      const std::span<double> values = std::span(weights_).last(run.node_count());
+      const auto [run, values] =
+          AddRun(PanelRun::Over({low, high}, PanelCount({low, high}, width)));
       for (int node = 0; node < run.node_count(); ++node) values[node] = run.Node(node);
       ExpEach(values, values);
       for (double& price : values) price -= value_.dividend;

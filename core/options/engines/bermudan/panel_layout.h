@@ -23,6 +23,8 @@ struct EventValue {
   // As in Event.
   double dividend = 0;
   bool may_ruin = false;
+  // Equal panels that no sum at these log prices reaches may be left at zero.
+  Interval wanted;
 };
 
 // Past this many equal panels, a value with so many separate `curves` is fitted instead.

@@ -12,6 +12,11 @@
 
 namespace kerneltd {
 
+// The log prices at which PriceRows, given these, reads a continuation value whose panels do not
+// interpolate.
+Interval LogPricesRead(const Contract& contract, std::span<const double> spots,
+                       const std::optional<PanelTable>& table);
+
 // Turns the continuation value at `when`, in strikes, into prices, decisions, delta, gamma and
 // theta. `event` is the last one at or before that time.
 //

@@ -12,10 +12,10 @@ constexpr double kLeastBandwidth = 2e-10;
 // By parity, waiting for the next exercise time is worth at least the forward's payoff. That beats
 // exercising now if it forgoes neither interest nor income.
 bool IsWaitingFree(const OptionProblem& problem, double from, double to, bool has_dividend) {
-  const double interest = problem.market.rate.Accrued(from, to);
-  const double yield = problem.market.assets[0].Payout(from, to);
-  if (problem.contract.right == Right::kPut) return interest <= 0 && yield >= interest;
-  return !has_dividend && yield <= 0 && interest >= yield;
+  const auto interest = [&] { return problem.market.rate.Accrued(from, to); };
+  const auto yield = [&] { return problem.market.assets[0].Payout(from, to); };
+  if (problem.contract.right == Right::kPut) return interest() <= 0 && yield() >= interest();
+  return !has_dividend && yield() <= 0 && interest() >= yield();
 }
 
 }  // namespace

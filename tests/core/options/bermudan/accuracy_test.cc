@@ -17,7 +17,7 @@ namespace {
 constexpr Variety kEverything = {.calls = true, .negative_rates = true, .dividends = true};
 
 // Holds the price to the model's own estimate, which must be within 1e-8 of the strike, at spots
-// from half the strike to twice it. There are enough for the batch to go through a table.
+// from half the strike to twice it.
 void ExpectMatchesReference(const OptionProblem& problem, double time) {
   const double strike = problem.contract.strike;
   std::vector<double> spots;
@@ -94,6 +94,41 @@ TEST_P(PanelSums, MatchTheReference) {
                            .times = {0.2, 0.5, 0.500004, 1},
                            .dividends = {{0.7, 3}}};
   ExpectMatchesReference(call.Problem(), 0.1);
+}
+
+// Long enough for more panels than one set of scalings serves.
+TEST_P(PanelSums, MatchTheReferenceOverManyEqualSteps) {
+  const FlatOption call = {
+      .right = Right::kCall, .dividend_yield = 0.06, .times = EqualTimes(1, 30)};
+  ExpectMatchesReference(call.Problem(), 0);
+  ExpectMatchesReference(FlatOption{.times = EqualTimes(1, 400)}.Problem(), 0);
+}
+
+// Between events, each is solved only near its own spots.
+TEST_P(PanelSums, AHundredSpotsAgreeWithEachAloneToRounding) {
+  std::mt19937_64 random(6);
+  for (int trial = 0; trial < 40; ++trial) {
+    SCOPED_TRACE(trial);
+    FlatOption option = RandomOption(random, kEverything);
+    // Days next to each other in a long life would make panels that interpolate, and so a table.
+    option.times = EqualTimes(option.times.back(), 1 + trial % 12);
+    option.dividends.resize(std::min<size_t>(option.dividends.size(), 1));
+    for (Dividend& dividend : option.dividends) dividend.time = option.times.front();
+    const TrainedOption trained(option);
+    const double time = option.times.front() * 0.3 * (trial % 4);
+    std::vector<double> spots(100);
+    for (double& spot : spots) {
+      spot = option.strike * std::exp(std::normal_distribution(0.0, 0.4)(random));
+    }
+    const std::vector<Quote> batch = trained.At(spots, time);
+    for (size_t row = 0; row < spots.size(); ++row) {
+      const Quote alone = trained.At(spots[row], time);
+      ASSERT_NEAR(batch[row].continuation, alone.continuation, 1e-12 * option.strike);
+      ASSERT_NEAR(batch[row].delta, alone.delta, 1e-10);
+      ASSERT_NEAR(batch[row].gamma, alone.gamma, 1e-7 / option.strike);
+      ASSERT_NEAR(batch[row].vega, alone.vega, 1e-6 * option.strike);
+    }
+  }
 }
 
 TEST(Accuracy, Curves) {
