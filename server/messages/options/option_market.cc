@@ -170,11 +170,15 @@ absl::StatusOr<Asset> ParseAsset(const v1::Asset& message, int assets,
   KTD_ASSIGN_OR_RETURN(asset.dividend_yield,
                        ParseFlatOrCurve(kYield, has_flat_yield, message.dividend_yield(),
                                         message.dividend_yield_curve(), calendar, field));
-  // Which baskets may have a negative weight is checked with the contract.
-  const double size = assets > 1 ? std::abs(asset.weight) : asset.weight;
-  KTD_RETURN_IF_ERROR(CheckAmount(size, field.Child("weight")));
   if (assets == 1 && asset.weight != 1) {
     return InvalidField(field.Child("weight").Path(), asset.weight, "must be 1 for a single asset");
+  }
+  // Which baskets may have a negative weight is checked with the contract.
+  const double size = std::abs(asset.weight);
+  if (!(size >= kLeastAmount && size <= kLargestAmount)) {
+    return InvalidField(field.Child("weight").Path(), asset.weight, "its size must be from ",
+                        kLeastAmount, " to ", kLargestAmount,
+                        "; leave out an asset that has no weight");
   }
   KTD_RETURN_IF_ERROR(ParseSmile(message, assets, field, asset));
   if (message.has_volatility() || !message.volatility_curve().empty() ||

@@ -84,6 +84,7 @@ TEST(OptionMessages, EachRefusalNamesTheFieldAndValue) {
       {kDated, "2027-01-04", "infinite-past", "market.valuation_date is"},
       {kDated, "count: 1", "count: 4", "would move the dates"},
       {kBasket, "basket: BASKET_ARITHMETIC", "", "contract.basket is missing"},
+      {kBasket, "spot: 2", "spot: 2 weight: 0", "its size must be from"},
       {kBasket, "ARITHMETIC", "MINIMUM", "assets[0].weight is missing"},
       {kBasket, "correlation: 0.3", "", "market.correlation is missing"},
       {kBasket, "0.3", "-0.6", "from -0.5 to 1"},
