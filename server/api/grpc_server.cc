@@ -86,8 +86,7 @@ class RunningServer final : public GrpcServer {
   absl::Status Listen(const Options& options) {
     Capacity& capacity = *options.capacity;
     const Gate gate(options.access->tokens, capacity.scheduler);
-    services_ = {MakeTrainingService(gate, *options.backend),
-                 MakeModelService(gate, *options.backend),
+    services_ = {MakeTrainingService(gate, *options.host), MakeModelService(gate, *options.host),
                  MakeQueryService(gate, *options.queries)};
 
     EnableHealthAndReflection();

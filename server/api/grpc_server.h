@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/access/access_rules.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 #include "server/metrics/metrics.h"
 #include "server/queries/capacity.h"
 #include "server/queries/query_handler.h"
@@ -22,7 +22,7 @@ class GrpcServer {
     int max_request_bytes = 0;
     Capacity* capacity = nullptr;
     const AccessRules* access = nullptr;
-    Backend* backend = nullptr;
+    ModelHost* host = nullptr;
     QueryHandler* queries = nullptr;
     // Null if calls need not be measured.
     Metrics* metrics = nullptr;

@@ -136,10 +136,10 @@ using RawService =
 
 class ModelService final : public RawService {
  public:
-  ModelService(const Gate& gate, Backend& backend)
+  ModelService(const Gate& gate, ModelHost& host)
       : gate_(gate),
-        backend_(backend),
-        models_(backend.models()),
+        host_(host),
+        models_(host.models()),
         calls_(kCallThreads),
         transfers_(kTransferThreads) {}
 
@@ -149,7 +149,7 @@ class ModelService final : public RawService {
         Role::kRead, {context, request, reply}, [this](const auto& call) {
           // Clients read a description to make sense of their queries, so like those it must not
           // wait for a database that hangs.
-          const auto loaded = backend_.FindModel(call->request.model(), call->request.version());
+          const auto loaded = host_.FindModel(call->request.model(), call->request.version());
           if (!loaded) return calls_.Answer(call, models_, &ModelCatalog::Get);
           call->FinishWith(loaded->description);
         });
@@ -178,7 +178,7 @@ class ModelService final : public RawService {
 
  private:
   const Gate gate_;
-  Backend& backend_;
+  ModelHost& host_;
   ModelCatalog& models_;
   StoreCalls calls_;
   StoreCalls transfers_;
@@ -186,8 +186,8 @@ class ModelService final : public RawService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, Backend& backend) {
-  return std::make_unique<ModelService>(gate, backend);
+std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, ModelHost& host) {
+  return std::make_unique<ModelService>(gate, host);
 }
 
 }  // namespace kerneltd

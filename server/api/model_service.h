@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "server/api/gate.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 
 namespace grpc {
 class Service;
@@ -14,7 +14,7 @@ namespace kerneltd {
 
 // ModelService, on the callback API, with threads of its own for the database. The references must
 // outlive it. Large requests that wait for a thread may hold `max_waiting_bytes` between them.
-std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, Backend& backend);
+std::unique_ptr<grpc::Service> MakeModelService(const Gate& gate, ModelHost& host);
 
 }  // namespace kerneltd
 

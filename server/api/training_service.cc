@@ -156,8 +156,8 @@ class TrainingService final : public RawService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, Backend& backend) {
-  return std::make_unique<TrainingService>(gate, backend.jobs());
+std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, ModelHost& host) {
+  return std::make_unique<TrainingService>(gate, host.jobs());
 }
 
 }  // namespace kerneltd

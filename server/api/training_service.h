@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "server/api/gate.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 
 namespace grpc {
 class Service;
@@ -15,7 +15,7 @@ namespace kerneltd {
 // TrainingService, on the callback API: a waiting call holds no thread, and calls that need the
 // database run on the service's own threads. The references must outlive it. Large requests that
 // wait for a thread may hold `max_waiting_bytes` between them.
-std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, Backend& backend);
+std::unique_ptr<grpc::Service> MakeTrainingService(const Gate& gate, ModelHost& host);
 
 }  // namespace kerneltd
 

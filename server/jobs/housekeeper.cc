@@ -27,7 +27,7 @@ absl::Status RecoverLostJobs(Database& database, JobFeed& feed, bool all) {
   return absl::OkStatus();
 }
 
-Housekeeper::Housekeeper(const BackendOptions& options, Database& database, JobFeed& feed,
+Housekeeper::Housekeeper(const HostOptions& options, Database& database, JobFeed& feed,
                          JobRunner& runner, const StoreMonitor& monitor)
     : options_(options),
       database_(database),

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "server/jobs/job_feed.h"
 #include "server/jobs/job_runner.h"
 #include "server/jobs/store_monitor.h"
@@ -20,7 +20,7 @@ absl::Status RecoverLostJobs(Database& database, JobFeed& feed, bool all);
 class Housekeeper {
  public:
   // The references must outlive it.
-  Housekeeper(const BackendOptions& options, Database& database, JobFeed& feed, JobRunner& runner,
+  Housekeeper(const HostOptions& options, Database& database, JobFeed& feed, JobRunner& runner,
               const StoreMonitor& monitor);
 
   void Stop();
@@ -31,7 +31,7 @@ class Housekeeper {
   absl::Status KeepLeases();
   void Expire();
 
-  const BackendOptions& options_;
+  const HostOptions& options_;
   Database& database_;
   JobFeed& feed_;
   JobRunner& runner_;

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "kerneltd/v1/training.pb.h"
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "server/jobs/job_observer.h"
 
 namespace kerneltd {
@@ -21,7 +21,7 @@ struct JobRecord;
 class JobQueue {
  public:
   // The references must outlive it.
-  JobQueue(const BackendOptions& options, Database& database, ModelCache& cache, JobFeed& feed,
+  JobQueue(const HostOptions& options, Database& database, ModelCache& cache, JobFeed& feed,
            JobRunner& runner)
       : options_(options), database_(database), cache_(cache), feed_(feed), runner_(runner) {}
 
@@ -44,7 +44,7 @@ class JobQueue {
   // Squares a record from the database with what this process runs and serves.
   void Reconcile(JobRecord& record);
 
-  const BackendOptions& options_;
+  const HostOptions& options_;
   Database& database_;
   ModelCache& cache_;
   JobFeed& feed_;

@@ -32,7 +32,7 @@ MaybeJob Publish(Session& transaction, Attempt attempt, const v1::Progress& prog
 
 }  // namespace
 
-JobRunner::JobRunner(const BackendOptions& options, absl::Duration poll, Database& database,
+JobRunner::JobRunner(const HostOptions& options, absl::Duration poll, Database& database,
                      ModelCache& cache, JobFeed& feed)
     : options_(options),
       database_(database),

@@ -12,7 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "server/jobs/admission.h"
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "server/jobs/job_feed.h"
 #include "server/jobs/training_job.h"
 #include "server/store/database.h"
@@ -27,8 +27,8 @@ namespace kerneltd {
 class JobRunner {
  public:
   // It looks at the queue when woken and at every `poll`. The references must outlive it.
-  JobRunner(const BackendOptions& options, absl::Duration poll, Database& database,
-            ModelCache& cache, JobFeed& feed);
+  JobRunner(const HostOptions& options, absl::Duration poll, Database& database, ModelCache& cache,
+            JobFeed& feed);
 
   // Stores and announces the job that `insert` queues in a transaction, and returns it as queued.
   // If no job is ahead of it and there is room, that transaction claims it too, and it starts from
@@ -81,7 +81,7 @@ class JobRunner {
   bool PauseBeforeRetry();
   std::vector<std::shared_ptr<Run>> Runs() const;
 
-  const BackendOptions options_;
+  const HostOptions options_;
   Database& database_;
   ModelCache& cache_;
   JobFeed& feed_;

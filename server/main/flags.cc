@@ -34,11 +34,11 @@ std::string DefaultStore() {
 
 Flags Defaults(const Resources& resources) {
   Flags flags;
-  flags.backend.store = DefaultStore();
-  flags.backend.workers = flags.query_threads = resources.cores;
+  flags.host.store = DefaultStore();
+  flags.host.workers = flags.query_threads = resources.cores;
   flags.in_flight_bytes = resources.memory_bytes / 4;
-  flags.backend.memory_budget_bytes = resources.memory_bytes / 2;
-  flags.backend.cache_bytes = std::min(flags.backend.cache_bytes, resources.memory_bytes / 4);
+  flags.host.memory_budget_bytes = resources.memory_bytes / 2;
+  flags.host.cache_bytes = std::min(flags.host.cache_bytes, resources.memory_bytes / 4);
   return flags;
 }
 
@@ -105,17 +105,17 @@ void Declare(CLI::App& app, Flags& flags) {
   serving.Text("--log_level", "LEVEL", flags.log_level, "Least severe lines to log")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
 
-  BackendOptions& backend = flags.backend;
+  HostOptions& host = flags.host;
   Section store(app, "Store and training");
-  store.Text("--store", "WHERE", backend.store, "Directory for SQLite, or a postgresql:// URL");
-  store.Size("--cache_bytes", backend.cache_bytes, "Memory for loaded models");
-  store.Count("--workers", backend.workers, "Cores to train on; 0 leaves jobs to other replicas");
-  store.Count("--training_niceness", backend.training_niceness,
+  store.Text("--store", "WHERE", host.store, "Directory for SQLite, or a postgresql:// URL");
+  store.Size("--cache_bytes", host.cache_bytes, "Memory for loaded models");
+  store.Count("--workers", host.workers, "Cores to train on; 0 leaves jobs to other replicas");
+  store.Count("--training_niceness", host.training_niceness,
               "How far training gives way to queries, from 0 to 19");
-  store.Size("--memory_budget_bytes", backend.memory_budget_bytes, "Memory for running jobs");
-  store.Count("--max_queued_jobs", backend.max_queued_jobs, "Jobs that may wait");
-  store.Time("--job_expiry", backend.job_expiry, "How long an ended job is kept");
-  store.Time("--lease", backend.lease, "Silence after which a replica's jobs are taken over");
+  store.Size("--memory_budget_bytes", host.memory_budget_bytes, "Memory for running jobs");
+  store.Count("--max_queued_jobs", host.max_queued_jobs, "Jobs that may wait");
+  store.Time("--job_expiry", host.job_expiry, "How long an ended job is kept");
+  store.Time("--lease", host.lease, "Silence after which a replica's jobs are taken over");
   store.Text("--salvage_to", "DIRECTORY", flags.salvage_to,
              "Copy what is whole in a damaged SQLite store to this new one, and exit");
 
@@ -181,7 +181,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv, const Resources& reso
                       ? "unknown flag " + extra.substr(0, extra.find('='))
                       : "every argument must be a flag, as in --store=DIRECTORY");
   }
-  if (flags.backend.store.empty()) return Refuse("give --store, since HOME names no directory");
+  if (flags.host.store.empty()) return Refuse("give --store, since HOME names no directory");
   if (const auto setting = EmptyAuthenticationSetting(app, flags)) {
     return Refuse(*setting + " is empty, which would turn its check off: give it a value, or " +
                   "leave it out");

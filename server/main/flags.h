@@ -7,7 +7,7 @@
 
 #include "absl/time/time.h"
 #include "server/access/tls_identity.h"
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "server/main/resources.h"
 
 namespace kerneltd {
@@ -17,7 +17,7 @@ struct Flags {
   std::string listen = "127.0.0.1:50051";
   // Empty for no HTTP.
   std::string http_listen;
-  BackendOptions backend;
+  HostOptions host;
   // If set, the store is copied there and not served.
   std::string salvage_to;
   int query_threads = 1;

@@ -79,7 +79,7 @@ int Fail(const absl::Status& error) {
 }
 
 int Salvage(const Flags& flags) {
-  const auto losses = SalvageSqlite(flags.backend.store, flags.salvage_to);
+  const auto losses = SalvageSqlite(flags.host.store, flags.salvage_to);
   if (!losses.ok()) return Fail(losses.status());
   for (const std::string& loss : *losses) std::cout << loss << "\n";
   std::cout << "Everything" << (losses->empty() ? "" : " else") << " is now in " << flags.salvage_to

@@ -65,15 +65,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
   KTD_RETURN_IF_ERROR(CheckListenAddress(server->access_, address));
   LogAccess(server->access_,
             !IsLoopback(address.host) || (http_address && !IsLoopback(http_address->host)));
-  if (flags.backend.workers == 0 && !flags.backend.store.starts_with("postgres")) {
+  if (flags.host.workers == 0 && !flags.host.store.starts_with("postgres")) {
     spdlog::warn("with --workers=0 on SQLite, jobs wait until the server restarts with workers");
   }
 
-  KTD_ASSIGN_OR_RETURN(server->backend_, Backend::Open(flags.backend));
+  KTD_ASSIGN_OR_RETURN(server->host_, ModelHost::Open(flags.host));
   Capacity& capacity = server->capacity_;
-  server->queries_ = std::make_unique<QueryHandler>(*server->backend_, capacity.scheduler);
+  server->queries_ = std::make_unique<QueryHandler>(*server->host_, capacity.scheduler);
   if (http_address) {
-    server->metrics_ = std::make_unique<Metrics>(*server->backend_, capacity);
+    server->metrics_ = std::make_unique<Metrics>(*server->host_, capacity);
     server->routes_ = MakeRoutes(server->access_, *http_address, *server->queries_,
                                  capacity.scheduler, *server->metrics_);
   }
@@ -83,7 +83,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
                          .max_request_bytes = static_cast<int>(flags.max_request_bytes),
                          .capacity = &capacity,
                          .access = &server->access_,
-                         .backend = server->backend_.get(),
+                         .host = server->host_.get(),
                          .queries = server->queries_.get(),
                          .metrics = server->metrics_.get()}));
   // Only now, since gRPC adds its meters to what /metrics reads.
@@ -102,7 +102,7 @@ Server::~Server() {
   std::thread stop_http([&] {
     if (http_) http_->Stop(deadline);
   });
-  if (backend_) backend_->Shutdown();
+  if (host_) host_->Shutdown();
   if (grpc_) grpc_->Stop(deadline);
   stop_http.join();
   // Its threads may still hold the connections of the queries that they have finished.

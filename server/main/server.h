@@ -25,7 +25,7 @@ class Server {
 
   Capacity capacity_;
   AccessRules access_;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<ModelHost> host_;
   std::unique_ptr<Metrics> metrics_;
   std::unique_ptr<HttpHandler> routes_;
   std::unique_ptr<HttpServer> http_;

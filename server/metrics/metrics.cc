@@ -26,7 +26,7 @@ MetricFamily Gauge(const char* name, const char* help, auto value) {
   return {name, help, MetricType::Gauge, {Sample(value)}};
 }
 
-std::vector<MetricFamily> BackendFamilies(const BackendStatistics& now) {
+std::vector<MetricFamily> HostFamilies(const HostStatistics& now) {
   const auto counter = [](const char* name, const char* help, auto value) {
     return MetricFamily{name, help, MetricType::Counter, {Sample(value)}};
   };
@@ -87,7 +87,7 @@ std::string Metrics::Render() const {
     }
     seconds.metric.push_back(std::move(latency));
   }
-  std::vector<MetricFamily> families = BackendFamilies(backend_.Statistics());
+  std::vector<MetricFamily> families = HostFamilies(host_.Statistics());
   families.push_back(Gauge("ktd_in_flight_bytes", "Memory reserved for requests and replies.",
                            capacity_.memory.reserved()));
   families.push_back(

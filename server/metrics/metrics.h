@@ -9,7 +9,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 #include "server/queries/capacity.h"
 
 namespace prometheus {
@@ -43,8 +43,7 @@ class CallMeter {
 class Metrics {
  public:
   // The arguments must outlive this object.
-  Metrics(const Backend& backend, const Capacity& capacity)
-      : backend_(backend), capacity_(capacity) {}
+  Metrics(const ModelHost& host, const Capacity& capacity) : host_(host), capacity_(capacity) {}
 
   // Only before serving starts. The meter lives as long as this object.
   CallMeter& AddMeter(std::string transport, std::string method);
@@ -53,7 +52,7 @@ class Metrics {
   std::string Render() const;
 
  private:
-  const Backend& backend_;
+  const ModelHost& host_;
   const Capacity& capacity_;
   std::deque<CallMeter> meters_;
 };

@@ -23,8 +23,8 @@ constexpr size_t kMaxReplyBytes = std::numeric_limits<int>::max();
 
 }  // namespace
 
-QueryHandler::QueryHandler(Backend& backend, Scheduler& scheduler)
-    : backend_(backend), scheduler_(scheduler), loads_({.threads = kLoadThreads}) {}
+QueryHandler::QueryHandler(ModelHost& host, Scheduler& scheduler)
+    : host_(host), scheduler_(scheduler), loads_({.threads = kLoadThreads}) {}
 
 template <typename Compute>
 void QueryHandler::Admit(const QueryCost& cost, const std::shared_ptr<Caller>& caller,
@@ -71,11 +71,11 @@ void QueryHandler::AnswerFromModel(Answerer<Request, Response>* answer, const Re
 void QueryHandler::WithModel(
     const std::string& model, uint32_t version, std::function<absl::Status()> interruption,
     std::function<void(absl::StatusOr<std::shared_ptr<const StoredModel>>)> done) {
-  if (auto stored = backend_.FindModel(model, version)) return done(std::move(stored));
+  if (auto stored = host_.FindModel(model, version)) return done(std::move(stored));
   loads_.Post(
       [this, model, version, interruption = std::move(interruption), done = std::move(done)] {
         const absl::Status left = interruption();
-        left.ok() ? done(backend_.LoadModel(model, version)) : done(left);
+        left.ok() ? done(host_.LoadModel(model, version)) : done(left);
       });
 }
 

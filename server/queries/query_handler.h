@@ -11,7 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kerneltd/v1/queries.pb.h"
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 #include "server/queries/byte_budget.h"
 #include "server/queries/query_cost.h"
 #include "server/threads/scheduler.h"
@@ -46,7 +46,7 @@ class Caller {
 class QueryHandler {
  public:
   // Both must outlive the handler, which must outlive its queries.
-  QueryHandler(Backend& backend, Scheduler& scheduler);
+  QueryHandler(ModelHost& host, Scheduler& scheduler);
 
   // The request and the empty response must live until `caller` is finished.
   void Answer(const v1::PriceRequest& request, v1::PriceResponse& response,
@@ -78,7 +78,7 @@ class QueryHandler {
   template <typename Compute>
   void Admit(const QueryCost& cost, const std::shared_ptr<Caller>& caller, Compute compute);
 
-  Backend& backend_;
+  ModelHost& host_;
   Scheduler& scheduler_;
   // Apart from the scheduler, so that a hung database holds up no loaded model and no chain.
   ThreadPool loads_;

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "tests/support/server/background_calls.h"
 #include "tests/support/server/test_client.h"
 #include "tests/support/server/test_server.h"
@@ -114,7 +114,7 @@ class TrainingLoad {
 void OneSpotWhileTraining(benchmark::State& state) {
   constexpr int kCallsATurn = 8000;
   ServedPut ours(
-      {.flags = {"--training_niceness=" + std::to_string(BackendOptions().training_niceness)}});
+      {.flags = {"--training_niceness=" + std::to_string(HostOptions().training_niceness)}});
   const TimedCall price = PriceCall(ours.client);
   Latencies idle;
   Latencies busy;

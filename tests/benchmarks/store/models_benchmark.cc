@@ -4,7 +4,7 @@
 
 #include "tests/benchmarks/store/store_benchmarking.h"
 #include "tests/support/store/store_client.h"
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 
 namespace kerneltd {
 namespace {
@@ -29,12 +29,12 @@ void ManyModels(benchmark::State& state) {
   constexpr int kCacheMebibytes = 64;
   const DurableStore store(DurableStore::kSqlite);
   {
-    TestBackend backend(store.location(), {.cache_bytes = 1});
-    backend.Train(PutRequest(NameOf(0), 100, 4));
-    const std::string file = Must(backend.models().Export(NameVersion(NameOf(0))));
+    TestHost host(store.location(), {.cache_bytes = 1});
+    host.Train(PutRequest(NameOf(0), 100, 4));
+    const std::string file = Must(host.models().Export(NameVersion(NameOf(0))));
     InParallel(kClients, [&](int client) {
       for (int model = client + 1; model < kModels; model += kClients) {
-        Must(backend.models().Import(NameOf(model), file));
+        Must(host.models().Import(NameOf(model), file));
       }
     });
   }
@@ -73,17 +73,17 @@ BENCHMARK(ManyModels)->Apply(Once);
 void OneModel(benchmark::State& state, DurableStore::Kind kind) {
   const DurableStore store(kind);
   // Nothing fits this cache but the model last asked for, so each load below is cold.
-  TestBackend backend(store.location(), {.cache_bytes = 1});
-  backend.Train(PutRequest("put", 100, static_cast<int>(state.range(0))));
+  TestHost host(store.location(), {.cache_bytes = 1});
+  host.Train(PutRequest("put", 100, static_cast<int>(state.range(0))));
   double exporting = 0;
   double importing = 0;
   double loading = 0;
   std::string file;
   for (auto _ : state) {
-    exporting += SecondsOf([&] { file = Must(backend.models().Export(NameVersion("put"))); });
-    importing += SecondsOf([&] { Must(backend.models().Import("copy", file)); });
-    loading += SecondsOf([&] { Must(backend->LoadModel("copy", 0)); });
-    Must(backend.Delete("copy", "all_versions: true"));
+    exporting += SecondsOf([&] { file = Must(host.models().Export(NameVersion("put"))); });
+    importing += SecondsOf([&] { Must(host.models().Import("copy", file)); });
+    loading += SecondsOf([&] { Must(host->LoadModel("copy", 0)); });
+    Must(host.Delete("copy", "all_versions: true"));
   }
   const auto mean_ms = [](double seconds) {
     return benchmark::Counter(1e3 * seconds, benchmark::Counter::kAvgIterations);

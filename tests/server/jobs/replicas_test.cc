@@ -5,7 +5,7 @@
 #include "tests/support/postgres/test_postgres.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 
 namespace kerneltd {
 namespace {
@@ -17,17 +17,15 @@ class ReplicasTest : public testing::Test {
   const std::string url_ = SharedPostgres().NewSchema();
 };
 
-int64_t Attempts(TestBackend& backend) {
-  return Must(backend.database().QueryInteger("SELECT max(attempt) FROM ktd_jobs")).value();
+int64_t Attempts(TestHost& host) {
+  return Must(host.database().QueryInteger("SELECT max(attempt) FROM ktd_jobs")).value();
 }
 
-uint32_t Newest(TestBackend& backend) {
-  return Must(backend->LoadModel("put", 0))->description.version();
-}
+uint32_t Newest(TestHost& host) { return Must(host->LoadModel("put", 0))->description.version(); }
 
 TEST_F(ReplicasTest, AQueryOnlyReplicaAcceptsWatchesAndCancels) {
-  TestBackend front(url_, {.workers = 0});
-  TestBackend trainer(url_);
+  TestHost front(url_, {.workers = 0});
+  TestHost trainer(url_);
   for (uint32_t version = 1; version <= 5; ++version) {
     front.Train(PutRequest("put"));
     EXPECT_EQ(Newest(front), version);
@@ -47,18 +45,18 @@ TEST_F(ReplicasTest, MoreWatchesThanOnePollCoversAllEnd) {
     std::atomic<int> count = 0;
   };
   const auto ended = std::make_shared<Counter>();
-  TestBackend front(url_, {.workers = 0});
+  TestHost front(url_, {.workers = 0});
   for (int job = 0; job < 1100; ++job) {
     const std::string id = front.Submit(PutRequest(job < 600 ? "kept" : "dropped")).id();
     front.jobs().Watch(JobId(id), ended);
   }
-  Must(TestBackend(url_, {.workers = 0}).Delete("dropped", "all_versions: true"));
+  Must(TestHost(url_, {.workers = 0}).Delete("dropped", "all_versions: true"));
   EXPECT_TRUE(Eventually([&] { return ended->count == 500; }));
 }
 
 TEST_F(ReplicasTest, NewAndDeletedVersionsShowEverywhere) {
-  TestBackend writer(url_);
-  TestBackend reader(url_, {.workers = 0});
+  TestHost writer(url_);
+  TestHost reader(url_, {.workers = 0});
   writer.Train(PutRequest("put"));
   EXPECT_EQ(Newest(reader), 1);
   writer.Train(PutRequest("put"));
@@ -73,7 +71,7 @@ TEST_F(ReplicasTest, NewAndDeletedVersionsShowEverywhere) {
 }
 
 TEST_F(ReplicasTest, ReplicasShareTheQueueAndRunEachJobOnce) {
-  TestBackend replicas[] = {TestBackend(url_, {.workers = 2}), TestBackend(url_, {.workers = 2})};
+  TestHost replicas[] = {TestHost(url_, {.workers = 2}), TestHost(url_, {.workers = 2})};
   std::vector<std::jthread> clients;
   for (int client = 0; client < 6; ++client) {
     clients.emplace_back([&, client] {
@@ -92,8 +90,8 @@ TEST_F(ReplicasTest, ReplicasShareTheQueueAndRunEachJobOnce) {
 }
 
 TEST_F(ReplicasTest, AReplicaThatComesBackCannotPublishOverTheOneThatTookOver) {
-  const BackendOptions options = {.lease = absl::Seconds(1)};
-  TestBackend stalled(url_, options);
+  const HostOptions options = {.lease = absl::Seconds(1)};
+  TestHost stalled(url_, options);
   // It is cut off just as it begins to publish, and never learns that it has lost the job.
   const auto cut_off = std::make_shared<std::atomic<bool>>(false);
   std::promise<void> resume;
@@ -108,7 +106,7 @@ TEST_F(ReplicasTest, AReplicaThatComesBackCannotPublishOverTheOneThatTookOver) {
   const v1::Job job = stalled.Submit(PutRequest("put"));
   EXPECT_TRUE(Eventually([&] { return cut_off->load(); }));
 
-  TestBackend healthy(url_, options);
+  TestHost healthy(url_, options);
   const v1::Job ended = healthy.Wait(job);
   resume.set_value();
   EXPECT_EQ(ended.state(), v1::JOB_STATE_SUCCEEDED);
@@ -120,18 +118,18 @@ TEST_F(ReplicasTest, AReplicaThatComesBackCannotPublishOverTheOneThatTookOver) {
 }
 
 TEST_F(ReplicasTest, AFrozenDatabaseShowsLongBeforeItsConnectionsTimeOut) {
-  TestBackend backend(url_);
+  TestHost host(url_);
   SharedPostgres().Pause();
   EXPECT_TRUE(
-      Eventually([&] { return !backend->Statistics().store_reachable; }, std::chrono::seconds(10)));
+      Eventually([&] { return !host->Statistics().store_reachable; }, std::chrono::seconds(10)));
   SharedPostgres().Resume();
-  EXPECT_TRUE(Eventually([&] { return backend->Statistics().store_reachable; }));
+  EXPECT_TRUE(Eventually([&] { return host->Statistics().store_reachable; }));
 }
 
 TEST_F(ReplicasTest, AHealthyJobOutlivesManyLeasesAndADatabaseOutage) {
-  const BackendOptions options = {.lease = absl::Milliseconds(800)};
-  TestBackend first(url_, options);
-  TestBackend second(url_, options);
+  const HostOptions options = {.lease = absl::Milliseconds(800)};
+  TestHost first(url_, options);
+  TestHost second(url_, options);
   v1::TrainRequest request = EndlessRequest("put");
   request.mutable_solver()->set_time_limit_seconds(3);
   const v1::Job job = first.Submit(request);

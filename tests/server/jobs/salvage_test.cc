@@ -7,7 +7,7 @@
 #include "tests/support/server/process.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 
 namespace kerneltd {
 namespace {
@@ -18,12 +18,12 @@ using Files = std::map<std::pair<std::string, uint32_t>, std::string>;
 constexpr size_t kPageBytes = 4096;
 
 Files TrainSeveral(const std::string& store) {
-  TestBackend backend(store);
+  TestHost host(store);
   Files files;
   for (int job = 0; job < 12; ++job) {
     const std::string name = absl::StrCat("put", job % 3);
-    const uint32_t version = backend.Train(PutRequest(name, 100 + job, 2 + 2 * job)).version();
-    files[{name, version}] = Must(backend.models().Export(NameVersion(name, version)));
+    const uint32_t version = host.Train(PutRequest(name, 100 + job, 2 + 2 * job)).version();
+    files[{name, version}] = Must(host.models().Export(NameVersion(name, version)));
   }
   return files;
 }
@@ -56,24 +56,24 @@ TEST(Salvage, WhicheverPageIsZeroedKeepsEveryVersionThatDidNotNeedIt) {
     const std::string fresh = damaged.path() / "fresh";
     const std::vector<std::string> losses = Must(SalvageSqlite(damaged.path(), fresh));
 
-    TestBackend backend(fresh, {.workers = 0});
+    TestHost host(fresh, {.workers = 0});
     int lost = 0;
     for (const auto& [key, file] : files) {
       const auto& [name, version] = key;
-      const auto salvaged = backend.models().Export(NameVersion(name, version));
+      const auto salvaged = host.models().Export(NameVersion(name, version));
       if (salvaged.ok()) {
         EXPECT_TRUE(*salvaged == file);
-        EXPECT_TRUE(Must(backend.models().Get(NameVersion(name, version))).has_summary());
+        EXPECT_TRUE(Must(host.models().Get(NameVersion(name, version))).has_summary());
         continue;
       }
       ++lost;
       EXPECT_THAT(salvaged, FailsWith(StatusCode::kDataLoss, ""));
       EXPECT_THAT(losses, testing::Contains(absl::StrCat("version ", version, " of model \"", name,
                                                          "\" is damaged")));
-      Must(backend.Delete(name, absl::StrCat("version: ", version)));
+      Must(host.Delete(name, absl::StrCat("version: ", version)));
     }
     EXPECT_EQ(lost, files_on_page);
-    const v1::Job next = backend.Submit(PutRequest("put0"));
+    const v1::Job next = host.Submit(PutRequest("put0"));
     EXPECT_EQ(next.version(), 5);
     EXPECT_EQ(next.id(), "13");
   }

@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "tests/support/server/test_requests.h"
 #include "tests/support/status_testing.h"
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 #include "tests/support/store/test_store.h"
 
 namespace kerneltd {
@@ -40,26 +40,23 @@ auto Retrying(Call call) {
   return call();
 }
 
-void TrainCopyAndDelete(TestBackend& backend, const std::string& name) {
+void TrainCopyAndDelete(TestHost& host, const std::string& name) {
   v1::TrainRequest request = PutRequest(name, 100, 2);
   request.set_request_id(name);
-  const v1::Job job = Must(Retrying([&] { return backend.jobs().Submit(request); }));
+  const v1::Job job = Must(Retrying([&] { return host.jobs().Submit(request); }));
   EXPECT_EQ(job.version(), 1);
-  EXPECT_EQ(Must(Retrying([&] { return backend.Watch(job.id()); })).back().state(),
+  EXPECT_EQ(Must(Retrying([&] { return host.Watch(job.id()); })).back().state(),
             v1::JOB_STATE_SUCCEEDED);
-  Must(Retrying([&] { return backend->LoadModel(name, 0); }));
-  const std::string file =
-      Must(Retrying([&] { return backend.models().Export(NameVersion(name)); }));
-  const uint32_t copy =
-      Must(Retrying([&] { return backend.models().Import(name, file); })).version();
-  EXPECT_EQ(Must(Retrying([&] { return backend->LoadModel(name, 0); }))->description.version(),
-            copy);
-  Must(Retrying([&] { return backend.Delete(name, "keep_newest: 1"); }));
-  EXPECT_THAT(Retrying([&] { return backend->LoadModel(name, 1); }),
+  Must(Retrying([&] { return host->LoadModel(name, 0); }));
+  const std::string file = Must(Retrying([&] { return host.models().Export(NameVersion(name)); }));
+  const uint32_t copy = Must(Retrying([&] { return host.models().Import(name, file); })).version();
+  EXPECT_EQ(Must(Retrying([&] { return host->LoadModel(name, 0); }))->description.version(), copy);
+  Must(Retrying([&] { return host.Delete(name, "keep_newest: 1"); }));
+  EXPECT_THAT(Retrying([&] { return host->LoadModel(name, 1); }),
               FailsWith(StatusCode::kNotFound, ""));
-  backend.database().SetHook(nullptr);
-  EXPECT_THAT(backend.Versions(name), ElementsAre(copy));
-  EXPECT_TRUE(Must(backend.models().Export(NameVersion(name))) == file);
+  host.database().SetHook(nullptr);
+  EXPECT_THAT(host.Versions(name), ElementsAre(copy));
+  EXPECT_TRUE(Must(host.models().Export(NameVersion(name))) == file);
 }
 
 class StorageFaultTest : public TestOnBothStores {};
@@ -68,11 +65,10 @@ KTD_RUN_ON_BOTH_STORES(StorageFaultTest);
 TEST_P(StorageFaultTest, AnyOneOperationMayFail) {
   // More than any one operation occurs in the scenario, background polls aside.
   constexpr int kMostOccurrences = 8;
-  TestBackend backend(location(), {.lease = absl::Seconds(1)});
+  TestHost host(location(), {.lease = absl::Seconds(1)});
   const auto run = [&](const std::shared_ptr<OneFault>& fault, const std::string& name) {
-    backend.database().SetHook(
-        [fault](const std::string& operation) { return (*fault)(operation); });
-    TrainCopyAndDelete(backend, name);
+    host.database().SetHook([fault](const std::string& operation) { return (*fault)(operation); });
+    TrainCopyAndDelete(host, name);
     const std::lock_guard lock(fault->mutex);
     return fault->counts;
   };
@@ -87,78 +83,78 @@ TEST_P(StorageFaultTest, AnyOneOperationMayFail) {
     }
   }
   EXPECT_GT(runs, 40);
-  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT count(*) FROM ktd_jobs")), runs + 1);
-  EXPECT_EQ(Must(backend.database().QueryInteger("SELECT count(*) FROM ktd_chunks")), runs + 1);
+  EXPECT_EQ(Must(host.database().QueryInteger("SELECT count(*) FROM ktd_jobs")), runs + 1);
+  EXPECT_EQ(Must(host.database().QueryInteger("SELECT count(*) FROM ktd_chunks")), runs + 1);
 }
 
 TEST_P(StorageFaultTest, LoadedModelsAnswerWithoutADatabase) {
-  TestBackend backend(location(), {.lease = absl::Seconds(1)});
-  backend.Train(PutRequest("put"));
-  backend.database().SetHook([](const std::string&) { return Injected(); });
-  EXPECT_TRUE(Eventually([&] { return !backend->Statistics().store_reachable; }));
-  EXPECT_NE(backend->FindModel("put", 0), nullptr);
-  EXPECT_EQ(backend.jobs().Submit(PutRequest("put")).status(), Injected());
-  backend.database().SetHook(nullptr);
-  EXPECT_TRUE(Eventually([&] { return backend->Statistics().store_reachable; }));
-  EXPECT_EQ(backend.Train(PutRequest("put")).version(), 2);
+  TestHost host(location(), {.lease = absl::Seconds(1)});
+  host.Train(PutRequest("put"));
+  host.database().SetHook([](const std::string&) { return Injected(); });
+  EXPECT_TRUE(Eventually([&] { return !host->Statistics().store_reachable; }));
+  EXPECT_NE(host->FindModel("put", 0), nullptr);
+  EXPECT_EQ(host.jobs().Submit(PutRequest("put")).status(), Injected());
+  host.database().SetHook(nullptr);
+  EXPECT_TRUE(Eventually([&] { return host->Statistics().store_reachable; }));
+  EXPECT_EQ(host.Train(PutRequest("put")).version(), 2);
 }
 
 TEST_P(StorageFaultTest, AModelThatCannotBeStoredFailsItsJob) {
-  TestBackend backend(location());
-  backend.database().SetHook([](const std::string& operation) {
+  TestHost host(location());
+  host.database().SetHook([](const std::string& operation) {
     return absl::StartsWith(operation, "INSERT INTO ktd_chunks") ? Injected() : absl::OkStatus();
   });
-  EXPECT_EQ(backend.Wait(backend.Submit(PutRequest("put"))).error().message(), "injected");
-  EXPECT_THAT(backend->LoadModel("put", 0), FailsWith(StatusCode::kNotFound, ""));
+  EXPECT_EQ(host.Wait(host.Submit(PutRequest("put"))).error().message(), "injected");
+  EXPECT_THAT(host->LoadModel("put", 0), FailsWith(StatusCode::kNotFound, ""));
 }
 
 TEST_P(StorageFaultTest, ADamagedRequestFailsOnlyItsJob) {
   v1::Job damaged;
   {
-    TestBackend backend(location(), {.workers = 0});
-    damaged = backend.Submit(PutRequest("put"));
-    Must(backend.database().Transact([](Session& transaction) {
+    TestHost host(location(), {.workers = 0});
+    damaged = host.Submit(PutRequest("put"));
+    Must(host.database().Transact([](Session& transaction) {
       return transaction.Execute("UPDATE ktd_requests SET request = substr(request, 2)");
     }));
   }
-  TestBackend backend(location());
-  EXPECT_EQ(backend.Wait(damaged).error().code(), static_cast<int>(StatusCode::kDataLoss));
-  EXPECT_EQ(backend.Train(PutRequest("put")).version(), 2);
+  TestHost host(location());
+  EXPECT_EQ(host.Wait(damaged).error().code(), static_cast<int>(StatusCode::kDataLoss));
+  EXPECT_EQ(host.Train(PutRequest("put")).version(), 2);
 }
 
 TEST_P(StorageFaultTest, ALongDeletionThatIsCutShortHasTakenTheOldest) {
-  TestBackend backend(location());
-  backend.Train(PutRequest("put", 100, 2));
-  const std::string file = Must(backend.models().Export(NameVersion("put")));
-  for (int copy = 2; copy <= 100; ++copy) Must(backend.models().Import("put", file));
+  TestHost host(location());
+  host.Train(PutRequest("put", 100, 2));
+  const std::string file = Must(host.models().Export(NameVersion("put")));
+  for (int copy = 2; copy <= 100; ++copy) Must(host.models().Import("put", file));
   const auto fault = std::make_shared<OneFault>();
   fault->operation = "UPDATE ktd_store SET revision = revision + 1";
   fault->occurrence = 2;
-  backend.database().SetHook([fault](const std::string& sql) { return (*fault)(sql); });
-  EXPECT_EQ(backend.Delete("put", "keep_newest: 2").status(), Injected());
-  const std::vector<uint32_t> left = backend.Versions("put");
+  host.database().SetHook([fault](const std::string& sql) { return (*fault)(sql); });
+  EXPECT_EQ(host.Delete("put", "keep_newest: 2").status(), Injected());
+  const std::vector<uint32_t> left = host.Versions("put");
   EXPECT_LT(left.size(), 100);
   EXPECT_EQ(left.back(), 101 - left.size());
-  EXPECT_EQ(Must(backend.Delete("put", "keep_newest: 2")).size(), left.size() - 2);
-  EXPECT_THAT(backend.Versions("put"), ElementsAre(100, 99));
+  EXPECT_EQ(Must(host.Delete("put", "keep_newest: 2")).size(), left.size() - 2);
+  EXPECT_THAT(host.Versions("put"), ElementsAre(100, 99));
 }
 
 TEST(FullSqlite, RefusesClearlyKeepsServingAndRecoversAfterADelete) {
   const ScratchDirectory store;
-  TestBackend backend(store.path());
-  backend.Train(PutRequest("large", 100, 500));
-  const std::string file = Must(backend.models().Export(NameVersion("large")));
-  Must(backend.database().Transact([](Session& transaction) {
+  TestHost host(store.path());
+  host.Train(PutRequest("large", 100, 500));
+  const std::string file = Must(host.models().Export(NameVersion("large")));
+  Must(host.database().Transact([](Session& transaction) {
     const int64_t pages = Must(transaction.QueryInteger("PRAGMA page_count")).value();
     return transaction.Execute("PRAGMA max_page_count = " + std::to_string(pages + 10));
   }));
-  EXPECT_THAT(backend.models().Import("copy", file),
+  EXPECT_THAT(host.models().Import("copy", file),
               FailsWith(StatusCode::kResourceExhausted, "disk is full"));
-  EXPECT_THAT(backend.Wait(backend.Submit(PutRequest("copy", 100, 500))).error().message(),
+  EXPECT_THAT(host.Wait(host.Submit(PutRequest("copy", 100, 500))).error().message(),
               HasSubstr("disk is full"));
-  EXPECT_TRUE(backend->LoadModel("large", 0).ok());
-  Must(backend.Delete("large", "all_versions: true"));
-  EXPECT_TRUE(backend.models().Import("copy", file).ok());
+  EXPECT_TRUE(host->LoadModel("large", 0).ok());
+  Must(host.Delete("large", "all_versions: true"));
+  EXPECT_TRUE(host.models().Import("copy", file).ok());
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "server/store/model_file.h"
 #include "tests/support/status_testing.h"
 #include "tests/support/store/sample_models.h"
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 #include "tests/support/store/test_store.h"
 
 namespace kerneltd {
@@ -74,12 +74,12 @@ TEST_P(UpgradeTest, EveryCommittedStoreServesItsModelAndRunsItsJob) {
       ASSERT_EQ(restored.exit_code, 0) << restored.err;
     }
     // The stored job ended long ago.
-    TestBackend backend(store, {.job_expiry = absl::InfiniteDuration()});
-    ExpectRecordedAnswers(*Must(backend->LoadModel("put", 1)), format / "put.txt");
-    EXPECT_GT(Must(backend.jobs().Get(JobId("1"))).summary().price(), 0);
-    EXPECT_EQ(backend.Train(QueuedRequest()).id(), "2");
-    ExpectRecordedAnswers(*Must(backend->LoadModel("put", 2)), format / "put.txt");
-    EXPECT_EQ(backend.Train(SampleRequests().front()).version(), 3);
+    TestHost host(store, {.job_expiry = absl::InfiniteDuration()});
+    ExpectRecordedAnswers(*Must(host->LoadModel("put", 1)), format / "put.txt");
+    EXPECT_GT(Must(host.jobs().Get(JobId("1"))).summary().price(), 0);
+    EXPECT_EQ(host.Train(QueuedRequest()).id(), "2");
+    ExpectRecordedAnswers(*Must(host->LoadModel("put", 2)), format / "put.txt");
+    EXPECT_EQ(host.Train(SampleRequests().front()).version(), 3);
   }
 }
 
@@ -88,8 +88,8 @@ TEST_P(UpgradeTest, DISABLED_RecordsTheCurrentFormat) {
   const fs::path folder = kFormats / "new";
   fs::create_directories(folder);
   const std::string store = NewLocation();
-  TestBackend(store).Train(SampleRequests().front());
-  TestBackend(store, {.workers = 0}).Submit(QueuedRequest());
+  TestHost(store).Train(SampleRequests().front());
+  TestHost(store, {.workers = 0}).Submit(QueuedRequest());
   if (GetParam() == Engine::kPostgres) {
     const std::string dump =
         RunCommand({PostgresProgram("pg_dump"), "--no-owner", "--inserts", store}).out;
@@ -101,12 +101,12 @@ TEST_P(UpgradeTest, DISABLED_RecordsTheCurrentFormat) {
     return;
   }
   fs::copy(fs::path(store) / "kerneltd.db", folder);
-  TestBackend backend(NewLocation());
+  TestHost host(NewLocation());
   for (const v1::TrainRequest& request : SampleRequests()) {
-    const std::string name = backend.Train(request).model();
-    std::ofstream(folder / (name + ".ktd")) << Must(backend.models().Export(NameVersion(name)));
+    const std::string name = host.Train(request).model();
+    std::ofstream(folder / (name + ".ktd")) << Must(host.models().Export(NameVersion(name)));
     std::ofstream answers(folder / (name + ".txt"));
-    for (const PromisedAnswer& answer : PromisedAnswers(*Must(backend->LoadModel(name, 0)))) {
+    for (const PromisedAnswer& answer : PromisedAnswers(*Must(host->LoadModel(name, 0)))) {
       answers << std::setprecision(17) << answer.value << "\n";
     }
   }

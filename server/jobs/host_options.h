@@ -1,5 +1,5 @@
-#ifndef SERVER_JOBS_BACKEND_OPTIONS_H_
-#define SERVER_JOBS_BACKEND_OPTIONS_H_
+#ifndef SERVER_JOBS_HOST_OPTIONS_H_
+#define SERVER_JOBS_HOST_OPTIONS_H_
 
 #include <cstdint>
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace kerneltd {
 
-struct BackendOptions {
+struct HostOptions {
   // A directory for SQLite, created if need be, or a postgresql:// URL. It may hold a password.
   std::string store;
   // The cores to train on. With none, jobs are accepted and left to other replicas.
@@ -27,4 +27,4 @@ struct BackendOptions {
 
 }  // namespace kerneltd
 
-#endif  // SERVER_JOBS_BACKEND_OPTIONS_H_
+#endif  // SERVER_JOBS_HOST_OPTIONS_H_

@@ -1,4 +1,4 @@
-#include "server/jobs/backend.h"
+#include "server/jobs/model_host.h"
 
 #include <mutex>
 #include <utility>
@@ -27,7 +27,7 @@ constexpr absl::Duration kShutdownGrace = absl::Seconds(2);
 constexpr int kMaxWorkers = 1024;
 constexpr int kMaxNiceness = 19;
 
-absl::Status CheckOptions(const BackendOptions& options) {
+absl::Status CheckOptions(const HostOptions& options) {
   if (options.workers < 0 || options.workers > kMaxWorkers) {
     return InvalidField("workers", options.workers, "must be from 0 to ", kMaxWorkers);
   }
@@ -52,10 +52,10 @@ absl::Status CheckOptions(const BackendOptions& options) {
   return absl::OkStatus();
 }
 
-class RunningBackend final : public Backend {
+class RunningHost final : public ModelHost {
  public:
-  RunningBackend(const BackendOptions& options, std::unique_ptr<Database> database,
-                 std::unique_ptr<JobFeed> feed, int64_t revision)
+  RunningHost(const HostOptions& options, std::unique_ptr<Database> database,
+              std::unique_ptr<JobFeed> feed, int64_t revision)
       : options_(options),
         database_(std::move(database)),
         feed_(std::move(feed)),
@@ -73,7 +73,7 @@ class RunningBackend final : public Backend {
     model_poll_.Start();
     if (database_->shared()) notifications_.Start();
   }
-  ~RunningBackend() override { Shutdown(); }
+  ~RunningHost() override { Shutdown(); }
 
   std::shared_ptr<const StoredModel> FindModel(absl::string_view name, uint32_t version) override {
     return cache_.Find(name, version);
@@ -85,7 +85,7 @@ class RunningBackend final : public Backend {
   ModelCatalog& models() override { return models_; }
   JobQueue& jobs() override { return jobs_; }
 
-  BackendStatistics Statistics() const override {
+  HostStatistics Statistics() const override {
     const JobFeed::Counts jobs = feed_->counts();
     const ModelCache::Statistics cache = cache_.statistics();
     return {.store_reachable = monitor_.store_works(),
@@ -121,7 +121,7 @@ class RunningBackend final : public Backend {
     model_poll_.Wake();
   }
 
-  const BackendOptions options_;
+  const HostOptions options_;
   const std::unique_ptr<Database> database_;
   const std::unique_ptr<JobFeed> feed_;
   ModelCache cache_;
@@ -138,21 +138,21 @@ class RunningBackend final : public Backend {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options) {
+absl::StatusOr<std::unique_ptr<ModelHost>> ModelHost::Open(const HostOptions& options) {
   KTD_RETURN_IF_ERROR(CheckOptions(options));
   KTD_ASSIGN_OR_RETURN(auto database, OpenDatabase(options.store, kStallLimit));
   return Open(options, std::move(database));
 }
 
-absl::StatusOr<std::unique_ptr<Backend>> Backend::Open(const BackendOptions& options,
-                                                       std::unique_ptr<Database> database) {
+absl::StatusOr<std::unique_ptr<ModelHost>> ModelHost::Open(const HostOptions& options,
+                                                           std::unique_ptr<Database> database) {
   KTD_RETURN_IF_ERROR(CheckOptions(options));
   auto feed = std::make_unique<JobFeed>();
   // No other process can be running this store's jobs. If the disk is too full to say so, the
   // stored models must still be served, and the leases lapse in time.
   if (!database->shared()) RecoverLostJobs(*database, *feed, /*all=*/true).IgnoreError();
   KTD_ASSIGN_OR_RETURN(const int64_t revision, ReadRevision(*database));
-  return std::make_unique<RunningBackend>(options, std::move(database), std::move(feed), revision);
+  return std::make_unique<RunningHost>(options, std::move(database), std::move(feed), revision);
 }
 
 }  // namespace kerneltd

@@ -1,12 +1,12 @@
-#ifndef SERVER_JOBS_BACKEND_H_
-#define SERVER_JOBS_BACKEND_H_
+#ifndef SERVER_JOBS_MODEL_HOST_H_
+#define SERVER_JOBS_MODEL_HOST_H_
 
 #include <cstdint>
 #include <memory>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "server/jobs/backend_options.h"
+#include "server/jobs/host_options.h"
 #include "server/store/stored_model.h"
 
 namespace kerneltd {
@@ -16,7 +16,7 @@ class JobQueue;
 class ModelCatalog;
 
 // Counts of events are this process's, since it started.
-struct BackendStatistics {
+struct HostStatistics {
   // Whether the database took a write when it was last tried.
   bool store_reachable = true;
   // In the whole store, as of a second or two ago.
@@ -40,15 +40,15 @@ struct BackendStatistics {
 
 // Everything between a request and the database: the job queue, its workers, the stored models and
 // their cache. It logs through spdlog's default logger. Thread-safe.
-class Backend {
+class ModelHost {
  public:
   // Opens or creates the store and starts the workers. No error holds a password.
-  static absl::StatusOr<std::unique_ptr<Backend>> Open(const BackendOptions& options);
+  static absl::StatusOr<std::unique_ptr<ModelHost>> Open(const HostOptions& options);
   // The same on a database that is already open, in place of `options.store`.
-  static absl::StatusOr<std::unique_ptr<Backend>> Open(const BackendOptions& options,
-                                                       std::unique_ptr<Database> database);
+  static absl::StatusOr<std::unique_ptr<ModelHost>> Open(const HostOptions& options,
+                                                         std::unique_ptr<Database> database);
   // Shuts down. No call into it may be in progress.
-  virtual ~Backend() = default;
+  virtual ~ModelHost() = default;
 
   // Version zero is the newest. Never waits: null if the answer needs the database.
   virtual std::shared_ptr<const StoredModel> FindModel(absl::string_view name,
@@ -63,7 +63,7 @@ class Backend {
   virtual JobQueue& jobs() = 0;
 
   // Never waits for the database.
-  virtual BackendStatistics Statistics() const = 0;
+  virtual HostStatistics Statistics() const = 0;
 
   // Ends every watch with UNAVAILABLE, and hands running jobs back without costing them an
   // attempt. Takes at most five seconds, even if the database hangs. Other calls still work, so
@@ -73,4 +73,4 @@ class Backend {
 
 }  // namespace kerneltd
 
-#endif  // SERVER_JOBS_BACKEND_H_
+#endif  // SERVER_JOBS_MODEL_HOST_H_

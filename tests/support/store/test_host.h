@@ -1,25 +1,25 @@
-#ifndef TESTS_SUPPORT_STORE_TEST_BACKEND_H_
-#define TESTS_SUPPORT_STORE_TEST_BACKEND_H_
+#ifndef TESTS_SUPPORT_STORE_TEST_HOST_H_
+#define TESTS_SUPPORT_STORE_TEST_HOST_H_
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "server/jobs/backend.h"
 #include "server/jobs/job_queue.h"
 #include "server/jobs/model_catalog.h"
+#include "server/jobs/model_host.h"
 #include "tests/support/store/faulty_database.h"
 
 namespace kerneltd {
 
 // A server without gRPC, on a database that a test can break. Failures throw.
-class TestBackend {
+class TestHost {
  public:
-  explicit TestBackend(const std::string& location, BackendOptions options = {});
+  explicit TestHost(const std::string& location, HostOptions options = {});
 
-  Backend* operator->() { return backend_.get(); }
-  JobQueue& jobs() { return backend_->jobs(); }
-  ModelCatalog& models() { return backend_->models(); }
+  ModelHost* operator->() { return host_.get(); }
+  JobQueue& jobs() { return host_->jobs(); }
+  ModelCatalog& models() { return host_->models(); }
   FaultyDatabase& database() { return *database_; }
 
   v1::Job Submit(const v1::TrainRequest& request);
@@ -42,7 +42,7 @@ class TestBackend {
 
  private:
   FaultyDatabase* database_;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<ModelHost> host_;
 };
 
 v1::ModelRequest NameVersion(const std::string& model, uint32_t version = 0);
@@ -50,4 +50,4 @@ v1::JobRequest JobId(const std::string& id);
 
 }  // namespace kerneltd
 
-#endif  // TESTS_SUPPORT_STORE_TEST_BACKEND_H_
+#endif  // TESTS_SUPPORT_STORE_TEST_HOST_H_

@@ -1,4 +1,4 @@
-#include "tests/support/store/test_backend.h"
+#include "tests/support/store/test_host.h"
 
 #include <spdlog/spdlog.h>
 
@@ -28,24 +28,22 @@ struct Recorder final : JobObserver {
 
 }  // namespace
 
-TestBackend::TestBackend(const std::string& location, BackendOptions options) {
+TestHost::TestHost(const std::string& location, HostOptions options) {
   spdlog::set_level(spdlog::level::off);
   // On a busy machine a niced worker would crawl.
   options.training_niceness = 0;
   auto database = std::make_unique<FaultyDatabase>(Must(OpenDatabase(location, absl::Seconds(30))));
   database_ = database.get();
-  backend_ = Must(Backend::Open(options, std::move(database)));
+  host_ = Must(ModelHost::Open(options, std::move(database)));
 }
 
-v1::Job TestBackend::Submit(const v1::TrainRequest& request) {
-  return Must(jobs().Submit(request));
-}
+v1::Job TestHost::Submit(const v1::TrainRequest& request) { return Must(jobs().Submit(request)); }
 
-v1::Job TestBackend::Get(const v1::Job& job) { return Must(jobs().Get(JobId(job.id()))); }
+v1::Job TestHost::Get(const v1::Job& job) { return Must(jobs().Get(JobId(job.id()))); }
 
-v1::Job TestBackend::Cancel(const v1::Job& job) { return Must(jobs().Cancel(JobId(job.id()))); }
+v1::Job TestHost::Cancel(const v1::Job& job) { return Must(jobs().Cancel(JobId(job.id()))); }
 
-absl::StatusOr<std::vector<v1::Job>> TestBackend::Watch(const std::string& id) {
+absl::StatusOr<std::vector<v1::Job>> TestHost::Watch(const std::string& id) {
   const auto recorder = std::make_shared<Recorder>();
   std::future<absl::Status> done = recorder->done.get_future();
   jobs().Watch(JobId(id), recorder);
@@ -56,28 +54,28 @@ absl::StatusOr<std::vector<v1::Job>> TestBackend::Watch(const std::string& id) {
   return recorder->seen;
 }
 
-v1::Job TestBackend::Wait(const v1::Job& job) { return Must(Watch(job.id())).back(); }
+v1::Job TestHost::Wait(const v1::Job& job) { return Must(Watch(job.id())).back(); }
 
-v1::Job TestBackend::Train(const v1::TrainRequest& request) {
+v1::Job TestHost::Train(const v1::TrainRequest& request) {
   v1::Job job = Wait(Submit(request));
   if (job.state() != v1::JOB_STATE_SUCCEEDED) throw std::runtime_error(job.DebugString());
   return job;
 }
 
-void TestBackend::AwaitState(const v1::Job& job, v1::JobState state) {
+void TestHost::AwaitState(const v1::Job& job, v1::JobState state) {
   if (Eventually([&] { return Get(job).state() == state; })) return;
   throw std::runtime_error("never " + v1::JobState_Name(state) + ": " + Get(job).DebugString());
 }
 
-absl::StatusOr<std::vector<uint32_t>> TestBackend::Delete(const std::string& model,
-                                                          const std::string& selection) {
+absl::StatusOr<std::vector<uint32_t>> TestHost::Delete(const std::string& model,
+                                                       const std::string& selection) {
   auto request = ParseText<v1::DeleteModelRequest>(selection);
   request.set_model(model);
   KTD_ASSIGN_OR_RETURN(const v1::DeleteModelResponse response, models().Delete(request));
   return std::vector(response.deleted_versions().begin(), response.deleted_versions().end());
 }
 
-std::vector<uint32_t> TestBackend::Versions(const std::string& model) {
+std::vector<uint32_t> TestHost::Versions(const std::string& model) {
   v1::ListModelsRequest request;
   request.set_model(model);
   request.set_page_size(1000);
