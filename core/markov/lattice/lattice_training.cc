@@ -62,7 +62,8 @@ void RoundToFloats(std::vector<KernelExpansion>& expansions) {
 
 Solution Publish(const Analysis& analysis, lattice::Truncation best, const SolverOptions& options,
                  const Budget& budget, lattice::Meter& meter) {
-  const auto [gap, scale, largest] = best.comparison;
+  auto [gap, scale, largest] = best.comparison;
+  gap = std::max(gap, analysis.unresolved * scale);
   // If nothing is known of the error, the values may be wholly wrong.
   const double unknown = std::max(largest, 1.0) + best.solution.unsettled * (largest + scale);
   TrainingSummary summary{.options = options,
@@ -182,7 +183,7 @@ absl::StatusOr<Solution> SolveByLatticeTd(const MarkovProblem& problem,
   const bool table = lattice::InterpolatedVariables(spec, spec.box(), budget.first_limits) == 0;
   meter.set_limit(budget.work * (table ? 2 * lattice::kOverdraft : 1));
   KTD_RETURN_IF_ERROR(meter.Spend(0));
-  KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem));
+  KTD_ASSIGN_OR_RETURN(const Analysis analysis, Analysis::Of(problem, options.tolerance));
   KTD_ASSIGN_OR_RETURN(lattice::Truncation best, Truncate(analysis, budget, meter));
   if ((best.solution.findings.flaws & lattice::kUndefined) != 0) {
     meter.set_limit(kInfinity);

@@ -217,21 +217,20 @@ class LawBuilder {
                 Make(kMultiply, place, graph_.Constant(1 / kCell)));
   }
 
+  // A list of the outcomes if they are fixed and few enough, and otherwise a formula of a score.
   CompiledLaw Count(Operation operation, NodeId first, NodeId second, absl::string_view needs) {
-    if (!constant()) {
-      const NodeId count = Make(operation, Plain(NormalNoise()).value, first, second);
-      programs_.rules[count] = absl::StrCat(field_, " needs ", needs);
-      return {NormalNoise(), count};
+    if (constant()) {
+      DiscreteNoise listed;
+      const CountLaw law{operation, Number(first), Number(second), *graph_.tables()};
+      if (law.List({-kInfinity, kInfinity}, kMaxDiscreteValues, listed.values,
+                   listed.probabilities)) {
+        if (std::isnan(listed.values[0])) Fail(absl::StrCat(" needs ", needs));
+        return Plain(listed);
+      }
     }
-    DiscreteNoise listed;
-    const CountLaw law{operation, Number(first), Number(second), *graph_.tables()};
-    if (!law.List({-kInfinity, kInfinity}, kMaxDiscreteValues, listed.values,
-                  listed.probabilities)) {
-      Fail(absl::StrCat(" has more outcomes than the limit of ", kMaxDiscreteValues));
-    } else if (std::isnan(listed.values[0])) {
-      Fail(absl::StrCat(" needs ", needs));
-    }
-    return Plain(listed);
+    const NodeId count = Make(operation, Plain(NormalNoise()).value, first, second);
+    programs_.rules[count] = absl::StrCat(field_, " needs ", needs);
+    return {NormalNoise(), count};
   }
 
   const std::string& field_;

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <string>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/audit/divergence.h"
@@ -72,6 +74,71 @@ TEST(ATail, FailsTheJobThroughTheNextStateToo) {
       actions { name: "go" } reward: "0" discount: 0.95)";
   EXPECT_THAT(TrainModel(Must(MarkovFromText(offers))),
               FailsWith(kFailed, "what the next state pays has no mean"));
+}
+
+// One step from s = 0 or 1.
+std::string Drawing(const std::string& law, const std::string& members) {
+  return R"(state { name: "s" next: "s" min: 0 max: 1 integer: true } discount: 1 horizon: 1
+      noise { name: "z" law: ")" +
+         law + "\" } " + members;
+}
+
+TEST(ATail, OfACountIsFollowedAsFarAsItPays) {
+  for (const auto& [law, reward, mean] : std::vector<std::tuple<std::string, std::string, double>>{
+           {"geometric(0.2)", "-exp(0.2 * z)", -0.2 / (1 - 0.8 * std::exp(0.2))},
+           {"geometric(0.6 - s / 10)", "1.9^z", 10},
+           {"poisson(5)", "exp(2 * z)", std::exp(5 * std::expm1(2))},
+           {"poisson(10 * s)", "exp(z)", std::exp(10 * std::expm1(1))},
+           {"poisson(100)", "exp(-2 * z)", std::exp(100 * std::expm1(-2))},
+           {"binomial(200, 0.1)", "4^z", std::pow(1.3, 200)},
+           {"binomial(200 * s, 0.9)", "0.25^z", std::pow(0.325, 200)},
+           {"bernoulli(1e-18)", "1e18 * z", 1}}) {
+    const TrainedModel trained = Trained(Drawing(law, "reward: '" + reward + "'"));
+    EXPECT_EQ(trained.summary.termination, Termination::kConverged) << law;
+    EXPECT_NEAR(trained.Values({1})[0] / mean, 1, 1e-6) << law;
+  }
+}
+
+TEST(ATail, IsFollowedFurtherForATighterTolerance) {
+  const TrainedModel trained =
+      Trained(Drawing("geometric(0.6 - s / 10)", "reward: 'z^2'"), {.tolerance = 1e-9});
+  EXPECT_NEAR(trained.Values({1})[0], 3, 1e-9);
+}
+
+TEST(ATail, CountsInTheEstimateWhereItIsOutOfReach) {
+  const TrainedModel trained =
+      Trained(Drawing("geometric(0.5)", "reward: '1.97^z'"), {.tolerance = 1e-6});
+  EXPECT_NE(trained.summary.termination, Termination::kConverged);
+  EXPECT_NEAR(trained.Values({1})[0], 1 / 0.03, trained.summary.error_estimate);
+}
+
+TEST(ATail, FailsTheJobIfAnyStateHasNoMean) {
+  for (const auto& [law, reward, side] :
+       std::vector<std::array<std::string, 3>>{{"geometric(0.5 + s / 10)", "2^z", "upper"},
+                                               {"exponential(1 + s)", "exp(1.5 * z)", "upper"},
+                                               {"exponential(1 + s)", "-exp(1.5 * z)", "upper"},
+                                               {"uniform(0, 1)", "z^(-1.5 / (1 + s))", "lower"},
+                                               {"geometric(0.5)", "(2 - s)^z", "upper"}}) {
+    EXPECT_THAT(TrainModel(Must(MarkovFromText(Drawing(law, "reward: '" + reward + "'")))),
+                FailsWith(kFailed, "no mean that can be computed where s = 0: the " + side))
+        << law;
+  }
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(R"(state { name: "x" next: "z" min: 0 max: 1 }
+      noise { name: "z" law: "exponential(1)"
+} reward: "exp(1.5 * x)" discount: 0.5)"))),
+              FailsWith(kFailed, "what the next state pays has no mean"));
+}
+
+TEST(ATail, WithNoMeanDoesNoHarmWhereNoPolicyMeetsIt) {
+  const std::string ends = "terminal_when: 's == 0' reward: 'exp(1.5 * z)'";
+  EXPECT_NEAR(Trained(Drawing("exponential(1 + s)", ends)).Values({1})[0], 4, 1e-4);
+  const std::string choice = "actions { name: 'safe' } actions { name: 'rash' } ";
+  EXPECT_NEAR(
+      Trained(Drawing("exponential(1)", choice + "cost: 'exp((0.5 + action) * z)'")).Values({1})[0],
+      2, 1e-4);
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(
+                  Drawing("exponential(1)", choice + "cost: 'exp((1.5 + action) * z)'")))),
+              FailsWith(kFailed, "markov.cost has no mean"));
 }
 
 TEST(AThreshold, IsFoundEachTimeThatADrawCrossesIt) {

@@ -16,6 +16,9 @@ namespace {
 // policy that never does.
 constexpr double kAverageDecay = 1e-9;
 constexpr size_t kSampleSize = 256;
+// The share of a tolerance that a tail may drop, over a life of at most this many steps.
+constexpr double kTailShare = 0.25;
+constexpr double kLongLife = 1e4;
 
 NodeId SolverDiscount(Formulas& formulas) {
   const MarkovSpec& spec = formulas.spec();
@@ -59,14 +62,21 @@ bool HasSpecialSteps(const Formulas& formulas) {
 
 }  // namespace
 
-absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem) {
+absl::StatusOr<Analysis> Analysis::Of(const MarkovProblem& problem,
+                                      std::optional<double> tolerance) {
   Analysis analysis{.formulas = Formulas(problem), .known = KnownProgram(problem.programs())};
   Formulas& formulas = analysis.formulas;
-  KTD_ASSIGN_OR_RETURN(analysis.reaches, FollowTails(formulas));
   analysis.special_steps = HasSpecialSteps(formulas);
   analysis.scales = ChooseScales(formulas);
   const NodeId discount = SolverDiscount(formulas);
   analysis.discount = LargestInBox(formulas, discount);
+  const double steps =
+      std::min<double>(problem.spec().horizon > 0 ? problem.spec().horizon : kLongLife,
+                       1 / std::max(1 - analysis.discount, Analysis::kLeastDecay));
+  KTD_ASSIGN_OR_RETURN(Tails tails,
+                       FollowTails(formulas, kTailShare * tolerance.value_or(kInfinity) / steps));
+  analysis.reaches = std::move(tails.reaches);
+  analysis.unresolved = tails.unresolved;
   const Decomposition& parts = analysis.parts = Decompose(formulas);
 
   for (const Block& block : parts.blocks) {

@@ -20,8 +20,8 @@ namespace kerneltd::lattice {
 
 // All that the solver works out from a problem's formulas before it has a lattice.
 struct Analysis {
-  // Fails as FollowTails does.
-  static absl::StatusOr<Analysis> Of(const MarkovProblem& problem);
+  // Fails as FollowTails does. `tolerance` is the error in value that was asked for, if any.
+  static absl::StatusOr<Analysis> Of(const MarkovProblem& problem, std::optional<double> tolerance);
 
   const MarkovSpec& spec() const { return formulas.spec(); }
   const MarkovPrograms& programs() const { return formulas.programs(); }
@@ -33,8 +33,10 @@ struct Analysis {
 
   Formulas formulas;
   Decomposition parts;
-  // For each draw, the normal scores to follow it to.
+  // For each draw, the normal scores to follow it to, and the share of a mean that no score
+  // reaches.
   std::vector<Interval> reaches;
+  double unresolved = 0;
   // For each state variable.
   std::vector<Scale> scales;
   // For each block, and each term of the reward.

@@ -9,10 +9,17 @@
 
 namespace kerneltd::lattice {
 
-// For each draw, the normal scores beyond which it adds nothing that matters to the mean of the
-// reward, the next state, or what the next state pays. FAILED_PRECONDITION if a tail of the reward
-// still matters as far out as a double can follow it.
-absl::StatusOr<std::vector<Interval>> FollowTails(Formulas& formulas);
+struct Tails {
+  // For each draw, the normal scores beyond which it adds nothing that matters to the mean of the
+  // reward, the next state, or what the next state pays.
+  std::vector<Interval> reaches;
+  // The share of a mean that is further out than a double can follow a draw.
+  double unresolved = 0;
+};
+
+// A tail matters while it holds a set share of a mean, or adds over `negligible` to a step's pay.
+// FAILED_PRECONDITION if, in some state, too much of a mean would be unresolved.
+absl::StatusOr<Tails> FollowTails(Formulas& formulas, double negligible);
 
 }  // namespace kerneltd::lattice
 

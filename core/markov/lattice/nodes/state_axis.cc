@@ -84,7 +84,8 @@ std::optional<std::vector<double>> ListNextValues(const Analysis& analysis, size
   }
   for (size_t draw = 0; draw < formulas.draw_count(); ++draw) {
     if (!Has(reads.draws, draw)) continue;
-    values[formulas.draw_input(draw)] = analysis.programs().noise[draw].outcomes();
+    values[formulas.draw_input(draw)] =
+        analysis.programs().noise[draw].Between(analysis.reaches[draw]).values;
   }
   if (reads.step) values[formulas.step_input()] = whole({0, formulas.step_count() - 1.0});
   if (reads.action) values[formulas.action_input()] = ActionValues(analysis.programs());

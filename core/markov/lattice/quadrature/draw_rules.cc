@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "core/formula/quantiles.h"
 #include "core/linalg/column_math.h"
@@ -65,10 +66,11 @@ DrawRule Repeated(const DrawRule& rule, size_t rows) {
   return repeated;
 }
 
-DrawRule ListedRule(const NoiseLaw& law) {
-  const size_t count = law.outcomes().size();
-  DrawRule rule{std::vector<uint32_t>(count), law.probabilities(), Columns(1, count)};
-  std::ranges::copy(law.outcomes(), rule.values.data());
+DrawRule ListedRule(const NoiseLaw& law, Interval reach) {
+  DiscreteNoise listed = law.Between(reach);
+  const size_t count = listed.values.size();
+  DrawRule rule{std::vector<uint32_t>(count), std::move(listed.probabilities), Columns(1, count)};
+  std::ranges::copy(listed.values, rule.values.data());
   return rule;
 }
 

@@ -27,7 +27,8 @@ struct DrawRule {
 // The same points for each of `rows` rows, from a rule for one.
 DrawRule Repeated(const DrawRule& rule, size_t rows);
 
-DrawRule ListedRule(const NoiseLaw& law);
+// The outcomes within `reach` of a discrete law.
+DrawRule ListedRule(const NoiseLaw& law, Interval reach);
 
 // The outcomes within `reach` of a CountLaw, for each row of its parameters. Absent if there are
 // more than `most` in all.

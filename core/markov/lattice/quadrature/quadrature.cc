@@ -170,8 +170,9 @@ absl::StatusOr<DrawRule> RuleFor(const Quadrature& quadrature, const Stage& stag
   std::vector<const NoiseLaw*> laws;
   for (size_t draw : stage.draws) laws.push_back(&quadrature.laws[draw]);
   if (stage.kind == Stage::Kind::kListed) {
-    if (laws[0]->outcomes().size() > most) return TooMany();
-    return Repeated(ListedRule(*laws[0]), live.rows());
+    const DrawRule rule = ListedRule(*laws[0], quadrature.reaches[stage.draws[0]]);
+    if (rule.rows.size() > most) return TooMany();
+    return Repeated(rule, live.rows());
   }
   if (stage.kind == Stage::Kind::kCounted) {
     std::optional<DrawRule> rule =
