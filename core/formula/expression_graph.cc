@@ -49,7 +49,21 @@ NodeId ExpressionGraph::Make(Operation operation, NodeId first, NodeId second, N
   if (operation == Operation::kPower && IsConstant(second)) {
     return ConstantPower(first, nodes_[second].number);
   }
+  if (const std::optional<NodeId> exact = FromRest(operation, first, second)) return *exact;
   return Intern(node);
+}
+
+std::optional<NodeId> ExpressionGraph::FromRest(Operation operation, NodeId first, NodeId second) {
+  const auto is_one = [&](NodeId id) { return IsConstant(id) && nodes_[id].number == 1; };
+  if (operation == Operation::kSubtract) {
+    if (is_one(first) && rests_.contains(second)) return rests_[second];
+    if (is_one(second) && rests_.contains(first)) return Make(Operation::kNegate, rests_[first]);
+  }
+  if (operation == Operation::kLog1p && nodes_[first].operation == Operation::kNegate) {
+    const auto rest = rests_.find(nodes_[first].operands[0]);
+    if (rest != rests_.end()) return Make(Operation::kLog, rest->second);
+  }
+  return std::nullopt;
 }
 
 NodeId ExpressionGraph::Compare(Operation ordering, NodeId left, NodeId right) {

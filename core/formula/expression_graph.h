@@ -30,6 +30,8 @@ class ExpressionGraph {
   // Make for kLess or kLessOrEqual, but in terms of the opposite comparison if there is one, so
   // that the two count as one jump.
   NodeId Compare(Operation ordering, NodeId left, NodeId right);
+  // From now on `rest` stands for 1 - `share`, whose digits the subtraction would lose.
+  void SetRest(NodeId share, NodeId rest) { rests_[share] = rest; }
 
   // Adds a row to the tables, and returns its handle. Copies of the graph, and programs, share the
   // tables, so every row must be added before there are any.
@@ -68,12 +70,14 @@ class ExpressionGraph {
 
  private:
   NodeId Intern(const Node& node);
+  std::optional<NodeId> FromRest(Operation operation, NodeId first, NodeId second);
   NodeId ConstantPower(NodeId base, double exponent);
   Terms SplitNode(NodeId id, uint32_t tag, std::span<const Terms> earlier);
 
   std::shared_ptr<Tables> tables_ = std::make_shared<Tables>();
   std::vector<Node> nodes_;
   absl::flat_hash_map<std::tuple<Operation, std::array<NodeId, 3>, uint64_t>, NodeId> known_;
+  absl::flat_hash_map<NodeId, NodeId> rests_;
 };
 
 }  // namespace kerneltd

@@ -105,19 +105,27 @@ double Choose(double condition, double taken, double otherwise) {
   return UnlessNan(condition, condition, condition != 0 ? taken : otherwise);
 }
 
+double Within(double value, double low, double high) {
+  const double least = low == 0 ? -kChanceRounding : low;
+  const double most = high == 1 ? 1 + kChanceRounding : high;
+  return (value >= least) & (value <= most) ? std::min(std::max(value, low), high) : kNan;
+}
+
 void ApplyTernary(Operation operation, const double* x, const double* y, const double* z,
                   const Tables& tables, std::span<double> results) {
   const auto each = [&](auto function) { Each(results, function, x, y, z); };
   switch (operation) {
     case Operation::kBeta:
-      return each([](double score, double a, double b) { return BetaAt(score, a, b).draw; });
+      return each([](double score, double a, double b) {
+        const BetaDraw beta = BetaAt(score, a, b);
+        return beta.rest / beta.draw;
+      });
     case Operation::kBinomial:
       return each([&](double score, double a, double b) {
         return CountLaw{operation, a, b, tables}.At(score);
       });
     case Operation::kWithin:
-      return each(
-          [](double a, double low, double high) { return (a >= low) & (a <= high) ? a : kNan; });
+      return each([](double a, double low, double high) { return Within(a, low, high); });
     case Operation::kWrap:
       return each([](double a, double low, double high) { return Wrap(a, {low, high}); });
     case Operation::kInterpolate:

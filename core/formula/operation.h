@@ -56,10 +56,12 @@ enum class Operation : uint8_t {
   kPoisson,
   kGeometric,
   kCategorical,
-  // Three. The same for laws with two parameters.
+  // Three. The same for laws with two parameters. A beta draw is given as its odds against, which
+  // keep the digits of both ends.
   kBeta,
   kBinomial,
-  // The first if it lies between the others, and otherwise NaN.
+  // The first if it lies between the others, and otherwise NaN. What only rounding puts below 0 or
+  // above 1 is taken as that end.
   kWithin,
   // The first, less whole periods that run from the second to the third.
   kWrap,

@@ -121,8 +121,10 @@ double NextRatio(const CountLaw& law, double count) {
 // Their sum, or NaN if they are no law's.
 double TotalOf(std::span<const double> chances) {
   const double total = std::reduce(chances.begin(), chances.end());
-  return std::abs(total - 1) <= kProbabilityTolerance && std::ranges::min(chances) >= 0 ? total
-                                                                                        : kNan;
+  return std::abs(total - 1) <= kProbabilityTolerance &&
+                 std::ranges::min(chances) >= -kChanceRounding
+             ? total
+             : kNan;
 }
 
 // Counts from the nearer end, where a rare category keeps its digits.
@@ -132,7 +134,7 @@ double CategoryAt(std::span<const double> chances, double score) {
   for (size_t passed = 0; passed < chances.size() && left >= 0; ++passed) {
     const size_t index = score < 0 ? passed : chances.size() - 1 - passed;
     if (chances[index] > 0) category = index;
-    left -= chances[index];
+    left -= std::max(chances[index], 0.0);
   }
   return category;
 }

@@ -16,6 +16,8 @@ namespace kerneltd {
 // How far the chances of all of a law's outcomes may sum from 1. The margin lets three times
 // 0.333333 pass in spite of rounding.
 inline constexpr double kProbabilityTolerance = 1e-6 * (1 + 1e-6);
+// How far rounding may take a chance, such as 1 - 0.9 - 0.1, below 0 or above 1.
+inline constexpr double kChanceRounding = 1e-14;
 
 // With a scale of 1.
 double GammaAt(double score, double shape);

@@ -98,13 +98,17 @@ class LawBuilder {
     const NodeId a = Checked(0, "a", kPositive);
     const NodeId b = Checked(1, "b", kPositive);
     const NodeId score = Plain(NormalNoise()).value;
-    if (!constant()) return {NormalNoise(), Make(kBeta, score, a, b)};
-    const NodeId log_odds_against = Curve(score, [&](double at) {
+    const auto logarithm = [&](double at) {
       const BetaDraw beta = BetaAt(at, Number(a), Number(b));
       return Logarithm(beta.rest) - Logarithm(beta.draw);
-    });
+    };
+    const NodeId odds_against =
+        constant() ? Make(kExp, Curve(score, logarithm)) : Make(kBeta, score, a, b);
     const NodeId one = graph_.Constant(1);
-    return {NormalNoise(), Make(kDivide, one, Make(kAdd, one, Make(kExp, log_odds_against)))};
+    const auto share = [&](NodeId odds) { return Make(kDivide, one, Make(kAdd, one, odds)); };
+    const NodeId draw = share(odds_against);
+    graph_.SetRest(draw, share(Make(kDivide, one, odds_against)));
+    return {NormalNoise(), draw};
   }
 
   CompiledLaw Bernoulli() {
@@ -172,13 +176,15 @@ class LawBuilder {
 
   // Gives `value`, or NaN where it breaks the rule.
   NodeId Guarded(NodeId value, absl::string_view name, const Rule& rule) {
-    if (graph_.IsConstant(value) && !rule.range.Contains(Number(value))) {
-      Fail(absl::StrCat(": its ", name, " is ", NumberText(Number(value)), ", but it must be ",
-                        rule.words));
-    }
-    if (graph_.IsConstant(value) || &rule == &kFinite) return value;
+    if (&rule == &kFinite && !graph_.IsConstant(value)) return value;
     const NodeId guarded =
         Make(kWithin, value, graph_.Constant(rule.range.low), graph_.Constant(rule.range.high));
+    if (graph_.IsConstant(value)) {
+      if (!std::isnan(Number(guarded))) return guarded;
+      Fail(absl::StrCat(": its ", name, " is ", NumberText(Number(value)), ", but it must be ",
+                        rule.words));
+      return value;
+    }
     programs_.rules.try_emplace(guarded,
                                 absl::StrCat(field_, " needs its ", name, " to be ", rule.words));
     return guarded;

@@ -161,8 +161,9 @@ absl::Status CheckLaw(const DiscreteNoise& law, size_t index) {
   KTD_RETURN_IF_ERROR(Require(law.probabilities.size() == count, "the length of " + probabilities,
                               law.probabilities.size(), "there are ", count, " values"));
   for (size_t i = 0; i < count; ++i) {
-    KTD_RETURN_IF_ERROR(Require(law.probabilities[i] >= 0, absl::StrCat(probabilities, "[", i, "]"),
-                                law.probabilities[i], "it must be from 0 to 1"));
+    KTD_RETURN_IF_ERROR(Require(law.probabilities[i] >= -kChanceRounding,
+                                absl::StrCat(probabilities, "[", i, "]"), law.probabilities[i],
+                                "it must be from 0 to 1"));
   }
   const double sum = std::accumulate(law.probabilities.begin(), law.probabilities.end(), 0.0);
   return Require(std::abs(sum - 1) <= kProbabilityTolerance, "the sum of " + probabilities, sum,

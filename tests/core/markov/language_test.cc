@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -113,6 +114,24 @@ TEST(Laws, HaveTheirMomentsWhetherTheirParametersAreConstantOrNot) {
       EXPECT_NEAR(Trained(Paying("d", own)).Values({2})[0], mean, 2e-5 * mean) << own;
       const double square = variance + mean * mean;
       EXPECT_NEAR(Trained(Paying("d^2", own)).Values({2})[0], square, 1e-4 * square) << own;
+    }
+  }
+}
+
+TEST(Laws, TakeAnyParametersThatMakeOne) {
+  // The digamma function's values at 0.3 and 2.3 differ by this.
+  constexpr double kMeanLogRest = -1 / 0.3 - 1 / 1.3;
+  for (const auto& [law, reward, mean] : std::vector<std::tuple<std::string, std::string, double>>{
+           {"categorical(0.9 * #, 0.1, 1 - 0.9 * # - 0.1)", "d", 0.1},
+           {"bernoulli(1 - 0.9 * # - 0.1)", "1 + d", 1},
+           {"binomial(3, 1 + 3e-16 * #)", "d", 3},
+           {"geometric(0.001 / (2 - #))", "d", 999},
+           {"beta(1 + #, 0.3)", "log(1 - d)", kMeanLogRest},
+           {"beta(1 + #, 0.3)", "log1p(-d)", kMeanLogRest},
+           {"beta(1 + #, 0.3)", "log(abs(d - 1))", kMeanLogRest}}) {
+    for (const char* one : {"1", "min(n, 1)"}) {
+      const std::string own = absl::StrReplaceAll(law, {{"#", one}});
+      EXPECT_NEAR(Trained(Paying(reward, own)).Values({1})[0] / mean, 1, 2e-5) << own << reward;
     }
   }
 }
