@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/markov/audit/divergence.h"
 #include "core/markov/lattice/lattice_training.h"
+#include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/regression/sampled_training.h"
 #include "core/support/status_macros.h"
@@ -32,10 +33,23 @@ absl::StatusOr<Solution> Solve(const MarkovProblem& problem, const SolverOptions
       problem.spec(), absl::StrCat("even at its coarsest ", solution.status().message())));
 }
 
+// Not one of the problem's own checks, since a stored model may have one and must still open.
+absl::Status CheckTerminalValue(const MarkovProblem& problem) {
+  const MarkovPrograms& programs = problem.programs();
+  const NodeId value = programs.terminal_value.node;
+  const bool zero = programs.graph.IsConstant(value) && programs.graph[value].number == 0;
+  if (zero || problem.spec().horizon > 0 || !problem.spec().terminal_when.empty())
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "markov.terminal_value is never paid without a horizon or terminal_when: give one of them, "
+      "or remove it");
+}
+
 }  // namespace
 
 absl::StatusOr<TrainingCost> PlanTraining(const MarkovProblem& problem,
                                           const SolverOptions& options) {
+  KTD_RETURN_IF_ERROR(CheckTerminalValue(problem));
   if (ChoosesLattice(problem, options)) return PlanLatticeTd(problem, options);
   if (const std::optional<std::string> field = LatticeOnlyField(problem.spec())) {
     return absl::InvalidArgumentError(absl::StrCat("solver.method cannot honour ", *field,

@@ -59,6 +59,26 @@ class Batch : public ProgramInputs {
                  CauseOfFault(programs_, formula.node, Slice(*bad, 1)));
   }
 
+  // Blames a bound for a control that is not finite, since nothing else can make one so.
+  absl::Status CheckBounds(const double* terminal) const {
+    std::vector<double> values;
+    for (size_t i = 0; i < spec_.controls.size(); ++i) {
+      const double* control = columns()[spec_.state.size() + i];
+      const auto lost = [&](size_t row) {
+        return terminal[row] == 0 && !std::isfinite(control[row]);
+      };
+      if (!FirstNotFinite({control, rows()}, lost)) continue;
+      values.resize(rows());
+      const auto [low, high] = programs_.controls[i];
+      for (const auto& [end, node] : {std::pair("min", low), std::pair("max", high)}) {
+        Run(Program(programs_.graph, std::array{node}), std::array{values.data()});
+        KTD_RETURN_IF_ERROR(
+            CheckFinite({ListField("controls", i, end), node}, values.data(), lost));
+      }
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Error(absl::string_view fault, size_t row, absl::string_view reason = "") const {
     std::string text = absl::StrCat(fault, " where ", Describe(row));
     if (spec_.horizon > 0) absl::StrAppend(&text, ", t = ", step());
@@ -77,8 +97,12 @@ class Batch : public ProgramInputs {
     for (const StateVariable& variable : spec_.state)
       add(variable.name, columns()[parts.size()][row]);
     if (!action_ || programs_.actions[*action_].stops) return absl::StrJoin(parts, ", ");
-    for (const Control& control : spec_.controls) add(control.name, columns()[parts.size()][row]);
-    if (columns().size() > parts.size()) {
+    size_t column = parts.size();
+    for (const Control& control : spec_.controls) {
+      const double value = columns()[column++][row];
+      if (std::isfinite(value)) add(control.name, value);
+    }
+    if (columns().size() > column) {
       Columns noise(spec_.noise.size(), 1);
       Slice(row, 1).Run(Program(programs_.graph, programs_.noise_values), noise);
       for (size_t i = 0; i < noise.count(); ++i) add(spec_.noise[i].name, noise[i][0]);
@@ -117,7 +141,10 @@ absl::Status FindKnownRewards(const Batch& batch, const MarkovPrograms::Action& 
     const double given = allowed[row];
     allowed[row] = terminal[row] != 0 ? 0 : given;
   }
-  KTD_RETURN_IF_ERROR(batch.CheckFinite(action.allowed, allowed, Always));
+  if (absl::Status fault = batch.CheckFinite(action.allowed, allowed, Always); !fault.ok()) {
+    if (!action.stops) KTD_RETURN_IF_ERROR(batch.CheckBounds(terminal));
+    return fault;
+  }
   KTD_RETURN_IF_ERROR(batch.CheckFinite(action.known_reward, rewards,
                                         [&](size_t row) { return allowed[row] != 0; }));
   for (size_t row = 0; row < rows; ++row) {

@@ -157,6 +157,10 @@ class Compiler {
                                                      *later,
                                                      "', but it may read only earlier ones"));
     }
+    if (graph_.IsConstant(bound.node) && !std::isfinite(graph_[bound.node].number)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          bound.field, " is ", NumberText(graph_[bound.node].number), ", but it must be finite"));
+    }
     if (!spec_.controls[index].integer) return bound.node;
     const double slack = rounding == Operation::kCeil ? -kWholeTolerance : kWholeTolerance;
     return graph_.Make(rounding, graph_.Make(Operation::kAdd, bound.node, graph_.Constant(slack)));

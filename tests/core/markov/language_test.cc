@@ -87,6 +87,27 @@ TEST(Formulas, NameWhatIsWrongWithATableOrALaw) {
   }
 }
 
+TEST(Formulas, NameTheBoundThatIsNotFinite) {
+  for (const auto& [bound, fault] : std::vector<std::pair<std::string, std::string>>{
+           {"v[n + 1]",
+            "markov.controls[0].max is NaN where n = 2, t = 0; there an index of v is 3"},
+           {"1 / n", "markov.controls[0].max is infinite where n = 0, t = 0"},
+           {"1 / 0", "markov.controls[0].max is inf, but it must be finite"}}) {
+    EXPECT_THAT(
+        FaultOf(OneStep(R"("reward": "-u", "controls": [{"name": "u", "min": "0", "max": ")" +
+                        bound + R"("}])")),
+        FailsWith(kInvalid, fault));
+  }
+}
+
+TEST(ATerminalValue, ThatIsNeverPaidIsRefusedOnlyForTraining) {
+  const std::string endless =
+      "state { name: 'x' next: 'x' min: 0 max: 1 } reward: 'x' discount: 0.5 ";
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(endless + "terminal_value: 'x'"))),
+              FailsWith(kInvalid, "markov.terminal_value is never paid"));
+  EXPECT_NEAR(Trained(endless + "terminal_value: '0'").Values({1})[0], 2, 1e-4);
+}
+
 TEST(Laws, HaveTheirMomentsWhetherTheirParametersAreConstantOrNot) {
   struct Moments {
     std::string law;
