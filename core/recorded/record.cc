@@ -45,17 +45,6 @@ Box Around(Box box, const Columns& points, const std::vector<bool>& skipped) {
   return box;
 }
 
-// One at random from each equal stretch.
-std::vector<size_t> SampleRows(size_t size, size_t count, const RandomStream& random) {
-  std::vector<size_t> sample;
-  count = std::min(count, size);
-  for (size_t i = 0; i < count; ++i) {
-    const size_t first = i * size / count;
-    sample.push_back(first + random.Bits(i) % ((i + 1) * size / count - first));
-  }
-  return sample;
-}
-
 Columns SampleStates(const RecordedRows& rows, size_t count, const RandomStream& random) {
   Columns states;
   SelectRows(rows.states, SampleRows(rows.size(), count, random), states);
@@ -173,6 +162,16 @@ Averager Record::Centres(size_t count, const Averager::Kernels& kernels) const {
   Columns distinct;
   SelectRows(states, DistinctRows(states), distinct);
   return Averager::OnPoints(std::move(distinct), kernels);
+}
+
+std::vector<size_t> SampleRows(size_t size, size_t count, const RandomStream& random) {
+  std::vector<size_t> sample;
+  count = std::min(count, size);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t first = i * size / count;
+    sample.push_back(first + random.Bits(i) % ((i + 1) * size / count - first));
+  }
+  return sample;
 }
 
 RecordedProblem WithinPeriods(RecordedProblem problem) {

@@ -73,6 +73,9 @@ struct Record {
   ActionSupport support;
 };
 
+// Up to `count` of `size` rows: one at random from each equal stretch.
+std::vector<size_t> SampleRows(size_t size, size_t count, const RandomStream& random);
+
 // `problem`, with the periodic variables of its rows brought within their periods.
 RecordedProblem WithinPeriods(RecordedProblem problem);
 

@@ -10,6 +10,7 @@
 #include "core/recorded/accuracy/extrapolation_error.h"
 #include "core/recorded/accuracy/record_refinement.h"
 #include "core/recorded/learners/record_learner.h"
+#include "core/recorded/period_check.h"
 #include "core/solvers/kbrl/averager.h"
 #include "core/solvers/kbrl/finite_problem.h"
 #include "core/solvers/kbrl/kbrl.h"
@@ -220,6 +221,7 @@ absl::StatusOr<TrainingCost> PlanTraining(const RecordedProblem& problem,
 absl::StatusOr<Solution> Train(const RecordedProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
   KTD_RETURN_IF_ERROR(PlanTraining(problem, options).status());
+  KTD_RETURN_IF_ERROR(CheckPeriods(problem));
   const RecordedProblem wrapped = WithinPeriods(problem);
   KTD_ASSIGN_OR_RETURN(const std::optional<TransitionTable> listing, TransitionTable::Of(wrapped));
   const Record record(wrapped, listing ? &*listing : nullptr, options.seed);

@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/recorded/period_check.h"
 #include "tests/core/recorded/drawn_records.h"
+#include "tests/support/status_testing.h"
 
 namespace kerneltd {
 namespace {
@@ -90,6 +92,44 @@ TEST(RecordedErrorTest, APeriodicVariableHasNoSeam) {
     EXPECT_NEAR(trained.Values({angle})[0], value, 0.03) << angle;
   }
   EXPECT_LT(trained.summary.error_estimate, 0.05);
+}
+
+TEST(RecordedErrorTest, APeriodIsJudgedByTheRowsThatItJoins) {
+  constexpr double kPi = std::numbers::pi;
+  const auto check = [](double period, const std::function<DrawnRow(Draws&)>& draw) {
+    RecordedProblem problem = Draw(4000, 0.9, 1, draw);
+    problem.periods.resize(problem.state_names.size());
+    problem.periods[0] = Interval{0, period};
+    return CheckPeriods(problem);
+  };
+  const auto refused = FailsWith(absl::StatusCode::kInvalidArgument, "do not behave alike");
+  const auto degrees = [](Draws& draws) {
+    const double angle = draws.Uniform(-180, 180);
+    return DrawnRow{
+        {angle}, {angle + 20 * draws.Normal()}, std::cos(angle * kPi / 180) + 0.1 * draws.Normal()};
+  };
+  EXPECT_THAT(check(2 * kPi, degrees), refused);
+  EXPECT_TRUE(check(360, degrees).ok());
+
+  const auto hours = [](Draws& draws) {
+    const double hour = draws.Below(24);
+    return DrawnRow{{hour}, {std::fmod(hour + 1, 24)}, draws.Normal()};
+  };
+  EXPECT_THAT(check(23, hours), refused);
+  EXPECT_TRUE(check(24, hours).ok());
+
+  // One path, whose angle adds up and whose speed changes slowly.
+  for (const double jolt : {0.0, 0.1, 10.0}) {
+    double angle = 0;
+    double speed = 1;
+    const auto spin = [&](Draws& draws) {
+      const std::vector<double> before = {angle, speed};
+      angle += speed + jolt * draws.Normal();
+      speed += 0.01 * (1 - speed) + 0.05 * draws.Normal();
+      return DrawnRow{before, {angle, speed}, std::cos(before[0]) - before[1] * before[1]};
+    };
+    EXPECT_TRUE(check(2 * kPi, spin).ok()) << jolt;
+  }
 }
 
 // Only the first hour of four pays, and the other variable keeps the states from being a table.
