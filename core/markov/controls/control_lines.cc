@@ -8,7 +8,7 @@
 #include "core/formula/crossings.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
-#include "core/markov/regression/value_jumps.h"
+#include "core/markov/problem/value_jumps.h"
 
 namespace kerneltd {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "core/markov/problem/value_jumps.h"
 #include "core/markov/query/outcomes.h"
-#include "core/markov/regression/value_jumps.h"
 
 namespace kerneltd {
 namespace {

@@ -13,8 +13,8 @@
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/program_inputs.h"
+#include "core/markov/problem/value_jumps.h"
 #include "core/markov/regression/heavy_tails.h"
-#include "core/markov/regression/value_jumps.h"
 
 namespace kerneltd {
 namespace {

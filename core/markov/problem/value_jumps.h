@@ -1,5 +1,5 @@
-#ifndef CORE_MARKOV_REGRESSION_VALUE_JUMPS_H_
-#define CORE_MARKOV_REGRESSION_VALUE_JUMPS_H_
+#ifndef CORE_MARKOV_PROBLEM_VALUE_JUMPS_H_
+#define CORE_MARKOV_PROBLEM_VALUE_JUMPS_H_
 
 #include <span>
 #include <vector>
@@ -30,4 +30,4 @@ std::vector<NodeId> NextOrderings(const MarkovPrograms& programs, ExpressionGrap
 
 }  // namespace kerneltd
 
-#endif  // CORE_MARKOV_REGRESSION_VALUE_JUMPS_H_
+#endif  // CORE_MARKOV_PROBLEM_VALUE_JUMPS_H_

@@ -1,4 +1,4 @@
-#include "core/markov/regression/value_jumps.h"
+#include "core/markov/problem/value_jumps.h"
 
 #include <optional>
 
