@@ -6,8 +6,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/mdp/action_rows.h"
 #include "core/mdp/process.h"
-#include "core/solvers/accuracy/expected_backups.h"
 #include "core/support/columns.h"
 
 namespace kerneltd {

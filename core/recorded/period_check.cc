@@ -105,8 +105,8 @@ absl::Status CheckPeriods(const RecordedProblem& problem) {
         "recorded.periodic wraps '", problem.state_names[axis], "' from ", period->low, " to ",
         period->high, ", but its rows run from ", range.low, " to ", range.high,
         ", and those that wrapping would join do not behave alike. Check the units, and that max "
-        "is "
-        "the same point as min, as 24 is for hours from 0. If the period is right, wrap the column "
+        "is the same point as min, as 24 is for hours from 0. If the period is right, wrap the "
+        "column "
         "first"));
   }
   return absl::OkStatus();

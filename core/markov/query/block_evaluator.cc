@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/problem/number_text.h"
-#include "core/markov/regression/reachable_set.h"
 #include "core/mdp/bellman.h"
 #include "core/mdp/lookahead.h"
+#include "core/mdp/step_boxes.h"
 #include "core/support/error_details.h"
 #include "core/support/status_macros.h"
 #include "core/support/wrap.h"

@@ -1,12 +1,12 @@
 #ifndef CORE_MARKOV_REGRESSION_REACHABLE_SET_H_
 #define CORE_MARKOV_REGRESSION_REACHABLE_SET_H_
 
-#include <algorithm>
 #include <functional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/markov/problem/markov_problem.h"
+#include "core/mdp/step_boxes.h"
 #include "core/solvers/progress_monitor.h"
 #include "core/support/columns.h"
 #include "core/support/interval.h"
@@ -36,10 +36,6 @@ struct ReachableSet {
   // reserve of an insurer that is never ruined does.
   std::vector<Side> escapes;
 };
-
-inline const Box& BoxAt(const std::vector<Box>& boxes, size_t step) {
-  return boxes[std::min(step, boxes.size() - 1)];
-}
 
 // Gives each state's best choice, as Backup does.
 using Policy =

@@ -12,10 +12,10 @@
 #include "core/markov/problem/markov_spec.h"
 #include "core/markov/problem/number_text.h"
 #include "core/markov/problem/program_inputs.h"
-#include "core/markov/regression/reachable_set.h"
 #include "core/mdp/bellman.h"
 #include "core/mdp/lookahead.h"
 #include "core/mdp/rollout.h"
+#include "core/mdp/step_boxes.h"
 #include "core/sampling/random_stream.h"
 #include "core/support/status_macros.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/mdp/bellman.h"
 #include "core/mdp/lookahead.h"
 #include "core/solvers/accuracy/evaluation_cost.h"
 #include "core/solvers/accuracy/value_table.h"
@@ -16,25 +15,6 @@ constexpr double kTaskNanoseconds = 5e5;
 
 }  // namespace
 
-RowsByAction AllowedRows(const Observation& observation) {
-  RowsByAction rows(observation.known_rewards.count());
-  for (size_t action = 0; action < rows.size(); ++action) {
-    const std::span<const double> rewards = observation.known_rewards[action];
-    for (size_t row = 0; row < rewards.size(); ++row) {
-      if (rewards[row] > -kInfinity) rows[action].push_back(row);
-    }
-  }
-  return rows;
-}
-
-RowsByAction ChosenRows(std::span<const int> choices, int action_count) {
-  RowsByAction rows(action_count);
-  for (size_t row = 0; row < choices.size(); ++row) {
-    if (choices[row] != kStop) rows[choices[row]].push_back(row);
-  }
-  return rows;
-}
-
 std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseconds) {
   const size_t size = static_cast<size_t>(kTaskNanoseconds / row_nanoseconds) + 1;
   std::vector<RowBlock> blocks;
@@ -45,12 +25,6 @@ std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseco
     }
   }
   return blocks;
-}
-
-size_t CountRows(const RowsByAction& rows) {
-  size_t count = 0;
-  for (const std::vector<size_t>& own : rows) count += own.size();
-  return count;
 }
 
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next) {

@@ -7,18 +7,12 @@
 
 #include "absl/status/status.h"
 #include "core/kernels/expansion_evaluator.h"
+#include "core/mdp/action_rows.h"
 #include "core/mdp/noise_quadrature.h"
 #include "core/mdp/process.h"
 #include "core/solvers/progress_monitor.h"
 
 namespace kerneltd {
-
-// For each action, some rows of a batch of states, in ascending order.
-using RowsByAction = std::vector<std::vector<size_t>>;
-
-RowsByAction AllowedRows(const Observation& observation);
-// `choices` is as Backup gives it.
-RowsByAction ChosenRows(std::span<const int> choices, int action_count);
 
 // Some consecutive entries of one action's rows: one task's work.
 struct RowBlock {
@@ -28,8 +22,6 @@ struct RowBlock {
   std::span<const size_t> rows;
 };
 std::vector<RowBlock> CutIntoTasks(const RowsByAction& rows, double row_nanoseconds);
-
-size_t CountRows(const RowsByAction& rows);
 
 // Roughly what it takes to make one next state and value it with `next`, which may be null.
 double TransitionNanoseconds(const Process& process, const KernelExpansion* next);

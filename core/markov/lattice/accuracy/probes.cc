@@ -5,8 +5,8 @@
 
 #include "core/markov/lattice/analysis/formula_faults.h"
 #include "core/markov/lattice/analysis/input_sample.h"
-#include "core/markov/regression/reachable_set.h"
 #include "core/mdp/lookahead.h"
+#include "core/mdp/step_boxes.h"
 #include "core/sampling/sobol_points.h"
 #include "core/support/power_mean.h"
 #include "core/support/sort_unique.h"
