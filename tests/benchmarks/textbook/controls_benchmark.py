@@ -69,7 +69,8 @@ def growth_peer(maximise: Maximiser, effort: int) -> Array:
             lambda c, at: np.log(c) + 0.96 * later(output[at] - c), 0.01 * output, 0.99 * output
         )
 
-    return np.asarray(CubicSpline(output, iterate(backup, len(output), 0.96, effort))(GROWTH_STATES))
+    values = iterate(backup, len(output), 0.96, effort)
+    return np.asarray(CubicSpline(output, values)(GROWTH_STATES))
 
 
 def savings_peer(maximise: Maximiser, effort: int) -> Array:
@@ -159,8 +160,8 @@ def swing_up(model: kerneltd.Model) -> None:
         speed = np.clip(speed + 0.05 * (15 * np.sin(angle) + 3 * torque), -8, 8)
         angle = (angle + 0.05 * speed + np.pi) % (2 * np.pi) - np.pi
     summary = model.summary
-    print(f"pendulum: {summary['training_seconds']:.1f} s, earns {total:.1f} from rest, and is valued")
-    print(f"  at {model.evaluate([np.pi, 0]).value:.1f}, to {summary['error_estimate']:.2g}")
+    print(f"pendulum: {summary['training_seconds']:.1f} s, earns {total:.1f} from rest, and is")
+    print(f"  valued at {model.evaluate([np.pi, 0]).value:.1f}, to {summary['error_estimate']:.2g}")
 
 
 def main() -> None:
