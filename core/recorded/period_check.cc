@@ -34,9 +34,9 @@ Interval RangeOf(std::span<const double> values) {
 
 // For each row, the nearest other one with its action, or else itself. Each variable counts in
 // shares of its range, and is wrapped if it has a period and is not `unwrapped`.
-std::vector<size_t> Neighbours(const RecordedRows& rows,
-                               std::span<const std::optional<Interval>> periods,
-                               std::optional<size_t> unwrapped) {
+std::vector<size_t> NearestRows(const RecordedRows& rows,
+                                std::span<const std::optional<Interval>> periods,
+                                std::optional<size_t> unwrapped) {
   Columns places = rows.states;
   for (size_t axis = 0; axis < places.count(); ++axis) {
     if (periods[axis] && axis != unwrapped) {
@@ -91,8 +91,8 @@ absl::Status CheckPeriods(const RecordedProblem& problem) {
   for (size_t axis = 0; axis < problem.periods.size(); ++axis) {
     const std::optional<Interval>& period = problem.periods[axis];
     if (!period || RangeOf(rows.states[axis]).width() < period->width()) continue;
-    if (after.empty()) after = Neighbours(rows, problem.periods, std::nullopt);
-    const std::vector<size_t> before = Neighbours(rows, problem.periods, axis);
+    if (after.empty()) after = NearestRows(rows, problem.periods, std::nullopt);
+    const std::vector<size_t> before = NearestRows(rows, problem.periods, axis);
     std::vector<double> steps(rows.size());
     std::ranges::transform(rows.next_states[axis], rows.states[axis], steps.begin(), std::minus());
     if (!IsHarmed(rows.rewards, kInfinity, kRounding * RangeOf(rows.rewards).width(), before,

@@ -133,9 +133,13 @@ std::vector<PromisedAnswer> PromisedAnswers(const StoredModel& stored, bool is_o
       stored.description.has_option() && stored.model->kernels().engine == EngineKind::kSampled;
   if (is_sampled_option && !is_of_format_1) return PromisesOfSampledOption(stored);
   std::vector<PromisedAnswer> answers;
-  // An American option is solved again for most times.
-  const bool is_american = stored.description.option().contract().american();
-  const double leeway = is_american ? 2 * stored.description.summary().error_estimate() : 0;
+  // These engines solve again for most times.
+  const EngineKind engine = stored.model->kernels().engine;
+  const double estimates = engine == EngineKind::kAmerican || engine == EngineKind::kSmile ? 2
+                           : engine == EngineKind::kSmallBasket                            ? 1
+                                                                                           : 0;
+  const double leeway =
+      estimates > 0 ? estimates * stored.description.summary().error_estimate() : 0;
   for (const double value : Must(SampleAnswers(stored))) answers.push_back({value, leeway});
   if (is_sampled_option) AllowForLaterMethods(stored.description, answers);
   return answers;
