@@ -123,9 +123,9 @@ TEST(ATail, FailsTheJobIfAnyStateHasNoMean) {
                 FailsWith(kFailed, "no mean that can be computed where s = 0: the " + side))
         << law;
   }
-  EXPECT_THAT(TrainModel(Must(MarkovFromText(R"(state { name: "x" next: "z" min: 0 max: 1 }
-      noise { name: "z" law: "exponential(1)"
-} reward: "exp(1.5 * x)" discount: 0.5)"))),
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(
+                  "state { name: 'x' next: 'z' min: 0 max: 1 } reward: 'exp(1.5 * x)' "
+                  "noise { name: 'z' law: 'exponential(1)' } discount: 0.5"))),
               FailsWith(kFailed, "what the next state pays has no mean"));
 }
 
