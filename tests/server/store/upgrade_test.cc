@@ -55,7 +55,7 @@ TEST(ModelFileUpgrade, EveryCommittedFileGivesItsRecordedAnswers) {
     const std::string again = Must(EncodeModelFile(stored.description, stored.model->kernels()));
     ExpectRecordedAnswers(Must(DecodeModelFile(again)), fs::path(path).replace_extension(".txt"));
   }
-  EXPECT_GE(files, 16);
+  EXPECT_GE(files, 34);
 }
 
 class UpgradeTest : public TestOnBothStores {};
