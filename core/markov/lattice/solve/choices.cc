@@ -19,6 +19,73 @@ constexpr double kTie = 1e-11;
 // NaN unless it is finite.
 double Checked(double value) { return value + (value - value); }
 
+// Notes the rows in which `values`, an action's feature on this axis, leave `range` or have no
+// value.
+void NoteFlaws(const Analysis& analysis, const Box& range, size_t action, size_t axis,
+               std::span<const double> values, std::vector<Choices::Flawed>& flawed) {
+  const auto block = std::ranges::find_if(analysis.parts.blocks, [&](const Block& other) {
+    return !other.noisy && other.features[0] == axis;
+  });
+  const bool plain = block != analysis.parts.blocks.end();
+  const size_t variable = plain ? block->variables[0] : 0;
+  const Interval inside = plain ? range[variable] : Interval{-1e308, 1e308};
+  const bool whole = plain && analysis.spec().state[variable].integer;
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    const double value = values[row];
+    if (inside.Contains(value) && (!whole || IsWhole(value))) continue;
+    const bool defined = plain && std::isfinite(value) && (!whole || IsWhole(value));
+    flawed.push_back({static_cast<uint32_t>(action), row,
+                      defined ? EndPassed(variable, inside, value) : kUndefined});
+  }
+}
+
+// Follows each state's last choice and its best one through a backup. Choices are held as doubles,
+// so that this runs in SIMD.
+class Leaders {
+ public:
+  explicit Leaders(std::span<int16_t> actions) : actions_(actions), columns_(3, actions.size()) {
+    std::ranges::copy(actions, columns_[kLast].begin());
+    std::ranges::fill(columns_[kWorthOfLast], -kInfinity);
+    std::ranges::fill(columns_[kBest], Choices::kNone);
+  }
+
+  // `values` are the best before this action.
+  void Offer(size_t action, const double* __restrict worth, std::span<const double> values) {
+    const double* __restrict last = columns_[kLast].data();
+    double* __restrict worth_of_last = columns_[kWorthOfLast].data();
+    double* __restrict best = columns_[kBest].data();
+    const auto index = static_cast<double>(action);
+    for (size_t row = 0; row < actions_.size(); ++row) {
+      const double own = worth[row];
+      const double kept = worth_of_last[row];
+      const double leader = best[row];
+      worth_of_last[row] = last[row] == index ? own : kept;
+      best[row] = own > values[row] ? index : leader;
+    }
+  }
+
+  // Takes the best choice, or else gives the value of the last.
+  void Settle(std::span<double> values, std::span<const double> bars) {
+    for (size_t row = 0; row < actions_.size(); ++row) {
+      const double kept = columns_[kWorthOfLast][row];
+      const double bar = bars.empty() || kept == -kInfinity ? kept : std::max(kept, bars[row]);
+      if (bar > values[row] - kTie * std::abs(values[row])) {
+        values[row] = kept;
+      } else {
+        actions_[row] = static_cast<int16_t>(columns_[kBest][row]);
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kLast = 0;
+  static constexpr size_t kWorthOfLast = 1;
+  static constexpr size_t kBest = 2;
+
+  std::span<int16_t> actions_;
+  Columns columns_;
+};
+
 }  // namespace
 
 RewardSums::RewardSums(std::span<const KernelExpansion> expansions, int step)
@@ -48,21 +115,7 @@ void Choices::Locate(const Analysis& analysis, int step, const Columns& states,
   discounts.Resize(varies ? places.size() : 0, states.rows());
   const auto note = [&](size_t action, const Columns& features, Places& own) {
     for (size_t axis = 0; axis + 1 < features.count(); ++axis) {
-      const auto block = std::ranges::find_if(analysis.parts.blocks, [&](const Block& other) {
-        return !other.noisy && other.features[0] == axis;
-      });
-      const bool plain = block != analysis.parts.blocks.end();
-      const size_t variable = plain ? block->variables[0] : 0;
-      const Interval inside = plain ? range[variable] : Interval{-1e308, 1e308};
-      const bool whole = plain && analysis.spec().state[variable].integer;
-      const std::span<const double> values = features[axis];
-      for (uint32_t row = 0; row < values.size(); ++row) {
-        const double value = values[row];
-        if (inside.Contains(value) && (!whole || IsWhole(value))) continue;
-        const bool defined = plain && std::isfinite(value) && (!whole || IsWhole(value));
-        flawed.push_back({static_cast<uint32_t>(action), row,
-                          defined ? EndPassed(variable, inside, value) : kUndefined});
-      }
+      NoteFlaws(analysis, range, action, axis, features[axis], flawed);
     }
     for (uint32_t row = 0; varies && row < states.rows(); ++row) {
       const double discount = discounts[action][row] = features[features.count() - 1][row];
@@ -114,13 +167,9 @@ void Choices::Best(double discount, const TentSum& expected, std::span<double> v
   for (size_t row = 0; row < rows; ++row) {
     values[row] = std::isnan(endings[row]) ? -kInfinity : endings[row];
   }
-  Columns scratch(actions.empty() ? 1 : 4, rows);
+  Leaders leaders(actions);
+  Columns scratch(1, rows);
   double* __restrict worth = scratch.data();
-  for (size_t row = 0; row < actions.size(); ++row) {
-    scratch[1][row] = actions[row];
-    scratch[2][row] = -kInfinity;
-    scratch[3][row] = kNone;
-  }
   for (size_t action = 0; action < gains.count(); ++action) {
     const double* __restrict gain = gains[action].data();
     if (places[action].cells.empty()) {
@@ -134,31 +183,10 @@ void Choices::Best(double discount, const TentSum& expected, std::span<double> v
       const double* __restrict own = discounts[action].data();
       for (size_t row = 0; row < rows; ++row) worth[row] = gain[row] + own[row] * worth[row];
     }
-    if (!actions.empty()) {
-      // Choices are held as doubles, so that this runs in SIMD.
-      const double* __restrict last = scratch[1].data();
-      double* __restrict worth_of_last = scratch[2].data();
-      double* __restrict best = scratch[3].data();
-      const auto index = static_cast<double>(action);
-      for (size_t row = 0; row < rows; ++row) {
-        const double own = worth[row];
-        const double kept = worth_of_last[row];
-        const double leader = best[row];
-        worth_of_last[row] = last[row] == index ? own : kept;
-        best[row] = own > values[row] ? index : leader;
-      }
-    }
+    leaders.Offer(action, worth, values);
     for (size_t row = 0; row < rows; ++row) values[row] = std::max(values[row], worth[row]);
   }
-  for (size_t row = 0; row < actions.size(); ++row) {
-    const double kept = scratch[2][row];
-    const double bar = bars.empty() || kept == -kInfinity ? kept : std::max(kept, bars[row]);
-    if (bar > values[row] - kTie * std::abs(values[row])) {
-      values[row] = kept;
-    } else {
-      actions[row] = static_cast<int16_t>(scratch[3][row]);
-    }
-  }
+  leaders.Settle(values, bars);
 }
 
 }  // namespace kerneltd::lattice
