@@ -32,11 +32,9 @@ Interval RangeOf(std::span<const double> values) {
   return {low, high};
 }
 
-// For each row, the nearest other one with its action, or else itself. Each variable counts in
-// shares of its range, and is wrapped if it has a period and is not `unwrapped`.
-std::vector<size_t> NearestRows(const RecordedRows& rows,
-                                std::span<const std::optional<Interval>> periods,
-                                std::optional<size_t> unwrapped) {
+// Each variable in shares of its range, and wrapped if it has a period and is not `unwrapped`.
+Columns PlacesOf(const RecordedRows& rows, std::span<const std::optional<Interval>> periods,
+                 std::optional<size_t> unwrapped) {
   Columns places = rows.states;
   for (size_t axis = 0; axis < places.count(); ++axis) {
     if (periods[axis] && axis != unwrapped) {
@@ -45,6 +43,11 @@ std::vector<size_t> NearestRows(const RecordedRows& rows,
     const double width = RangeOf(places[axis]).width();
     for (double& place : places[axis]) place = width > 0 ? place / width : 0;
   }
+  return places;
+}
+
+// For each row, the nearest other one with its action, or else itself.
+std::vector<size_t> NearestRows(const RecordedRows& rows, const Columns& places) {
   std::vector<size_t> neighbours(rows.size());
   std::vector<double> distances(rows.size());
   for (size_t row = 0; row < rows.size(); ++row) {
@@ -61,6 +64,20 @@ std::vector<size_t> NearestRows(const RecordedRows& rows,
     neighbours[row] = *nearest < kInfinity ? nearest - distances.begin() : row;
   }
   return neighbours;
+}
+
+// Takes a row's `offered` neighbour only if it is as near in every variable as the `held` one.
+// Along one path, the next step is nearer in a slow variable than any row of another turn.
+std::vector<size_t> NoFurther(const Columns& places, std::vector<size_t> offered,
+                              std::span<const size_t> held) {
+  for (size_t axis = 0; axis < places.count(); ++axis) {
+    const std::span<const double> own = places[axis];
+    for (size_t row = 0; row < own.size(); ++row) {
+      if (std::abs(own[offered[row]] - own[row]) > std::abs(own[held[row]] - own[row]))
+        offered[row] = held[row];
+    }
+  }
+  return offered;
 }
 
 // Whether the neighbours `after` wrapping foretell `values` far worse than those `before`. Values
@@ -87,12 +104,14 @@ absl::Status CheckPeriods(const RecordedProblem& problem) {
   if (problem.periods.empty()) return absl::OkStatus();
   const RecordedRows rows =
       problem.rows->Select(SampleRows(problem.rows->size(), kSampleSize, RandomStream(0)));
-  std::vector<size_t> after;
+  const Columns wrapped = PlacesOf(rows, problem.periods, std::nullopt);
+  std::vector<size_t> nearest;
   for (size_t axis = 0; axis < problem.periods.size(); ++axis) {
     const std::optional<Interval>& period = problem.periods[axis];
     if (!period || RangeOf(rows.states[axis]).width() < period->width()) continue;
-    if (after.empty()) after = NearestRows(rows, problem.periods, std::nullopt);
-    const std::vector<size_t> before = NearestRows(rows, problem.periods, axis);
+    if (nearest.empty()) nearest = NearestRows(rows, wrapped);
+    const std::vector<size_t> before = NearestRows(rows, PlacesOf(rows, problem.periods, axis));
+    const std::vector<size_t> after = NoFurther(wrapped, nearest, before);
     std::vector<double> steps(rows.size());
     std::ranges::transform(rows.next_states[axis], rows.states[axis], steps.begin(), std::minus());
     if (!IsHarmed(rows.rewards, kInfinity, kRounding * RangeOf(rows.rewards).width(), before,
@@ -106,8 +125,7 @@ absl::Status CheckPeriods(const RecordedProblem& problem) {
         period->high, ", but its rows run from ", range.low, " to ", range.high,
         ", and those that wrapping would join do not behave alike. Check the units, and that max "
         "is the same point as min, as 24 is for hours from 0. If the period is right, wrap the "
-        "column "
-        "first"));
+        "column first"));
   }
   return absl::OkStatus();
 }

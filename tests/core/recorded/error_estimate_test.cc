@@ -130,6 +130,24 @@ TEST(RecordedErrorTest, APeriodIsJudgedByTheRowsThatItJoins) {
     };
     EXPECT_TRUE(check(2 * kPi, spin).ok()) << jolt;
   }
+
+  // Here the reward is a slow variable, which the next step foretells best.
+  for (const double shock : {0.0, 1.0}) {
+    double hour = 0;
+    double level = 100;
+    const auto drift = [&](Draws& draws) {
+      const std::vector<double> before = {hour++, level};
+      level = 0.999 * level + shock * draws.Normal();
+      return DrawnRow{before, {hour, level}, before[1]};
+    };
+    EXPECT_TRUE(check(24, drift).ok()) << shock;
+  }
+  const auto pendulum = [&](Draws& draws) {
+    DrawnRow row = degrees(draws);
+    const double speed = draws.Normal();
+    return DrawnRow{{row.state[0], speed}, {row.next_state[0], speed}, row.reward};
+  };
+  EXPECT_THAT(check(2 * kPi, pendulum), refused);
 }
 
 // Only the first hour of four pays, and the other variable keeps the states from being a table.
