@@ -25,11 +25,18 @@ absl::StatusOr<v1::Job> WaitWithProgress(const Client& client, const std::string
 
 void WarnIfToleranceMissed(const v1::TrainingSummary& summary) {
   const double tolerance = summary.options().tolerance();
-  if (!summary.has_value_scale() || tolerance == 0 || summary.error_estimate() <= tolerance) return;
+  if (tolerance == 0 || summary.error_estimate() <= tolerance) return;
+  const std::string missed =
+      absl::StrFormat("the model missed its tolerance: its error is about %.2g, not %.2g",
+                      summary.error_estimate(), tolerance);
+  if (summary.options().method() == v1::METHOD_EXPECTED_TD &&
+      summary.termination() != v1::TERMINATION_CONVERGED) {
+    PrintError(missed);
+  }
+  if (!summary.has_value_scale()) return;
   PrintError(absl::StrFormat(
-      "the model missed its tolerance: its error is about %.2g, not %.2g, in values of about %.3g. "
-      "For less, give %s, or narrow the state's min and max",
-      summary.error_estimate(), tolerance, summary.value_scale(),
+      "%s, in values of about %.3g. For less, give %s, or narrow the state's min and max", missed,
+      summary.value_scale(),
       summary.termination() == v1::TERMINATION_TIME_LIMIT
           ? "a longer time limit"
           : absl::StrCat("more --samples than ", summary.options().samples())));

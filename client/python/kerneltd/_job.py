@@ -19,16 +19,27 @@ _LONGEST_OUTAGE_SECONDS = 60
 
 def _warn_if_tolerance_missed(summary: Message) -> None:
     tolerance = summary.options.tolerance
-    if not summary.HasField("value_scale") or not 0 < tolerance < summary.error_estimate:
+    if not 0 < tolerance < summary.error_estimate:
         return
-    timed_out = to_dict(summary)["termination"] == "TERMINATION_TIME_LIMIT"
-    more = "a longer time limit" if timed_out else f"more samples than {summary.options.samples}"
-    warnings.warn(
+    facts = to_dict(summary)
+    missed = (
         f"the model missed its tolerance: its error is about {summary.error_estimate:.2g}, not"
-        f" {tolerance:.2g}, in values of about {summary.value_scale:.3g}. For less, give {more},"
-        " or narrow the state's min and max",
-        stacklevel=3,
+        f" {tolerance:.2g}"
     )
+    if summary.HasField("value_scale"):
+        timed_out = facts["termination"] == "TERMINATION_TIME_LIMIT"
+        samples = summary.options.samples
+        more = "a longer time limit" if timed_out else f"more samples than {samples}"
+        warnings.warn(
+            f"{missed}, in values of about {summary.value_scale:.3g}. For less, give {more},"
+            " or narrow the state's min and max",
+            stacklevel=3,
+        )
+    elif (
+        facts["options"]["method"] == "METHOD_EXPECTED_TD"
+        and facts["termination"] != "TERMINATION_CONVERGED"
+    ):
+        warnings.warn(missed, stacklevel=3)
 
 
 class Job:

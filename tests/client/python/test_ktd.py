@@ -126,6 +126,13 @@ def test_says_what_a_markov_model_is_and_when_it_missed(ktd):
     assert "more --samples than 100" in missed.stderr
 
 
+def test_says_when_an_option_missed_its_tolerance(ktd):
+    put = ("--right=put", "--strike=100", "--expiry=1", "--exercise=american", "--spot=100")
+    assert ktd("train", "easy", *put, "--rate=0.04", "--volatility=0.2").stderr == ""
+    hard = ktd("train", "hard", *put, "--rate=0.04", "--heston=0.04,0.5,0.04,2,-0.95")
+    assert "missed its tolerance" in hard.stderr
+
+
 def test_learns_from_a_file_of_transitions(ktd, tmp_path):
     # Selling pays the price and ends the process; waiting costs 1, so it is never worth it.
     draws = random.Random(1)
