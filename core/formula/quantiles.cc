@@ -70,7 +70,9 @@ double BetaLogOdds(double tail, double a, double b, double guess) {
         at + step > bracket.low && at + step < bracket.high && std::abs(step) < 0.9 * last_step;
     const double next = gains ? at + step : std::midpoint(bracket.low, bracket.high);
     last_step = std::abs(next - at);
-    if (last_step <= 1e-15 * std::max(1.0, std::abs(at))) return next;
+    // At the bracket's end the draw underflows, rather than pass for the least that is told from 0.
+    if (last_step <= 1e-15 * std::max(1.0, std::abs(at)))
+      return std::abs(next) > -kLeastLogOdds - 1e-9 ? std::copysign(kInfinity, next) : next;
     at = next;
   }
 }

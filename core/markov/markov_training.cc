@@ -1,10 +1,12 @@
 #include "core/markov/markov_training.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "core/markov/audit/divergence.h"
+#include "core/markov/lattice/analysis/tails.h"
 #include "core/markov/lattice/lattice_training.h"
 #include "core/markov/problem/markov_programs.h"
 #include "core/markov/problem/markov_spec.h"
@@ -21,14 +23,30 @@ bool ChoosesLattice(const MarkovProblem& problem, const SolverOptions& options) 
          !HasCorrelatedPair(problem);
 }
 
+// Neither samples nor their estimate can show what lies far out in a tail.
+absl::StatusOr<Solution> SolveBySampling(const MarkovProblem& problem, const SolverOptions& options,
+                                         const TrainingContext& context) {
+  lattice::Formulas formulas(problem);
+  KTD_ASSIGN_OR_RETURN(const lattice::Tails tails, lattice::FollowTails(formulas, kInfinity));
+  KTD_ASSIGN_OR_RETURN(Solution solution, SolveOnProcess(problem, options, context));
+  TrainingSummary& summary = solution.summary;
+  const double unsampled = tails.unsampled * summary.value_scale.value_or(0);
+  summary.error_estimate = std::max(summary.error_estimate, unsampled);
+  if (summary.termination == Termination::kConverged &&
+      unsampled > summary.options.tolerance.value_or(kInfinity)) {
+    summary.termination = Termination::kSamplesUsed;
+  }
+  return solution;
+}
+
 absl::StatusOr<Solution> Solve(const MarkovProblem& problem, const SolverOptions& options,
                                const TrainingContext& context) {
-  if (!ChoosesLattice(problem, options)) return SolveOnProcess(problem, options, context);
+  if (!ChoosesLattice(problem, options)) return SolveBySampling(problem, options, context);
   absl::StatusOr<Solution> solution = SolveByLatticeTd(problem, options, context);
   // Only making the first lattice shows how many outcomes a step has.
   if (!absl::IsResourceExhausted(solution.status())) return solution;
   if (!options.method && !LatticeOnlyField(problem.spec()))
-    return SolveOnProcess(problem, options, context);
+    return SolveBySampling(problem, options, context);
   return absl::ResourceExhaustedError(TooLargeForLattice(
       problem.spec(), absl::StrCat("even at its coarsest ", solution.status().message())));
 }

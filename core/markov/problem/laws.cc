@@ -25,6 +25,8 @@ constexpr double kLeast = std::numeric_limits<double>::denorm_min();
 // are followed. That is good to about 1e-6, and a hundred times quicker than solving for it.
 constexpr size_t kCurveCells = 256;
 constexpr double kCurveReach = 3.6;
+// With a smaller shape, draws too near an end for the table have a chance of over 1e-15.
+constexpr double kLeastCurveShape = 0.05;
 // A row this short becomes comparisons with a uniform draw, which every method integrates exactly.
 constexpr size_t kMostCompared = 8;
 
@@ -89,8 +91,8 @@ class LawBuilder {
     const NodeId scale = Checked(1, "scale", kNotNegative);
     CompiledLaw law = Plain(NormalNoise());
     const auto logarithm = [&](double score) { return Logarithm(GammaAt(score, Number(shape))); };
-    law.value = graph_.IsConstant(shape) ? Make(kExp, Curve(law.value, logarithm))
-                                         : Make(kGamma, law.value, shape);
+    law.value =
+        FitsCurve(shape) ? Make(kExp, Curve(law.value, logarithm)) : Make(kGamma, law.value, shape);
     return Scaled(law, scale);
   }
 
@@ -102,8 +104,8 @@ class LawBuilder {
       const BetaDraw beta = BetaAt(at, Number(a), Number(b));
       return Logarithm(beta.rest) - Logarithm(beta.draw);
     };
-    const NodeId odds_against =
-        constant() ? Make(kExp, Curve(score, logarithm)) : Make(kBeta, score, a, b);
+    const NodeId odds_against = FitsCurve(a) && FitsCurve(b) ? Make(kExp, Curve(score, logarithm))
+                                                             : Make(kBeta, score, a, b);
     const NodeId one = graph_.Constant(1);
     const auto share = [&](NodeId odds) { return Make(kDivide, one, Make(kAdd, one, odds)); };
     const NodeId draw = share(odds_against);
@@ -167,6 +169,9 @@ class LawBuilder {
   bool constant() const {
     return std::ranges::all_of(arguments_,
                                [&](Argument own) { return graph_.IsConstant(own.node); });
+  }
+  bool FitsCurve(NodeId shape) const {
+    return graph_.IsConstant(shape) && Number(shape) >= kLeastCurveShape;
   }
   static double Logarithm(double value) { return std::log(std::max(value, 1e-300)); }
 

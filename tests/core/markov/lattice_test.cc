@@ -129,6 +129,22 @@ TEST(ATail, FailsTheJobIfAnyStateHasNoMean) {
               FailsWith(kFailed, "what the next state pays has no mean"));
 }
 
+TEST(ATail, IsJudgedForTheSamplingSolversToo) {
+  const SolverOptions sampled = {.method = Method::kLeastSquaresTd, .samples = 2000};
+  EXPECT_THAT(TrainModel(Must(MarkovFromText(Drawing("geometric(0.5)", "reward: '2^z'"))), sampled),
+              FailsWith(kFailed, "has no mean"));
+  const TrainedModel trained = Trained(Drawing("poisson(3)", "reward: 'exp(2 * z)'"), sampled);
+  EXPECT_NE(trained.summary.termination, Termination::kConverged);
+  EXPECT_NEAR(trained.Values({1})[0], std::exp(3 * std::expm1(2)), trained.summary.error_estimate);
+}
+
+TEST(ATail, ThatUnderflowsIsNotTakenForItsEnd) {
+  for (const char* law : {"gamma(0.005, 1)", "beta(0.01, 1)", "beta(0.01 + s, 1)"}) {
+    EXPECT_FALSE(TrainModel(Must(MarkovFromText(Drawing(law, "reward: 'log(z)'")))).ok()) << law;
+  }
+  EXPECT_NEAR(Trained(Drawing("gamma(0.005, 200)", "reward: 'z'")).Values({1})[0], 1, 1e-4);
+}
+
 TEST(ATail, WithNoMeanDoesNoHarmWhereNoPolicyMeetsIt) {
   const std::string ends = "terminal_when: 's == 0' reward: 'exp(1.5 * z)'";
   EXPECT_NEAR(Trained(Drawing("exponential(1 + s)", ends)).Values({1})[0], 4, 1e-4);

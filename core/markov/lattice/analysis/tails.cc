@@ -21,6 +21,8 @@ using Scores = std::array<double, 15>;
 constexpr Scores kScores = {0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 26, 36};
 constexpr Scores kListedScores = {0, 1,  2,  3,  4,  5,  6, NoiseLaw::kUsualScore,
                                   8, 10, 12, 16, 20, 26, 36};
+// The place among those of the last score that the sampling solvers reach.
+constexpr size_t kLastSampled = 7;
 // Fewer deviations leave errors of 1e-5 that refinement cannot see.
 constexpr double kShortestReach = 6;
 // No double is nearer to a uniform law's end, unless that is zero.
@@ -135,6 +137,7 @@ class Tail {
 
   double reach() const { return sign_ * reach_; }
   double unresolved() const { return unresolved_; }
+  double unsampled() const { return unsampled_; }
 
   // `taken` says in which of the settings a step is.
   absl::Status Follow(const Columns& settings, const std::vector<bool>& taken, double negligible) {
@@ -153,8 +156,8 @@ class Tail {
         if (!taken[row] || !RunsOn(profile, role)) continue;
         if (profile.IsHeavy(role == Role::kReward ? kUnreachableMass : kUnreachableNextMass)) {
           if (!IsShunned(profile, role, settings, row)) return NoMean(role, settings, row);
-        } else if (profile.moves_early() && profile.last() > dropped) {
-          unresolved_ = std::max(unresolved_, profile.last() / peak);
+        } else if (profile.moves_early()) {
+          NoteShares(profile, peak, dropped);
         }
       }
     }
@@ -198,6 +201,12 @@ class Tail {
       if (profile.masses[score] <= dropped) continue;
       reach_ = std::max(reach_, scores_[std::min(score + 1, scores_.size() - 1)]);
     }
+  }
+
+  void NoteShares(const Profile& profile, double peak, double dropped) {
+    if (profile.last() > dropped) unresolved_ = std::max(unresolved_, profile.last() / peak);
+    const double beyond = std::ranges::max(std::span(profile.masses).subspan(kLastSampled));
+    unsampled_ = std::max(unsampled_, beyond / peak);
   }
 
   // Whether a mean that is needed lies partly beyond the profile. A formula that is not defined
@@ -265,6 +274,7 @@ class Tail {
   std::vector<double> draws_;
   double reach_ = 0;
   double unresolved_ = 0;
+  double unsampled_ = 0;
 };
 
 }  // namespace
@@ -284,6 +294,7 @@ absl::StatusOr<Tails> FollowTails(Formulas& formulas, double negligible) {
     KTD_RETURN_IF_ERROR(high.Follow(settings, taken, negligible));
     tails.reaches.push_back({low.reach(), high.reach()});
     tails.unresolved = std::max({tails.unresolved, low.unresolved(), high.unresolved()});
+    tails.unsampled = std::max({tails.unsampled, low.unsampled(), high.unsampled()});
   }
   return tails;
 }

@@ -15,6 +15,8 @@ struct Tails {
   std::vector<Interval> reaches;
   // The share of a mean that is further out than a double can follow a draw.
   double unresolved = 0;
+  // The share that is further out than the sampling solvers follow one.
+  double unsampled = 0;
 };
 
 // A tail matters while it holds a set share of a mean, or adds over `negligible` to a step's pay.
