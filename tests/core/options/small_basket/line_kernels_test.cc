@@ -24,7 +24,7 @@ using LineKernelsTest = EachTargetTest;
 TEST_P(LineKernelsTest, TapsAverageAWaveHoweverNarrowTheyAre) {
   constexpr double kFrequency = 0.3;
   constexpr double kCentre = 30.37;
-  std::vector<double> wave(100);
+  std::vector<double> wave(120);
   for (size_t i = 0; i < wave.size(); ++i) wave[i] = std::sin(kFrequency * static_cast<double>(i));
   for (const double deviation : {0.01, 0.5, 1.0, 3.0}) {
     const GaussianTaps kernel(deviation, 7, 0.9);
