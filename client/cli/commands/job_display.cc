@@ -29,17 +29,18 @@ void WarnIfToleranceMissed(const v1::TrainingSummary& summary) {
   const std::string missed =
       absl::StrFormat("the model missed its tolerance: its error is about %.2g, not %.2g",
                       summary.error_estimate(), tolerance);
-  if (summary.options().method() == v1::METHOD_EXPECTED_TD &&
-      summary.termination() != v1::TERMINATION_CONVERGED) {
+  if (summary.has_value_scale()) {
+    const std::string more =
+        summary.termination() == v1::TERMINATION_TIME_LIMIT
+            ? "a longer time limit"
+            : absl::StrCat("more --samples than ", summary.options().samples());
+    PrintError(absl::StrFormat(
+        "%s, in values of about %.3g. For less, give %s, or narrow the state's min and max", missed,
+        summary.value_scale(), more));
+  } else if (summary.options().method() == v1::METHOD_EXPECTED_TD &&
+             summary.termination() != v1::TERMINATION_CONVERGED) {
     PrintError(missed);
   }
-  if (!summary.has_value_scale()) return;
-  PrintError(absl::StrFormat(
-      "%s, in values of about %.3g. For less, give %s, or narrow the state's min and max", missed,
-      summary.value_scale(),
-      summary.termination() == v1::TERMINATION_TIME_LIMIT
-          ? "a longer time limit"
-          : absl::StrCat("more --samples than ", summary.options().samples())));
 }
 
 }  // namespace
